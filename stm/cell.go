@@ -1,0 +1,106 @@
+package stm
+
+import (
+	"sync/atomic"
+	"unsafe"
+)
+
+// This file holds all of the project's unsafe code: the casts that hide a
+// value's type, and an engine's metadata type, from the cell between them.
+
+// A Version refers to one value of a Var. It is opaque and comparable. An STM
+// never changes a version that it has published, so equal versions hold equal
+// values. The zero Version refers to nothing.
+type Version struct{ p unsafe.Pointer }
+
+func versionOf[T any](value *T) Version { return Version{unsafe.Pointer(value)} }
+func valueOf[T any](v Version) *T       { return (*T)(v.p) }
+
+// A Cell is the part of a Var that engines work on. A new cell has a zero Word,
+// a nil [Meta] pointer and a current version, and only one Memory ever sees it.
+type Cell struct {
+	// Word is the engine's to use, typically as a version number or a lock.
+	Word Word
+
+	current unsafe.Pointer
+	meta    unsafe.Pointer
+	home    uint32 // the Memory that has claimed the cell; set last, and only once
+	hash    uint32
+}
+
+// Current loads the cell's current version.
+func (c *Cell) Current(t *Thread) Version {
+	if points && t.explored {
+		t.beforeLoad(&c.current)
+	}
+	return Version{atomic.LoadPointer(&c.current)}
+}
+
+// Publish makes v the cell's current version.
+func (c *Cell) Publish(t *Thread, v Version) {
+	t.beforeStore(&c.current)
+	atomic.StorePointer(&c.current, v.p)
+}
+
+// Replace publishes next if old is the current version, and reports whether it was.
+func (c *Cell) Replace(t *Thread, old, next Version) bool {
+	t.beforeStore(&c.current)
+	return atomic.CompareAndSwapPointer(&c.current, old.p, next.p)
+}
+
+// Hash returns a number that never changes, for hash tables and filters. Cells
+// that one thread touches first get consecutive numbers; they are not unique.
+func (c *Cell) Hash() uint32 { return atomic.LoadUint32(&c.hash) }
+
+// claim gives the cell to a Memory at its first access, and reports whether it
+// now belongs to that Memory. Several threads may race here: each step keeps the
+// first value, and home comes last, so whoever sees it sees a complete cell.
+func (c *Cell) claim(home, hash uint32, draft kind) bool {
+	if atomic.LoadPointer(&c.current) == nil {
+		atomic.CompareAndSwapPointer(&c.current, nil, draft.zero().p)
+	}
+	atomic.CompareAndSwapUint32(&c.hash, 0, hash|1<<31)
+	atomic.CompareAndSwapUint32(&c.home, 0, home)
+	return c.owner() == home
+}
+
+func (c *Cell) owner() uint32 { return atomic.LoadUint32(&c.home) }
+
+// inPlace is Current without a scheduling point, for the lock baselines.
+func (c *Cell) inPlace() Version { return Version{atomic.LoadPointer(&c.current)} }
+
+// Meta returns the cell's pointer for the engine's own use. An engine must use
+// one type M for all its cells.
+func Meta[M any](c *Cell) *Pointer[M] { return (*Pointer[M])(unsafe.Pointer(&c.meta)) }
+
+// A Pointer is an atomic *M whose every access is a scheduling point, as with [Word].
+type Pointer[M any] struct {
+	_ [0]*M // forbids conversion to a Pointer of another type
+	p unsafe.Pointer
+}
+
+// Load returns the pointer.
+func (p *Pointer[M]) Load(t *Thread) *M {
+	if points && t.explored {
+		t.beforeLoad(&p.p)
+	}
+	return (*M)(atomic.LoadPointer(&p.p))
+}
+
+// Store sets the pointer.
+func (p *Pointer[M]) Store(t *Thread, m *M) {
+	t.beforeStore(&p.p)
+	atomic.StorePointer(&p.p, unsafe.Pointer(m))
+}
+
+// Swap sets the pointer and returns what it was.
+func (p *Pointer[M]) Swap(t *Thread, m *M) *M {
+	t.beforeStore(&p.p)
+	return (*M)(atomic.SwapPointer(&p.p, unsafe.Pointer(m)))
+}
+
+// CompareAndSwap sets the pointer to next if it is old, and reports whether it was.
+func (p *Pointer[M]) CompareAndSwap(t *Thread, old, next *M) bool {
+	t.beforeStore(&p.p)
+	return atomic.CompareAndSwapPointer(&p.p, unsafe.Pointer(old), unsafe.Pointer(next))
+}

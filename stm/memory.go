@@ -1,0 +1,112 @@
+package stm
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"go.uber.org/atomic"
+
+	"github.com/stmbench7-go/stmbench7/contention"
+)
+
+// ErrBroken is returned by an in-place Memory once a body has failed after a
+// write, since that write cannot be undone.
+var ErrBroken = errors.New("stm: memory is unusable: a transaction failed after writing in place")
+
+// A Memory runs transactions on one engine. Any number of goroutines may share it.
+type Memory struct {
+	id        uint32
+	settings  Settings
+	traits    Traits
+	checks    bool
+	engine    Engine
+	manager   contention.Manager // nil if none applies
+	scheduler Scheduler          // nil outside the explorer
+	broken    atomic.Bool
+	threads   threads
+}
+
+// Settings returns the options in force.
+func (m *Memory) Settings() Settings { return m.settings }
+
+// Traits returns what the engine guarantees under those options.
+func (m *Memory) Traits() Traits { return m.traits }
+
+// Atomically runs body as one transaction, again and again until it commits.
+//
+// An error from body rolls the transaction back and is returned. A panic or
+// runtime.Goexit rolls it back and carries on. When ctx ends, so does the
+// transaction, promptly and with ctx's error. An in-place engine can do none of
+// that: it looks at ctx only before body starts, and a failure after a write
+// leaves it at [ErrBroken].
+func (m *Memory) Atomically(ctx context.Context, body func(*Tx) error, opts ...TxOption) error {
+	return m.run(ctx, body, false, opts)
+}
+
+// ReadOnly is Atomically for a body that writes nothing, which most engines run
+// faster. A write panics.
+func (m *Memory) ReadOnly(ctx context.Context, body func(*Tx) error, opts ...TxOption) error {
+	return m.run(ctx, body, true, opts)
+}
+
+// A TxOption configures one transaction. The zero TxOption does nothing.
+type TxOption struct {
+	locks  lockRequest
+	report *Report
+}
+
+// A LockSet is a set of lock classes, one for each bit. The program decides what
+// each class covers, except for [LockStructure].
+type LockSet uint32
+
+// LockStructure is the class that every transaction reads. Writing it excludes all others.
+const LockStructure LockSet = 1
+
+type lockRequest struct {
+	read, write LockSet
+	named       bool
+}
+
+// Locks names the classes that the body reads and writes. The medium-grained
+// baseline locks just those, and STMs ignore them. A body that names none locks
+// everything.
+func Locks(read, write LockSet) TxOption {
+	return TxOption{locks: lockRequest{read, write, true}}
+}
+
+// A Report is what happened to one transaction.
+type Report struct {
+	// Attempts counts the attempts begun, and Aborts those lost to a conflict.
+	Attempts, Aborts int
+	// Wasted is the time spent in aborted attempts, and Paused the time between attempts.
+	Wasted, Paused time.Duration
+	// Order is set on commit under [WithStamps]. Running the committed
+	// transactions one at a time by rising Order gives the same results. Only
+	// transactions that wrote nothing share a value.
+	Order uint64
+}
+
+// Observe fills in r, however the transaction ends. A nil r does nothing.
+func Observe(r *Report) TxOption { return TxOption{report: r} }
+
+// Stats count what a Memory has done since it was opened. A transaction that
+// ends by error, panic or cancellation is neither a commit nor an abort.
+type Stats struct {
+	Commits uint64
+	Aborts  map[Cause]uint64
+}
+
+// Stats sums the threads' counters. It may be called while transactions run.
+func (m *Memory) Stats() Stats {
+	s := Stats{Aborts: map[Cause]uint64{}}
+	for _, t := range m.threads.list() {
+		s.Commits += t.commits.Load()
+		t.abortsMu.Lock()
+		for cause, n := range t.abortsByCause {
+			s.Aborts[cause] += n
+		}
+		t.abortsMu.Unlock()
+	}
+	return s
+}

@@ -1,0 +1,5 @@
+//go:build stmbench7_nopoints
+
+package stm
+
+const points = false

@@ -1,0 +1,76 @@
+package stm
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/puzpuzpuz/xsync/v3"
+)
+
+// A Definition names an engine and says which options apply to it.
+type Definition struct {
+	// Name is lower-case letters, digits, dots, hyphens and underscores.
+	Name string
+	// Summary describes the algorithm in one line.
+	Summary string
+	// Hidden leaves the engine out of "all engines", as the seeded faults are.
+	// It can still be opened by name.
+	Hidden bool
+	// DefaultManager is empty if the engine's conflicts have no owner, so that
+	// no contention manager applies.
+	DefaultManager string
+	// Validations lists the engine's validation modes, if it has any, default first.
+	Validations []string
+	// Waits says that a wait policy applies. A DefaultManager implies it.
+	Waits bool
+	// New makes the engine of one Memory.
+	New func(Settings) Engine
+}
+
+var (
+	registry  = xsync.NewMapOf[string, Definition]()
+	validName = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]*$`)
+)
+
+// Register makes an engine available by name, usually from an init function.
+// It panics if the definition is incomplete or the name is taken.
+func Register(d Definition) {
+	if !validName.MatchString(d.Name) || d.Name == "all" || d.New == nil {
+		panic(fmt.Sprintf(`stm: engine %q needs New and a name, other than "all", that matches %s`, d.Name, validName))
+	}
+	d.Waits = d.Waits || d.DefaultManager != ""
+	if _, taken := registry.LoadOrStore(d.Name, d); taken {
+		panic(fmt.Sprintf("stm: engine %q is registered twice", d.Name))
+	}
+}
+
+// Engines returns the registered engines, hidden ones too, sorted by name.
+func Engines() []Definition {
+	var engines []Definition
+	registry.Range(func(_ string, d Definition) bool {
+		engines = append(engines, d)
+		return true
+	})
+	slices.SortFunc(engines, func(a, b Definition) int { return strings.Compare(a.Name, b.Name) })
+	return engines
+}
+
+// Lookup finds an engine by name, in any letter case. Its error lists the choices.
+func Lookup(name string) (Definition, error) {
+	d, ok := registry.Load(strings.ToLower(name))
+	if ok {
+		return d, nil
+	}
+	var choices []string
+	for _, d := range Engines() {
+		if !d.Hidden {
+			choices = append(choices, d.Name)
+		}
+	}
+	if choices == nil {
+		return d, fmt.Errorf("unknown engine %q (none is registered: import the package stm/all)", name)
+	}
+	return d, fmt.Errorf("unknown engine %q (choose from %s)", name, strings.Join(choices, ", "))
+}

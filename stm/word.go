@@ -1,0 +1,38 @@
+package stm
+
+import "sync/atomic"
+
+// A Word is an atomic uint64 for an engine's clocks, locks and flags. Every
+// access names the thread that makes it and is a scheduling point, so an engine
+// that shares memory only through Word, [Pointer] and [Cell] can be explored at
+// the grain of single atomic operations.
+type Word struct {
+	_ [0]atomic.Uint64 // aligns v on 32-bit machines, and has vet forbid copies
+	v uint64
+}
+
+// Load returns the word.
+func (w *Word) Load(t *Thread) uint64 {
+	if points && t.explored {
+		t.beforeLoad(w)
+	}
+	return atomic.LoadUint64(&w.v)
+}
+
+// Store sets the word.
+func (w *Word) Store(t *Thread, v uint64) {
+	t.beforeStore(w)
+	atomic.StoreUint64(&w.v, v)
+}
+
+// Add adds delta, which may wrap around to subtract, and returns the sum.
+func (w *Word) Add(t *Thread, delta uint64) uint64 {
+	t.beforeStore(w)
+	return atomic.AddUint64(&w.v, delta)
+}
+
+// CompareAndSwap sets the word to next if it is old, and reports whether it was.
+func (w *Word) CompareAndSwap(t *Thread, old, next uint64) bool {
+	t.beforeStore(w)
+	return atomic.CompareAndSwapUint64(&w.v, old, next)
+}

@@ -1,0 +1,43 @@
+package stm
+
+// On an engine that is not opaque, an attempt may compute on a state that never
+// existed. Such a zombie cannot commit, but it could return a bogus error, panic
+// or loop for ever. This file turns all three into restarts.
+
+// firstBudget is how many accesses an attempt may make before it is suspected.
+const firstBudget = 1 << 20
+
+// runBody calls body, and lets its error or panic stand only if its reads validate.
+func (t *Thread) runBody(body func(*Tx) error) error {
+	if t.memory.traits.Opaque {
+		return body(t.tx)
+	}
+	succeeded := false
+	defer func() {
+		if !succeeded && !t.doomed() && !t.engine.(Validator).Validate() {
+			t.Abort(CauseZombie) // supersedes a panic in flight
+		}
+	}()
+	err := body(t.tx)
+	succeeded = err == nil
+	return err
+}
+
+// spend charges accesses to the attempt. The budget doubles each time it runs
+// out, so a sound attempt of any size finishes, at a cost linear in that size.
+func (t *Thread) spend(accesses uint64) {
+	if t.spent += accesses; t.spent < t.budget || t.memory.traits.Opaque {
+		return
+	}
+	t.budget *= 2
+	if !t.provablySound() {
+		t.Abort(CauseZombie)
+	}
+}
+
+func (t *Thread) provablySound() bool {
+	if f, ok := t.engine.(foreign); ok {
+		return f.undisturbed() // its Validate would end the attempt
+	}
+	return t.engine.(Validator).Validate()
+}
