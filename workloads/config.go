@@ -1,0 +1,172 @@
+package workloads
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/stmbench7-go/stmbench7/contention"
+	"github.com/stmbench7-go/stmbench7/oo7"
+	"github.com/stmbench7-go/stmbench7/stm"
+)
+
+// The defaults that [Config.Resolve] fills in.
+const (
+	DefaultEngine   = "multiversion"
+	DefaultDuration = 10 * time.Second
+	DefaultKeys     = 256
+)
+
+// The limits that [Config.Resolve] enforces.
+const (
+	MaxThreads    = 4096
+	MaxKeys       = 1 << 20
+	MaxDuration   = 30 * 24 * time.Hour
+	MaxOps        = 1_000_000_000_000
+	MaxIterations = 1000
+	// MaxReplayOps bounds the log behind [Config.SeqReplay], which takes 24 bytes
+	// an operation. A timed run that fills the log ends there, early.
+	MaxReplayOps = 1 << 24
+	// MinMemLimit is about what the Go runtime needs for itself.
+	MinMemLimit = 1 << 20
+)
+
+// A Config describes a run. The zero Config is a valid one: ten seconds of OO7's
+// read-dominated mix, on one thread of the default engine. Names ignore letter
+// case. All but the last group of fields survive a trip through JSON.
+type Config struct {
+	// STM names the engine. CM, Wait and Validation are its options, and stay
+	// empty where they do not apply.
+	STM        string                `json:"stm"`
+	CM         string                `json:"cm"`
+	Wait       contention.WaitPolicy `json:"wait"`
+	Validation string                `json:"validation"`
+	Threads    int                   `json:"threads"`
+
+	Benchmark Benchmark `json:"benchmark"`
+	Workload  Workload  `json:"workload"`
+	// ReadPercent is the share of read-only operations. Give it or Workload;
+	// Resolve sets both.
+	ReadPercent *int `json:"read_percent,omitempty"`
+	// Size, Structure, NoTraversals and NoSMs apply to OO7 alone. The last two
+	// leave out the long traversals and the structure modifications.
+	Size         oo7.Size  `json:"size"`
+	Structure    oo7.Rules `json:"structure"`
+	NoTraversals bool      `json:"no_traversals"`
+	NoSMs        bool      `json:"no_sms"`
+	// Keys is the range of a microbenchmark's keys. Half of them start in the set.
+	Keys int `json:"keys,omitempty"`
+	// Only and Exclude name operations. Those that remain keep their relative weights.
+	Only    []string `json:"only,omitempty"`
+	Exclude []string `json:"exclude,omitempty"`
+	// Seed decides the sequence of operations. The structure is always the same.
+	Seed int64 `json:"seed"`
+
+	// Duration fixes the time and Ops the work. With both, the time is a deadline.
+	Duration time.Duration `json:"duration_ns"`
+	Ops      int64         `json:"ops"`
+	// Warmup is how long the mix runs before anything is measured.
+	Warmup time.Duration `json:"warmup_ns"`
+	// Converge, if set, repeats the measured interval until its throughput settles.
+	Converge *Converge `json:"converge,omitempty"`
+
+	// MemLimit is the Go runtime's soft memory limit during the run, in bytes.
+	// It applies to the whole process.
+	MemLimit int64 `json:"mem_limit_bytes,omitempty"`
+	// SeqReplay repeats the run on one thread in serialization order, warm-up
+	// included, and compares every result and the final state.
+	SeqReplay bool `json:"seq_replay"`
+	// Histograms keeps each operation's latency histogram in the record.
+	Histograms bool `json:"ttc_histograms,omitempty"`
+
+	// Engine, if set, is used in place of looking STM up, and need not be registered.
+	Engine *stm.Definition `json:"-"`
+	// Checks opens the engine with [stm.WithChecks], which is slow.
+	Checks bool `json:"-"`
+	// OnStart and OnStop are called just before and just after the measured
+	// interval, on Run's goroutine. Under Converge they are called for each
+	// iteration, and the last pair is the one that the record reports.
+	OnStart func() `json:"-"`
+	OnStop  func() `json:"-"`
+	// OnProgress is called on Run's goroutine as each phase begins, and a few times
+	// a second while operations run, with the share of the phase that is done.
+	// It must not block.
+	OnProgress func(phase Phase, done float64) `json:"-"`
+}
+
+// Converge says when a run has reached a steady state: when the coefficient of
+// variation of the throughput of Window iterations in a row is under Target.
+// The iteration after them is reported. Zero fields take their defaults.
+type Converge struct {
+	// Window defaults to 3, and Target to 0.03.
+	Window int     `json:"window"`
+	Target float64 `json:"target"`
+	// MaxIterations counts the reported one too, and defaults to 20.
+	MaxIterations int `json:"max_iterations"`
+}
+
+// A Phase is a part of a run.
+type Phase string
+
+// The phases. The invariants are checked both before the warm-up and after measuring.
+const (
+	PhaseBuild   Phase = "build"
+	PhaseCheck   Phase = "check"
+	PhaseWarmup  Phase = "warm-up"
+	PhaseMeasure Phase = "measure"
+	PhaseReplay  Phase = "replay"
+)
+
+// A Benchmark is a data structure with its operations.
+type Benchmark string
+
+// The benchmarks. All but OO7 are microbenchmarks: a set of integers with the
+// operations contains, insert and remove.
+const (
+	OO7    Benchmark = "oo7"
+	List   Benchmark = "list"
+	Hash   Benchmark = "hash"
+	RBTree Benchmark = "rbtree"
+)
+
+// Benchmarks returns every benchmark, OO7 first.
+func Benchmarks() []Benchmark { return []Benchmark{OO7, List, Hash, RBTree} }
+
+// ParseBenchmark finds a benchmark by name, in any letter case.
+func ParseBenchmark(name string) (Benchmark, error) {
+	for _, b := range Benchmarks() {
+		if strings.EqualFold(name, string(b)) {
+			return b, nil
+		}
+	}
+	return "", fmt.Errorf("unknown benchmark %q (choose from oo7, list, hash, rbtree)", name)
+}
+
+// A Workload names a share of read-only operations.
+type Workload string
+
+// The workloads. Custom stands for any other [Config.ReadPercent].
+const (
+	Read      Workload = "read"       // 90% read-only
+	ReadWrite Workload = "read-write" // 60%
+	Write     Workload = "write"      // 10%
+	Custom    Workload = "custom"
+)
+
+var readPercents = map[Workload]int{Read: 90, ReadWrite: 60, Write: 10}
+
+// Workloads returns the three standard workloads.
+func Workloads() []Workload { return []Workload{Read, ReadWrite, Write} }
+
+// ParseWorkload finds a standard workload by its name or by r, rw or w, in any letter case.
+func ParseWorkload(name string) (Workload, error) {
+	switch strings.ToLower(name) {
+	case "r", string(Read):
+		return Read, nil
+	case "rw", string(ReadWrite):
+		return ReadWrite, nil
+	case "w", string(Write):
+		return Write, nil
+	}
+	return "", fmt.Errorf("unknown workload %q (choose from r, rw, w, or read, read-write, write)", name)
+}

@@ -1,0 +1,278 @@
+package workloads
+
+import "github.com/stmbench7-go/stmbench7/oo7"
+
+// Schema is the version of the record's format. It rises only when a field
+// changes its meaning or goes; new fields may appear under the same number.
+const Schema = 1
+
+// A Record is the result of one run. Its JSON form is one line of a results
+// file. Counts and times cover the measured interval alone, unless they say otherwise.
+type Record struct {
+	Schema int    `json:"schema"`
+	Status Status `json:"status"`
+	// Failure and Cause say why the status is not ok: by kind, and in words.
+	Failure  Failure      `json:"failure,omitempty"`
+	Cause    string       `json:"cause,omitempty"`
+	Verified Verification `json:"verified"`
+	// Started is when the run began, in RFC 3339 form.
+	Started string `json:"started,omitempty"`
+	Config  Config `json:"config"`
+	Env     Env    `json:"env"`
+
+	BuildS   float64 `json:"build_s"`
+	ElapsedS float64 `json:"elapsed_s"`
+	// CPUS is the process's user and system time.
+	CPUS float64 `json:"cpu_s"`
+	// OpsPerS counts the operations that succeeded, and OpsPerSWithFailed all that
+	// finished. Both are nil unless the status is ok.
+	OpsPerS           *float64 `json:"ops_per_s"`
+	OpsPerSWithFailed *float64 `json:"ops_per_s_with_failed"`
+	Ops               Counts   `json:"ops"`
+	Commits           uint64   `json:"commits"`
+	Aborts            Aborts   `json:"aborts"`
+	// WastedShare is the time in aborted attempts over the time in all attempts.
+	WastedShare float64 `json:"wasted_share"`
+
+	// Operations has an entry for each operation in the mix, and Categories one
+	// for each of their categories.
+	Operations []OperationStats `json:"operations"`
+	Categories []OperationStats `json:"categories,omitempty"`
+	// Starved names the operations that the end of the run found starving: aborted
+	// at least 10 times in a row, over at least a second or half of the run.
+	// Merely being in flight at the end is not starving.
+	Starved []string `json:"starved,omitempty"`
+
+	Census   Censuses `json:"census"`
+	Memory   Memory   `json:"memory"`
+	Timeline []Sample `json:"timeline,omitempty"`
+
+	// Convergence is set under [Config.Converge].
+	Convergence *Convergence `json:"convergence,omitempty"`
+	// Energy, Heap and Sweep are left to whoever drives the run.
+	Energy *Energy `json:"energy,omitempty"`
+	Heap   *Heap   `json:"heap,omitempty"`
+	Sweep  *Trial  `json:"sweep,omitempty"`
+}
+
+// NewRecord returns the record of a run of c on this machine, with no status and
+// nothing measured. It is the start of a record for a run that died.
+func NewRecord(c Config) Record {
+	return Record{
+		Schema: Schema, Verified: Unverified, Config: c, Env: CurrentEnv(),
+		Aborts: Aborts{Causes: map[string]uint64{}}, Operations: []OperationStats{},
+	}
+}
+
+// A Status is how a run ended.
+type Status string
+
+// The statuses. Only a run that is StatusOK has a throughput.
+const (
+	StatusOK          Status = "ok"
+	StatusInvalid     Status = "invalid"
+	StatusTimeout     Status = "timeout"
+	StatusCrashed     Status = "crashed"
+	StatusInterrupted Status = "interrupted"
+)
+
+// A Failure is the kind of cause behind a status other than ok.
+type Failure string
+
+const (
+	// FailureInvariant is a broken invariant.
+	FailureInvariant Failure = "invariant"
+	// FailureReplay is a result or final state that the sequential replay does not give.
+	FailureReplay Failure = "replay"
+	// FailurePanic is a panic, or a fatal error of the process.
+	FailurePanic Failure = "panic"
+	// FailureError is an error from the engine, or an unexplained exit of the process.
+	FailureError Failure = "error"
+	// FailureMemory is a process that ran out of memory or passed its cap.
+	FailureMemory Failure = "out-of-memory"
+	// FailureDeadline is work that was not done in time.
+	FailureDeadline Failure = "deadline"
+	// FailureHang is a transaction that did not end when it was cancelled.
+	FailureHang Failure = "hang"
+	// FailureInterrupt is a run that its caller stopped.
+	FailureInterrupt Failure = "interrupt"
+)
+
+// A Verification is the strongest check that a run has passed.
+type Verification string
+
+// The verifications. The replay comes on top of the invariants.
+const (
+	Unverified         Verification = "none"
+	VerifiedInvariants Verification = "invariants"
+	VerifiedReplay     Verification = "replay"
+)
+
+// Counts sort operations by outcome. A failed operation committed, but found
+// nothing to act on. An unfinished one was cancelled by the end of the run.
+type Counts struct {
+	Succeeded  uint64 `json:"succeeded"`
+	Failed     uint64 `json:"failed"`
+	Unfinished uint64 `json:"unfinished"`
+}
+
+// Aborts count the attempts lost to conflicts. Engines may add their own causes.
+type Aborts struct {
+	Total  uint64            `json:"total"`
+	Causes map[string]uint64 `json:"causes"`
+}
+
+// OperationStats describe one operation, or one category of them. Latencies run
+// from the first attempt to the commit, and cover failed operations too.
+type OperationStats struct {
+	Name string `json:"name"`
+	// Category is empty in a category's own entry.
+	Category string `json:"category,omitempty"`
+	Counts
+	Aborts      uint64 `json:"aborts"`
+	MaxAttempts int    `json:"max_attempts"`
+	P50NS       int64  `json:"p50_ns"`
+	P99NS       int64  `json:"p99_ns"`
+	MaxNS       int64  `json:"max_ns"`
+	// TotalNS is the time that threads spent on it, finished or not.
+	TotalNS int64 `json:"total_ns"`
+	// UnfinishedAgeNS is how long the oldest unfinished one had been running.
+	UnfinishedAgeNS int64 `json:"unfinished_age_ns,omitempty"`
+	// Histogram is set under [Config.Histograms]. Empty buckets are left out.
+	Histogram []Bucket `json:"histogram,omitempty"`
+}
+
+// A Bucket counts the latencies up to UpToNS that are in no earlier bucket.
+type Bucket struct {
+	UpToNS int64  `json:"up_to_ns"`
+	Count  uint64 `json:"count"`
+}
+
+// Censuses give the size of the structure as built, and after the run.
+// End is all zeros if the run did not get as far as counting.
+type Censuses struct {
+	Start Census `json:"start"`
+	End   Census `json:"end"`
+}
+
+// A Census counts the objects of the OO7 structure, or the keys of a microbenchmark's set.
+type Census struct {
+	Composites int `json:"composites"`
+	Atomics    int `json:"atomics"`
+	Bases      int `json:"bases"`
+	Complexes  int `json:"complexes"`
+	Links      int `json:"links"`
+	Keys       int `json:"keys,omitempty"`
+}
+
+func censusOf(c oo7.Census) Census {
+	return Census{Composites: c.Composites, Atomics: c.Atomics, Bases: c.Bases, Complexes: c.Complexes, Links: c.Links}
+}
+
+// Memory describes the whole process, so it is the run's own only if nothing
+// else runs there.
+type Memory struct {
+	// PeakRSSBytes is the largest resident size up to the end of the measured
+	// interval, the build included. It is 0 where the system does not tell.
+	PeakRSSBytes uint64 `json:"peak_rss_bytes"`
+	// LiveHeapBytes is what a collection leaves after the measured interval, and
+	// BuiltHeapBytes what one leaves after the build.
+	LiveHeapBytes  uint64 `json:"live_heap_bytes"`
+	BuiltHeapBytes uint64 `json:"built_heap_bytes"`
+	AllocatedBytes uint64 `json:"allocated_bytes"`
+	// GCCPUS is the runtime's estimate of the collector's processor time.
+	GCCPUS   float64 `json:"gc_cpu_s"`
+	GCCycles uint64  `json:"gc_cycles"`
+}
+
+// A Sample is one point of the timeline.
+type Sample struct {
+	// AtS is the time since the measured interval began.
+	AtS float64 `json:"at_s"`
+	// Succeeded counts from the start of the interval. OpsPerS is the rate since
+	// the sample before, and is nil in the first and unless the status is ok.
+	Succeeded uint64   `json:"succeeded"`
+	OpsPerS   *float64 `json:"ops_per_s,omitempty"`
+	// HeapBytes includes garbage. LiveHeapBytes is what the latest collection left.
+	HeapBytes     uint64 `json:"heap_bytes"`
+	LiveHeapBytes uint64 `json:"live_heap_bytes"`
+	// Links is the number of links in OO7, and of keys in a microbenchmark.
+	Links int `json:"links"`
+}
+
+// Convergence tells how a run got to the iteration that its record reports.
+type Convergence struct {
+	// Settled is false if the run gave up, and reports its last iteration anyway.
+	Settled bool `json:"settled"`
+	// CV is the coefficient of variation of the last window before that iteration.
+	CV float64 `json:"cv"`
+	// Iterations lists them all, from the first to the reported one.
+	Iterations []Iteration `json:"iterations"`
+}
+
+// An Iteration is one measured interval of a converging run.
+type Iteration struct {
+	ElapsedS float64 `json:"elapsed_s"`
+	CPUS     float64 `json:"cpu_s"`
+	Ops      Counts  `json:"ops"`
+	Aborts   uint64  `json:"aborts"`
+	// OpsPerS is nil unless the run's status is ok.
+	OpsPerS *float64 `json:"ops_per_s"`
+}
+
+// Energy is what the processor packages used over the measured interval.
+// Either Unavailable says why it could not be read, or the figures are set.
+type Energy struct {
+	Unavailable string  `json:"unavailable,omitempty"`
+	Joules      float64 `json:"joules,omitempty"`
+	Watts       float64 `json:"watts,omitempty"`
+	// JoulesPerOp divides by the operations that succeeded.
+	JoulesPerOp float64 `json:"joules_per_op,omitempty"`
+	// IdleWatts is the machine's draw at rest. It is not subtracted from the others.
+	IdleWatts float64 `json:"idle_watts,omitempty"`
+}
+
+// Heap places a run in a sweep over heap sizes: its memory limit is Multiple
+// times the smallest in which the configuration completes.
+type Heap struct {
+	Multiple     float64 `json:"multiple"`
+	MinimumBytes int64   `json:"minimum_bytes"`
+}
+
+// A Trial places a run in a sweep.
+type Trial struct {
+	// Plan identifies the whole matrix, and is the same in all its shards.
+	Plan string `json:"plan"`
+	// Cell identifies the configuration within the plan.
+	Cell string `json:"cell,omitempty"`
+	// Repetition counts from 1, up to Count.
+	Repetition int `json:"repetition"`
+	Count      int `json:"count,omitempty"`
+	// Shard is "I/N", or empty for a plan that was not split.
+	Shard string `json:"shard,omitempty"`
+	// Command is the command line of the sweep.
+	Command string `json:"command,omitempty"`
+}
+
+// Env describes the machine and the program that made a record.
+type Env struct {
+	// Version is the version of stmbench7.
+	Version string `json:"version"`
+	Go      string `json:"go"`
+	OS      string `json:"os"`
+	Arch    string `json:"arch"`
+	// Kernel, CPU and MemoryBytes are empty where the system does not tell.
+	Kernel      string `json:"kernel,omitempty"`
+	Host        string `json:"host"`
+	CPU         string `json:"cpu"`
+	MemoryBytes uint64 `json:"memory_bytes,omitempty"`
+	// Cores counts the logical processors that the process may use.
+	Cores      int `json:"cores"`
+	GOMAXPROCS int `json:"gomaxprocs"`
+	// GOGC is the collector's target percentage, or -1 if it is off.
+	GOGC int `json:"gogc"`
+	// GOMEMLIMIT is the soft limit in bytes that the process started with, if any.
+	GOMEMLIMIT int64 `json:"gomemlimit,omitempty"`
+	// Race says that the race detector was on, which makes times meaningless.
+	Race bool `json:"race,omitempty"`
+}
