@@ -1,0 +1,199 @@
+// Package child runs the current executable again, under a deadline and a cap on
+// its resident size, so that a fatal error, a hang or exhausted memory becomes a
+// result and the parent carries on.
+//
+// No child outlives its parent. Its standard input is a pipe that the parent
+// holds open, and it exits when that closes; on Linux the kernel kills it as well.
+package child
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"time"
+)
+
+// A Command says what to run and under what limits.
+type Command struct {
+	// Args leaves out the program's name.
+	Args []string
+	// Stdin is what the child reads from [Stdin].
+	Stdin []byte
+	// Env holds KEY=VALUE pairs to add to the parent's environment.
+	Env []string
+	// Timeout and MaxRSS, in bytes, are no limit when zero. See [CanCap].
+	Timeout time.Duration
+	MaxRSS  int64
+}
+
+// An End is how a child ended.
+type End string
+
+const (
+	// Exited is an orderly exit, with any status.
+	Exited End = "exited"
+	// Crashed is a panic, a fatal error, a data race or a signal from elsewhere.
+	Crashed End = "crashed"
+	// TimedOut is a child killed at its deadline.
+	TimedOut End = "timeout"
+	// OutOfMemory is a child that passed its cap, or that the system refused memory.
+	OutOfMemory End = "out of memory"
+	// Interrupted is a child killed because the context ended.
+	Interrupted End = "interrupted"
+)
+
+// A Result is what became of a child.
+type Result struct {
+	End End
+	// ExitCode is -1 for a child that a signal ended.
+	ExitCode int
+	// Cause is one line on what went wrong. It is empty only for exit status 0.
+	Cause string
+	// Stdout and Stderr hold the first 64 MiB and the first 1 MiB.
+	Stdout, Stderr []byte
+	// PeakRSS is in bytes, and is 0 except on Linux.
+	PeakRSS int64
+	// CPU is user and system time.
+	Elapsed, CPU time.Duration
+}
+
+// ErrNoCap is the error for a cap on a system where [CanCap] is false.
+var ErrNoCap = errors.New("capping a child's resident size works on Linux only")
+
+// watchEvery bounds how far a child can get past its cap: some tens of megabytes.
+const watchEvery = 10 * time.Millisecond
+
+// Run runs c to its end. The error is for a child that could not be started.
+func Run(ctx context.Context, c Command) (Result, error) {
+	if c.MaxRSS > 0 && !CanCap {
+		return Result{}, ErrNoCap
+	}
+	if ctx.Err() != nil {
+		return Result{End: Interrupted, ExitCode: -1, Cause: string(Interrupted)}, nil
+	}
+	program, err := os.Executable()
+	if err != nil {
+		return Result{}, fmt.Errorf("finding the program to start again: %w", err)
+	}
+	stdout, stderr := &head{room: 64 << 20}, &head{room: 1 << 20}
+	cmd := exec.Command(program, c.Args...)
+	cmd.Env = append(append(os.Environ(), c.Env...), marker+"=1")
+	cmd.Stdout, cmd.Stderr = stdout, stderr
+	cmd.WaitDelay = time.Second // in case a process of the child's own holds the pipes
+	isolate(cmd)
+	lifeline, err := cmd.StdinPipe() // Wait closes it
+	if err != nil {
+		return Result{}, err
+	}
+
+	// Linux kills the child when the thread that started it ends, so keep that thread.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	began := time.Now()
+	if err := cmd.Start(); err != nil {
+		return Result{}, fmt.Errorf("starting a child process: %w", err)
+	}
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		feed(lifeline, c.Stdin)
+		_ = cmd.Wait() // ProcessState tells more
+	}()
+	r := c.watch(ctx, cmd.Process, done)
+
+	state := cmd.ProcessState
+	r.Elapsed, r.CPU = time.Since(began), state.UserTime()+state.SystemTime()
+	r.ExitCode, r.Stdout, r.Stderr = state.ExitCode(), stdout.kept, stderr.kept
+	r.PeakRSS = max(r.PeakRSS, finalPeak(state))
+	if r.End == "" && c.MaxRSS > 0 && r.PeakRSS > c.MaxRSS {
+		r.End, r.Cause = OutOfMemory, c.overCap() // between two looks
+	}
+	if r.End == "" {
+		r.End, r.Cause = classify(state, r.Stderr)
+	}
+	return r, nil
+}
+
+// feed sends the input behind its length, since the pipe's end has another meaning.
+// It fails only if the child has ended, which is reported anyway.
+func feed(w io.Writer, input []byte) {
+	_, _ = w.Write(append(binary.BigEndian.AppendUint64(nil, uint64(len(input))), input...))
+}
+
+// watch returns once done is closed. It sets End only if it killed the child.
+func (c Command) watch(ctx context.Context, p *os.Process, done <-chan struct{}) (r Result) {
+	var deadline <-chan time.Time
+	if c.Timeout > 0 {
+		deadline = time.After(c.Timeout)
+	}
+	every := watchEvery
+	if c.MaxRSS == 0 {
+		every *= 10 // the child may be timing something
+	}
+	look := time.Tick(every)
+	for r.End == "" {
+		select {
+		case <-done:
+			return r
+		case <-ctx.Done():
+			r.End, r.Cause = Interrupted, string(Interrupted)
+		case <-deadline:
+			r.End, r.Cause = TimedOut, fmt.Sprintf("still running after %v", c.Timeout)
+		case <-look:
+			if r.PeakRSS = max(r.PeakRSS, peakOf(p.Pid)); c.MaxRSS > 0 && r.PeakRSS > c.MaxRSS {
+				r.End, r.Cause = OutOfMemory, c.overCap()
+			}
+		}
+	}
+	_ = p.Kill() // fails only if it has just ended
+	<-done
+	return r
+}
+
+func (c Command) overCap() string {
+	return fmt.Sprintf("resident size passed the cap of %.0f MB", float64(c.MaxRSS)/1e6)
+}
+
+// classify explains a child that ended by itself.
+func classify(state *os.ProcessState, stderr []byte) (End, string) {
+	if state.Success() {
+		return Exited, ""
+	}
+	var last string
+	for raw := range bytes.Lines(stderr) {
+		line := strings.TrimSpace(string(raw))
+		switch fatal := strings.HasPrefix(line, "fatal error: "); {
+		case fatal && (strings.Contains(line, "out of memory") || strings.Contains(line, "cannot allocate memory")):
+			return OutOfMemory, line
+		case fatal, strings.HasPrefix(line, "panic: "), line == "WARNING: DATA RACE":
+			return Crashed, line
+		case line != "":
+			last = line
+		}
+	}
+	switch {
+	case !state.Exited():
+		return Crashed, state.String()
+	case last != "":
+		return Exited, state.String() + ": " + last
+	}
+	return Exited, state.String()
+}
+
+// A head keeps the start of what is written to it.
+type head struct {
+	kept []byte
+	room int
+}
+
+func (h *head) Write(p []byte) (int, error) {
+	h.kept = append(h.kept, p[:min(len(p), h.room-len(h.kept))]...)
+	return len(p), nil
+}

@@ -1,0 +1,12 @@
+//go:build !linux
+
+package child
+
+import "os"
+
+// CanCap reports whether this system lets a parent watch a child's resident size.
+const CanCap = false
+
+func peakOf(int) int64 { return 0 }
+
+func finalPeak(*os.ProcessState) int64 { return 0 }
