@@ -143,6 +143,7 @@ func (b *bridge[Tx, Var]) Commit() {
 // Validate commits the attempt with its writes undone: the one way to make any
 // STM check its reads.
 func (b *bridge[Tx, Var]) Validate() bool {
+	b.answer = nil
 	b.undo()
 	return b.resume()
 }

@@ -1,0 +1,67 @@
+// Package anacrolix registers the engine anacrolix, an adapter to
+// github.com/anacrolix/stm. It is the worked example of plugging in an STM that
+// knows nothing of this project.
+//
+// That STM buffers writes and logs reads in maps. At commit it locks every
+// variable that it touched, checks the reads, and loops if one has changed. It
+// checks nothing before then, so it is not opaque, and short writers starve a
+// long reader.
+package anacrolix
+
+import (
+	foreign "github.com/anacrolix/stm"
+
+	"github.com/stmbench7-go/stmbench7/stm"
+)
+
+func init() {
+	stm.Register(stm.Definition{
+		Name:    "anacrolix",
+		Summary: "adapter to github.com/anacrolix/stm: locks and validates everything at commit",
+		New:     func(s stm.Settings) stm.Engine { return stm.Adapt(s, adapter{}) },
+	})
+}
+
+// A variable holds a Version, which is a struct. The library panics on a nil
+// interface value, and this way it never meets one.
+type variable = foreign.Var[stm.Version]
+
+type adapter struct{}
+
+func (adapter) Traits() stm.Traits {
+	return stm.Traits{Acquire: stm.Lazy, Reads: stm.Invisible, Progress: stm.Blocking}
+}
+
+func (adapter) NewVar(first stm.Version) *variable { return foreign.NewVar(first) }
+
+// Load and Store never fail: this STM reports conflicts only at commit.
+func (adapter) Load(tx *foreign.Tx, v *variable) (stm.Version, error) { return v.Get(tx), nil }
+
+func (adapter) Store(tx *foreign.Tx, v *variable, version stm.Version) error {
+	v.Set(tx, version)
+	return nil
+}
+
+// dropped carries an attempt's error out through the library's loop.
+type dropped struct{ err error }
+
+// Run could let a failed attempt commit, since its writes have been undone. But
+// that would lock all that it read, and might loop. The library holds nothing
+// between accesses, so a panic is a safe way to drop the attempt.
+func (adapter) Run(_ bool, attempt func(*foreign.Tx) error) (err error) {
+	defer func() {
+		switch p := recover().(type) {
+		case nil:
+		case dropped:
+			err = p.err
+		default:
+			panic(p)
+		}
+	}()
+	return foreign.Atomically(func(tx *foreign.Tx) error {
+		if err := attempt(tx); err != nil {
+			panic(dropped{err})
+		}
+		return nil
+	})
+}

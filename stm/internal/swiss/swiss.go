@@ -1,0 +1,229 @@
+// Package swiss is the protocol of SwissTM (Dragojević, Guerraoui and Kapałka,
+// 2009). The engine swisstm is exactly this; multiversion uses it for updaters.
+//
+// A cell has two locks. The write lock, in Meta, is taken at the first write and
+// stops only other writers. The read lock, in Word, holds the stamp of the
+// current version, and is held only while its owner commits.
+//
+//  1. Begin samples the global clock as the snapshot.
+//  2. A read ignores the write lock and waits out the read lock. A version newer
+//     than the snapshot extends it, if nothing read so far has changed.
+//  3. A write takes the write lock; finding it taken is a conflict.
+//  4. Commit takes the read locks (LockReaders), advances the clock and validates
+//     (Certify), then publishes and frees both locks (Publish).
+//
+// Invariants:
+//
+//	I1. Everything read was current at the snapshot, so the protocol is opaque.
+//	I2. Only the holder of a write lock takes the read lock, and it waits for
+//	    nothing while it has one. So waiting for a read lock needs no manager.
+//
+// Write/write conflicts, which always cost an abort, are thus found early, and
+// read/write conflicts, which often resolve themselves, late.
+package swiss
+
+import (
+	"iter"
+
+	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/stm/internal/logs"
+	"github.com/stmbench7-go/stmbench7/stm/internal/vlock"
+)
+
+// A Transaction is a complete stm.Transaction, with its commit also offered in steps.
+type Transaction struct {
+	thread   *stm.Thread
+	snapshot uint64 // after Certify, the stamp
+	// sole says that nobody else can commit during this attempt.
+	sole        bool
+	readsLocked bool
+	claims      claims
+	reads       logs.ReadSet[*stm.Cell]
+	clock       *vlock.Clock
+	_           [64]byte
+}
+
+// New returns t's descriptor for the engine that has the given clock and settings.
+func New(t *stm.Thread, clock *vlock.Clock, s stm.Settings) Transaction {
+	return Transaction{thread: t, clock: clock, reads: logs.NewReadSet[*stm.Cell](!s.Manager.IgnoresReads)}
+}
+
+// Begin starts an ordinary attempt.
+func (x *Transaction) Begin(bool) { x.sole, x.snapshot = false, x.clock.Load(x.thread) }
+
+// BeginSole starts an attempt during which the caller keeps every other updater
+// from passing LockReaders. Whatever it reads stays current, so it logs and
+// validates nothing. It cannot be aborted, and takes any write lock that it wants.
+func (x *Transaction) BeginSole() {
+	x.thread.Seal()
+	x.sole, x.snapshot = true, vlock.Held-1
+}
+
+// Read is step 2.
+func (x *Transaction) Read(c *stm.Cell) stm.Version {
+	t := x.thread
+	if x.claims.len > 0 {
+		t.CheckAlive()
+		if claim := stm.Meta[Claim](c).Load(t); claim != nil && claim.owner == t && claim.own != (stm.Version{}) {
+			return claim.own
+		}
+	}
+	for {
+		word := c.Word.Load(t)
+		// The second load shows that no commit published between the first and Current.
+		if v := c.Current(t); word <= x.snapshot && c.Word.Load(t) == word {
+			if !x.sole && (x.reads.TryAdd(c) || x.reads.Add(c, c)) {
+				t.OpenedForRead()
+			}
+			return v
+		}
+		if vlock.IsHeld(word) {
+			AwaitCommit(t, c, word)
+		} else if word > x.snapshot {
+			x.extend()
+		}
+	}
+}
+
+// AwaitCommit waits until c's read lock is no longer the held word.
+func AwaitCommit(t *stm.Thread, c *stm.Cell, word uint64) {
+	t.Await(func() bool { return c.Word.Load(t) != word })
+}
+
+// Write is step 3.
+func (x *Transaction) Write(c *stm.Cell, draft stm.Draft) stm.Version {
+	t := x.thread
+	if x.claims.len > 0 {
+		t.CheckAlive()
+	}
+	claim := stm.Meta[Claim](c).Load(t)
+	if claim == nil || claim.owner != t {
+		claim = x.acquire(c, claim)
+	}
+	if claim.own == (stm.Version{}) { // also after a Clone that panicked
+		claim.own = draft.From(c.Current(t))
+	}
+	return claim.own
+}
+
+// acquire takes c's write lock, which was last seen as rival.
+func (x *Transaction) acquire(c *stm.Cell, rival *Claim) *Claim {
+	t, lock := x.thread, stm.Meta[Claim](c)
+	claim := x.claims.next(t)
+	for ; rival != nil || !lock.CompareAndSwap(t, nil, claim); rival = lock.Load(t) {
+		if rival == nil {
+			continue
+		}
+		owner := t.AttemptOf(rival.owner.ID())
+		held := func() bool { return lock.Load(t) == rival }
+		if x.sole && held() {
+			owner.Kill(t)
+		}
+		t.Contend(owner, stm.CauseWriteWrite, held)
+	}
+	x.claims.len++
+	// The last owner freed the read lock before the write lock, so this is a stamp.
+	claim.Cell, claim.Replaces = c, c.Word.Load(t)
+	if claim.Replaces > x.snapshot {
+		x.extend()
+	}
+	t.OpenedForWrite()
+	return claim
+}
+
+func (x *Transaction) extend() {
+	x.thread.Poll()
+	now := x.clock.Load(x.thread) // before validating, which proves the reads current at least until then
+	x.validate()
+	x.snapshot = now
+}
+
+func (x *Transaction) validate() {
+	t := x.thread
+	for _, c := range x.reads.Entries {
+		if c.Word.Load(t) <= x.snapshot {
+			continue
+		}
+		// One's own read lock hides a stamp that acquire has checked.
+		if claim := stm.Meta[Claim](c).Load(t); !x.readsLocked || claim == nil || claim.owner != t {
+			t.Abort(stm.CauseValidation)
+		}
+	}
+}
+
+// Commit is step 4.
+func (x *Transaction) Commit() {
+	if x.Writes() > 0 {
+		x.LockReaders()
+	}
+	x.Certify()
+	x.Publish()
+}
+
+// LockReaders takes the read lock of every cell written.
+func (x *Transaction) LockReaders() {
+	x.readsLocked = true
+	for claim := range x.claims.all() {
+		claim.Cell.Word.Store(x.thread, claim.Replaces|vlock.Held)
+	}
+}
+
+// UnlockReaders undoes LockReaders.
+func (x *Transaction) UnlockReaders() {
+	x.readsLocked = false
+	for claim := range x.claims.all() {
+		claim.Cell.Word.Store(x.thread, claim.Replaces)
+	}
+}
+
+// Certify gives the attempt its stamp and takes it past the point of no return.
+func (x *Transaction) Certify() {
+	t := x.thread
+	if x.claims.len == 0 {
+		if x.sole {
+			x.snapshot = x.clock.Load(t)
+		}
+		return
+	}
+	stamp := x.clock.Add(t, 1)
+	if stamp != x.snapshot+1 { // otherwise nobody else has committed
+		x.validate()
+	}
+	t.Seal()
+	x.snapshot = stamp
+}
+
+// Publish finishes a certified attempt.
+func (x *Transaction) Publish() {
+	t := x.thread
+	for claim := range x.claims.all() {
+		if claim.own != (stm.Version{}) {
+			claim.Cell.Publish(t, claim.own)
+		}
+		claim.Cell.Word.Store(t, x.snapshot) // after the version, which it vouches for
+	}
+	x.readsLocked = false
+	x.claims.release(t)
+	x.reads.Reset()
+}
+
+// Abort frees whatever the attempt has locked.
+func (x *Transaction) Abort() {
+	if x.readsLocked {
+		x.UnlockReaders()
+	}
+	x.claims.release(x.thread)
+	x.reads.Reset()
+}
+
+// Stamp implements stm.Stamper.
+func (x *Transaction) Stamp() uint64 { return x.snapshot }
+
+// Claims yields the write set.
+func (x *Transaction) Claims() iter.Seq[*Claim] { return x.claims.all() }
+
+// Writes returns the size of the write set.
+func (x *Transaction) Writes() int { return x.claims.len }
+
+// Reads returns the size of the read set.
+func (x *Transaction) Reads() int { return len(x.reads.Entries) }

@@ -1,0 +1,160 @@
+package multiversion
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/stm/internal/logs"
+	"github.com/stmbench7-go/stmbench7/stm/internal/swiss"
+	"github.com/stmbench7-go/stmbench7/stm/internal/vlock"
+)
+
+// Snapshots. A reader announces its snapshot, and a committer posts to the
+// reader's mailbox every version of that snapshot that it is about to replace.
+//
+// Invariants:
+//
+//	S1. A commit stamped later than a snapshot sees it announced. The reader
+//	    announces and then finds the clock unmoved; the committer moves the clock
+//	    and then looks at the announcements.
+//	S2. A commit delivers before it frees its read locks. So a cell whose stamp
+//	    is later than the snapshot has its old version in the mailbox.
+//	S3. A delivery meant for an earlier snapshot of the same thread is stamped no
+//	    later than the present one, by S1, and is ignored.
+
+// A delivery is what one commit posts to one reader. A mailbox is a stack of
+// them on top of noMail, or nil when there is no reader to collect them.
+type delivery struct {
+	stamp  uint64
+	parcel *parcel
+	next   *delivery
+}
+
+var noMail = new(delivery)
+
+// A parcel holds the replaced versions that one snapshot needs and no older one
+// does. The reader also needs the older parcels, which it shares with their readers.
+type parcel struct {
+	versions []logs.Sighting
+	older    *parcel
+}
+
+// A listener is a reader as a committer found it.
+type listener struct {
+	reader   *transaction
+	snapshot uint64
+	needs    int // the size of its parcel
+	parcel   *parcel
+}
+
+func (x *transaction) takeSnapshot() {
+	t, clock := x.thread, &x.engine.clock
+	x.mailbox.Store(t, noMail)
+	for now := clock.Load(t); ; {
+		x.snapshot = now
+		x.announced.Store(t, now+1)
+		if now = clock.Load(t); now == x.snapshot {
+			return
+		}
+	}
+}
+
+func (x *transaction) dropSnapshot() {
+	x.announced.Store(x.thread, 0)
+	x.mailbox.Store(x.thread, nil)
+	x.replaced.Reset()
+}
+
+// readOverwritten reads a cell that is being committed to, or has been since the snapshot.
+func (x *transaction) readOverwritten(c *stm.Cell) stm.Version {
+	for t := x.thread; ; {
+		switch word := c.Word.Load(t); {
+		case word&^vlock.Held > x.snapshot:
+			return x.oldVersion(c)
+		case vlock.IsHeld(word):
+			swiss.AwaitCommit(t, c, word) // its stamp may yet fall inside the snapshot
+		default:
+			if v := c.Current(t); c.Word.Load(t) == word {
+				return v
+			}
+		}
+	}
+}
+
+func (x *transaction) oldVersion(c *stm.Cell) stm.Version {
+	if v := x.replaced.Find(c); v != nil {
+		return *v
+	}
+	for d := x.mailbox.Swap(x.thread, noMail); d != noMail; d = d.next {
+		for p := d.parcel; p != nil && d.stamp > x.snapshot; p = p.older {
+			for _, old := range p.versions {
+				x.replaced.Insert(old.Cell, old.Version)
+			}
+		}
+	}
+	return *x.replaced.Find(c) // present by S2
+}
+
+// deliver posts the versions that a certified attempt is about to replace.
+func (x *transaction) deliver() {
+	t, stamp := x.thread, x.updater.Stamp()
+	audience := x.audience[:0]
+	for _, peer := range *x.engine.peers.Load() {
+		if peer == x {
+			continue
+		}
+		if announced := peer.announced.Load(t); announced != 0 && announced <= stamp {
+			audience = append(audience, listener{reader: peer, snapshot: announced - 1})
+		}
+	}
+	if x.audience = audience; len(audience) == 0 {
+		return
+	}
+	slices.SortFunc(audience, func(a, b listener) int { return cmp.Compare(a.snapshot, b.snapshot) })
+	x.pack(audience)
+	for _, l := range audience {
+		if l.parcel != nil {
+			l.reader.receive(t, &delivery{stamp: stamp, parcel: l.parcel})
+		}
+	}
+	clear(audience)
+}
+
+// pack puts each replaced version in the parcel of the oldest snapshot that has it.
+func (x *transaction) pack(audience []listener) {
+	oldestWith := func(claim *swiss.Claim) int {
+		i := 0
+		for i < len(audience) && audience[i].snapshot < claim.Replaces {
+			i++
+		}
+		return i
+	}
+	for claim := range x.updater.Claims() {
+		if i := oldestWith(claim); i < len(audience) {
+			audience[i].needs++
+		}
+	}
+	var newest *parcel
+	for i := range audience {
+		if n := audience[i].needs; n > 0 {
+			newest = &parcel{make([]logs.Sighting, 0, n), newest}
+		}
+		audience[i].parcel = newest
+	}
+	for claim := range x.updater.Claims() {
+		if i := oldestWith(claim); i < len(audience) {
+			p := audience[i].parcel
+			p.versions = append(p.versions, logs.Sighting{Cell: claim.Cell, Version: claim.Cell.Current(x.thread)})
+		}
+	}
+}
+
+// receive runs on the committer's thread t, and pushes d unless the reader has ended.
+func (x *transaction) receive(t *stm.Thread, d *delivery) {
+	for {
+		if d.next = x.mailbox.Load(t); d.next == nil || x.mailbox.CompareAndSwap(t, d.next, d) {
+			return
+		}
+	}
+}

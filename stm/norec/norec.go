@@ -1,0 +1,126 @@
+// Package norec registers the engine norec: NOrec (Dalessandro, Spear and Scott,
+// 2010), which keeps no metadata in objects.
+//
+// The protocol has one sequence lock, odd while a writer publishes:
+//
+//  1. Begin waits for an even value, the snapshot.
+//  2. A read loads the version and then the lock. If the lock has moved, the
+//     attempt validates by value, takes the new snapshot, and loads again.
+//  3. A write goes to a private copy in the write set.
+//  4. Commit moves the lock from the snapshot to odd, validating again each time
+//     that fails; then it publishes and makes the lock even.
+//
+// Validation by value compares version pointers. A published version never
+// changes, and the read set keeps its address from being reused.
+//
+// Invariant: after each read, the whole read set was current at the snapshot, so
+// the engine is opaque. Conflicts have no owner, so no manager applies. Any
+// commit makes every running transaction validate all that it has read.
+package norec
+
+import (
+	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/stm/internal/logs"
+	"github.com/stmbench7-go/stmbench7/stm/internal/vlock"
+)
+
+func init() {
+	stm.Register(stm.Definition{
+		Name:    "norec",
+		Summary: "one sequence lock, validation by value, no metadata in objects",
+		Waits:   true,
+		New:     func(stm.Settings) stm.Engine { return new(engine) },
+	})
+}
+
+type engine struct{ sequence vlock.Clock }
+
+func (*engine) Traits() stm.Traits {
+	return stm.Traits{Acquire: stm.Lazy, Reads: stm.Invisible, Progress: stm.Blocking, Opaque: true}
+}
+
+func (e *engine) NewTransaction(t *stm.Thread) stm.Transaction {
+	return &transaction{thread: t, sequence: &e.sequence, reads: logs.NewReadSet[logs.Sighting](false)}
+}
+
+type transaction struct {
+	thread   *stm.Thread
+	sequence *vlock.Clock
+	snapshot uint64
+	writes   logs.Table[stm.Version]
+	reads    logs.ReadSet[logs.Sighting]
+	_        [64]byte
+}
+
+func (x *transaction) Begin(bool) { x.snapshot = x.awaitEven() }
+
+func (x *transaction) awaitEven() (now uint64) {
+	x.thread.Await(func() bool {
+		now = x.sequence.Load(x.thread)
+		return now%2 == 0
+	})
+	return now
+}
+
+func (x *transaction) Read(c *stm.Cell) stm.Version {
+	if len(x.writes.Entries) > 0 {
+		if own := x.writes.Find(c); own != nil {
+			return *own
+		}
+	}
+	t := x.thread
+	v := c.Current(t)
+	for x.sequence.Load(t) != x.snapshot {
+		x.validate()
+		v = c.Current(t)
+	}
+	if read := (logs.Sighting{Cell: c, Version: v}); !x.reads.TryAdd(read) {
+		x.reads.Add(c, read)
+	}
+	return v
+}
+
+// validate moves the snapshot to the present. Its callers load the sequence lock
+// afterwards, and so repeat it if a writer overlapped it.
+func (x *transaction) validate() {
+	t := x.thread
+	t.Poll()
+	now := x.awaitEven()
+	for _, read := range x.reads.Entries {
+		if read.Cell.Current(t) != read.Version {
+			t.Abort(stm.CauseValidation)
+		}
+	}
+	x.snapshot = now
+}
+
+func (x *transaction) Write(c *stm.Cell, draft stm.Draft) stm.Version {
+	if own := x.writes.Find(c); own != nil {
+		return *own
+	}
+	own := draft.From(x.Read(c))
+	x.writes.Insert(c, own)
+	return own
+}
+
+func (x *transaction) Commit() {
+	if t := x.thread; len(x.writes.Entries) > 0 {
+		for !x.sequence.CompareAndSwap(t, x.snapshot, x.snapshot+1) {
+			x.validate()
+		}
+		for _, w := range x.writes.Entries {
+			w.Cell.Publish(t, w.Value)
+		}
+		x.snapshot += 2
+		x.sequence.Store(t, x.snapshot)
+	}
+	x.Abort()
+}
+
+// Abort has only the logs to empty: the lock is never held across an unwinding.
+func (x *transaction) Abort() {
+	x.reads.Reset()
+	x.writes.Reset()
+}
+
+func (x *transaction) Stamp() uint64 { return x.snapshot / 2 }

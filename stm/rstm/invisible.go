@@ -1,0 +1,155 @@
+package rstm
+
+import (
+	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/stm/internal/logs"
+)
+
+// The validation modes. Writers cannot see an invisible reader, so it must find
+// out for itself that what it has read still holds.
+const (
+	// byCounter validates at an open only if some writer has tried to commit
+	// since the last validation (Spear, Marathe, Scherer and Scott, 2006).
+	byCounter = "counter"
+	// incrementally validates at every open, which is quadratic.
+	incrementally = "incremental"
+	// atCommit validates once, at the end, and so is not opaque.
+	atCommit = "commit"
+)
+
+type invisible struct {
+	writer
+	counted, incremental bool
+	validAt              uint64 // the commit counter before the last validation
+	reads                logs.ReadSet[logs.Sighting]
+	_                    [64]byte
+}
+
+func newInvisible(w writer) *invisible {
+	s := w.engine.settings
+	x := &invisible{writer: w, counted: s.Validation == byCounter, incremental: s.Validation == incrementally}
+	x.reads = logs.NewReadSet[logs.Sighting](x.incremental || !s.Manager.IgnoresReads)
+	return x
+}
+
+func (x *invisible) Begin(bool) {
+	if x.counted {
+		x.validAt = x.engine.commits.Load(x.thread)
+	}
+}
+
+func (x *invisible) Read(c *stm.Cell) stm.Version {
+	if len(x.writes.Entries) > 0 {
+		if loc := x.ownWrite(c); loc != nil {
+			x.thread.CheckAlive()
+			return loc.own
+		}
+	}
+	v, fresh := x.open(c, stm.CauseReadWrite)
+	if fresh {
+		x.thread.OpenedForRead()
+	}
+	return v
+}
+
+// open reads and logs a cell that the attempt has not written.
+func (x *invisible) open(c *stm.Cell, cause stm.Cause) (v stm.Version, fresh bool) {
+	t := x.thread
+	if stm.Meta[locator](c).Load(t) != nil {
+		x.settle(c, cause)
+	}
+	// The cell had no locator a moment ago, so v has been its value since then.
+	read := logs.Sighting{Cell: c, Version: c.Current(t)}
+	fresh = x.reads.TryAdd(read) || x.reads.Add(c, read)
+	x.afterOpen(fresh)
+	return read.Version, fresh
+}
+
+// afterOpen keeps the attempt consistent, as far as the mode asks. Meeting a
+// logged version again shows the body nothing new, so that needs no validation.
+func (x *invisible) afterOpen(fresh bool) {
+	t := x.thread
+	if x.counted {
+		// A writer counts itself after it has acquired and before it commits, so a
+		// counter that has not moved means that no version has changed.
+		if now := x.engine.commits.Load(t); now != x.validAt {
+			x.mustValidate()
+			x.validAt = now
+		}
+	} else if x.incremental && fresh {
+		x.mustValidate()
+	}
+	if x.acquired > 0 {
+		t.CheckAlive() // the acquired cells are not in the read set: this stands for them
+	}
+}
+
+func (x *invisible) Write(c *stm.Cell, draft stm.Draft) stm.Version {
+	if loc := x.ownWrite(c); loc != nil {
+		x.thread.CheckAlive()
+		return loc.own
+	}
+	if x.lazy {
+		old, _ := x.open(c, stm.CauseWriteWrite)
+		return x.acquireLater(c, old, draft)
+	}
+	own := x.acquireNow(c, draft)
+	x.afterOpen(true)
+	return own
+}
+
+func (x *invisible) mustValidate() {
+	x.thread.Poll()
+	if !x.readsHold() {
+		x.thread.Abort(stm.CauseValidation)
+	}
+}
+
+// readsHold fails on a cell that an active rival has acquired. Otherwise two
+// transactions could each validate what the other is about to commit.
+func (x *invisible) readsHold() bool {
+	t := x.thread
+	for _, read := range x.reads.Entries {
+		if loc := stm.Meta[locator](read.Cell).Load(t); loc != nil && loc.owner != t.Attempt() {
+			if status := loc.owner.Status(t); status == stm.Active || status == stm.Sealed && loc.own != read.Version {
+				return false
+			}
+		}
+		if read.Cell.Current(t) != read.Version {
+			return false
+		}
+	}
+	return true
+}
+
+func (x *invisible) Validate() bool {
+	return x.readsHold() && x.thread.Attempt().Status(x.thread) == stm.Active
+}
+
+func (x *invisible) Commit() {
+	x.acquireRest(func(*stm.Cell) {})
+	wrote, stamps := x.acquired > 0, x.engine.settings.Stamps
+	switch {
+	case x.counted && !wrote:
+		x.stamp = x.validAt
+	case x.counted:
+		if x.drawStamp(); x.stamp != x.validAt+1 {
+			x.mustValidate()
+		}
+	case stamps:
+		x.drawStamp()
+		x.mustValidate()
+	case wrote || !x.incremental:
+		x.mustValidate()
+	}
+	if wrote {
+		x.thread.Seal()
+	}
+	x.release(true)
+	x.reads.Reset()
+}
+
+func (x *invisible) Abort() {
+	x.release(false)
+	x.reads.Reset()
+}

@@ -1,0 +1,209 @@
+// Package rstm registers the four variants of RSTM (Marathe, Spear, Heriot,
+// Acharya, Eisenstat, Scherer and Scott, 2006): eager or lazy acquire, with
+// visible or invisible reads.
+//
+// No transaction ever has to wait for another. An acquired cell points to a
+// locator, which names its owner, the old version and the new. The owner's status
+// word alone decides which of the two is current, so one compare-and-swap commits
+// all of a transaction's writes, and one by a rival aborts them.
+//
+//  1. To open a cell, settle its locator. An active owner is a conflict for the
+//     contention manager; after any other, whoever comes by tidies the cell.
+//  2. A writer acquires by installing a locator: at the write if eager, at
+//     commit if lazy.
+//  3. A visible reader registers in the cell, and an acquirer must get rid of all
+//     other readers (visible.go). An invisible one validates (invisible.go).
+//  4. Commit seals the status word, and then tidies its own cells.
+//
+// Invariants:
+//
+//	I1. A cell with no locator has its logical value as its current version.
+//	I2. A version that has been replaced never comes back. So a late tidier's
+//	    compare-and-swap fails harmlessly, and an unchanged version means an
+//	    unchanged cell.
+//	I3. A thread removes its locators before it begins its next attempt, so a
+//	    locator whose owner is over is already gone from the cell.
+package rstm
+
+import (
+	"fmt"
+
+	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/stm/internal/logs"
+	"github.com/stmbench7-go/stmbench7/stm/internal/vlock"
+)
+
+func init() {
+	for _, acquire := range []stm.Acquire{stm.Eager, stm.Lazy} {
+		for _, reads := range []stm.Visibility{stm.Visible, stm.Invisible} {
+			d := stm.Definition{
+				Name:           fmt.Sprintf("rstm-%s-%s", acquire, reads),
+				Summary:        fmt.Sprintf("obstruction-free ownership, %s acquire, %s reads", acquire, reads),
+				DefaultManager: "polka",
+				New: func(s stm.Settings) stm.Engine {
+					return &engine{settings: s, acquire: acquire, reads: reads}
+				},
+			}
+			if reads == stm.Invisible {
+				d.Validations = []string{byCounter, incrementally, atCommit}
+			}
+			stm.Register(d)
+		}
+	}
+}
+
+type engine struct {
+	settings stm.Settings
+	acquire  stm.Acquire
+	reads    stm.Visibility
+	crowd    crowd
+	// commits counts attempts to commit a write. It is kept for validation by
+	// counter and for stamps, and is otherwise never touched.
+	commits vlock.Clock
+}
+
+func (e *engine) Traits() stm.Traits {
+	traits := stm.Traits{
+		Acquire: e.acquire, Reads: e.reads, Progress: stm.Blocking,
+		Opaque:    e.settings.Validation != atCommit,
+		Quadratic: e.settings.Validation == incrementally,
+		// With visible reads every conflict goes to the manager.
+		StarvationFree: e.reads == stm.Visible && e.settings.Manager.OldestWins,
+	}
+	if e.settings.Manager.NonBlocking {
+		traits.Progress = stm.ObstructionFree
+	}
+	return traits
+}
+
+func (e *engine) NewTransaction(t *stm.Thread) stm.Transaction {
+	w := writer{thread: t, engine: e, lazy: e.acquire == stm.Lazy}
+	if e.reads == stm.Visible {
+		return newVisible(w)
+	}
+	return newInvisible(w)
+}
+
+// A locator never changes once it is installed.
+type locator struct {
+	owner    stm.Attempt
+	old, own stm.Version
+}
+
+// writer is the half of a transaction that both kinds of reader share.
+type writer struct {
+	thread *stm.Thread
+	engine *engine
+	lazy   bool
+	// writes is indexed only if lazy. An eager writer finds its own locator in the cell.
+	writes   logs.Table[*locator]
+	acquired int // how many of writes have been installed
+	stamp    uint64
+}
+
+// ownWrite returns the attempt's locator for c, or nil. A rival that has aborted
+// the attempt may have removed it, so a caller must check that it is alive
+// before it trusts a nil.
+func (w *writer) ownWrite(c *stm.Cell) *locator {
+	if w.lazy {
+		if loc := w.writes.Find(c); loc != nil {
+			return *loc
+		}
+		return nil
+	}
+	if loc := stm.Meta[locator](c).Load(w.thread); loc != nil && loc.owner == w.thread.Attempt() {
+		return loc
+	}
+	return nil
+}
+
+// settle is step 1. It returns once it has seen c without a locator.
+func (w *writer) settle(c *stm.Cell, cause stm.Cause) {
+	t := w.thread
+	for loc := stm.Meta[locator](c).Load(t); loc != nil; loc = stm.Meta[locator](c).Load(t) {
+		if status := loc.owner.Status(t); status == stm.Active {
+			t.Contend(loc.owner, cause, func() bool {
+				return stm.Meta[locator](c).Load(t) == loc && loc.owner.Status(t) == stm.Active
+			})
+		} else {
+			w.tidy(c, loc, status == stm.Sealed)
+		}
+	}
+}
+
+// tidy removes a locator whose owner has finished. Any number of threads may race to.
+func (w *writer) tidy(c *stm.Cell, loc *locator, committed bool) {
+	if committed {
+		c.Replace(w.thread, loc.old, loc.own) // before the locator goes, for I1
+	}
+	stm.Meta[locator](c).CompareAndSwap(w.thread, loc, nil)
+}
+
+// install tries to acquire c with loc. It fails if loc.old is no longer current.
+func (w *writer) install(c *stm.Cell, loc *locator) bool {
+	t := w.thread
+	for !stm.Meta[locator](c).CompareAndSwap(t, nil, loc) {
+		w.settle(c, stm.CauseWriteWrite)
+	}
+	// Another writer may have come and gone since loc.old was loaded.
+	if c.Current(t) != loc.old {
+		w.tidy(c, loc, false)
+		return false
+	}
+	return true
+}
+
+// acquireNow is an eager writer's first write of c.
+func (w *writer) acquireNow(c *stm.Cell, draft stm.Draft) stm.Version {
+	for t := w.thread; ; {
+		w.settle(c, stm.CauseWriteWrite)
+		old := c.Current(t)
+		if loc := (&locator{t.Attempt(), old, draft.From(old)}); w.install(c, loc) {
+			w.writes.Append(logs.Entry[*locator]{Cell: c, Value: loc})
+			w.acquired++
+			t.OpenedForWrite()
+			return loc.own
+		}
+	}
+}
+
+// acquireLater is a lazy writer's first write of c, which it has read as old.
+func (w *writer) acquireLater(c *stm.Cell, old stm.Version, draft stm.Draft) stm.Version {
+	loc := &locator{w.thread.Attempt(), old, draft.From(old)}
+	w.writes.Insert(c, loc)
+	w.thread.OpenedForWrite()
+	return loc.own
+}
+
+// acquireRest installs a lazy writer's locators, calling then after each.
+func (w *writer) acquireRest(then func(*stm.Cell)) {
+	for _, e := range w.writes.Entries[w.acquired:] {
+		if !w.install(e.Cell, e.Value) {
+			w.thread.CheckAlive()
+			w.thread.Abort(stm.CauseWriteWrite)
+		}
+		if w.acquired++; w.acquired%256 == 0 {
+			w.thread.Poll()
+		}
+		then(e.Cell)
+	}
+}
+
+// drawStamp is called with everything acquired, before the final validation.
+func (w *writer) drawStamp() {
+	if len(w.writes.Entries) > 0 {
+		w.stamp = w.engine.commits.Add(w.thread, 1)
+	} else {
+		w.stamp = w.engine.commits.Load(w.thread)
+	}
+}
+
+func (w *writer) release(committed bool) {
+	for _, e := range w.writes.Entries[:w.acquired] {
+		w.tidy(e.Cell, e.Value, committed)
+	}
+	w.acquired = 0
+	w.writes.Reset()
+}
+
+func (w *writer) Stamp() uint64 { return w.stamp }

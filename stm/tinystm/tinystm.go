@@ -1,0 +1,162 @@
+// Package tinystm registers the engine tinystm: the write-back design of TinySTM
+// (Felber, Fetzer and Riegel, 2008), with eager acquire and invisible reads.
+//
+// The protocol:
+//
+//  1. Begin samples the global clock as the snapshot.
+//  2. A read loads the lock, the version, and the lock again. A lock held by
+//     another is a conflict. A version newer than the snapshot extends it: if
+//     nothing read so far has changed, the snapshot moves to the present.
+//  3. A write takes the lock at once. The lock word points to the private copy
+//     in the write set, so reading one's own write needs no search.
+//  4. Commit advances the clock, validates the read set, publishes, and frees
+//     each lock with the new time.
+//
+// Invariants:
+//
+//	I1. Everything read was current at the snapshot, so the engine is opaque.
+//	I2. A cell is locked only at a version no newer than the snapshot, so
+//	    validation can pass the attempt's own locks without looking further.
+//
+// Unlike tl2 it survives commits to what it has not read yet, and it wastes no
+// work on a doomed write. The price is that a long writer shuts out readers.
+package tinystm
+
+import (
+	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/stm/internal/logs"
+	"github.com/stmbench7-go/stmbench7/stm/internal/vlock"
+)
+
+func init() {
+	stm.Register(stm.Definition{
+		Name:           "tinystm",
+		Summary:        "global clock, locks taken at the write, write-back, snapshot extension",
+		DefaultManager: "suicide",
+		New:            func(s stm.Settings) stm.Engine { return &engine{countsReads: !s.Manager.IgnoresReads} },
+	})
+}
+
+type engine struct {
+	countsReads bool
+	clock       vlock.Clock
+}
+
+func (*engine) Traits() stm.Traits {
+	return stm.Traits{Acquire: stm.Eager, Reads: stm.Invisible, Progress: stm.Blocking, Opaque: true}
+}
+
+func (e *engine) NewTransaction(t *stm.Thread) stm.Transaction {
+	return &transaction{thread: t, clock: &e.clock, reads: logs.NewReadSet[*stm.Cell](e.countsReads)}
+}
+
+type write struct {
+	cell   *stm.Cell
+	own    stm.Version
+	before uint64 // the lock word to restore on abort
+}
+
+type transaction struct {
+	thread   *stm.Thread
+	snapshot uint64 // after Commit, the stamp
+	writes   logs.Log[write]
+	reads    logs.ReadSet[*stm.Cell]
+	clock    *vlock.Clock
+	_        [64]byte
+}
+
+func (x *transaction) Begin(bool) { x.snapshot = x.clock.Load(x.thread) }
+
+func (x *transaction) Read(c *stm.Cell) stm.Version {
+	t := x.thread
+	if len(x.writes.Entries) > 0 {
+		t.CheckAlive()
+	}
+	for {
+		word := c.Word.Load(t)
+		if word > x.snapshot {
+			if vlock.IsOwn(t, word) {
+				return x.writes.Entries[vlock.Position(word)].own
+			}
+			x.overcome(c, word, stm.CauseReadWrite)
+			continue
+		}
+		// The second load shows that no commit published between the first and Current.
+		if v := c.Current(t); c.Word.Load(t) == word {
+			if x.reads.TryAdd(c) || x.reads.Add(c, c) {
+				t.OpenedForRead()
+			}
+			return v
+		}
+	}
+}
+
+func (x *transaction) Write(c *stm.Cell, draft stm.Draft) stm.Version {
+	t := x.thread
+	if len(x.writes.Entries) > 0 {
+		t.CheckAlive()
+	}
+	for {
+		word := c.Word.Load(t)
+		switch {
+		case vlock.IsOwn(t, word):
+			return x.writes.Entries[vlock.Position(word)].own
+		case word > x.snapshot:
+			x.overcome(c, word, stm.CauseWriteWrite)
+		default:
+			// Copying first keeps a panicking Clone from leaving a lock without a
+			// copy. The swap succeeds only if the copy is of word's version.
+			own := draft.From(c.Current(t))
+			if c.Word.CompareAndSwap(t, word, vlock.HeldBy(t, len(x.writes.Entries))) {
+				x.writes.Append(write{c, own, word})
+				t.OpenedForWrite()
+				return own
+			}
+		}
+	}
+}
+
+// overcome deals with a lock word that is another's, or newer than the snapshot.
+func (x *transaction) overcome(c *stm.Cell, word uint64, cause stm.Cause) {
+	if vlock.IsHeld(word) {
+		vlock.Contend(x.thread, c, word, cause)
+		return
+	}
+	x.thread.Poll()
+	now := x.clock.Load(x.thread) // before validating, which proves the reads current at least until then
+	x.validate()
+	x.snapshot = now
+}
+
+func (x *transaction) validate() {
+	if !vlock.Unchanged(x.thread, x.reads.Entries, x.snapshot) {
+		x.thread.Abort(stm.CauseValidation)
+	}
+}
+
+func (x *transaction) Commit() {
+	if t := x.thread; len(x.writes.Entries) > 0 {
+		stamp := x.clock.Add(t, 1)
+		if stamp != x.snapshot+1 { // otherwise nobody else has committed
+			x.validate()
+		}
+		t.Seal()
+		for _, w := range x.writes.Entries {
+			w.cell.Publish(t, w.own)
+			w.cell.Word.Store(t, stamp) // after the version, which it vouches for
+		}
+		x.snapshot = stamp
+		x.writes.Reset()
+	}
+	x.reads.Reset()
+}
+
+func (x *transaction) Abort() {
+	for _, w := range x.writes.Entries {
+		w.cell.Word.Store(x.thread, w.before)
+	}
+	x.writes.Reset()
+	x.reads.Reset()
+}
+
+func (x *transaction) Stamp() uint64 { return x.snapshot }

@@ -1,0 +1,172 @@
+// Package tl2 registers the engine tl2: Transactional Locking II (Dice, Shalev
+// and Shavit, 2006), with lazy acquire and invisible reads.
+//
+// The protocol:
+//
+//  1. Begin samples the global clock. That is the read version, and it never moves.
+//  2. A read loads the lock, the version, and the lock again. A lock that is held
+//     is a conflict; one newer than the read version aborts the attempt.
+//  3. A write goes to a private copy in the write set.
+//  4. Commit locks the write set, advances the clock to get the write version,
+//     validates the read set, publishes, and frees each lock with the write version.
+//
+// Invariants:
+//
+//	I1. Every version that a body sees was current at the read version, so the
+//	    engine is opaque and a read-only transaction needs no read set.
+//	I2. The clock advances only once all locks are held. The other way round, a
+//	    reader could start at the new time and still see half of the old state.
+//
+// The fixed snapshot is the weakness: any commit to something that a long
+// transaction has yet to read aborts it, so short writers starve it.
+package tl2
+
+import (
+	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/stm/internal/logs"
+	"github.com/stmbench7-go/stmbench7/stm/internal/vlock"
+)
+
+func init() {
+	stm.Register(stm.Definition{
+		Name:           "tl2",
+		Summary:        "global clock, locks taken at commit, a snapshot that never moves",
+		DefaultManager: "backoff",
+		New:            func(s stm.Settings) stm.Engine { return &engine{countsReads: !s.Manager.IgnoresReads} },
+	})
+}
+
+type engine struct {
+	countsReads bool
+	clock       vlock.Clock
+}
+
+func (*engine) Traits() stm.Traits {
+	return stm.Traits{Acquire: stm.Lazy, Reads: stm.Invisible, Progress: stm.Blocking, Opaque: true}
+}
+
+func (e *engine) NewTransaction(t *stm.Thread) stm.Transaction {
+	return &transaction{thread: t, clock: &e.clock, reads: logs.NewReadSet[*stm.Cell](e.countsReads)}
+}
+
+type write struct {
+	own    stm.Version
+	before uint64 // the lock word to restore on abort
+}
+
+type transaction struct {
+	thread      *stm.Thread
+	readVersion uint64
+	readOnly    bool
+	writes      logs.Table[write]
+	locked      int // how many of writes are locked
+	reads       logs.ReadSet[*stm.Cell]
+	clock       *vlock.Clock
+	stamp       uint64
+	_           [64]byte
+}
+
+func (x *transaction) Begin(readOnly bool) {
+	x.readOnly = readOnly
+	x.readVersion = x.clock.Load(x.thread)
+}
+
+func (x *transaction) Read(c *stm.Cell) stm.Version {
+	if len(x.writes.Entries) > 0 {
+		if w := x.writes.Find(c); w != nil {
+			return w.own
+		}
+	}
+	t := x.thread
+	word := c.Word.Load(t)
+	v := c.Current(t)
+	// The second load shows that no commit published between the first and Current.
+	if word > x.readVersion || c.Word.Load(t) != word {
+		v = x.load(c, stm.CauseReadWrite)
+	}
+	if x.readOnly || x.reads.TryAdd(c) || x.reads.Add(c, c) {
+		t.OpenedForRead()
+	}
+	return v
+}
+
+// load is step 2 in full.
+func (x *transaction) load(c *stm.Cell, cause stm.Cause) stm.Version {
+	for t := x.thread; ; {
+		word := x.awaitFree(c, cause, stm.CauseStale)
+		if v := c.Current(t); c.Word.Load(t) == word {
+			return v
+		}
+	}
+}
+
+// awaitFree returns c's lock word once it is free, and no newer than the read version.
+func (x *transaction) awaitFree(c *stm.Cell, ifHeld, ifNewer stm.Cause) uint64 {
+	for t := x.thread; ; {
+		switch word := c.Word.Load(t); {
+		case word <= x.readVersion:
+			return word
+		case vlock.IsHeld(word):
+			vlock.Contend(t, c, word, ifHeld)
+		default:
+			t.Abort(ifNewer)
+		}
+	}
+}
+
+// Write logs no read: Commit checks the cell's version when it locks it.
+func (x *transaction) Write(c *stm.Cell, draft stm.Draft) stm.Version {
+	if w := x.writes.Find(c); w != nil {
+		return w.own
+	}
+	own := draft.From(x.load(c, stm.CauseWriteWrite))
+	x.writes.Insert(c, write{own: own})
+	x.thread.OpenedForWrite()
+	return own
+}
+
+func (x *transaction) Commit() {
+	x.stamp = x.readVersion
+	if t := x.thread; len(x.writes.Entries) > 0 {
+		x.lockWrites()
+		x.stamp = x.clock.Add(t, 1)
+		// If nobody else has drawn a number, nothing can have changed.
+		if x.stamp != x.readVersion+1 && !vlock.Unchanged(t, x.reads.Entries, x.readVersion) {
+			t.Abort(stm.CauseValidation)
+		}
+		t.Seal()
+		for _, w := range x.writes.Entries {
+			w.Cell.Publish(t, w.Value.own)
+			w.Cell.Word.Store(t, x.stamp) // after the version, which it vouches for
+		}
+	}
+	x.reset()
+}
+
+// lockWrites locks in no particular order. The contention manager breaks cycles.
+func (x *transaction) lockWrites() {
+	for t := x.thread; x.locked < len(x.writes.Entries); {
+		w := &x.writes.Entries[x.locked]
+		w.Value.before = x.awaitFree(w.Cell, stm.CauseWriteWrite, stm.CauseWriteWrite)
+		if w.Cell.Word.CompareAndSwap(t, w.Value.before, vlock.HeldBy(t, x.locked)) {
+			if x.locked++; x.locked%256 == 0 {
+				t.Poll()
+			}
+		}
+	}
+}
+
+func (x *transaction) Abort() {
+	for _, w := range x.writes.Entries[:x.locked] {
+		w.Cell.Word.Store(x.thread, w.Value.before)
+	}
+	x.reset()
+}
+
+func (x *transaction) reset() {
+	x.locked = 0
+	x.reads.Reset()
+	x.writes.Reset()
+}
+
+func (x *transaction) Stamp() uint64 { return x.stamp }
