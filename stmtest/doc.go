@@ -1,0 +1,8 @@
+// Package stmtest tests an STM from the outside, through the same API that
+// programs use.
+//
+// [Test] runs every conformance check from a Go test, and [Check] returns their
+// results. [Crash] runs one scenario with huge transactions. Each holds the
+// engine to its declared [stm.Traits]: a weakness that they announce is an
+// expected failure. docs/testing-an-stm.md describes the checks.
+package stmtest

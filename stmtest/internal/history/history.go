@@ -1,0 +1,154 @@
+// Package history decides whether a record of transactions is opaque, only
+// strictly serializable, or neither. It needs nothing from the engine.
+//
+// The method is Adya's dependency graph, with the version order recovered from
+// the values, as in Elle:
+//
+//  1. Every Var starts at 0, and no value is written twice to one Var, by any
+//     attempt. So a read names the write that it saw.
+//  2. An attempt reads a Var before it first writes it. So a write names the
+//     version that it replaced.
+//  3. Attempt A must precede B if B read A's write, if B replaced what A read, or
+//     if A ended before B began. The history is sound if that order has no cycle.
+//
+// Strict serializability asks this of the attempts whose outcome counted, and
+// opacity of all attempts. A blind write, one that breaks rule 2, never causes a
+// false alarm, but may hide an anomaly.
+package history
+
+import (
+	"fmt"
+	"strings"
+)
+
+// An Op is one read or write of a Var. Vars are numbered densely from 0.
+type Op struct {
+	Write bool
+	Var   int
+	Value int64
+}
+
+// Read is the Op of a read that returned value.
+func Read(v int, value int64) Op { return Op{Var: v, Value: value} }
+
+// Write is the Op of a write of value.
+func Write(v int, value int64) Op { return Op{Write: true, Var: v, Value: value} }
+
+// An Outcome is how an attempt ended.
+type Outcome uint8
+
+const (
+	// Aborted is an attempt that lost a conflict, so that only opacity binds its reads.
+	Aborted Outcome = iota
+	// Committed is an attempt that took effect.
+	Committed
+	// RolledBack is an attempt whose own error was returned: its reads count, and its writes do not.
+	RolledBack
+)
+
+// An Attempt is one run of a transaction's body.
+type Attempt struct {
+	// Name is for messages. If it is empty, the attempt at index i is called Ti.
+	Name    string
+	Outcome Outcome
+	// Begin and End are on any clock that all attempts share. Begin must be no later
+	// than the engine's start of the attempt, which is before the body's, and End no
+	// earlier than its end. The whole transaction's call and return will do.
+	Begin, End int64
+	Ops        []Op
+}
+
+// A Level is the strongest guarantee that a history meets. Higher is stronger.
+type Level uint8
+
+// The levels.
+const (
+	Neither Level = iota
+	StrictlySerializable
+	Opaque
+)
+
+// String returns the level as a phrase that follows "the history is".
+func (l Level) String() string {
+	return [...]string{"neither opaque nor strictly serializable", "strictly serializable", "opaque"}[l]
+}
+
+// An Anomaly is a way for a history to be wrong.
+type Anomaly string
+
+// The anomalies, with Adya's names where he has one.
+const (
+	OwnWriteMissed    Anomaly = "own write missed"
+	GarbageRead       Anomaly = "read of a value that nobody wrote"
+	FutureRead        Anomaly = "read of the attempt's own later write"
+	AbortedRead       Anomaly = "aborted read (G1a)"
+	IntermediateRead  Anomaly = "intermediate read (G1b)"
+	NonRepeatableRead Anomaly = "non-repeatable read"
+	LostUpdate        Anomaly = "lost update"
+	CircularFlow      Anomaly = "circular information flow (G1c)"
+	ReadSkew          Anomaly = "read skew (G-single)"
+	WriteSkew         Anomaly = "write skew (G2)"
+	StaleRead         Anomaly = "stale read"
+)
+
+// A Report is the judgement on a history.
+type Report struct {
+	Level Level
+	// Anomaly is what keeps the history from the next level. It is empty if that is Opaque.
+	Anomaly Anomaly
+	// Witness indexes the attempts that show the anomaly. For a cycle they are a
+	// shortest one, in its order.
+	Witness []int
+	// Explanation lists those attempts and says why they cannot all be right.
+	Explanation string
+}
+
+// String gives the level, and then the anomaly and its explanation.
+func (r Report) String() string {
+	if r.Level == Opaque {
+		return "the history is opaque"
+	}
+	level := r.Level.String()
+	if r.Level == StrictlySerializable {
+		level += " but not opaque"
+	}
+	return fmt.Sprintf("the history is %s: %s\n%s", level, r.Anomaly, r.Explanation)
+}
+
+// VarName is what messages call a Var: x, y, z, v3, v4 and so on.
+func VarName(v int) string {
+	if v < 3 {
+		return "xyz"[v : v+1]
+	}
+	return fmt.Sprintf("v%d", v)
+}
+
+// String gives the op as "read x=1" or "write x=2".
+func (o Op) String() string {
+	verb := "read"
+	if o.Write {
+		verb = "write"
+	}
+	return fmt.Sprintf("%s %s=%d", verb, VarName(o.Var), o.Value)
+}
+
+func name(h []Attempt, i int) string {
+	if h[i].Name != "" {
+		return h[i].Name
+	}
+	return fmt.Sprintf("T%d", i)
+}
+
+// explain builds a report that lists the witnesses and then the reasons.
+func explain(h []Attempt, anomaly Anomaly, witness []int, reasons ...string) Report {
+	var lines []string
+	for _, i := range witness {
+		ops := make([]string, len(h[i].Ops))
+		for k, op := range h[i].Ops {
+			ops[k] = op.String()
+		}
+		outcome := [...]string{"aborted", "committed", "rolled back"}[h[i].Outcome]
+		lines = append(lines, fmt.Sprintf("%s (%s): %s", name(h, i), outcome, strings.Join(ops, ", ")))
+	}
+	return Report{Anomaly: anomaly, Witness: witness, Explanation: strings.Join(append(lines, reasons...), "\n")}
+}

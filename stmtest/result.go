@@ -1,0 +1,47 @@
+package stmtest
+
+import "fmt"
+
+// A Verdict is the outcome of one check.
+type Verdict string
+
+const (
+	// Pass means that the check ran to its end and found nothing.
+	Pass Verdict = "pass"
+	// Fail means that the check saw the engine break the property.
+	Fail Verdict = "fail"
+	// Undecided means that the check ran out of time, or was interrupted.
+	Undecided Verdict = "undecided"
+	// Skipped means that the check does not apply to the engine.
+	Skipped Verdict = "skipped"
+)
+
+// A Result is what one check, scenario or exploration found on one engine.
+type Result struct {
+	STM     string  `json:"stm"`
+	Name    string  `json:"name"`
+	Verdict Verdict `json:"verdict"`
+	// Expected marks a failure that the engine's declared traits announce.
+	Expected bool `json:"expected"`
+	// Detail says what was done and what was seen. It may have several lines.
+	Detail string `json:"detail"`
+	// Repeat is a command that runs the check again. The stmbench7 command sets
+	// it on what failed or stayed undecided.
+	Repeat string `json:"repeat,omitempty"`
+}
+
+// Unexpected reports whether r is a failure that the engine's traits do not announce.
+func (r Result) Unexpected() bool { return r.Verdict == Fail && !r.Expected }
+
+// Label is the verdict, or "expected" for a failure that the traits announce.
+func (r Result) Label() string {
+	if r.Verdict == Fail && r.Expected {
+		return "expected"
+	}
+	return string(r.Verdict)
+}
+
+// String gives the whole result, for a test's log.
+func (r Result) String() string {
+	return fmt.Sprintf("%s: %s: %s: %s", r.STM, r.Name, r.Label(), r.Detail)
+}
