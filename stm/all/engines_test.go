@@ -53,7 +53,6 @@ func forEach(t *testing.T, vs []variant, wants func(stm.Traits) bool, test func(
 }
 
 func always(stm.Traits) bool            { return true }
-func rollsBack(traits stm.Traits) bool  { return !traits.InPlace }
 func concurrent(traits stm.Traits) bool { return !traits.SingleThreaded }
 
 func get[T any](t *testing.T, mem *stm.Memory, v *stm.Var[T]) (value T) {
