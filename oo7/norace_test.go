@@ -1,0 +1,8 @@
+//go:build !race
+
+package oo7
+
+const (
+	raceDetector = false
+	slowdown     = 1
+)

@@ -1,0 +1,96 @@
+package oo7
+
+// tenParts is OP1, OP9 and OP15.
+func (w *Worker) tenParts(act action) (found int) {
+	for range 10 {
+		if c, position := w.randomPart(); c != nil {
+			found += w.onParts(c, []uint8{position}, act)
+		}
+	}
+	return found
+}
+
+// datedFrom makes the operation on the atomic parts dated [first, 1999): OP2, OP3 and OP10.
+func datedFrom(first date) func(*Worker, action) int {
+	const end = usualDate + dateSpan - 1
+	return func(w *Worker, act action) (count int) {
+		byID := w.compositesByID()
+		for d := first; d < end; d++ {
+			w.members = w.s.dates.at(d).View(w.tx).members(w.members)
+			w.onRefs(byID, w.members, act)
+			count += len(w.members)
+		}
+		clear(byID)
+		return count
+	}
+}
+
+// onRefs swaps or touches scattered parts.
+func (w *Worker) onRefs(byID []*composite, refs []partRef, act action) {
+	tx := w.tx
+	if act == swap {
+		for _, ref := range refs {
+			byID[ref.composite()].parts[ref.position()].Edit(tx).swap()
+		}
+		return
+	}
+	dates := 0
+	for _, ref := range refs {
+		dates += int(byID[ref.composite()].parts[ref.position()].View(tx).date)
+	}
+	w.sink += dates
+}
+
+// countInManual is OP4.
+func (w *Worker) countInManual(action) int { return w.s.module.manual.View(w.tx).count('I') }
+
+// compareManualEnds is OP5.
+func (w *Worker) compareManualEnds(action) int {
+	if manual := w.s.module.manual.View(w.tx).bytes(); manual[0] == manual[len(manual)-1] {
+		return 1
+	}
+	return 0
+}
+
+// flipManual is OP11.
+func (w *Worker) flipManual(action) int {
+	manual := w.s.module.manual.Edit(w.tx)
+	if manual.bytes()[0] == 'I' {
+		return manual.flipCase('I')
+	}
+	return manual.flipCase('i')
+}
+
+// complexSiblings is OP6 and OP12.
+func (w *Worker) complexSiblings(act action) int { return w.onSiblings(w.randomComplex(), act) }
+
+// baseSiblings is OP7 and OP13.
+func (w *Worker) baseSiblings(act action) int { return w.onSiblings(w.randomBase(), act) }
+
+func (w *Worker) onSiblings(a *assembly, act action) int {
+	if a == nil {
+		return failed
+	}
+	if a.parent == nil {
+		w.onAssembly(a, act)
+		return 1
+	}
+	siblings := w.children(a.parent)
+	for _, sibling := range siblings {
+		w.onAssembly(sibling, act)
+	}
+	return len(siblings)
+}
+
+// linkedComposites is OP8 and OP14.
+func (w *Worker) linkedComposites(act action) int {
+	base := w.randomBase()
+	if base == nil {
+		return failed
+	}
+	links := w.links(base)
+	for _, c := range links {
+		w.onComposite(c, act)
+	}
+	return len(links)
+}

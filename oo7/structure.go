@@ -1,0 +1,87 @@
+package oo7
+
+import (
+	"context"
+
+	"github.com/stmbench7-go/stmbench7/stm"
+)
+
+// Structure is an OO7 design database that lives in one [stm.Memory].
+type Structure struct {
+	mem        *stm.Memory
+	config     Config
+	dimensions Dimensions
+	module     module
+
+	atomics    index[partRef]
+	documents  index[*document] // by titleKey
+	composites index[*composite]
+	bases      index[*assembly]
+	complexes  index[*assembly]
+	dates      dateIndex
+
+	atomicIDs, compositeIDs, baseIDs, complexIDs pool
+}
+
+// Build makes a structure in mem. The whole build is one transaction that writes every object:
+// over 100,000 at the default size and a million at the large, which is a test in itself.
+func Build(ctx context.Context, mem *stm.Memory, config Config) (*Structure, error) {
+	config, err := config.resolved()
+	if err != nil {
+		return nil, err
+	}
+	var s *Structure
+	err = mem.Atomically(ctx, func(tx *stm.Tx) error {
+		s = &Structure{mem: mem, config: config, dimensions: config.Size.Dimensions()}
+		// The steady rules govern modifications only, so both rules build the same structure.
+		builder := Worker{s: s, tx: tx, rng: seeded(config.Seed)}
+		builder.build()
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// Config returns what the structure was built from, with the defaults filled in.
+func (s *Structure) Config() Config { return s.config }
+
+// assemblies returns the index and the pool for the assemblies at a level.
+func (s *Structure) assemblies(level uint8) (*index[*assembly], *pool) {
+	if level == baseLevel {
+		return &s.bases, &s.baseIDs
+	}
+	return &s.complexes, &s.complexIDs
+}
+
+func (w *Worker) build() {
+	s, tx := w.s, w.tx
+	initial := s.dimensions.Census()
+
+	s.atomics.init(tx)
+	s.documents.init(tx)
+	s.composites.init(tx)
+	s.bases.init(tx)
+	s.complexes.init(tx)
+	for i := range s.dates {
+		s.dates[i].Edit(tx).slots = make([]partRef, 0, initial.Atomics/dateSpan*5/4)
+	}
+	s.atomicIDs.init(tx, initial.Atomics, headroomFor(initial.Composites)*s.dimensions.PartsPerComposite)
+	s.compositeIDs.init(tx, initial.Composites, headroomFor(initial.Composites))
+	s.baseIDs.init(tx, initial.Bases, headroomFor(initial.Bases))
+	s.complexIDs.init(tx, initial.Complexes, headroomFor(initial.Complexes))
+
+	for range initial.Composites {
+		w.makeComposite()
+	}
+	s.module.kind = w.drawKind()
+	s.module.date.Set(tx, w.drawDate(usualDate))
+	*s.module.manual.Edit(tx) = newText(manualPattern, s.dimensions.ManualBytes)
+	s.module.root = w.makeAssembly(nil, uint8(s.dimensions.Levels))
+	for base := range s.bases.values(tx) {
+		for range initialLinks {
+			w.link(base, s.composites.get(tx, int32(1+w.rng.below(initial.Composites))))
+		}
+	}
+}

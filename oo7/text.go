@@ -1,0 +1,126 @@
+package oo7
+
+import (
+	"bytes"
+	"encoding/binary"
+	"strconv"
+)
+
+const (
+	titlePrefix   = "Composite Part #"
+	manualPattern = "I am the manual for module #1\n"
+
+	// A document starts with one of these, and toggle exchanges them.
+	shortOpening = "I am"
+	longOpening  = "This is"
+	headroom     = len(longOpening) - len(shortOpening)
+)
+
+// text is the ASCII text of a document or of the manual. It is edited in place.
+type text struct {
+	buffer []byte
+	start  int // the bytes before it are room for the longer opening
+}
+
+// Clone gives a transaction its private copy.
+func (t text) Clone() text { return text{bytes.Clone(t.buffer), t.start} }
+
+// newText repeats pattern as many whole times as fit in size.
+func newText(pattern string, size int) text {
+	t := text{make([]byte, headroom+size-size%len(pattern)), headroom}
+	body := t.bytes()
+	for n := copy(body, pattern); n < len(body); {
+		n += copy(body[n:], body[:n])
+	}
+	return t
+}
+
+func documentPattern(id int32) string {
+	return "I am the documentation for composite part #" + strconv.Itoa(int(id)) + "\n"
+}
+
+func (t *text) bytes() []byte { return t.buffer[t.start:] }
+
+func (t *text) count(letter byte) int { return bytes.Count(t.bytes(), []byte{letter}) }
+
+// toggle exchanges the two openings, and returns how many it replaced.
+func (t *text) toggle() int {
+	from, to := shortOpening, longOpening
+	if !bytes.HasPrefix(t.bytes(), []byte(shortOpening)) {
+		if !bytes.HasPrefix(t.bytes(), []byte(longOpening)) {
+			return 0
+		}
+		from, to = to, from
+	}
+	t.start += len(from) - len(to)
+	copy(t.bytes(), to)
+	return 1
+}
+
+// flipCase changes the case of every occurrence of letter, and counts the letter that results.
+func (t *text) flipCase(letter byte) int {
+	// Each block is counted while it is still in the first-level cache.
+	const blockBytes = 16 << 10
+	flipped, n := []byte{letter ^ caseBit}, 0
+	for rest := t.bytes(); len(rest) > 0; {
+		block := rest[:min(len(rest), blockBytes)]
+		flipBlock(block, letter)
+		n += bytes.Count(block, flipped)
+		rest = rest[len(block):]
+	}
+	return n
+}
+
+const (
+	caseBit  = 'a' ^ 'A'
+	eachByte = 0x0101010101010101
+)
+
+func flipBlock(b []byte, letter byte) {
+	key := uint64(letter^0x7F) * eachByte
+	for ; len(b) > 64; b = b[64:] {
+		flipWord(b[0:8], key)
+		flipWord(b[8:16], key)
+		flipWord(b[16:24], key)
+		flipWord(b[24:32], key)
+		flipWord(b[32:40], key)
+		flipWord(b[40:48], key)
+		flipWord(b[48:56], key)
+		flipWord(b[56:64], key)
+	}
+	for i, c := range b {
+		if c == letter {
+			b[i] ^= caseBit
+		}
+	}
+}
+
+// flipWord does eight bytes at once. The key turns the letter, and only the letter, into 0x7F.
+// Adding one then sets that byte's top bit, which is two places above the case bit. ASCII bytes
+// cannot carry into their neighbours.
+func flipWord(b []byte, key uint64) {
+	word := binary.LittleEndian.Uint64(b)
+	matches := ((word ^ key) + eachByte) & (0x80 * eachByte)
+	binary.LittleEndian.PutUint64(b, word^matches>>2)
+}
+
+// appendTitle appends the title of a composite's document.
+func appendTitle(b []byte, id int32) []byte {
+	return strconv.AppendInt(append(b, titlePrefix...), int64(id), 10)
+}
+
+// titleKey compresses a title into an index key that sorts as the title does: the prefix that all
+// titles share is dropped, and the rest is packed first byte highest. Anything that is not such a
+// title gets the key 0, which no document has.
+func titleKey(title []byte) int32 {
+	const width = 4 // digits in the largest composite id
+	rest, ok := bytes.CutPrefix(title, []byte(titlePrefix))
+	if !ok || len(rest) > width {
+		return 0
+	}
+	var key int32
+	for _, c := range rest {
+		key = key<<8 | int32(c)
+	}
+	return key << (8 * (width - len(rest)))
+}
