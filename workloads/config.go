@@ -25,7 +25,8 @@ const (
 	MaxOps        = 1_000_000_000_000
 	MaxIterations = 1000
 	// MaxReplayOps bounds the log behind [Config.SeqReplay], which takes 24 bytes
-	// an operation. A timed run that fills the log ends there, early.
+	// an operation. The warm-up and each iteration get equal parts of it, and a
+	// timed one that fills its part ends there, early.
 	MaxReplayOps = 1 << 24
 	// MinMemLimit is about what the Go runtime needs for itself.
 	MinMemLimit = 1 << 20

@@ -1,7 +1,5 @@
 package workloads
 
-import "github.com/stmbench7-go/stmbench7/oo7"
-
 // Schema is the version of the record's format. It rises only when a field
 // changes its meaning or goes; new fields may appear under the same number.
 const Schema = 1
@@ -15,6 +13,8 @@ type Record struct {
 	Failure  Failure      `json:"failure,omitempty"`
 	Cause    string       `json:"cause,omitempty"`
 	Verified Verification `json:"verified"`
+	// ReplayLogFull says that a timed run ended early, at [MaxReplayOps].
+	ReplayLogFull bool `json:"replay_log_full,omitempty"`
 	// Started is when the run began, in RFC 3339 form.
 	Started string `json:"started,omitempty"`
 	Config  Config `json:"config"`
@@ -165,10 +165,6 @@ type Census struct {
 	Keys       int `json:"keys,omitempty"`
 }
 
-func censusOf(c oo7.Census) Census {
-	return Census{Composites: c.Composites, Atomics: c.Atomics, Bases: c.Bases, Complexes: c.Complexes, Links: c.Links}
-}
-
 // Memory describes the whole process, so it is the run's own only if nothing
 // else runs there.
 type Memory struct {
@@ -250,6 +246,8 @@ type Trial struct {
 	Count      int `json:"count,omitempty"`
 	// Shard is "I/N", or empty for a plan that was not split.
 	Shard string `json:"shard,omitempty"`
+	// Build identifies the executable, by the start of its SHA-256.
+	Build string `json:"build,omitempty"`
 	// Command is the command line of the sweep.
 	Command string `json:"command,omitempty"`
 }

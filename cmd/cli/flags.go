@@ -1,0 +1,135 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/stmbench7-go/stmbench7/contention"
+	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/workloads"
+)
+
+// engineFlags choose one engine and its options. Each is empty unless it was given.
+type engineFlags struct{ stm, cm, wait, validation string }
+
+func addEngineFlags(flags *pflag.FlagSet) *engineFlags {
+	e := new(engineFlags)
+	flags.Var(nameValue(&e.stm), "stm", "the engine; see \"list engines\" (default "+workloads.DefaultEngine+")")
+	e.addOptions(flags)
+	return e
+}
+
+// addOptions declares all but --stm, for a command that takes a list there.
+func (e *engineFlags) addOptions(flags *pflag.FlagSet) {
+	flags.Var(nameValue(&e.cm), "cm", "the contention manager; see \"list managers\" (default: the engine's)")
+	flags.Var(nameValue(&e.wait), "wait", "how to wait: spin, yield or park (default yield)")
+	flags.Var(nameValue(&e.validation), "validation", "for rstm's invisible readers: counter, incremental or commit (default counter)")
+}
+
+func (e *engineFlags) options() []stm.Option {
+	return []stm.Option{stm.WithManager(e.cm), stm.WithWait(contention.WaitPolicy(e.wait)), stm.WithValidation(e.validation)}
+}
+
+// open opens the chosen engine. Its error is a usage error.
+func (e *engineFlags) open(extra ...stm.Option) (*stm.Memory, error) {
+	mem, err := stm.Open(cmp.Or(e.stm, workloads.DefaultEngine), append(e.options(), extra...)...)
+	return mem, usage(err)
+}
+
+// javaFlags are the original's way to choose an engine.
+type javaFlags struct{ granularity, stm string }
+
+func addJavaFlags(flags *pflag.FlagSet) *javaFlags {
+	j := new(javaFlags)
+	flags.VarP(choiceValue(&j.granularity, "coarse", "medium", "none", "stm"), "granularity", "g", "as in the Java original: coarse, medium, none, or stm with -s")
+	flags.VarP(nameValue(&j.stm), "stm-name", "s", "as in the Java original: the same as --stm")
+	return j
+}
+
+// engine returns the engine that the flags and --stm, given as named, agree on.
+// It is empty for the default.
+func (j *javaFlags) engine(named string) (string, error) {
+	if named != "" && j.stm != "" && !strings.EqualFold(named, j.stm) {
+		return "", usagef("--stm %s and -s %s name different engines", named, j.stm)
+	}
+	named = cmp.Or(named, j.stm)
+	switch {
+	case j.granularity == "":
+		return named, nil
+	case j.granularity == "stm":
+		if mem, err := stm.Open(named); err == nil && mem.Traits().InPlace {
+			return "", usagef("-g stm asks for an STM, which %s is not", named)
+		}
+		return named, nil
+	case named != "" && !strings.EqualFold(named, j.granularity):
+		return "", usagef("-g %s cannot go with engine %s", j.granularity, named)
+	}
+	return j.granularity, nil
+}
+
+// addLengthFlags declares how long a run lasts. What c holds is the default.
+// Call the result after parsing: it completes c, or returns a usage error.
+func addLengthFlags(flags *pflag.FlagSet, c *workloads.Config) (finish func() error) {
+	flags.VarP(durationValue(&c.Duration, false), "duration", "l", "how long to measure: 10 means seconds, or 500ms, 2m")
+	flags.Var(countValue(&c.Ops), "ops", "run exactly this many operations; --duration is then a deadline")
+	flags.Var(durationValue(&c.Warmup, true), "warmup", "run the mix for this long before measuring")
+
+	converge := flags.Bool("converge", false, "repeat the measurement until its throughput settles, and report the next one")
+	settle := workloads.Converge{Window: 3, Target: 0.03, MaxIterations: 20}
+	flags.Var(countValue(&settle.Window), "converge-window", "how many iterations in a row must agree")
+	flags.Var(percentValue(&settle.Target), "converge-cv", "the coefficient of variation that they must be under")
+	flags.Var(countValue(&settle.MaxIterations), "converge-max", "give up after this many iterations")
+	return func() error {
+		if flags.Changed("ops") && !flags.Changed("duration") {
+			c.Duration = 0 // a default is no deadline
+		}
+		if *converge {
+			c.Converge = &settle
+			return nil
+		}
+		for _, name := range []string{"converge-window", "converge-cv", "converge-max"} {
+			if flags.Changed(name) {
+				return usagef("--%s needs --converge", name)
+			}
+		}
+		return nil
+	}
+}
+
+// addMixFlags declares which operations run, and in what order.
+func addMixFlags(flags *pflag.FlagSet, c *workloads.Config) {
+	flags.BoolVar(&c.NoTraversals, "no-traversals", false, "leave out the long traversals")
+	flags.BoolVar(&c.NoSMs, "no-sms", false, "leave out the structure modifications")
+	flags.Var(listValue(&c.Only, parseName), "only", "run only these operations; see \"list operations\"")
+	flags.Var(listValue(&c.Exclude, parseName), "exclude", "leave out these operations")
+	flags.Int64Var(&c.Seed, "seed", 1, "deal the sequence of operations from seed `N`")
+}
+
+// addRecordFlags declares the memory limit, and what is checked and kept.
+func addRecordFlags(flags *pflag.FlagSet, c *workloads.Config) {
+	flags.Var(bytesValue(&c.MemLimit), "mem-limit", "Go's soft memory limit, such as 200MB or 1GiB")
+	flags.BoolVar(&c.SeqReplay, "seq-replay", false, "repeat the run on one thread in serialization order, and compare every result")
+	flags.BoolVar(&c.Histograms, "ttc-histograms", false, "add each operation's histogram of times to completion")
+}
+
+// addFormatFlag declares --format, whose default is the first choice.
+func addFormatFlag(flags *pflag.FlagSet, choices ...string) *string {
+	format := choices[0]
+	flags.Var(choiceValue(&format, choices...), "format", "the output's format: "+strings.Join(choices, ", "))
+	return &format
+}
+
+// oneOperand returns a command's only operand.
+func oneOperand(operands []string, what string) (string, error) {
+	switch len(operands) {
+	case 0:
+		return "", usage(errors.New("missing the " + what))
+	case 1:
+		return operands[0], nil
+	}
+	return "", usage(fmt.Errorf("unexpected argument %q after the %s", operands[1], what))
+}

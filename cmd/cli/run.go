@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/stmbench7-go/stmbench7/contention"
+	"github.com/stmbench7-go/stmbench7/workloads"
+)
+
+func runCommand() command {
+	return command{
+		name:    "run",
+		summary: "one measured, verified run",
+		help: `Builds the structure, runs a mix of operations on it, and checks its invariants afterwards.
+Only a run that passes shows a throughput. Ctrl-C stops it and prints what was done.
+
+  stmbench7 run --stm tl2 -t 2 -w rw -l 3
+  stmbench7 run --stm swisstm --cm greedy -t 8 --no-traversals --seq-replay
+  stmbench7 run --benchmark rbtree --keys 65536 -t 4 --ops 1000000 --format json
+
+A run lasts 10 seconds unless --duration or --ops says otherwise.`,
+		setup: setupRun,
+	}
+}
+
+func setupRun(flags *pflag.FlagSet) action {
+	c := workloads.Config{Threads: 1}
+	engine := addEngineFlags(flags)
+	flags.VarP(countValue(&c.Threads), "threads", "t", "how many goroutines run operations")
+	flags.VarP(nameValue(&c.Workload), "workload", "w", "r, rw or w: 90%, 60% or 10% of operations are read-only (default r)")
+	flags.Var(value[*int]{to: &c.ReadPercent, kind: "N", parse: parseReadPercent}, "read-percent", "any other share of read-only operations, from 0 to 100")
+	flags.Var(nameValue(&c.Benchmark), "benchmark", "oo7, or a microbenchmark: list, hash or rbtree (default oo7)")
+	flags.Var(nameValue(&c.Size), "size", "the structure's size: tiny, small, default or large")
+	flags.Var(nameValue(&c.Structure), "structure", "steady keeps that size; classic wastes away, as the original does (default steady)")
+	flags.Var(countValue(&c.Keys), "keys", "a microbenchmark's range of keys (default "+strconv.Itoa(workloads.DefaultKeys)+")")
+	addMixFlags(flags, &c)
+	finishLength := addLengthFlags(flags, &c)
+	addRecordFlags(flags, &c)
+	format := addFormatFlag(flags, "text", "json")
+	profiles := addProfileFlags(flags)
+	java := addJavaFlags(flags)
+
+	return func(ctx context.Context, con console, _ []string) (err error) {
+		if c.STM, err = java.engine(engine.stm); err != nil {
+			return err
+		}
+		c.CM, c.Wait, c.Validation = engine.cm, contention.WaitPolicy(engine.wait), engine.validation
+		if err := finishLength(); err != nil {
+			return err
+		}
+		if c, err = c.Resolve(); err != nil {
+			return usage(err)
+		}
+		if err := profiles.attach(&c); err != nil {
+			return err
+		}
+		clearBar := attachProgress(con.err, &c)
+		rec, err := workloads.Run(ctx, c)
+		clearBar()
+		if err != nil {
+			return usage(err)
+		}
+		if *format == "json" {
+			err = json.NewEncoder(con.out).Encode(rec)
+		} else {
+			printRecord(con.out, rec)
+		}
+		if err = errors.Join(err, profiles.save()); err == nil && rec.Status != workloads.StatusOK {
+			return errFailed
+		}
+		return err
+	}
+}
+
+func parseReadPercent(text string) (*int, error) {
+	percent, err := strconv.Atoi(strings.TrimSuffix(text, "%"))
+	if err != nil {
+		return nil, errors.New("want a whole number from 0 to 100")
+	}
+	return &percent, nil
+}

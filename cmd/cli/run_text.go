@@ -1,0 +1,236 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/stmbench7-go/stmbench7/workloads"
+)
+
+const (
+	screenWidth = 80
+	labelWidth  = 12
+)
+
+// printRecord describes a run on one screen, histograms aside.
+func printRecord(w io.Writer, r workloads.Record) {
+	printField(w, "engine", engineText(r.Config))
+	printField(w, "workload", workloadText(r.Config))
+	if r.Status != workloads.StatusOK {
+		printField(w, "status", string(r.Status)+": "+r.Cause)
+	} else {
+		printField(w, "throughput", fmt.Sprintf("%s ops/s (%s with the failed ones)", rateText(*r.OpsPerS), rateText(*r.OpsPerSWithFailed)))
+	}
+	if len(r.Operations) > 0 {
+		printMeasured(w, r)
+	}
+	if r.Census.Start != (workloads.Census{}) {
+		printField(w, "structure", censusText(r.Census, r.Verified != workloads.Unverified))
+	}
+	if m := r.Memory; m.LiveHeapBytes > 0 {
+		text := fmt.Sprintf("%s live, %s allocated, %.2f s collecting", formatBytes(m.LiveHeapBytes), formatBytes(m.AllocatedBytes), m.GCCPUS)
+		if m.PeakRSSBytes > 0 {
+			text += ", " + formatBytes(m.PeakRSSBytes) + " peak"
+		}
+		printField(w, "memory", text)
+	}
+	printField(w, "verified", verifiedText(r))
+	for _, note := range runNotes(r) {
+		printField(w, "note", note)
+	}
+	printHistograms(w, r.Operations)
+}
+
+// printField wraps text at the screen's edge, beside its label.
+func printField(w io.Writer, label, text string) {
+	line := fmt.Sprintf("%-*s", labelWidth-1, label)
+	for word := range strings.FieldsSeq(printable(text)) {
+		if len(line) >= labelWidth && len(line)+1+len(word) > screenWidth {
+			fmt.Fprintln(w, line)
+			line = strings.Repeat(" ", labelWidth-1)
+		}
+		line += " " + word
+	}
+	fmt.Fprintln(w, line)
+}
+
+func engineText(c workloads.Config) string {
+	text := c.STM
+	for _, option := range [][2]string{{"manager", c.CM}, {"wait", string(c.Wait)}, {"validation", c.Validation}} {
+		if option[1] != "" {
+			text += ", " + option[0] + " " + option[1]
+		}
+	}
+	if c.Threads == 1 {
+		return text + ", 1 thread"
+	}
+	return fmt.Sprintf("%s, %d threads", text, c.Threads)
+}
+
+func workloadText(c workloads.Config) string {
+	text := fmt.Sprintf("%s %s (%d%% read-only), ", c.Benchmark, c.Workload, *c.ReadPercent)
+	if c.Benchmark == workloads.OO7 {
+		text += fmt.Sprintf("%s size, %s", c.Size, c.Structure)
+	} else {
+		text += grouped(c.Keys) + " keys"
+	}
+	text += fmt.Sprintf(", seed %d", c.Seed)
+	if c.NoTraversals {
+		text += ", no long traversals"
+	}
+	if c.NoSMs {
+		text += ", no structure modifications"
+	}
+	if len(c.Only) > 0 {
+		text += ", only " + strings.Join(c.Only, " ")
+	}
+	if len(c.Exclude) > 0 {
+		text += ", without " + strings.Join(c.Exclude, " ")
+	}
+	return text
+}
+
+func printMeasured(w io.Writer, r workloads.Record) {
+	text := fmt.Sprintf("%s succeeded, %s failed, %s unfinished", grouped(r.Ops.Succeeded), grouped(r.Ops.Failed), grouped(r.Ops.Unfinished))
+	if r.Ops.Unfinished > 0 {
+		oldest := slices.MaxFunc(r.Operations, func(a, b workloads.OperationStats) int { return cmp.Compare(a.UnfinishedAgeNS, b.UnfinishedAgeNS) })
+		text += fmt.Sprintf(" (oldest %s, %s)", oldest.Name, nanosText(oldest.UnfinishedAgeNS))
+	}
+	printField(w, "operations", text)
+	printField(w, "time", fmt.Sprintf("%.3f s measured, %.2f s of CPU; the build took %.2f s", r.ElapsedS, r.CPUS, r.BuildS))
+	if r.Convergence != nil {
+		printField(w, "iterations", convergenceText(r))
+	}
+	printField(w, "aborts", abortsText(r.Aborts))
+	printField(w, "wasted", fmt.Sprintf("%.1f%% of the time in attempts", 100*r.WastedShare))
+	printField(w, "starved", cmp.Or(strings.Join(r.Starved, " "), "none"))
+
+	const row = "%-22s %11s %10s %10s %10s %11s\n"
+	fmt.Fprintf(w, "\n"+row, "latency", "finished", "median", "99%", "max", "aborts")
+	for _, c := range r.Categories {
+		times := []string{"-", "-", "-"}
+		if c.Succeeded+c.Failed > 0 {
+			times = []string{nanosText(c.P50NS), nanosText(c.P99NS), nanosText(c.MaxNS)}
+		}
+		fmt.Fprintf(w, row, c.Name, grouped(c.Succeeded+c.Failed), times[0], times[1], times[2], grouped(c.Aborts))
+	}
+	fmt.Fprintln(w)
+}
+
+func convergenceText(r workloads.Record) string {
+	v, want := r.Convergence, r.Config.Converge
+	if r.Status != workloads.StatusOK {
+		return fmt.Sprintf("stopped in number %d", len(v.Iterations))
+	}
+	verdict := "settled"
+	if !v.Settled {
+		verdict = "never settled"
+	}
+	return fmt.Sprintf("%s: the last %d varied by %.2g%%, against a target of %.2g%%. This is number %d; the first gave %s ops/s",
+		verdict, want.Window, 100*v.CV, 100*want.Target, len(v.Iterations), rateText(*v.Iterations[0].OpsPerS))
+}
+
+func abortsText(a workloads.Aborts) string {
+	causes := slices.Sorted(maps.Keys(a.Causes))
+	slices.SortStableFunc(causes, func(x, y string) int { return cmp.Compare(a.Causes[y], a.Causes[x]) })
+	for i, cause := range causes {
+		causes[i] = cause + " " + grouped(a.Causes[cause])
+	}
+	if len(causes) == 0 {
+		return "0"
+	}
+	return grouped(a.Total) + ": " + strings.Join(causes, ", ")
+}
+
+func censusText(c workloads.Censuses, recounted bool) string {
+	var parts []string
+	add := func(what string, start, end int) {
+		if start > 0 && !recounted {
+			parts = append(parts, what+" "+grouped(start))
+		} else if start > 0 {
+			parts = append(parts, what+" "+grouped(start)+"->"+grouped(end))
+		}
+	}
+	add("links", c.Start.Links, c.End.Links)
+	add("composites", c.Start.Composites, c.End.Composites)
+	add("parts", c.Start.Atomics, c.End.Atomics)
+	add("base assemblies", c.Start.Bases, c.End.Bases)
+	add("complex assemblies", c.Start.Complexes, c.End.Complexes)
+	add("keys", c.Start.Keys, c.End.Keys)
+	return strings.Join(parts, ", ")
+}
+
+func verifiedText(r workloads.Record) string {
+	switch {
+	case r.Verified == workloads.VerifiedReplay:
+		return "invariants hold, and the sequential replay agrees"
+	case r.Verified == workloads.Unverified:
+		return "no"
+	case r.Config.SeqReplay:
+		return "invariants hold, but the sequential replay did not pass"
+	}
+	return "invariants hold (--seq-replay also checks every result)"
+}
+
+// runNotes says what a reader should know before trusting the figures.
+func runNotes(r workloads.Record) (notes []string) {
+	if cores := min(r.Env.Cores, r.Env.GOMAXPROCS); r.Config.Threads > cores {
+		notes = append(notes, fmt.Sprintf("more threads than cores (%d)", cores))
+	}
+	if r.ReplayLogFull {
+		notes = append(notes, "ended early, since the replay's log was full")
+	}
+	if r.Env.Race {
+		notes = append(notes, "the race detector is on, so the times mean little")
+	}
+	return notes
+}
+
+func printHistograms(w io.Writer, operations []workloads.OperationStats) {
+	const barWidth = 40
+	for _, op := range operations {
+		if len(op.Histogram) == 0 {
+			continue
+		}
+		finished := op.Succeeded + op.Failed
+		fmt.Fprintf(w, "\n%s: time to completion of %s\n", op.Name, grouped(finished))
+		for _, b := range op.Histogram {
+			bar := strings.Repeat("#", int((b.Count*barWidth+finished-1)/finished))
+			fmt.Fprintf(w, "  up to %9s %13s %s\n", nanosText(b.UpToNS), grouped(b.Count), bar)
+		}
+	}
+}
+
+// grouped writes a count with commas.
+func grouped[T int | uint64](n T) string {
+	digits := strconv.FormatUint(uint64(n), 10)
+	for i := len(digits) - 3; i > 0; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	return digits
+}
+
+func rateText(perSecond float64) string {
+	if perSecond < 100 {
+		return fmt.Sprintf("%.2f", perSecond)
+	}
+	return grouped(uint64(perSecond + 0.5))
+}
+
+// nanosText gives a time to three digits.
+func nanosText(ns int64) string {
+	t := float64(ns)
+	for _, unit := range []string{"ns", "µs", "ms", "s"} {
+		if t < 999.5 {
+			return fmt.Sprintf("%.3g %s", t, unit)
+		}
+		t /= 1000
+	}
+	return time.Duration(ns).Round(time.Second).String()
+}

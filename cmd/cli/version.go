@@ -1,0 +1,16 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/stmbench7-go/stmbench7/workloads"
+)
+
+func versionLine() string {
+	env := workloads.CurrentEnv()
+	line := fmt.Sprintf("stmbench7 %s, %s %s/%s, record schema %d", env.Version, env.Go, env.OS, env.Arch, workloads.Schema)
+	if env.Race {
+		line += ", race detector on"
+	}
+	return line
+}

@@ -1,0 +1,49 @@
+package workloads
+
+import (
+	"context"
+	"math"
+)
+
+// measure runs the measured interval into the record, as often as it takes to converge.
+func (r *runner) measure(ctx context.Context) *fault {
+	c, rec := r.config, &r.record
+	var rates []float64
+	for stream := 1; ; stream++ {
+		m, f := r.runInterval(ctx, plan{PhaseMeasure, stream, c.Duration, c.Ops})
+		m.fill(rec)
+		if c.Converge == nil {
+			return f
+		}
+		if rec.Convergence == nil {
+			rec.Convergence = new(Convergence)
+		}
+		v := rec.Convergence
+		v.Iterations = append(v.Iterations, Iteration{ElapsedS: rec.ElapsedS, CPUS: rec.CPUS, Ops: rec.Ops, Aborts: rec.Aborts.Total})
+		// The iteration that is reported had no say in stopping, so it is not picked for its luck.
+		if f != nil || v.Settled || len(v.Iterations) == c.Converge.MaxIterations {
+			return f
+		}
+		if rates = append(rates, *rate(rec.Ops.Succeeded, rec.ElapsedS)); len(rates) >= c.Converge.Window {
+			v.CV, v.Settled = c.Converge.judge(rates)
+		}
+	}
+}
+
+// judge returns the coefficient of variation of the last window of rates, and
+// whether that is a steady state. Getting nothing done is not one.
+func (c Converge) judge(rates []float64) (cv float64, settled bool) {
+	window := rates[len(rates)-c.Window:]
+	var mean, squares float64
+	for _, r := range window {
+		mean += r / float64(len(window))
+	}
+	if mean == 0 {
+		return 0, false
+	}
+	for _, r := range window {
+		squares += (r - mean) * (r - mean)
+	}
+	cv = math.Sqrt(squares/float64(len(window)-1)) / mean
+	return cv, cv < c.Target
+}

@@ -1,0 +1,228 @@
+package intset
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/stmbench7-go/stmbench7/stm"
+)
+
+// A tree is a red-black tree that is rebalanced from the bottom up, so that an
+// update writes few nodes and seldom the root. Nodes have no parent pointers: an
+// update remembers its way down.
+type tree struct {
+	head node // its left child is the root
+}
+
+type node struct {
+	key   int
+	state stm.Var[nodeState]
+}
+
+type nodeState struct {
+	child [2]*node
+	red   bool
+}
+
+const (
+	left, right = 0, 1
+	red, black  = true, false
+	// usualDepth covers a million keys; a deeper path moves to the heap.
+	usualDepth = 40
+)
+
+// An edge is the place of one of a node's children.
+type edge struct {
+	from *node
+	side int
+}
+
+// NewTree returns an empty red-black tree.
+func NewTree() Set { return new(tree) }
+
+func (n *node) child(tx *stm.Tx, side int) *node { return n.state.View(tx).child[side] }
+func (n *node) isRed(tx *stm.Tx) bool            { return n != nil && n.state.View(tx).red }
+func (e edge) attach(tx *stm.Tx, n *node)        { e.from.state.Edit(tx).child[e.side] = n }
+
+func (n *node) paint(tx *stm.Tx, colour bool) {
+	if n.isRed(tx) != colour {
+		n.state.Edit(tx).red = colour
+	}
+}
+
+func (n *node) toward(key int) int {
+	if key < n.key {
+		return left
+	}
+	return right
+}
+
+// rotate moves the node at e down to the given side, and returns the child that rose.
+func (e edge) rotate(tx *stm.Tx, down int) *node {
+	n := e.from.child(tx, e.side)
+	up := n.child(tx, 1-down)
+	edge{n, 1 - down}.attach(tx, up.child(tx, down))
+	edge{up, down}.attach(tx, n)
+	e.attach(tx, up)
+	return up
+}
+
+func (t *tree) Contains(tx *stm.Tx, key int) bool {
+	n := t.head.child(tx, left)
+	for n != nil && n.key != key {
+		n = n.child(tx, n.toward(key))
+	}
+	return n != nil
+}
+
+// descend appends the edges that lead to key's place, and returns the node there, if any.
+func (t *tree) descend(tx *stm.Tx, key int, path []edge) ([]edge, *node) {
+	for e := (edge{&t.head, left}); ; {
+		path = append(path, e)
+		n := e.from.child(tx, e.side)
+		if n == nil || n.key == key {
+			return path, n
+		}
+		e = edge{n, n.toward(key)}
+	}
+}
+
+func (t *tree) Insert(tx *stm.Tx, key int) bool {
+	path, n := t.descend(tx, key, make([]edge, 0, usualDepth))
+	if n != nil {
+		return false
+	}
+	n = &node{key: key}
+	n.state.Set(tx, nodeState{red: red})
+	path[len(path)-1].attach(tx, n)
+
+	// n is red, and hangs from path[i].
+	for i := len(path) - 1; i > 0; i -= 2 {
+		parent, grand := path[i], path[i-1]
+		if !parent.from.isRed(tx) {
+			return true
+		}
+		grand.from.paint(tx, red)
+		if uncle := grand.from.child(tx, 1-grand.side); uncle.isRed(tx) {
+			parent.from.paint(tx, black)
+			uncle.paint(tx, black)
+			n = grand.from
+			continue
+		}
+		if parent.side != grand.side {
+			grand.rotate(tx, grand.side)
+		}
+		path[i-2].rotate(tx, 1-grand.side).paint(tx, black)
+		return true
+	}
+	n.paint(tx, black) // it is the root
+	return true
+}
+
+func (t *tree) Remove(tx *stm.Tx, key int) bool {
+	path, n := t.descend(tx, key, make([]edge, 0, usualDepth))
+	if n == nil {
+		return false
+	}
+	gone := n.state.Get(tx)
+	if gone.child[left] != nil && gone.child[right] != nil {
+		// The successor takes n's place and colour, and its own place goes instead.
+		at, next := len(path), gone.child[right]
+		path = append(path, edge{n, right})
+		for lower := next.child(tx, left); lower != nil; lower = next.child(tx, left) {
+			path, next = append(path, edge{next, left}), lower
+		}
+		state := next.state.Edit(tx)
+		*state, gone = gone, *state
+		path[at-1].attach(tx, next)
+		path[at].from = next
+	}
+	orphan := gone.child[left]
+	if orphan == nil {
+		orphan = gone.child[right]
+	}
+	path[len(path)-1].attach(tx, orphan)
+	if orphan.isRed(tx) {
+		orphan.paint(tx, black)
+	} else if !gone.red {
+		refill(tx, path)
+	}
+	return true
+}
+
+// refill makes up for the black node that the subtree at the end of path has lost.
+func refill(tx *stm.Tx, path []edge) {
+	for i := len(path) - 1; i > 0; i-- {
+		above, parent, side := path[i-1], path[i].from, path[i].side
+		if sibling := parent.child(tx, 1-side); sibling.isRed(tx) {
+			sibling.paint(tx, black)
+			parent.paint(tx, red)
+			above = edge{above.rotate(tx, side), side}
+		}
+		sibling := parent.child(tx, 1-side)
+		near, far := sibling.child(tx, side), sibling.child(tx, 1-side)
+		switch {
+		case far.isRed(tx):
+			far.paint(tx, black)
+		case near.isRed(tx):
+			edge{parent, 1 - side}.rotate(tx, 1-side)
+		case parent.isRed(tx):
+			sibling.paint(tx, red)
+			parent.paint(tx, black)
+			return
+		default:
+			sibling.paint(tx, red)
+			continue
+		}
+		above.rotate(tx, side).paint(tx, parent.isRed(tx))
+		parent.paint(tx, black)
+		return
+	}
+}
+
+func (t *tree) Check(ctx context.Context, mem *stm.Memory) ([]int, error) {
+	var keys []int
+	// visit returns the black height of n, whose keys must lie strictly between low
+	// and high. The bounds also end a cycle.
+	var visit func(n *node, low, high int, mayBeRed bool) (int, error)
+	visit = func(n *node, low, high int, mayBeRed bool) (int, error) {
+		if n == nil {
+			return 0, nil
+		}
+		if n.key <= low || n.key >= high {
+			return 0, fmt.Errorf("key %d is out of order", n.key)
+		}
+		s, err := load(ctx, mem, &n.state)
+		if err != nil {
+			return 0, err
+		}
+		if s.red && !mayBeRed {
+			return 0, fmt.Errorf("key %d is red, and is the root or has a red parent", n.key)
+		}
+		height, leftErr := visit(s.child[left], low, n.key, !s.red)
+		keys = append(keys, n.key)
+		rightHeight, rightErr := visit(s.child[right], n.key, high, !s.red)
+		switch {
+		case leftErr != nil:
+			return 0, leftErr
+		case rightErr != nil:
+			return 0, rightErr
+		case height != rightHeight:
+			return 0, fmt.Errorf("key %d has black heights of %d and %d", n.key, height, rightHeight)
+		case !s.red:
+			height++
+		}
+		return height, nil
+	}
+	head, err := load(ctx, mem, &t.head.state)
+	if err != nil {
+		return nil, err
+	}
+	if head.red || head.child[right] != nil {
+		return nil, errors.New("the node above the root has changed")
+	}
+	_, err = visit(head.child[left], -1, math.MaxInt, false)
+	return keys, err
+}

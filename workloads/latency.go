@@ -1,0 +1,66 @@
+package workloads
+
+import (
+	"math/bits"
+	"sync"
+	"time"
+
+	"github.com/HdrHistogram/hdrhistogram-go"
+)
+
+// A latency is a time in nanoseconds above an index into the mix, which takes 8 bits.
+type latency uint64
+
+// longestLatency is where the histograms end, at 18 minutes. Maxima are kept apart, exactly.
+const longestLatency = 1 << 40
+
+func newLatency(op int, took time.Duration) latency {
+	return latency(min(took, longestLatency))<<8 | latency(op)
+}
+
+// newHistogram returns one that is exact to 1%, and takes 35 kB.
+func newHistogram() *hdrhistogram.Histogram { return hdrhistogram.New(1, longestLatency, 2) }
+
+// A histogramSet has a histogram for each operation of the mix. Workers share a few
+// sets and add to them in batches: a set for each worker would outweigh the
+// structure at 24 threads, and so change how often the collector runs.
+type histogramSet struct {
+	mu   sync.Mutex
+	byOp []*hdrhistogram.Histogram
+	_    cacheLinePad
+}
+
+// newHistogramSets makes at most 64 histograms. That is one set for OO7, whose
+// operations are slow enough to share it, and up to 21 for a microbenchmark.
+func newHistogramSets(ops, workers int) []histogramSet {
+	sets := make([]histogramSet, max(1, min(64/ops, workers)))
+	for i := range sets {
+		for range ops {
+			sets[i].byOp = append(sets[i].byOp, newHistogram())
+		}
+	}
+	return sets
+}
+
+func (s *histogramSet) add(batch []latency) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, l := range batch {
+		_ = s.byOp[uint8(l)].RecordValue(int64(l >> 8)) // newLatency has put it in range
+	}
+}
+
+// buckets regroups h by powers of two.
+func buckets(h *hdrhistogram.Histogram) []Bucket {
+	var all []Bucket
+	for _, bar := range h.Distribution() {
+		if bar.Count == 0 {
+			continue
+		}
+		if upTo := int64(1)<<bits.Len64(uint64(bar.To)) - 1; len(all) == 0 || all[len(all)-1].UpToNS != upTo {
+			all = append(all, Bucket{UpToNS: upTo})
+		}
+		all[len(all)-1].Count += uint64(bar.Count)
+	}
+	return all
+}

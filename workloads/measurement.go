@@ -1,0 +1,135 @@
+package workloads
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/HdrHistogram/hdrhistogram-go"
+
+	"github.com/stmbench7-go/stmbench7/stm"
+)
+
+// A measurement is what one interval did.
+type measurement struct {
+	elapsed                time.Duration
+	all                    tally
+	operations, categories []OperationStats
+	starved                []string
+	meters                 meters
+	timeline               []Sample
+}
+
+// sum merges the workers' counts, and returns the fault that explains the most.
+func (iv *interval) sum(keepHistograms bool) (m measurement, worst *fault) {
+	mix := iv.dealer.mix
+	tallies := make([]tally, len(mix))
+	var hang *fault
+	for _, w := range iv.workers {
+		w.mu.Lock()
+		w.flush()
+		for op, t := range w.tallies {
+			tallies[op].merge(t)
+		}
+		ended := w.ended
+		if ended == 0 {
+			ended = iv.now()
+			if op := w.running.Load() - 1; op >= 0 {
+				tallies[op].cutShort(new(stm.Report), ended-w.began)
+				hang = &fault{StatusTimeout, FailureHang, fmt.Sprintf("%s was still running %v after it was cancelled", mix[op].Name, hangAfter)}
+			}
+		}
+		m.elapsed = max(m.elapsed, ended)
+		// One worker's panic can make the others fail with errors.
+		if w.fault != nil && (worst == nil || worst.failure != FailurePanic && w.fault.failure == FailurePanic) {
+			worst = w.fault
+		}
+		w.mu.Unlock()
+	}
+	m.describe(iv, tallies, keepHistograms)
+	if worst == nil {
+		worst = hang
+	}
+	return m, worst
+}
+
+// describe relies on the mix listing each category's operations together.
+func (m *measurement) describe(iv *interval, tallies []tally, keepHistograms bool) {
+	var (
+		mix                      = iv.dealer.mix
+		category                 tally
+		latencies, categoryTimes = newHistogram(), newHistogram()
+	)
+	for i, op := range mix {
+		latencies.Reset()
+		for s := range iv.histograms {
+			set := &iv.histograms[s]
+			set.mu.Lock()
+			latencies.Merge(set.byOp[i])
+			set.mu.Unlock()
+		}
+		t := tallies[i]
+		stats := t.stats(op.Name, latencies)
+		stats.Category = op.Category
+		if keepHistograms {
+			stats.Histogram = buckets(latencies)
+		}
+		m.operations = append(m.operations, stats)
+		if t.starving > 0 && t.starving >= min(time.Second, m.elapsed/2) {
+			m.starved = append(m.starved, op.Name)
+		}
+
+		m.all.merge(t)
+		category.merge(t)
+		categoryTimes.Merge(latencies)
+		if i+1 == len(mix) || mix[i+1].Category != op.Category {
+			m.categories = append(m.categories, category.stats(op.Category, categoryTimes))
+			category = tally{}
+			categoryTimes.Reset()
+		}
+	}
+}
+
+func (t tally) stats(name string, latencies *hdrhistogram.Histogram) OperationStats {
+	// A histogram gives the top of a bucket, which may lie above anything seen.
+	percentile := func(p float64) int64 { return min(latencies.ValueAtPercentile(p), int64(t.slowest)) }
+	return OperationStats{
+		Name: name, Counts: t.Counts, Aborts: t.aborts, MaxAttempts: t.maxAttempts,
+		P50NS: percentile(50), P99NS: percentile(99), MaxNS: int64(t.slowest),
+		TotalNS: int64(t.total), UnfinishedAgeNS: int64(t.oldest),
+	}
+}
+
+// fill puts m into rec, all but the throughputs, which have to wait for the verdict.
+func (m measurement) fill(rec *Record) {
+	rec.ElapsedS, rec.CPUS = m.elapsed.Seconds(), m.meters.cpu.Seconds()
+	rec.Ops, rec.Commits = m.all.Counts, m.meters.engine.Commits
+	rec.Aborts = Aborts{Causes: map[string]uint64{}}
+	for cause, n := range m.meters.engine.Aborts {
+		if n > 0 {
+			rec.Aborts.Causes[string(cause)] = n
+			rec.Aborts.Total += n
+		}
+	}
+	if attempts := m.all.total - m.all.paused; attempts > 0 {
+		rec.WastedShare = float64(m.all.wasted) / float64(attempts)
+	}
+	rec.Operations, rec.Categories, rec.Starved, rec.Timeline = m.operations, m.categories, m.starved, m.timeline
+	rec.Memory.AllocatedBytes, rec.Memory.GCCPUS, rec.Memory.GCCycles = m.meters.allocated, m.meters.gcCPU, m.meters.gcCycles
+}
+
+func rate(count uint64, seconds float64) *float64 { return new(float64(count) / seconds) }
+
+// showThroughput is for a record whose status is ok.
+func (rec *Record) showThroughput() {
+	rec.OpsPerS = rate(rec.Ops.Succeeded, rec.ElapsedS)
+	rec.OpsPerSWithFailed = rate(rec.Ops.Succeeded+rec.Ops.Failed, rec.ElapsedS)
+	for i := 1; i < len(rec.Timeline); i++ {
+		s, before := &rec.Timeline[i], rec.Timeline[i-1]
+		s.OpsPerS = rate(s.Succeeded-before.Succeeded, s.AtS-before.AtS)
+	}
+	if rec.Convergence != nil {
+		for i, it := range rec.Convergence.Iterations {
+			rec.Convergence.Iterations[i].OpsPerS = rate(it.Ops.Succeeded, it.ElapsedS)
+		}
+	}
+}

@@ -1,0 +1,172 @@
+package workloads
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime"
+	"time"
+
+	"github.com/stmbench7-go/stmbench7/stm"
+)
+
+// An OperationProfile says how large one operation is. Its figures are over the
+// samples that succeeded, and are means unless they say otherwise.
+type OperationProfile struct {
+	Benchmark Benchmark `json:"benchmark"`
+	Operation
+	Samples int `json:"samples"`
+	// Objects counts the distinct Vars that a transaction reads or writes, index
+	// nodes included. Reads counts those that it reads before any write of its own,
+	// and Writes those that it writes.
+	Objects    float64 `json:"objects"`
+	MaxObjects int     `json:"max_objects"`
+	Reads      float64 `json:"reads"`
+	Writes     float64 `json:"writes"`
+	// AllocatedBytes and TimeNS are on the chosen engine, with no other thread.
+	// The time includes one reading of the clock.
+	AllocatedBytes float64 `json:"allocated_bytes"`
+	TimeNS         float64 `json:"time_ns"`
+}
+
+const (
+	defaultProfileRounds = 200
+	// longEvery spaces out the long traversals, which hardly vary and take seconds.
+	longEvery = 100
+)
+
+// Profile describes each operation of c's mix. It runs them in turn, c.Ops times
+// each (200 by default; the long traversals only every hundredth time), and does so
+// three times over: to count objects, to count bytes and to take the time. It
+// ignores c's threads and durations, and the byte counts are right only if nothing
+// else in the process allocates. For every operation there is, call it once for
+// each of [Benchmarks].
+func Profile(ctx context.Context, c Config) ([]OperationProfile, error) {
+	c.Threads, c.SeqReplay = 1, false
+	c, err := c.Resolve()
+	if err != nil {
+		return nil, err
+	}
+	mix, err := c.mix()
+	if err != nil {
+		return nil, err
+	}
+	profiles := make([]OperationProfile, len(mix))
+	for i, op := range mix {
+		profiles[i] = OperationProfile{Benchmark: c.Benchmark, Operation: op}
+	}
+
+	var (
+		counter     objectCounter
+		before, now runtime.MemStats
+		began       time.Time
+	)
+	counting := c
+	counting.Engine = &stm.Definition{Name: "counter", New: func(stm.Settings) stm.Engine { return &counter }}
+	counting.CM, counting.Wait, counting.Validation = "", "", ""
+	for _, pass := range []profilePass{
+		{counting, func() {}, func(p *OperationProfile) {
+			p.Samples++
+			p.Objects += float64(counter.objects)
+			p.MaxObjects = max(p.MaxObjects, counter.objects)
+			p.Reads += float64(counter.reads)
+			p.Writes += float64(counter.writes)
+		}},
+		// Only ReadMemStats is exact to the byte.
+		{c, func() { runtime.ReadMemStats(&before) }, func(p *OperationProfile) {
+			runtime.ReadMemStats(&now)
+			p.AllocatedBytes += float64(now.TotalAlloc - before.TotalAlloc)
+		}},
+		{c, func() { began = time.Now() }, func(p *OperationProfile) { p.TimeNS += float64(time.Since(began)) }},
+	} {
+		if err := pass.run(ctx, profiles); err != nil {
+			return nil, fmt.Errorf("profiling %s: %w", c.Benchmark, err)
+		}
+	}
+	for i := range profiles {
+		p := &profiles[i]
+		for _, sum := range []*float64{&p.Objects, &p.Reads, &p.Writes, &p.AllocatedBytes, &p.TimeNS} {
+			*sum /= float64(max(1, p.Samples))
+		}
+	}
+	return profiles, nil
+}
+
+// A profilePass runs the samples on a new structure, so every pass sees the same ones.
+type profilePass struct {
+	config    Config
+	before    func()
+	succeeded func(*OperationProfile)
+}
+
+func (pass profilePass) run(ctx context.Context, profiles []OperationProfile) error {
+	mem, err := pass.config.open()
+	if err != nil {
+		return err
+	}
+	s, err := build(ctx, pass.config, mem)
+	if err != nil {
+		return err
+	}
+	c, random := s.newClient(), splitMix(pass.config.Seed)
+	for round := range cmp.Or(pass.config.Ops, defaultProfileRounds) {
+		for i := range profiles {
+			p := &profiles[i]
+			if p.long && round%longEvery != 0 {
+				continue
+			}
+			pass.before()
+			result, err := c.do(ctx, p.number, card(random.next()).seed(), nil)
+			if err != nil {
+				return err
+			}
+			if !result.Failed {
+				pass.succeeded(p)
+			}
+		}
+	}
+	return nil
+}
+
+// An objectCounter is an engine for one thread that counts the distinct cells of its
+// latest transaction. It cannot roll back, but does not declare itself in place,
+// since its Read and Write would then be bypassed. A cell's word holds the number of
+// the last transaction to open it, doubled, plus one if that wrote it.
+type objectCounter struct {
+	thread                 *stm.Thread
+	mark                   uint64
+	objects, reads, writes int
+}
+
+func (c *objectCounter) Traits() stm.Traits {
+	return stm.Traits{Acquire: stm.Eager, Reads: stm.Visible, Progress: stm.Blocking, Opaque: true, SingleThreaded: true}
+}
+
+func (c *objectCounter) NewTransaction(t *stm.Thread) stm.Transaction {
+	c.thread = t // it only names the caller for the schedule explorer, so any will do
+	return c
+}
+
+func (c *objectCounter) Begin(bool) { *c = objectCounter{thread: c.thread, mark: c.mark + 2} }
+func (c *objectCounter) Commit()    {}
+func (c *objectCounter) Abort()     {}
+
+func (c *objectCounter) Read(cell *stm.Cell) stm.Version {
+	if cell.Word.Load(c.thread) < c.mark {
+		cell.Word.Store(c.thread, c.mark)
+		c.objects++
+		c.reads++
+	}
+	return cell.Current(c.thread)
+}
+
+func (c *objectCounter) Write(cell *stm.Cell, _ stm.Draft) stm.Version {
+	if word := cell.Word.Load(c.thread); word <= c.mark {
+		cell.Word.Store(c.thread, c.mark+1)
+		c.writes++
+		if word < c.mark {
+			c.objects++
+		}
+	}
+	return cell.Current(c.thread)
+}

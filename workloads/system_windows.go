@@ -1,0 +1,27 @@
+package workloads
+
+import (
+	"fmt"
+	"os"
+	"time"
+
+	"golang.org/x/sys/windows"
+)
+
+func describeMachine(env *Env) {
+	v := windows.RtlGetVersion()
+	env.Kernel = fmt.Sprintf("%d.%d.%d", v.MajorVersion, v.MinorVersion, v.BuildNumber)
+	env.CPU = os.Getenv("PROCESSOR_IDENTIFIER")
+}
+
+// peakRSS is unknown here, which the record shows as 0.
+func peakRSS() uint64 { return 0 }
+
+func processCPU() time.Duration {
+	var created, exited, kernel, user windows.Filetime
+	_ = windows.GetProcessTimes(windows.CurrentProcess(), &created, &exited, &kernel, &user) // a process may always ask about itself
+	span := func(t windows.Filetime) time.Duration {
+		return time.Duration(int64(t.HighDateTime)<<32|int64(t.LowDateTime)) * 100
+	}
+	return span(kernel) + span(user)
+}

@@ -1,0 +1,52 @@
+package workloads
+
+import "time"
+
+// A timeline samples the workers' counters and the heap. It runs no transaction, so
+// it never waits for the engine and causes no conflict. Whenever it fills up, it
+// drops every other sample and halves its pace, so any run takes the same room.
+type timeline struct {
+	workers   []*worker
+	builtSize int
+	every     time.Duration
+	samples   []Sample
+}
+
+const (
+	firstSampleEvery = 20 * time.Millisecond
+	// maxSamples is odd, so that thinning keeps the first and the last.
+	maxSamples = 49
+)
+
+func newTimeline(workers []*worker, builtSize int) *timeline {
+	t := &timeline{workers: workers, builtSize: builtSize, every: firstSampleEvery, samples: make([]Sample, 0, maxSamples)}
+	t.sample(0)
+	return t
+}
+
+func (t *timeline) sample(at time.Duration) {
+	s := Sample{
+		AtS: at.Seconds(), Links: t.builtSize,
+		HeapBytes: readMetric("/memory/classes/heap/objects:bytes").Uint64(), LiveHeapBytes: liveHeap(),
+	}
+	for _, w := range t.workers {
+		s.Succeeded += w.succeeded.Load()
+		s.Links += int(w.grown.Load())
+	}
+	if t.samples = append(t.samples, s); len(t.samples) == maxSamples {
+		for i := range maxSamples/2 + 1 {
+			t.samples[i] = t.samples[2*i]
+		}
+		t.samples, t.every = t.samples[:maxSamples/2+1], 2*t.every
+	}
+}
+
+// finish adds the last sample. It replaces those so near the end that the rate
+// since would be noise.
+func (t *timeline) finish(elapsed time.Duration) []Sample {
+	for len(t.samples) > 1 && t.samples[len(t.samples)-1].AtS > (elapsed-t.every/2).Seconds() {
+		t.samples = t.samples[:len(t.samples)-1]
+	}
+	t.sample(elapsed)
+	return t.samples
+}

@@ -1,0 +1,182 @@
+package workloads
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"go.uber.org/atomic"
+
+	"github.com/stmbench7-go/stmbench7/oo7"
+	"github.com/stmbench7-go/stmbench7/stm"
+)
+
+// A cacheLinePad keeps what one worker writes away from what its neighbour in memory uses.
+type cacheLinePad [128]byte
+
+// A worker is one thread for one interval.
+type worker struct {
+	_          cacheLinePad
+	client     client
+	histograms *histogramSet
+	hand       []card     // only run uses it
+	report     stm.Report // likewise
+
+	// The timeline reads these three while the worker runs. A stale value only
+	// moves an operation into the next sample.
+	succeeded atomic.Uint64
+	grown     atomic.Int64
+	running   atomic.Int32 // one more than the index of the operation in flight, or 0
+
+	// mu guards the rest. It is contended only when an interval is summed up
+	// without waiting for a worker that is stuck in a transaction.
+	mu        sync.Mutex
+	tallies   []tally // by operation
+	latencies []latency
+	log       *replayLog    // nil without a replay
+	began     time.Duration // when the operation in flight did, as near as is known
+	ended     time.Duration // when the worker did; 0 until then
+	fault     *fault
+	_         cacheLinePad
+}
+
+// A tally is what has become of one operation, or of several.
+type tally struct {
+	Counts
+	aborts                uint64
+	maxAttempts           int
+	total, wasted, paused time.Duration
+	slowest, oldest       time.Duration // of the finished ones, and of the unfinished
+	// starving is the longest that an unfinished one with many aborts had been losing.
+	starving time.Duration
+}
+
+// starvingAborts is how many aborts in a row it takes before an operation can be
+// called starved. A long one that lost once or twice is only unlucky.
+const starvingAborts = 10
+
+func (t *tally) attempted(r *stm.Report, took time.Duration) {
+	t.total += took
+	t.maxAttempts = max(t.maxAttempts, r.Attempts)
+	t.aborts += uint64(r.Aborts)
+	t.wasted += r.Wasted
+	t.paused += r.Paused
+}
+
+func (t *tally) cutShort(r *stm.Report, age time.Duration) {
+	t.attempted(r, age)
+	t.Unfinished++
+	t.oldest = max(t.oldest, age)
+	if r.Aborts >= starvingAborts {
+		t.starving = max(t.starving, r.Wasted+r.Paused)
+	}
+}
+
+func (t *tally) merge(o tally) {
+	t.Succeeded += o.Succeeded
+	t.Failed += o.Failed
+	t.Unfinished += o.Unfinished
+	t.attempted(&stm.Report{Attempts: o.maxAttempts, Wasted: o.wasted, Paused: o.paused}, o.total)
+	t.aborts += o.aborts
+	t.slowest, t.oldest, t.starving = max(t.slowest, o.slowest), max(t.oldest, o.oldest), max(t.starving, o.starving)
+}
+
+// latencyBatch is how many latencies a worker collects before it adds them to its histograms.
+const latencyBatch = 256
+
+// run is the worker loop, for every engine and benchmark. It reads the clock once
+// an operation, allocates nothing, and shares nothing between batches.
+func (w *worker) run(ctx context.Context, iv *interval) *fault {
+	mix := iv.dealer.mix
+	for {
+		hand := iv.dealer.deal(w.hand)
+		if len(hand) == 0 {
+			return nil
+		}
+		began := iv.now()
+		for _, c := range hand {
+			if began >= iv.deadline {
+				iv.stop() // the timer may be late when every processor is busy
+				return nil
+			}
+			w.running.Store(int32(c.op() + 1))
+			result, err := w.client.do(ctx, mix[c.op()].number, c.seed(), &w.report)
+			ended := iv.now()
+			switch {
+			case err == nil:
+			case ctx.Err() != nil && errors.Is(err, ctx.Err()):
+				w.cancelled(c, ended-began)
+				return nil
+			default:
+				return &fault{StatusCrashed, FailureError, fmt.Sprintf("%s: %v", mix[c.op()].Name, err)}
+			}
+			if w.finished(c, result, began, ended) {
+				ended = iv.now()
+			}
+			began = ended
+		}
+	}
+}
+
+// finished counts a committed operation. It reports whether that took long enough
+// to matter to the next one's latency.
+func (w *worker) finished(c card, result oo7.Result, began, ended time.Duration) (slow bool) {
+	if grown := int64(w.client.grown()); grown != w.grown.Load() {
+		w.grown.Store(grown)
+	}
+	w.mu.Lock()
+	t, took := &w.tallies[c.op()], ended-began
+	t.attempted(&w.report, took)
+	t.slowest = max(t.slowest, took)
+	if result.Failed {
+		t.Failed++
+	} else {
+		t.Succeeded++
+		w.succeeded.Inc()
+	}
+	w.began = ended
+	if w.log != nil {
+		w.log.add(c, result, w.report.Order)
+	}
+	w.latencies = append(w.latencies, newLatency(c.op(), took))
+	if slow = len(w.latencies) == latencyBatch; slow {
+		w.flush()
+	}
+	w.mu.Unlock()
+	return slow
+}
+
+// flush needs mu.
+func (w *worker) flush() {
+	w.histograms.add(w.latencies)
+	w.latencies = w.latencies[:0]
+}
+
+func (w *worker) cancelled(c card, age time.Duration) {
+	if w.report.Attempts == 0 {
+		return // it never began
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.tallies[c.op()].cutShort(&w.report, age)
+}
+
+// work runs the loop, and survives whatever the engine does to its goroutine.
+func (w *worker) work(ctx context.Context, iv *interval) {
+	protect(func() *fault { return w.run(ctx, iv) }, func(f *fault) {
+		if f != nil {
+			if op := w.running.Load(); f.failure == FailurePanic && op > 0 {
+				f.cause = iv.dealer.mix[op-1].Name + ": " + f.cause
+			}
+			iv.fail()
+		}
+		w.mu.Lock()
+		w.fault, w.ended = f, max(1, iv.now())
+		w.mu.Unlock()
+		if iv.working.Dec() == 0 {
+			close(iv.done)
+		}
+	})
+}
