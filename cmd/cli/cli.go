@@ -26,6 +26,8 @@ func commands() []command {
 		runCommand(),
 		listCommand(),
 		replayCommand(),
+		reportCommand(),
+		compareCommand(),
 	}
 }
 

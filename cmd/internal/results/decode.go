@@ -93,3 +93,11 @@ func validate(r *workloads.Record) error {
 	}
 	return nil
 }
+
+// Recognize reports whether r starts like a results file of any schema, even a
+// damaged one. It is for deciding not to overwrite a file.
+func Recognize(r io.Reader) bool {
+	head, _ := io.ReadAll(io.LimitReader(r, 1<<20)) // what could be read decides
+	head = bytes.TrimLeft(head, blank)
+	return bytes.HasPrefix(head, []byte("{")) && bytes.Contains(head, []byte(`"schema"`))
+}

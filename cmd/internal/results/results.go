@@ -21,6 +21,9 @@ import (
 // MaxLine is the longest line that is read, in bytes.
 const MaxLine = 64 << 20
 
+// blank may surround a record. Files joined end to end have a byte-order mark on any line.
+const blank = " \t\r\n\ufeff"
+
 // A File is the content of a results file.
 type File struct {
 	Records []workloads.Record
@@ -149,8 +152,7 @@ func (s *splitter) next() (batch []line) {
 		s.offset += int64(len(raw))
 		batch = append(batch, line{
 			number: s.number, end: s.offset, terminated: raw[len(raw)-1] == '\n',
-			// Files joined end to end have a byte-order mark on any line.
-			text: bytes.Clone(bytes.Trim(raw, " \t\r\n\ufeff")),
+			text: bytes.Clone(bytes.Trim(raw, blank)),
 		})
 	}
 	return batch

@@ -1,0 +1,161 @@
+// Package document holds a report's content apart from its form, and writes it
+// for a terminal, as Markdown or as one self-contained HTML page. All text is
+// plain: each writer escapes it, so nothing that a file names becomes markup.
+package document
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/stmbench7-go/stmbench7/cmd/internal/plots"
+)
+
+// A Document is a title and a sequence of blocks.
+type Document struct {
+	Title  string
+	blocks []block
+	names  map[string]bool // of the figures
+}
+
+// A block has one of its fields set.
+type block struct {
+	Section, Subsection, Paragraph, Code string
+	List                                 []string
+	Table                                *Table
+	Figures                              []plots.Figure
+}
+
+// A Table has a cell in each row for each column.
+type Table struct {
+	Columns []Column
+	Rows    [][]string
+}
+
+// A Column has a heading, and holds figures if it is aligned Right.
+type Column struct {
+	Name  string
+	Right bool
+}
+
+// NewTable makes a table with the named columns. A name that starts with ">" is aligned right.
+func NewTable(names ...string) *Table {
+	t := new(Table)
+	for _, name := range names {
+		name, right := strings.CutPrefix(name, ">")
+		t.Columns = append(t.Columns, Column{name, right})
+	}
+	return t
+}
+
+// Add appends a row.
+func (t *Table) Add(cells ...string) { t.Rows = append(t.Rows, printables(cells)) }
+
+// Section starts a section.
+func (d *Document) Section(title string) { d.add(block{Section: Printable(title)}) }
+
+// Subsection starts a part of the current section.
+func (d *Document) Subsection(title string) { d.add(block{Subsection: Printable(title)}) }
+
+// Paragraph adds prose.
+func (d *Document) Paragraph(text string) { d.add(block{Paragraph: Printable(text)}) }
+
+// Code adds one line, such as a command, that is shown as it is.
+func (d *Document) Code(line string) { d.add(block{Code: Printable(line)}) }
+
+// List adds the items, if there are any.
+func (d *Document) List(items ...string) {
+	if len(items) > 0 {
+		d.add(block{List: printables(items)})
+	}
+}
+
+// Table adds t, if it has rows.
+func (d *Document) Table(t *Table) {
+	if len(t.Rows) > 0 {
+		d.add(block{Table: t})
+	}
+}
+
+// Figures adds those that have something to show, under names that are safe and unique.
+func (d *Document) Figures(figures ...plots.Figure) {
+	var b block
+	for _, f := range figures {
+		if f.Empty() {
+			continue
+		}
+		base := plots.Slug(f.Name)
+		f.Name, f.Title, f.Caption = base, Printable(f.Title), Printable(f.Caption)
+		for n := 2; d.names[f.Name]; n++ {
+			f.Name = fmt.Sprintf("%s-%d", base, n)
+		}
+		if d.names == nil {
+			d.names = map[string]bool{}
+		}
+		d.names[f.Name] = true
+		b.Figures = append(b.Figures, f)
+	}
+	if len(b.Figures) > 0 {
+		d.add(b)
+	}
+}
+
+// FigureCount is the number of figures so far.
+func (d *Document) FigureCount() int { return len(d.names) }
+
+func (d *Document) add(b block) { d.blocks = append(d.blocks, b) }
+
+// SaveFigures writes each figure as SVG and PDF into dir, which it creates.
+func (d *Document) SaveFigures(ctx context.Context, dir string) error {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	for _, b := range d.blocks {
+		for _, f := range b.Figures {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			if err := f.Save(dir); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Printable spells out whatever in s could move a cursor, end a line or reorder text.
+func Printable(s string) string {
+	if !strings.ContainsFunc(s, func(r rune) bool { return !unicode.IsGraphic(r) || r == unicode.ReplacementChar }) {
+		return s
+	}
+	var b strings.Builder
+	for _, r := range s {
+		if unicode.IsGraphic(r) {
+			b.WriteRune(r)
+		} else {
+			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return b.String()
+}
+
+func printables(texts []string) []string { return mapped(texts, Printable) }
+
+func mapped(texts []string, change func(string) string) []string {
+	changed := make([]string, len(texts))
+	for i, s := range texts {
+		changed[i] = change(s)
+	}
+	return changed
+}
+
+func (t *Table) headings() []string {
+	names := make([]string, len(t.Columns))
+	for i, c := range t.Columns {
+		names[i] = c.Name
+	}
+	return names
+}

@@ -1,0 +1,169 @@
+// Package plots draws figures for print: 6.5 inches wide, in 9-point type, with
+// series that differ in marker and dash, or in hatching, as well as in colour.
+package plots
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode"
+
+	"gonum.org/v1/plot/font"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/vgpdf"
+	"gonum.org/v1/plot/vg/vgsvg"
+)
+
+// A Figure is one or more panels of one kind, above one legend.
+type Figure struct {
+	// Name is the file's name, without an extension. See [Slug].
+	Name  string
+	Title string
+	// Caption says how to read the figure. It is not drawn.
+	Caption string
+	Kind    Kind
+	Panels  []Panel
+	// Rows names the rows of Dots and Bars, from the top. A point's X is its row.
+	Rows []string
+}
+
+// A Kind is a way to draw series.
+type Kind int
+
+const (
+	// Lines joins each series' points, and breaks where a value is NaN.
+	Lines Kind = iota
+	// Scatter draws points alone, with their labels.
+	Scatter
+	// Dots draws each value along its row.
+	Dots
+	// Bars stacks the series' values along their row.
+	Bars
+)
+
+// A Panel is one pair of axes. In Dots and Bars, Y is drawn across the page.
+type Panel struct {
+	Title  string
+	X, Y   Axis
+	Series []Series
+	// Reference, unless it is zero, is a value of Y to mark with a rule.
+	Reference float64
+}
+
+// An Axis says how a quantity is laid out.
+type Axis struct {
+	Label string
+	Scale Scale
+	// Format writes a tick. The default shortens thousands to k and millions to M.
+	Format func(float64) string
+}
+
+// A Scale maps values to positions.
+type Scale int
+
+const (
+	// Linear includes zero.
+	Linear Scale = iota
+	// Log is logarithmic, unless a value is zero or less.
+	Log
+	// Auto is Log for values that span a factor of 50, and otherwise Linear.
+	Auto
+	// Steps has a tick at each value, and is logarithmic if they span a factor of 8.
+	Steps
+)
+
+// A Series is a named set of points. The legend shows each name once.
+type Series struct {
+	Name string
+	// Style picks the look. Styles less than [MaxSeries] apart differ in more than colour.
+	Style  int
+	Points []Point
+}
+
+// A Point is a value Y at X. Lo and Hi bound it, if they are finite and Lo < Hi.
+type Point struct {
+	X, Y, Lo, Hi float64
+	Label        string
+}
+
+func finite(v float64) bool { return math.Abs(v) < 1e100 }
+
+func (p Point) drawn() bool   { return finite(p.X) && finite(p.Y) }
+func (p Point) bounded() bool { return p.drawn() && finite(p.Lo) && finite(p.Hi) && p.Lo < p.Hi }
+
+// Empty reports whether there is no point to draw.
+func (f Figure) Empty() bool {
+	for _, panel := range f.Panels {
+		for _, s := range panel.Series {
+			for _, p := range s.Points {
+				if p.drawn() {
+					return false
+				}
+			}
+		}
+	}
+	return true
+}
+
+// SVG draws the figure as an svg element, which is also a whole file.
+func (f Figure) SVG() []byte {
+	l := f.layout()
+	c := vgsvg.New(width, l.height)
+	l.draw(draw.New(c))
+	var b bytes.Buffer
+	_, _ = c.WriteTo(&b) // a buffer cannot fail
+	svg := b.Bytes()[bytes.Index(b.Bytes(), []byte("<svg")):]
+	// Arial and Helvetica have the widths that the text was laid out with.
+	const family = `style="font-family:Liberation Sans`
+	return bytes.ReplaceAll(svg, []byte(family+";font-variant:normal;font-weight:normal;font-style:normal"), []byte(family+",Arial,Helvetica,sans-serif"))
+}
+
+// PDF draws the figure on one page of its own size, with the font embedded.
+func (f Figure) PDF() ([]byte, error) {
+	l := f.layout()
+	c := vgpdf.New(width, l.height)
+	l.draw(draw.New(latin1{c}))
+	var b bytes.Buffer
+	_, err := c.WriteTo(&b)
+	return b.Bytes(), err
+}
+
+// latin1 recodes text for vgpdf, which would print each byte of UTF-8 as a letter.
+type latin1 struct{ *vgpdf.Canvas }
+
+func (c latin1) FillString(face font.Face, at vg.Point, text string) {
+	var recoded []byte
+	for _, r := range text {
+		if r > unicode.MaxLatin1 {
+			r = '?'
+		}
+		recoded = append(recoded, byte(r))
+	}
+	c.Canvas.FillString(face, at, string(recoded))
+}
+
+// Save writes the figure into dir, as SVG and as PDF.
+func (f Figure) Save(dir string) error {
+	pdf, err := f.PDF()
+	if err != nil {
+		return fmt.Errorf("drawing %s: %w", f.Name, err)
+	}
+	base := filepath.Join(dir, f.Name)
+	if err := os.WriteFile(base+".svg", f.SVG(), 0o666); err != nil {
+		return err
+	}
+	return os.WriteFile(base+".pdf", pdf, 0o666)
+}
+
+// Slug makes any text into a file name that is safe on every system.
+func Slug(text string) string {
+	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < '0' || r > '9')
+	})
+	slug := strings.Join(words, "-")
+	return strings.TrimSuffix(slug[:min(len(slug), 100)], "-")
+}

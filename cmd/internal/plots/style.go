@@ -1,0 +1,101 @@
+package plots
+
+import (
+	"image/color"
+	"math"
+
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+// MaxSeries is how many styles have a marker of their own.
+const MaxSeries = 2 * len(outlines)
+
+// The colours are from Okabe and Ito's and Paul Tol's sets for colour-blind readers.
+var colours = []color.RGBA{
+	{0x00, 0x00, 0x00, 0xff}, {0xe6, 0x9f, 0x00, 0xff}, {0x00, 0x72, 0xb2, 0xff}, {0xd5, 0x5e, 0x00, 0xff},
+	{0x00, 0x9e, 0x73, 0xff}, {0xcc, 0x79, 0xa7, 0xff}, {0x56, 0xb4, 0xe9, 0xff}, {0x88, 0x22, 0x55, 0xff},
+	{0x99, 0x99, 0x33, 0xff}, {0x33, 0x22, 0x88, 0xff}, {0x77, 0x77, 0x77, 0xff}, {0x11, 0x77, 0x33, 0xff},
+	{0xaa, 0x44, 0x99, 0xff},
+}
+
+var dashes = [][]vg.Length{nil, {5, 2}, {1.2, 1.8}, {6, 2, 1.2, 2}, {2.8, 2.8}}
+
+// The markers' outlines: polygons whose corners alternate between two radii.
+var outlines = [...]struct {
+	corners      int
+	turn         float64 // of the first corner, in degrees
+	outer, inner vg.Length
+}{
+	{16, 0, 2.7, 2.7}, {4, 45, 3.4, 3.4}, {3, 90, 3.7, 3.7}, {4, 0, 3.4, 3.4},
+	{3, 270, 3.7, 3.7}, {10, 90, 4, 1.8}, {3, 0, 3.7, 3.7}, {8, 45, 4.2, 1.5},
+}
+
+func colour(style int) color.RGBA { return colours[style%len(colours)] }
+
+func stroke(style int) draw.LineStyle {
+	return draw.LineStyle{Color: colour(style), Width: 1.1, Dashes: dashes[style%len(dashes)]}
+}
+
+func hairline(c color.Color) draw.LineStyle { return draw.LineStyle{Color: c, Width: 0.5} }
+
+// drawMarker alternates filled and open markers, the other way about on the
+// second pass through the outlines.
+func drawMarker(c draw.Canvas, style int, at vg.Point) {
+	o := outlines[style%len(outlines)]
+	corners := make([]vg.Point, o.corners)
+	for i := range corners {
+		radius := [2]vg.Length{o.outer, o.inner}[i%2]
+		sin, cos := math.Sincos((o.turn/360 + float64(i)/float64(o.corners)) * 2 * math.Pi)
+		corners[i] = at.Add(vg.Point{X: radius * vg.Length(cos), Y: radius * vg.Length(sin)})
+	}
+	fill := color.Color(colour(style))
+	if (style+style/len(outlines))%2 == 1 {
+		fill = color.White
+	}
+	drawShape(c, corners, fill, draw.LineStyle{Color: colour(style), Width: 0.8})
+}
+
+func drawShape(c draw.Canvas, corners []vg.Point, fill color.Color, edge draw.LineStyle) {
+	var path vg.Path
+	path.Move(corners[0])
+	for _, p := range corners[1:] {
+		path.Line(p)
+	}
+	path.Close()
+	c.SetColor(fill)
+	c.Fill(path)
+	c.SetLineStyle(edge)
+	c.Stroke(path)
+}
+
+// fillBar draws a bar in a tint of the style's colour, under the style's hatching.
+func fillBar(c draw.Canvas, style int, r vg.Rectangle) {
+	ink := colour(style)
+	tint := func(v uint8) uint8 { return v/2 + 128 }
+	drawShape(c, []vg.Point{r.Min, {X: r.Max.X, Y: r.Min.Y}, r.Max, {X: r.Min.X, Y: r.Max.Y}},
+		color.RGBA{tint(ink.R), tint(ink.G), tint(ink.B), 0xff}, hairline(color.Black))
+
+	// Each bit of the style adds lines of one slope.
+	c.Rectangle = r
+	h := r.Size().Y
+	var path vg.Path
+	add := func(from, to vg.Point) {
+		for _, segment := range c.ClipLinesX([]vg.Point{from, to}) {
+			path.Move(segment[0])
+			path.Line(segment[len(segment)-1])
+		}
+	}
+	for bit, lean := range []vg.Length{h, -h, 0} {
+		for x := r.Min.X - h; style>>bit&1 == 1 && x < r.Max.X+h; x += 4.5 {
+			add(vg.Point{X: x, Y: r.Min.Y}, vg.Point{X: x + lean, Y: r.Max.Y})
+		}
+	}
+	if style>>3&1 == 1 {
+		add(vg.Point{X: r.Min.X, Y: r.Min.Y + h/2}, vg.Point{X: r.Max.X, Y: r.Min.Y + h/2})
+	}
+	if len(path) > 0 {
+		c.SetLineStyle(draw.LineStyle{Color: color.Black, Width: 0.35})
+		c.Stroke(path)
+	}
+}

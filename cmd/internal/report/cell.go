@@ -1,0 +1,210 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
+	"github.com/stmbench7-go/stmbench7/workloads"
+)
+
+// A metric is something measured once in each trial.
+type metric int
+
+const (
+	throughput metric = iota
+	withFailed
+	abortsPerCommit
+	wastedShare
+	cpuPerOp
+	joulesPerOp
+	watts
+	idleWatts
+	peakRSS
+	liveHeap
+	allocatedPerOp
+	gcShare
+	firstThroughput
+	iterations
+	minimumHeap
+	metrics
+)
+
+// A trial is what a report keeps of a record whose status is ok.
+type trial struct {
+	seed      int64
+	succeeded uint64
+	values    [metrics]float64 // NaN where it was not measured
+}
+
+// A cell holds the trials of one configuration on like machines.
+type cell struct {
+	cellKey
+	machine  *machine
+	work     *work
+	bestLock *cell // or nil
+
+	trials   []trial
+	commits  float64
+	causes   map[string]float64
+	latency  map[string]*latency // by category
+	timeline []workloads.Sample  // of the first trial
+
+	failures               map[string]int // by cause
+	failed, interrupted    int
+	starved                map[string]int // trials, by operation
+	unsettled, notVerified int
+	planned                int
+}
+
+// A latency has each trial's figures, in seconds.
+type latency struct{ p50, p99, longest []float64 }
+
+func (c *cell) label() string { return c.machine.lines[c.variant].label }
+
+func (c *cell) add(r *workloads.Record) {
+	if r.Sweep != nil {
+		c.planned = max(c.planned, r.Sweep.Count)
+	}
+	for _, name := range r.Starved {
+		tally(&c.starved, name, 1)
+	}
+	switch r.Status {
+	case workloads.StatusOK:
+		c.addMeasurements(r)
+	case workloads.StatusInterrupted:
+		c.interrupted++
+	default:
+		c.failed++
+		cause := string(r.Status)
+		if r.Cause != "" {
+			cause += fmt.Sprintf(": %.300s", r.Cause)
+		}
+		tally(&c.failures, cause, 1)
+	}
+}
+
+// tally makes the map when it is first needed, since most cells have no use for most of theirs.
+func tally[N int | float64](m *map[string]N, key string, n N) {
+	if *m == nil {
+		*m = map[string]N{}
+	}
+	(*m)[key] += n
+}
+
+func (c *cell) addMeasurements(r *workloads.Record) {
+	if len(c.trials) == 0 {
+		c.timeline, c.latency = r.Timeline, map[string]*latency{}
+	}
+	c.trials = append(c.trials, trialOf(r))
+	c.commits += float64(r.Commits)
+	for cause, n := range r.Aborts.Causes {
+		tally(&c.causes, cause, float64(n))
+	}
+	for _, s := range r.Categories {
+		if s.Succeeded+s.Failed == 0 {
+			continue // no latency, which is not a latency of zero
+		}
+		l := c.latency[s.Name]
+		if l == nil {
+			l = new(latency)
+			c.latency[s.Name] = l
+		}
+		l.p50, l.p99, l.longest = append(l.p50, float64(s.P50NS)/1e9), append(l.p99, float64(s.P99NS)/1e9), append(l.longest, float64(s.MaxNS)/1e9)
+	}
+	if r.Convergence != nil && !r.Convergence.Settled {
+		c.unsettled++
+	}
+	if r.Verified == workloads.Unverified {
+		c.notVerified++
+	}
+}
+
+func trialOf(r *workloads.Record) trial {
+	t := trial{seed: r.Config.Seed, succeeded: r.Ops.Succeeded}
+	v := &t.values
+	for m := range v {
+		v[m] = math.NaN()
+	}
+	ops := float64(r.Ops.Succeeded)
+	v[throughput], v[withFailed] = orNaN(r.OpsPerS), orNaN(r.OpsPerSWithFailed)
+	v[abortsPerCommit], v[wastedShare] = float64(r.Aborts.Total)/positive(float64(r.Commits)), r.WastedShare
+	v[cpuPerOp], v[gcShare] = positive(r.CPUS)/positive(ops), r.Memory.GCCPUS/positive(r.CPUS)
+	v[peakRSS], v[liveHeap] = positive(float64(r.Memory.PeakRSSBytes)), positive(float64(r.Memory.LiveHeapBytes))
+	v[allocatedPerOp] = float64(r.Memory.AllocatedBytes) / positive(ops)
+	if e := r.Energy; e != nil && e.Unavailable == "" {
+		v[joulesPerOp], v[watts], v[idleWatts] = positive(e.JoulesPerOp), positive(e.Watts), positive(e.IdleWatts)
+	}
+	if c := r.Convergence; c != nil && len(c.Iterations) > 0 {
+		v[firstThroughput], v[iterations] = orNaN(c.Iterations[0].OpsPerS), float64(len(c.Iterations))
+	}
+	if r.Heap != nil {
+		v[minimumHeap] = positive(float64(r.Heap.MinimumBytes))
+	}
+	return t
+}
+
+func orNaN(v *float64) float64 {
+	if v == nil {
+		return math.NaN()
+	}
+	return *v
+}
+
+// positive takes zero to mean that v was not measured.
+func positive(v float64) float64 {
+	if v <= 0 {
+		return math.NaN()
+	}
+	return v
+}
+
+func (c *cell) values(m metric) []float64 {
+	values := make([]float64, len(c.trials))
+	for i := range c.trials {
+		values[i] = c.trials[i].values[m]
+	}
+	return values
+}
+
+func (c *cell) estimate(m metric) stats.Estimate { return stats.Of(c.values(m)) }
+func (c *cell) median(m metric) float64          { return c.estimate(m).Median }
+
+// over is c's throughput as a multiple of base's, which may be nil. Trials with
+// one seed did the same work at about the same time, so the estimate is that of
+// their ratios. Cells that were not run in pairs get a ratio of medians, with no interval.
+func (c *cell) over(base *cell) stats.Estimate {
+	if base == nil {
+		return stats.Of(nil)
+	}
+	partners := map[int64][]float64{}
+	for _, t := range base.trials {
+		partners[t.seed] = append(partners[t.seed], t.values[throughput])
+	}
+	var ratios []float64
+	for _, t := range c.trials {
+		if p := partners[t.seed]; len(p) > 0 {
+			ratios, partners[t.seed] = append(ratios, t.values[throughput]/p[0]), p[1:]
+		}
+	}
+	if most := min(len(c.trials), len(base.trials)); len(ratios) < min(most, stats.MinSamples) {
+		return stats.Point(c.median(throughput)/base.median(throughput), most)
+	}
+	return stats.Of(ratios)
+}
+
+// firstOverReported is the first iteration's throughput as a multiple of the reported one's.
+func (c *cell) firstOverReported() stats.Estimate {
+	ratios := c.values(firstThroughput)
+	for i, t := range c.trials {
+		ratios[i] /= t.values[throughput]
+	}
+	return stats.Of(ratios)
+}
+
+func anyHas(cells []*cell, m metric) bool {
+	return slices.ContainsFunc(cells, func(c *cell) bool {
+		return slices.ContainsFunc(c.trials, func(t trial) bool { return !math.IsNaN(t.values[m]) })
+	})
+}

@@ -1,0 +1,136 @@
+package report
+
+import (
+	"bufio"
+	"encoding/csv"
+	"fmt"
+	"io"
+	"math"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/perf/benchfmt"
+
+	"github.com/stmbench7-go/stmbench7/cmd/internal/document"
+)
+
+// csvMedians are the columns that hold a plain median.
+var csvMedians = []struct {
+	name   string
+	metric metric
+}{
+	{"ops_per_s_with_failed", withFailed}, {"aborts_per_commit", abortsPerCommit}, {"wasted_share", wastedShare},
+	{"cpu_s_per_op", cpuPerOp}, {"joules_per_op", joulesPerOp}, {"watts", watts}, {"idle_watts", idleWatts},
+	{"peak_rss_bytes", peakRSS}, {"live_heap_bytes", liveHeap}, {"allocated_bytes_per_op", allocatedPerOp}, {"gc_cpu_share", gcShare},
+	{"first_iteration_ops_per_s", firstThroughput}, {"iterations", iterations}, {"minimum_heap_bytes", minimumHeap},
+}
+
+var variantNames = []string{"stm", "cm", "wait", "validation"}
+
+func (v variant) fields() []string { return append([]string{v.stm}, v.options()...) }
+
+// WriteCSV writes a row for each cell. What was not measured is empty.
+func (r *Report) WriteCSV(w io.Writer) error {
+	out := csv.NewWriter(w)
+	header := slices.Concat(variantNames, []string{"threads"}, settingNames[:],
+		[]string{"samples", "failed_trials", "ops_per_s", "ops_per_s_lo", "ops_per_s_hi", "speedup", "speedup_lo", "speedup_hi"})
+	for _, column := range csvMedians {
+		header = append(header, column.name)
+	}
+	_ = out.Write(slices.Concat(header, []string{"flags", "starved", "machine"}, traitNames)) // Error reports it
+	for _, c := range r.cells() {
+		rate, speedup := c.estimate(throughput), c.over(c.bestLock)
+		row := slices.Concat(c.variant.fields(), []string{strconv.Itoa(c.threads)}, c.work.settings[:],
+			csvNumbers(float64(rate.N), float64(c.failed), rate.Median, rate.Lo, rate.Hi, speedup.Median, speedup.Lo, speedup.Hi))
+		for _, column := range csvMedians {
+			row = append(row, csvNumbers(c.median(column.metric))...)
+		}
+		row = slices.Concat(row, []string{c.flagWords(), strings.Join(sortedKeys(c.starved), " "), strconv.Itoa(c.machine.number)}, c.machine.key.traits())
+		for i, field := range row {
+			row[i] = csvText(field)
+		}
+		_ = out.Write(row)
+	}
+	out.Flush()
+	return out.Error()
+}
+
+func csvNumbers(values ...float64) []string {
+	fields := make([]string, len(values))
+	for i, v := range values {
+		if !math.IsNaN(v) && !math.IsInf(v, 0) {
+			fields[i] = strconv.FormatFloat(v, 'g', 12, 64)
+		}
+	}
+	return fields
+}
+
+// csvText keeps a spreadsheet from running the field as a formula.
+func csvText(field string) string {
+	field = document.Printable(field)
+	trimmed := strings.TrimSpace(field)
+	if strings.IndexAny(trimmed, "=+-@＝＋－＠") != 0 || trimmed[0] == '-' && strings.Trim(trimmed[1:], "0123456789.") == "" {
+		return field
+	}
+	return "'" + field
+}
+
+// WriteBench writes a line for each trial whose status is ok, in Go's benchmark format.
+func (r *Report) WriteBench(w io.Writer) error {
+	buffered := bufio.NewWriter(w)
+	// benchstat would take any other unit as better when lower.
+	fmt.Fprintln(buffered, "Unit ops/s better=higher")
+	out := benchfmt.NewWriter(buffered)
+	for _, c := range r.cells() {
+		result := benchfmt.Result{Name: c.benchName(), Config: r.benchConfig(c.machine)}
+		for _, t := range c.trials {
+			result.Iters, result.Values = int(min(max(t.succeeded, 1), math.MaxInt32)), nil
+			for _, v := range []benchfmt.Value{
+				{Value: t.values[throughput], Unit: "ops/s"}, {Value: 1e9 / t.values[throughput], Unit: "ns/op"},
+				{Value: t.values[abortsPerCommit], Unit: "aborts/commit"}, {Value: t.values[allocatedPerOp], Unit: "B/op"},
+				{Value: 1e9 * t.values[cpuPerOp], Unit: "cpu-ns/op"}, {Value: t.values[joulesPerOp], Unit: "J/op"},
+			} {
+				if !math.IsNaN(v.Value) && !math.IsInf(v.Value, 0) {
+					result.Values = append(result.Values, v)
+				}
+			}
+			if err := out.Write(&result); err != nil {
+				return err
+			}
+		}
+	}
+	return buffered.Flush()
+}
+
+// benchName has every setting, so that benchstat pools no more than a report does.
+// It ends in the threads, since a last "-N" would be read as GOMAXPROCS.
+func (c *cell) benchName() benchfmt.Name {
+	name := "STMBench7"
+	values := slices.Concat(c.work.settings[:], c.variant.fields(), []string{strconv.Itoa(c.threads)})
+	for i, key := range slices.Concat(settingNames[:], variantNames, []string{"threads"}) {
+		if values[i] != "" {
+			name += "/" + key + "=" + url.PathEscape(values[i])
+		}
+	}
+	return benchfmt.Name(name)
+}
+
+// benchConfig leaves out the program's version, which would keep benchstat from
+// setting an old file beside a new one.
+func (r *Report) benchConfig(m *machine) (config []benchfmt.Config) {
+	set := func(key, value string) {
+		if value = strings.TrimSpace(document.Printable(value)); value != "" {
+			config = append(config, benchfmt.Config{Key: key, Value: []byte(value), File: true})
+		}
+	}
+	set("goos", m.env.OS)
+	set("goarch", m.env.Arch)
+	set("cpu", m.env.CPU)
+	set("cores", strconv.Itoa(Cores(m.env)))
+	if len(r.machines) > 1 {
+		set("machine", strconv.Itoa(m.number))
+	}
+	return config
+}

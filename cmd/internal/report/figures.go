@@ -1,0 +1,297 @@
+package report
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/stmbench7-go/stmbench7/cmd/internal/document"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/plots"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
+	"github.com/stmbench7-go/stmbench7/workloads"
+)
+
+const (
+	// MaxFigures bounds a report's figures, which take some 30 kB and 10 ms each.
+	MaxFigures = 400
+	// mostPanels bounds the categories of a latency figure, and mostPoints a timeline.
+	mostPanels, mostPoints = 6, 120
+
+	intervals = " Medians, with 95% intervals where there are 6 samples or more."
+)
+
+// A charter adds one machine's figures to a document.
+type charter struct {
+	d      *document.Document
+	prefix string // names the machine, if there are several
+	varies [len(settingNames)]bool
+	on     bool
+}
+
+// full reports whether no more figures are wanted, and says so once in the document.
+func (ch *charter) full() bool {
+	if ch.on && ch.d.FigureCount() >= MaxFigures {
+		ch.on = false
+		ch.d.Paragraph(fmt.Sprintf("Figures stop here, at the limit of about %d. Report on fewer cells to draw the rest.", MaxFigures))
+	}
+	return !ch.on
+}
+
+// add names the figures after their titles and the work.
+func (ch *charter) add(s settings, figures ...plots.Figure) {
+	about := ch.prefix + s.brief(ch.varies).title()
+	for i := range figures {
+		f := &figures[i]
+		f.Name, f.Title = f.Name+" "+about, f.Title+": "+about
+	}
+	ch.d.Figures(figures...)
+}
+
+func variantOf(c *cell) variant { return c.variant }
+
+func (ch *charter) addWork(w *work) {
+	for lines := range slices.Chunk(runs(w.cells, variantOf), plots.MaxSeries) {
+		if ch.full() {
+			return
+		}
+		g := newGroup(lines)
+		speedup := g.panel("speed-up", plots.Auto, func(c *cell) stats.Estimate { return c.over(c.bestLock) })
+		speedup.Reference = 1
+		cost := g.figure("cpu", "Processor time", "User and system time of the process, collector included, for each operation that succeeded.",
+			g.metric("CPU µs per operation", plots.Auto, cpuPerOp, 1e6))
+		ch.add(w.settings,
+			g.figure("throughput", "Throughput", "Operations that succeeded, each second.", g.metric("operations per second", plots.Auto, throughput, 1)),
+			g.figure("speedup", "Speed-up over the best lock", "Against the better of coarse and medium at the same thread count, seed for seed.", speedup),
+			g.aborts(),
+			g.figure("wasted", "Wasted work", "Time in aborted attempts over time in all attempts.", g.metric("wasted time (%)", plots.Linear, wastedShare, 100)),
+			g.latency(), g.timelines(),
+			g.figure("memory", "Memory", "The process's peak resident size, the live heap after the run, and allocation.",
+				g.metric("peak resident (MB)", plots.Auto, peakRSS, 1e-6), g.metric("live heap (MB)", plots.Auto, liveHeap, 1e-6),
+				g.metric("allocated per operation (kB)", plots.Auto, allocatedPerOp, 1e-3)),
+			cost,
+			g.figure("energy", "Energy", "Of the processor packages, idle draw included.", g.metric("µJ per operation", plots.Auto, joulesPerOp, 1e6)),
+			g.figure("first-iteration", "First iteration against converged", "Below 1, the first iteration was slower than the one reported.",
+				g.panel("first / converged throughput", plots.Linear, (*cell).firstOverReported)))
+	}
+}
+
+// A group is as many of a work's variants as one figure can tell apart.
+type group struct {
+	lines   [][]*cell
+	threads []int
+	busiest []*cell // each variant's cell with the most threads, of those with a trial
+	styles  map[variant]int
+}
+
+func newGroup(lines [][]*cell) group {
+	g := group{lines: lines, styles: map[variant]int{}}
+	for i, line := range lines {
+		// A variant keeps its look from figure to figure, as long as there are looks enough.
+		v, m := line[0].variant, line[0].machine
+		if g.styles[v] = m.lines[v].style; len(m.variants) > plots.MaxSeries {
+			g.styles[v] = i
+		}
+		var busiest []*cell
+		for _, c := range line {
+			if g.threads = append(g.threads, c.threads); len(c.trials) > 0 {
+				busiest = []*cell{c}
+			}
+		}
+		g.busiest = append(g.busiest, busiest...)
+	}
+	slices.Sort(g.threads)
+	g.threads = slices.Compact(g.threads)
+	return g
+}
+
+// At returns an estimate as a point of a figure.
+func At(x float64, e stats.Estimate) plots.Point {
+	return plots.Point{X: x, Y: e.Median, Lo: e.Lo, Hi: e.Hi}
+}
+
+func (g group) metric(label string, scale plots.Scale, m metric, factor float64) plots.Panel {
+	return g.panel(label, scale, func(c *cell) stats.Estimate {
+		e := c.estimate(m)
+		e.Median, e.Lo, e.Hi = e.Median*factor, e.Lo*factor, e.Hi*factor
+		return e
+	})
+}
+
+// panel has a line for each variant, or a row if there is only one thread count.
+func (g group) panel(label string, scale plots.Scale, measure func(*cell) stats.Estimate) plots.Panel {
+	p := plots.Panel{X: plots.Axis{Label: "threads", Scale: plots.Steps}, Y: plots.Axis{Label: label, Scale: scale}}
+	if len(g.threads) == 1 {
+		p.Title, p.Series = count(g.threads[0], "thread"), []plots.Series{{}}
+		for row, line := range g.lines {
+			p.Series[0].Points = append(p.Series[0].Points, At(float64(row), measure(line[0])))
+		}
+		return p
+	}
+	for _, line := range g.lines {
+		p.Series = append(p.Series, g.series(line, func(c *cell) plots.Point { return At(float64(c.threads), measure(c)) }))
+	}
+	return p
+}
+
+func (g group) series(line []*cell, point func(*cell) plots.Point) plots.Series {
+	s := plots.Series{Name: line[0].label(), Style: g.styles[line[0].variant]}
+	for _, c := range line {
+		s.Points = append(s.Points, point(c))
+	}
+	return s
+}
+
+func (g group) figure(name, title, caption string, panels ...plots.Panel) plots.Figure {
+	f := plots.Figure{Name: name, Title: title, Caption: caption + intervals}
+	for _, p := range panels {
+		if !(plots.Figure{Panels: []plots.Panel{p}}).Empty() {
+			f.Panels = append(f.Panels, p)
+		}
+	}
+	if len(g.threads) == 1 {
+		f.Kind = plots.Dots
+		for _, line := range g.lines {
+			f.Rows = append(f.Rows, line[0].label())
+		}
+	}
+	return f
+}
+
+// busiestNames names the busiest cells, and says in words how many threads they have.
+func (g group) busiestNames() (names []string, threads string) {
+	alike := len(runs(g.busiest, func(c *cell) int { return c.threads })) == 1
+	for _, c := range g.busiest {
+		if alike {
+			names, threads = append(names, c.label()), ", "+count(c.threads, "thread")
+		} else {
+			names = append(names, c.name())
+		}
+	}
+	return names, threads
+}
+
+// knownCauses keep their look in every figure.
+var knownCauses = []string{"validation", "stale", "read-write", "write-write", "killed", "conflict", "zombie"}
+
+func (g group) aborts() plots.Figure {
+	rows, threads := g.busiestNames()
+	byCause := map[string][]plots.Point{}
+	others := map[string]bool{}
+	for row, c := range g.busiest {
+		attempts := c.commits
+		for _, n := range c.causes {
+			attempts += n
+		}
+		for _, cause := range sortedKeys(c.causes) {
+			n := c.causes[cause]
+			if n == 0 {
+				continue
+			}
+			if !slices.Contains(knownCauses, cause) {
+				if !others[cause] && len(knownCauses)+len(others) >= plots.MaxSeries-1 {
+					cause = "(others)"
+				}
+				others[cause] = true
+			}
+			byCause[cause] = append(byCause[cause], plots.Point{X: float64(row), Y: 100 * n / attempts})
+		}
+	}
+	p := plots.Panel{Y: plots.Axis{Label: "aborted attempts (% of all attempts)"}}
+	for style, cause := range slices.Concat(knownCauses, sortedKeys(others)) {
+		if points := byCause[cause]; points != nil {
+			p.Series = append(p.Series, plots.Series{Name: cause, Style: style, Points: points})
+		}
+	}
+	return plots.Figure{
+		Name: "aborts", Title: "Aborts by cause" + threads, Kind: plots.Bars, Rows: rows, Panels: []plots.Panel{p},
+		Caption: "At each engine's highest thread count, summed over its trials. An empty row had no aborts.",
+	}
+}
+
+// Duration writes a tick that is a time in seconds.
+func Duration(v float64) string {
+	number, unit, _ := strings.Cut(stats.Seconds(v), " ")
+	if strings.Contains(number, ".") {
+		number = strings.TrimSuffix(strings.TrimRight(number, "0"), ".")
+	}
+	return number + " " + unit
+}
+
+func (g group) latency() plots.Figure {
+	rows, threads := g.busiestNames()
+	f := plots.Figure{
+		Name: "latency", Title: "Latency" + threads, Kind: plots.Dots, Rows: rows,
+		Caption: "From first attempt to commit, at each engine's highest thread count: medians of the trials' percentiles, and the longest of all. " +
+			"Operations that never finished are not in it.",
+	}
+	categories := map[string]*latency{}
+	for _, c := range g.busiest {
+		maps.Copy(categories, c.latency)
+	}
+	for _, name := range sortedKeys(categories)[:min(len(categories), mostPanels)] {
+		series := []plots.Series{{Name: "median", Style: 0}, {Name: "99th percentile", Style: 2}, {Name: "longest", Style: 3}}
+		for row, c := range g.busiest {
+			if l := c.latency[name]; l != nil {
+				for i, v := range []float64{stats.Of(l.p50).Median, stats.Of(l.p99).Median, slices.Max(l.longest)} {
+					series[i].Points = append(series[i].Points, plots.Point{X: float64(row), Y: positive(v)})
+				}
+			}
+		}
+		f.Panels = append(f.Panels, plots.Panel{Title: name, Y: plots.Axis{Label: "latency", Scale: plots.Log, Format: Duration}, Series: series})
+	}
+	return f
+}
+
+func (g group) timelines() plots.Figure {
+	names, threads := g.busiestNames()
+	f := plots.Figure{
+		Name: "timeline", Title: "Timeline" + threads,
+		Caption: "Each engine's first trial at its highest thread count. The heap includes garbage.",
+	}
+	for _, measure := range []struct {
+		label string
+		value func(before, s workloads.Sample) float64
+	}{
+		{"operations per second", func(before, s workloads.Sample) float64 {
+			return (float64(s.Succeeded) - float64(before.Succeeded)) / positive(s.AtS-before.AtS)
+		}},
+		{"heap (MB)", func(_, s workloads.Sample) float64 { return float64(s.HeapBytes) / 1e6 }},
+		{"links, or keys", func(_, s workloads.Sample) float64 { return float64(s.Links) }},
+	} {
+		p := plots.Panel{X: plots.Axis{Label: "time (s)"}, Y: plots.Axis{Label: measure.label}}
+		for i, c := range g.busiest {
+			s := plots.Series{Name: names[i], Style: g.styles[c.variant]}
+			for at, step := 0, 1+len(c.timeline)/mostPoints; at < len(c.timeline); at += step {
+				s.Points = append(s.Points, plots.Point{X: c.timeline[at].AtS, Y: measure.value(c.timeline[max(at-step, 0)], c.timeline[at])})
+			}
+			p.Series = append(p.Series, s)
+		}
+		f.Panels = append(f.Panels, p)
+	}
+	return f
+}
+
+func (ch *charter) addHeap(h *heapStudy) {
+	for _, cells := range runs(h.cells, func(c *cell) int { return c.threads }) {
+		for lines := range slices.Chunk(runs(cells, variantOf), plots.MaxSeries) {
+			if ch.full() {
+				return
+			}
+			g, threads := newGroup(lines), count(cells[0].threads, "thread")
+			rate := plots.Axis{Label: "operations per second", Scale: plots.Auto}
+			relative := plots.Panel{X: plots.Axis{Label: "multiple of the engine's minimum heap", Scale: plots.Steps}, Y: rate}
+			absolute := plots.Panel{X: plots.Axis{Label: "heap limit (MB)"}, Y: rate}
+			for _, line := range lines {
+				relative.Series = append(relative.Series, g.series(line, func(c *cell) plots.Point { return At(c.work.heap, c.estimate(throughput)) }))
+				absolute.Series = append(absolute.Series, g.series(line, func(c *cell) plots.Point {
+					return At(c.work.heap*c.median(minimumHeap)/1e6, c.estimate(throughput))
+				}))
+			}
+			ch.add(h.settings, plots.Figure{
+				Name: "heap " + threads, Title: "Heap size, " + threads, Panels: []plots.Panel{relative, absolute},
+				Caption: "The same trials twice: against each engine's own minimum, and against the limit itself." + intervals,
+			})
+		}
+	}
+}

@@ -1,0 +1,89 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
+)
+
+// A flag is a reason to doubt a cell's figures, or to have none.
+type flag struct {
+	word, meaning string
+	raised        func(*cell) bool
+	// detail, if set, says more of one cell.
+	detail func(*cell) string
+}
+
+var flags = []flag{
+	{"failed", "failed trials, which give no figures", func(c *cell) bool { return c.failed > 0 }, (*cell).failureDetail},
+	{"starved", "starved operations: the throughput is that of the others", func(c *cell) bool { return len(c.starved) > 0 },
+		func(c *cell) string { return "starved " + some(sortedKeys(c.starved)) }},
+	{"few", fmt.Sprintf("too few samples for a 95%% interval, which takes %d", stats.MinSamples),
+		func(c *cell) bool { return len(c.trials) > 0 && len(c.trials) < stats.MinSamples }, nil},
+	{"oversubscribed", "more threads than cores, so that waiting is measured more than scaling",
+		func(c *cell) bool { cores := Cores(c.machine.env); return cores > 0 && c.threads > cores }, nil},
+	{"unsettled", "trials that never converged, and report their last iteration", func(c *cell) bool { return c.unsettled > 0 }, nil},
+	{"interrupted", "interrupted trials, which give no figures", func(c *cell) bool { return c.interrupted > 0 }, nil},
+	{"partial", "fewer trials than the sweep planned: it is unfinished, or a shard is missing",
+		func(c *cell) bool { return len(c.trials)+c.failed < c.planned }, nil},
+	{"unverified", "trials whose invariants were not checked", func(c *cell) bool { return c.notVerified > 0 }, nil},
+	{"race", "the race detector was on, which makes times meaningless", func(c *cell) bool { return c.machine.env.Race }, nil},
+	{"heaps", "trials whose minimum heap, and so whose limit, differs by more than 10%", (*cell).heapsDiffer, nil},
+}
+
+func (c *cell) flagWords() string {
+	var words []string
+	for _, f := range flags {
+		if f.raised(c) {
+			words = append(words, f.word)
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+func (c *cell) failureDetail() string {
+	causes := sortedKeys(c.failures)
+	slices.SortStableFunc(causes, func(a, b string) int { return c.failures[b] - c.failures[a] })
+	detail := fmt.Sprintf("%d of %s failed (%s)", c.failed, count(c.failed+len(c.trials), "trial"), causes[0])
+	if len(causes) > 1 {
+		detail += ", with " + count(len(causes)-1, "other cause")
+	}
+	return detail
+}
+
+func (c *cell) heapsDiffer() bool {
+	heaps := c.values(minimumHeap)
+	return len(heaps) > 0 && slices.Max(heaps) > 1.1*slices.Min(heaps)
+}
+
+func (c *cell) name() string { return c.label() + ", " + count(c.threads, "thread") }
+
+// flagDetails names the failures and starved operations among the cells.
+func flagDetails(cells []*cell) (lines []string) {
+	for _, f := range flags {
+		for _, c := range cells {
+			if f.detail != nil && f.raised(c) {
+				lines = append(lines, c.name()+": "+f.detail(c))
+			}
+		}
+	}
+	return lines
+}
+
+// flagLegend explains each flag that is raised.
+func flagLegend(cells []*cell) (lines []string) {
+	for _, f := range flags {
+		n := 0
+		for _, c := range cells {
+			if f.raised(c) {
+				n++
+			}
+		}
+		if n > 0 {
+			lines = append(lines, fmt.Sprintf("%s (%s): %s", f.word, count(n, "cell"), f.meaning))
+		}
+	}
+	return lines
+}

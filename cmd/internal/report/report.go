@@ -1,0 +1,260 @@
+// Package report turns result records into tables and figures, and compares two
+// sets of them.
+//
+// The unit is the cell: the trials of one configuration, seeds apart, on like
+// machines. Nothing is pooled across cells, and only a trial whose status is ok
+// contributes a measurement.
+package report
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/stmbench7-go/stmbench7/cmd/internal/results"
+	"github.com/stmbench7-go/stmbench7/workloads"
+)
+
+// A Report is a set of records, sorted into cells.
+type Report struct {
+	// Warnings are about the input: torn lines, empty files and repeated trials.
+	Warnings []string
+
+	machines []*machine
+	byKey    map[machineKey]*machine
+	seen     map[identity]bool
+	repeats  int
+}
+
+// A work is what a machine was asked to do, apart from the engine and threads.
+// Its cells can be ranked against each other.
+type work struct {
+	settings settings
+	config   workloads.Config // of one of its cells
+	title    string
+	heap     float64 // the multiple of the minimum heap, or 0
+	cells    []*cell // by variant, and then threads
+	byKey    map[cellKey]*cell
+}
+
+type cellKey struct {
+	variant variant
+	threads int
+}
+
+// A variant is an engine with its options.
+type variant struct{ stm, cm, wait, validation string }
+
+func (v variant) options() []string { return []string{v.cm, v.wait, v.validation} }
+
+// baselines are in the order of a table. All but the first are locks.
+var baselines = []string{"none", "coarse", "medium"}
+
+func (v variant) isLock() bool { return slices.Contains(baselines[1:], v.stm) }
+
+func (v variant) compare(w variant) int {
+	rank := func(v variant) uint { return uint(slices.Index(baselines, v.stm)) } // the rest come last
+	return cmp.Or(cmp.Compare(rank(v), rank(w)), cmp.Compare(v.stm, w.stm),
+		cmp.Compare(v.cm, w.cm), cmp.Compare(v.wait, w.wait), cmp.Compare(v.validation, w.validation))
+}
+
+// An identity is the same for two copies of one trial, and differs for two runs
+// of one plan, which are both samples.
+type identity struct {
+	cell          *cell
+	host, started string
+	status        workloads.Status
+	seed          int64
+	repetition    int
+	elapsed, rate float64
+}
+
+// New makes the report of some records.
+func New(records []workloads.Record) *Report {
+	r := newReport()
+	for i := range records {
+		r.add(&records[i])
+	}
+	r.finish()
+	return r
+}
+
+func newReport() *Report {
+	return &Report{byKey: map[machineKey]*machine{}, seen: map[identity]bool{}}
+}
+
+// Load makes the report of some results files, where "-" stands for stdin.
+// It is an error if they hold no record at all.
+func Load(ctx context.Context, stdin io.Reader, paths ...string) (*Report, error) {
+	r := newReport()
+	for _, path := range paths {
+		if err := r.load(ctx, stdin, path); err != nil {
+			return nil, err
+		}
+	}
+	if len(r.machines) == 0 {
+		return nil, fmt.Errorf("no whole record in %s", strings.Join(paths, ", "))
+	}
+	r.finish()
+	return r, nil
+}
+
+func (r *Report) load(ctx context.Context, in io.Reader, path string) error {
+	if path == "-" {
+		path = "standard input"
+	} else {
+		f, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer f.Close()
+		in = f
+	}
+	before := len(r.seen) + r.repeats
+	tail, err := results.Scan(cancellable{ctx, in}, path, r.add)
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case tail.Torn:
+		r.Warnings = append(r.Warnings, fmt.Sprintf("%s:%d: the last line is torn, and is left out", path, tail.TornLine))
+	case len(r.seen)+r.repeats == before:
+		r.Warnings = append(r.Warnings, path+" has no records")
+	}
+	return err
+}
+
+type cancellable struct {
+	ctx context.Context
+	io.Reader
+}
+
+func (c cancellable) Read(p []byte) (int, error) {
+	if err := c.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return c.Reader.Read(p)
+}
+
+func (r *Report) add(rec *workloads.Record) {
+	c := r.cellOf(rec)
+	id := identity{cell: c, host: rec.Env.Host, started: rec.Started, status: rec.Status, seed: rec.Config.Seed, elapsed: rec.ElapsedS}
+	if rec.OpsPerS != nil {
+		id.rate = *rec.OpsPerS
+	}
+	if rec.Sweep != nil {
+		id.repetition = rec.Sweep.Repetition
+	}
+	if r.seen[id] {
+		r.repeats++
+		return
+	}
+	r.seen[id] = true
+	c.machine.note(rec)
+	c.add(rec)
+}
+
+func (r *Report) cellOf(rec *workloads.Record) *cell {
+	key := machineKeyOf(rec)
+	m := r.byKey[key]
+	if m == nil {
+		m = newMachine(key, rec.Env)
+		r.byKey[key], r.machines = m, append(r.machines, m)
+	}
+	s := settingsOf(rec)
+	w := m.byKey[s]
+	if w == nil {
+		w = &work{settings: s, config: rec.Config, title: s.title(), byKey: map[cellKey]*cell{}}
+		if rec.Heap != nil {
+			w.heap = rec.Heap.Multiple
+		}
+		m.byKey[s], m.works = w, append(m.works, w)
+	}
+	config := &rec.Config
+	at := cellKey{variant{config.STM, config.CM, string(config.Wait), config.Validation}, config.Threads}
+	c := w.byKey[at]
+	if c == nil {
+		c = &cell{cellKey: at, machine: m, work: w}
+		w.byKey[at], w.cells = c, append(w.cells, c)
+	}
+	return c
+}
+
+// finish puts everything in its order, and works out what depends on other cells.
+func (r *Report) finish() {
+	if r.repeats > 0 {
+		r.Warnings = append(r.Warnings, count(r.repeats, "repeated record")+" left out: a trial counts once")
+	}
+	r.seen = nil
+	for i, m := range r.machines {
+		m.number = i + 1
+		slices.SortFunc(m.works, (*work).compare)
+		variants := map[variant]bool{}
+		for _, w := range m.works {
+			slices.SortFunc(w.cells, func(a, b *cell) int {
+				return cmp.Or(a.variant.compare(b.variant), cmp.Compare(a.threads, b.threads))
+			})
+			w.findBestLocks()
+			for _, c := range w.cells {
+				variants[c.variant] = true
+			}
+		}
+		m.name(slices.SortedFunc(maps.Keys(variants), variant.compare))
+	}
+}
+
+func (w *work) compare(v *work) int {
+	a, b := &w.config, &v.config
+	return cmp.Or(
+		cmp.Compare(slices.Index(workloads.Benchmarks(), a.Benchmark), slices.Index(workloads.Benchmarks(), b.Benchmark)),
+		cmp.Compare(w.settings[setSize], v.settings[setSize]),
+		cmp.Compare(w.settings[setTraversals], v.settings[setTraversals]),
+		cmp.Compare(w.settings[setWorkload], v.settings[setWorkload]),
+		cmp.Compare(w.heap, v.heap),
+		slices.Compare(w.settings[:], v.settings[:]))
+}
+
+// findBestLocks gives each cell the faster lock at its own thread count.
+func (w *work) findBestLocks() {
+	best := map[int]*cell{}
+	for _, c := range w.cells {
+		if b := best[c.threads]; c.variant.isLock() && len(c.trials) > 0 && (b == nil || c.median(throughput) > b.median(throughput)) {
+			best[c.threads] = c
+		}
+	}
+	for _, c := range w.cells {
+		c.bestLock = best[c.threads]
+	}
+}
+
+// cells returns every cell, in the order of the tables.
+func (r *Report) cells() (all []*cell) {
+	for _, m := range r.machines {
+		for _, w := range m.works {
+			all = append(all, w.cells...)
+		}
+	}
+	return all
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// some lists the first few of the names.
+func some(names []string) string {
+	const most = 8
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}
+
+func sortedKeys[K cmp.Ordered, V any](m map[K]V) []K { return slices.Sorted(maps.Keys(m)) }

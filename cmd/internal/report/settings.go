@@ -1,0 +1,149 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/stmbench7-go/stmbench7/workloads"
+)
+
+// settings hold all that defines a run's work, as text. What does not apply is empty.
+type settings [len(settingNames)]string
+
+const (
+	setBenchmark = iota
+	setWorkload
+	setReadPercent
+	setSize
+	setStructure
+	setTraversals
+	setSMs
+	setKeys
+	setOnly
+	setExclude
+	setHeap
+	setMemLimit
+	// The rest say how the work is measured, more than what it is.
+	setDuration
+	setOps
+	setWarmup
+	setConverge
+	setSeqReplay
+)
+
+var settingNames = [...]string{
+	setBenchmark: "benchmark", setWorkload: "workload", setReadPercent: "read_percent", setSize: "size",
+	setStructure: "structure", setTraversals: "traversals", setSMs: "sms", setKeys: "keys", setOnly: "only",
+	setExclude: "exclude", setHeap: "heap_multiple", setMemLimit: "mem_limit_bytes", setDuration: "duration",
+	setOps: "ops", setWarmup: "warmup", setConverge: "converge", setSeqReplay: "seq_replay",
+}
+
+func settingsOf(r *workloads.Record) settings {
+	c := &r.Config
+	s := settings{
+		setBenchmark: string(c.Benchmark), setWorkload: string(c.Workload), setSize: string(c.Size), setStructure: string(c.Structure),
+		setKeys: unlessZero(c.Keys), setOnly: nameSet(c.Only), setExclude: nameSet(c.Exclude), setMemLimit: unlessZero(c.MemLimit),
+		setDuration: unlessZero(c.Duration), setOps: unlessZero(c.Ops), setWarmup: unlessZero(c.Warmup),
+	}
+	if c.Benchmark == "" {
+		s[setBenchmark] = string(workloads.OO7)
+	}
+	if c.ReadPercent != nil {
+		s[setReadPercent] = strconv.Itoa(*c.ReadPercent)
+	}
+	if c.NoTraversals {
+		s[setTraversals] = "off"
+	} else if s[setBenchmark] == string(workloads.OO7) {
+		s[setTraversals] = "on"
+	}
+	if c.NoSMs {
+		s[setSMs] = "off"
+	}
+	if r.Heap != nil {
+		// The limit follows from the multiple, and differs from engine to engine.
+		s[setHeap], s[setMemLimit] = fmt.Sprint(r.Heap.Multiple), ""
+	}
+	if v := c.Converge; v != nil {
+		s[setConverge] = fmt.Sprintf("%d within %g of at most %d", v.Window, v.Target, v.MaxIterations)
+	}
+	if c.SeqReplay {
+		s[setSeqReplay] = "on"
+	}
+	return s
+}
+
+func unlessZero[T ~int | ~int64](v T) string {
+	if v == 0 {
+		return ""
+	}
+	return fmt.Sprint(v)
+}
+
+func nameSet(names []string) string { return strings.Join(slices.Sorted(slices.Values(names)), "+") }
+
+var settingPhrases = settings{
+	setBenchmark: "%s", setWorkload: "%s mix", setReadPercent: "%s%% read-only", setSize: "%s size",
+	setStructure: "%s rules", setTraversals: "long traversals %s", setSMs: "structure modifications %s", setKeys: "%s keys",
+	setOnly: "only %s", setExclude: "without %s", setHeap: "%s× minimum heap", setMemLimit: "memory limit %s B", setDuration: "%s",
+	setOps: "%s operations", setWarmup: "%s warm-up", setConverge: "converging (%s)", setSeqReplay: "replay %s",
+}
+
+// title describes the settings in words.
+func (s settings) title() string {
+	var phrases []string
+	for i, value := range s {
+		if value != "" {
+			phrases = append(phrases, fmt.Sprintf(settingPhrases[i], value))
+		}
+	}
+	return strings.Join(phrases, ", ")
+}
+
+// without returns s with some settings cleared.
+func (s settings) without(which ...int) settings {
+	for _, i := range which {
+		s[i] = ""
+	}
+	return s
+}
+
+// varying reports which settings are not the same in all the works.
+func varying(works []*work) (varies [len(settingNames)]bool) {
+	for _, w := range works {
+		for i, value := range w.settings {
+			varies[i] = varies[i] || value != works[0].settings[i]
+		}
+	}
+	return varies
+}
+
+// brief keeps what a figure must say of s: the mix, and whatever varies.
+func (s settings) brief(varies [len(settingNames)]bool) settings {
+	varies[setWorkload], varies[setSize], varies[setTraversals] = true, true, true
+	varies[setBenchmark] = s[setBenchmark] != string(workloads.OO7)
+	varies[setReadPercent] = s[setWorkload] == string(workloads.Custom)
+	for i := range s {
+		if !varies[i] {
+			s[i] = ""
+		}
+	}
+	return s
+}
+
+// differences lists the values that are not alike, each as "name a against b".
+func differences(names, a, b []string) (found []string) {
+	show := func(value string) string {
+		if value == "" {
+			return "unset"
+		}
+		return value
+	}
+	for i, name := range names {
+		if a[i] != b[i] {
+			found = append(found, fmt.Sprintf("%s %s against %s", name, show(a[i]), show(b[i])))
+		}
+	}
+	return found
+}
