@@ -87,9 +87,7 @@ func (t *Thread) Contend(victim Attempt, cause Cause, held func() bool) {
 			t.Abort(cause)
 		}
 		t.Poll() // an attempt that is dead itself must not take others with it
-		if points && t.explored {
-			t.beforeLoad(&victim.thread.contender)
-		}
+		t.beforeManager()
 		switch d := t.contender.Resolve(victim.thread.contender, waits); d.Action {
 		case contention.AbortVictim:
 			victim.Kill(t)

@@ -63,6 +63,10 @@ func (m *Memory) run(ctx context.Context, body func(*Tx) error, readOnly bool, o
 		if err != nil {
 			return err
 		}
+		// An adapted STM may have begun its next attempt already.
+		if _, adapted := t.engine.(foreign); m.recycles && !adapted {
+			t.since.Store(m.threads.epoch.Load())
+		}
 	}
 }
 
@@ -105,8 +109,7 @@ func (t *Thread) begin() {
 	t.tx.open(t)
 	inPlace := t.memory.traits.InPlace
 	if t.contender != nil {
-		t.beforeStore(t.memory) // Start may use what all contenders share
-		t.beforeStore(&t.contender)
+		t.beforeManager()
 		t.contender.Start(t.aborts > 0)
 	}
 	if !inPlace {
@@ -128,9 +131,15 @@ func (t *Thread) end(committed bool) {
 	if t.checker != nil {
 		t.checker.reset()
 	}
-	if committed {
-		return
+	if !committed {
+		t.rollBack()
 	}
+	if t.bin.shelves != nil {
+		t.bin.close(t.memory, committed)
+	}
+}
+
+func (t *Thread) rollBack() {
 	if !t.memory.traits.InPlace {
 		t.status.Store(t, t.number|uint64(Aborted))
 	} else if t.wrote {
@@ -143,6 +152,7 @@ func (t *Thread) end(committed bool) {
 func (t *Thread) committed() uint64 {
 	t.commits.Inc()
 	if t.contender != nil {
+		t.beforeManager()
 		t.contender.Commit()
 	}
 	if !t.memory.settings.Stamps {
@@ -167,6 +177,7 @@ func (t *Thread) aborted() time.Duration {
 	if t.contender == nil {
 		return 0
 	}
+	t.beforeManager()
 	return t.contender.Abort()
 }
 

@@ -8,7 +8,8 @@ type Scheduler interface {
 	// Goroutine identifies the caller by a small number, which becomes its Thread's ID.
 	Goroutine() int
 	// Step precedes an access to shared memory. Two steps commute unless they
-	// name the same object and one writes. A nil object may be anything.
+	// name the same object and one writes. The object is a pointer: to the word
+	// accessed, or to the Memory for its contention manager. Nil may be anything.
 	Step(object any, write bool)
 	// Pause stands for a wait, in place of real time. After a timed pause the
 	// caller has something new to do in any case; after an untimed one, only if
@@ -33,5 +34,13 @@ func (t *Thread) beforeLoad(object any) { t.scheduler.Step(object, false) }
 func (t *Thread) beforeStore(object any) {
 	if points && t.explored {
 		t.scheduler.Step(object, true)
+	}
+}
+
+// beforeManager precedes every call of the contender. All count as writes to one
+// object, since any of them may use what the manager's contenders share.
+func (t *Thread) beforeManager() {
+	if points && t.explored {
+		t.scheduler.Step(t.memory, true)
 	}
 }

@@ -16,7 +16,10 @@ import (
 //
 // A method that "unwinds" ends the attempt by panicking, and does not return.
 type Thread struct {
-	commits atomic.Uint64 // first, for alignment on 32-bit machines
+	// These two come first, for alignment on 32-bit machines.
+	commits atomic.Uint64
+	// since is idle, or the epoch at which the borrower's attempt began.
+	since atomic.Uint64
 
 	// Fixed at creation.
 	explored    bool
@@ -28,7 +31,7 @@ type Thread struct {
 	contender   contention.Contender // nil if no manager applies
 	checker     *checker             // nil unless WithChecks
 
-	// Owned by the borrower, who holds busy.
+	// Owned by the borrower.
 	tx       *Tx
 	ctx      context.Context
 	locks    lockRequest
@@ -41,8 +44,8 @@ type Thread struct {
 	cause    Cause // why the attempt must restart, once it must
 	failure  error // why the transaction must end, once it must
 	nextHash uint32
+	bin      bin
 
-	busy atomic.Bool
 	// status is number|Status. The thread writes it, and rivals abort it by
 	// compare-and-swap.
 	status Word
@@ -135,6 +138,21 @@ func (t *Thread) checkContext() {
 	}
 }
 
+// Bypass lets reads skip the call to Transaction.Read, which is most of their
+// cost, in an engine whose cells' Words are version numbers. Until the attempt
+// ends or Bypass is called again, a read may load the Word, the current version
+// and the Word again, and return that version if the Word is unchanged and less
+// than below. If log is not nil, it does so only if it can append the cell to
+// *log without growing it.
+//
+// Every other read goes to Read, as all do once below is 0. Read must still handle
+// every case: there is no bypass for a manager that counts reads, or a Scheduler.
+func (t *Thread) Bypass(below uint64, log *[]*Cell) {
+	if !t.countsReads && !t.explored {
+		t.tx.bypassBelow, t.tx.bypassLog = below, log
+	}
+}
+
 // OpenedForRead tells the contention manager that the attempt has read one more object.
 func (t *Thread) OpenedForRead() {
 	if t.countsReads {
@@ -150,6 +168,6 @@ func (t *Thread) OpenedForWrite() {
 }
 
 func (t *Thread) opened(write bool) {
-	t.beforeStore(&t.contender)
+	t.beforeManager()
 	t.contender.Open(write)
 }
