@@ -1,0 +1,76 @@
+package sweep
+
+import (
+	"time"
+
+	"github.com/stmbench7-go/stmbench7/oo7"
+	"github.com/stmbench7-go/stmbench7/workloads"
+)
+
+// Times here are in seconds, since the longest plans overflow a Duration.
+
+// overheads are rough times to start a process, build the structure and check it twice.
+var overheads = map[oo7.Size]float64{"": 0.02, oo7.Tiny: 0.02, oo7.Small: 0.08, oo7.Default: 0.6, oo7.Large: 6}
+
+const (
+	// guessedOpsPerS stands in for the throughput, which only a run can tell.
+	guessedOpsPerS = 5000
+	// guessedProbes counts those of a heap search that run to their end.
+	guessedProbes = 7
+)
+
+// estimate guesses how long one run of c takes.
+func estimate(c workloads.Config) float64 {
+	measured := c.Duration.Seconds()
+	if work := float64(c.Ops) / guessedOpsPerS; c.Ops > 0 && (c.Duration == 0 || work < measured) {
+		measured = work
+	}
+	if c.Converge != nil {
+		measured *= float64(min(2*c.Converge.Window, c.Converge.MaxIterations))
+	}
+	total := overheads[c.Size] + c.Warmup.Seconds() + measured
+	if c.SeqReplay {
+		total *= 2
+	}
+	return total
+}
+
+func (p *Plan) estimateTrial(c *Cell) float64 { return p.cooldown.Seconds() + estimate(c.Config) }
+
+func estimateSearch(c *Cell) float64 { return guessedProbes * estimate(probeConfig(c.Config)) }
+
+// Estimate guesses how long the given number of repetitions take, from nothing.
+func (p *Plan) Estimate(repetitions int) time.Duration {
+	total := p.preheat.Seconds()
+	searched := make(map[string]bool)
+	for _, c := range p.cells {
+		total += float64(repetitions) * p.estimateTrial(&c)
+		if c.HeapMultiple != 0 && !searched[c.configID] {
+			searched[c.configID] = true
+			total += estimateSearch(&c)
+		}
+	}
+	return seconds(total)
+}
+
+// deadline is when a run of c counts as hung. It is far beyond any sound run, since
+// a slow engine on a busy machine must still get its figure.
+func deadline(c workloads.Config) time.Duration {
+	measured := c.Duration.Seconds()
+	if c.Duration == 0 {
+		measured = max(600, float64(c.Ops)/100)
+	}
+	if c.Converge != nil {
+		measured *= float64(c.Converge.MaxIterations)
+	}
+	running := c.Warmup.Seconds() + measured
+	if c.SeqReplay { // one thread repeats the work of all
+		running *= float64(1 + c.Threads)
+	}
+	return seconds(60 + 100*overheads[c.Size] + 2*running)
+}
+
+func seconds(s float64) time.Duration {
+	const century = 100 * 365 * 24 * 3600
+	return time.Duration(min(s, century) * float64(time.Second))
+}

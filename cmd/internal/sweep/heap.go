@@ -1,0 +1,157 @@
+package sweep
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/stmbench7-go/stmbench7/workloads"
+)
+
+// Go's memory limit is soft: a program that needs more gets more, and only slows
+// down. Ending with status ok therefore says nothing about a limit. A run completes
+// in a limit if it also keeps to it: the memory that the limit governs never passes
+// it by more than the tolerance, which allows for the collector's own imprecision.
+const (
+	tolerance = 0.05
+	// The limits tried are rungs, each this much above the last.
+	rungRatio = 1.05
+	// confirmations is how many runs in a row, each with its own seed, must complete.
+	confirmations = 3
+	// reach is how many rungs above the peak under default settings the search
+	// goes before it gives up: about eight times that peak.
+	reach = 43
+)
+
+func overruns(peak, limit int64) bool {
+	return limit > 0 && float64(peak) > float64(limit)*(1+tolerance)
+}
+
+// rung returns the i-th limit, in whole 16 KiB.
+func rung(i int) int64 {
+	return int64(workloads.MinMemLimit*math.Pow(rungRatio, float64(i))) &^ (16<<10 - 1)
+}
+
+// An outcome is what the search keeps of a probe.
+type outcome struct {
+	Peak    int64
+	Status  workloads.Status
+	Failure workloads.Failure
+	Cause   string
+}
+
+// A minimum is the result of a search: a limit in bytes, or why there is none.
+type minimum struct {
+	bytes   int64
+	failure *outcome
+}
+
+// A prober runs a configuration under a limit, or under the default settings for
+// 0. Each attempt, from 0 on, has its own seed.
+type prober func(limit int64, attempt int) (outcome, error)
+
+// searchMinimum finds the lowest rung on which a configuration completes. Near the
+// edge that is a matter of chance, so it bisects with single runs and then climbs
+// until several agree. Given the same outcomes it asks for the same probes, which
+// is how a search resumes.
+func searchMinimum(probe prober) (least minimum, err error) {
+	ample, err := probe(0, 0)
+	if err != nil || ample.Status != workloads.StatusOK {
+		return minimum{failure: &ample}, err
+	}
+	// After an error, or a failure that is not for want of memory, nothing more is run.
+	over := func() bool { return err != nil || least.failure != nil }
+	completes := func(i, attempt int) bool {
+		var o outcome
+		switch o, err = probe(rung(i), attempt); {
+		case err != nil, overruns(o.Peak, rung(i)), o.Status == workloads.StatusTimeout, o.Failure == workloads.FailureMemory:
+		case o.Status == workloads.StatusOK:
+			return true
+		default:
+			least.failure = &o
+		}
+		return false
+	}
+
+	low, high := -1, 0 // it fails on low, and is expected to complete on high
+	for rung(high) < ample.Peak {
+		high++
+	}
+	top := high + reach
+	for high-low > 1 && !over() {
+		if middle := (low + high) / 2; completes(middle, 0) {
+			high = middle
+		} else {
+			low = middle
+		}
+	}
+	for ; high <= top && !over(); high++ {
+		attempt := 0
+		for attempt < confirmations && completes(high, attempt) {
+			attempt++
+		}
+		if attempt == confirmations {
+			return minimum{bytes: rung(high)}, nil
+		}
+	}
+	if !over() {
+		least.failure = &outcome{
+			Status: workloads.StatusCrashed, Failure: workloads.FailureMemory,
+			Cause: fmt.Sprintf("it completes in no limit up to %.0f MB", float64(rung(top))/1e6),
+		}
+	}
+	return least, err
+}
+
+// probeConfig is c with a single measured interval.
+func probeConfig(c workloads.Config) workloads.Config {
+	c.Converge = nil
+	return c
+}
+
+func configIDOf(cellID string) string {
+	configID, _, _ := strings.Cut(cellID, "x")
+	return configID
+}
+
+// findMinima searches for each pending configuration whose minimum no record holds.
+func (s *session) findMinima(ctx context.Context, log *probeLog) error {
+	var unknown []*Cell
+	for _, t := range s.pending {
+		if _, known := s.minima[t.configID]; !known && t.HeapMultiple != 0 {
+			s.minima[t.configID] = minimum{}
+			unknown = append(unknown, &Cell{Config: t.Config, configID: t.configID})
+			s.ahead += estimateSearch(t.Cell)
+		}
+	}
+	if len(unknown) == 0 {
+		return nil
+	}
+	if err := log.open(); err != nil {
+		return FileError{err}
+	}
+	defer log.close()
+	for _, c := range unknown {
+		err := s.step("smallest heap for "+c.String(), estimateSearch(c), func() (err error) {
+			s.minima[c.configID], err = searchMinimum(log.remembering(c.configID, s.prober(ctx, c)))
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		if least := s.minima[c.configID]; least.failure == nil {
+			s.notef("%v: the smallest heap is %.1f MB", c, float64(least.bytes)/1e6)
+		}
+	}
+	return nil
+}
+
+func (s *session) prober(ctx context.Context, c *Cell) prober {
+	return func(limit int64, attempt int) (outcome, error) {
+		config := probeConfig(trial{c, attempt + 1}.config())
+		config.MemLimit = limit
+		answer, err := s.ask(ctx, request{Config: config, Probe: true}, limit != 0)
+		return outcome{answer.Peak, answer.Record.Status, answer.Record.Failure, answer.Record.Cause}, err
+	}
+}

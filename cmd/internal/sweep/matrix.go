@@ -1,0 +1,190 @@
+package sweep
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stmbench7-go/stmbench7/contention"
+	"github.com/stmbench7-go/stmbench7/oo7"
+	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/workloads"
+)
+
+// A Matrix is lists of settings to cross. An empty list means the default.
+type Matrix struct {
+	// Base gives the settings that have no list here.
+	Base workloads.Config
+	// Engines may hold "all", which stands for every one that is not hidden.
+	Engines, Managers, Validations []string
+	Waits                          []contention.WaitPolicy
+	Threads                        []int
+	Benchmarks                     []workloads.Benchmark
+	// Workloads and ReadPercents add up to one list of mixes.
+	Workloads    []workloads.Workload
+	ReadPercents []int
+	Sizes        []oo7.Size
+	Structures   []oo7.Rules
+	NoTraversals []bool
+	Keys         []int
+	MemLimits    []int64
+}
+
+// Cells crosses the lists. An engine or benchmark that lacks a setting runs once
+// without it, so that a list of managers keeps the lock baselines; a cell that
+// cannot run at all is left out. The notes say where either happened. A setting
+// that no cell has is an error.
+func (m Matrix) Cells() (cells []workloads.Config, notes []string, err error) {
+	engines, err := lookUp(m.Engines)
+	if err != nil {
+		return nil, nil, err
+	}
+	x := crossing{cells: []workloads.Config{m.Base}}
+	cross(&x, m.Benchmarks, func(c *workloads.Config, b workloads.Benchmark) { c.Benchmark = cmp.Or(b, workloads.OO7) })
+	benchmark := func(c workloads.Config) (string, bool) { return string(c.Benchmark), c.Benchmark == workloads.OO7 }
+	micro := func(c workloads.Config) (string, bool) { return string(c.Benchmark), c.Benchmark != workloads.OO7 }
+	crossWhere(&x, "--size", benchmark, m.Sizes, func(c *workloads.Config, s oo7.Size) { c.Size = s })
+	crossWhere(&x, "--structure", benchmark, m.Structures, func(c *workloads.Config, r oo7.Rules) { c.Structure = r })
+	crossWhere(&x, "--traversals", benchmark, m.NoTraversals, func(c *workloads.Config, off bool) { c.NoTraversals = off })
+	if m.Base.NoSMs {
+		crossWhere(&x, "--no-sms", benchmark, []bool{true}, func(c *workloads.Config, off bool) { c.NoSMs = off })
+	}
+	crossWhere(&x, "--keys", micro, m.Keys, func(c *workloads.Config, n int) { c.Keys = n })
+	cross(&x, m.mixes(), func(c *workloads.Config, mix mix) { c.Workload, c.ReadPercent = mix.workload, mix.readPercent })
+	cross(&x, m.MemLimits, func(c *workloads.Config, bytes int64) { c.MemLimit = bytes })
+
+	cross(&x, engines, func(c *workloads.Config, name string) { c.STM = name })
+	crossWhere(&x, "--cm", engineHas(func(d stm.Definition) bool { return d.DefaultManager != "" }), m.Managers,
+		func(c *workloads.Config, name string) { c.CM = name })
+	crossWhere(&x, "--wait", engineHas(func(d stm.Definition) bool { return d.Waits }), m.Waits,
+		func(c *workloads.Config, policy contention.WaitPolicy) { c.Wait = policy })
+	crossWhere(&x, "--validation", engineHas(func(d stm.Definition) bool { return len(d.Validations) > 0 }), m.Validations,
+		func(c *workloads.Config, mode string) { c.Validation = mode })
+	cross(&x, m.Threads, func(c *workloads.Config, n int) { c.Threads = n })
+
+	for _, engine := range engines {
+		x.dropImpossible(engine)
+	}
+	if x.err == nil && len(x.cells) == 0 {
+		x.err = errors.New("no cell is left: " + strings.Join(x.notes, "; "))
+	}
+	if x.err != nil {
+		return nil, nil, x.err
+	}
+	return x.cells, x.notes, nil
+}
+
+// lookUp returns the engines' own names.
+func lookUp(given []string) ([]string, error) {
+	var names []string
+	for _, name := range orZero(given) {
+		if strings.EqualFold(name, "all") {
+			for _, d := range stm.Engines() {
+				if !d.Hidden {
+					names = append(names, d.Name)
+				}
+			}
+			continue
+		}
+		d, err := stm.Lookup(cmp.Or(name, workloads.DefaultEngine))
+		if err != nil {
+			return nil, err
+		}
+		names = append(names, d.Name)
+	}
+	return orZero(names), nil
+}
+
+type mix struct {
+	workload    workloads.Workload
+	readPercent *int
+}
+
+func (m Matrix) mixes() (mixes []mix) {
+	for _, w := range m.Workloads {
+		mixes = append(mixes, mix{workload: w})
+	}
+	if len(m.ReadPercents) > 0 {
+		for _, percent := range orZero(m.ReadPercents) {
+			mixes = append(mixes, mix{readPercent: &percent})
+		}
+	}
+	return mixes
+}
+
+// A crossing is a matrix in the making. Its first error ends the work.
+type crossing struct {
+	cells []workloads.Config
+	notes []string
+	err   error
+}
+
+// A scope says whether a cell has some setting, and names the part that decides it.
+type scope func(workloads.Config) (owner string, has bool)
+
+func engineHas(has func(stm.Definition) bool) scope {
+	return func(c workloads.Config) (string, bool) {
+		d, err := stm.Lookup(c.STM)
+		return c.STM, err == nil && has(d)
+	}
+}
+
+// cross replaces each cell by one for each value.
+func cross[T comparable](x *crossing, values []T, set func(*workloads.Config, T)) {
+	crossWhere(x, "", func(workloads.Config) (string, bool) { return "", true }, values, set)
+}
+
+// crossWhere is cross for a setting that some cells lack. Those get its zero value.
+func crossWhere[T comparable](x *crossing, flag string, within scope, values []T, set func(*workloads.Config, T)) {
+	if x.err != nil {
+		return
+	}
+	var (
+		cells   []workloads.Config
+		lacking []string
+		used    bool
+	)
+	for _, c := range x.cells {
+		own := values
+		if owner, has := within(c); has {
+			used = true
+		} else {
+			own, lacking = nil, append(lacking, owner)
+		}
+		for _, value := range orZero(own) {
+			set(&c, value)
+			if cells = append(cells, c); len(cells) > MaxCells {
+				x.err = errTooManyCells
+				return
+			}
+		}
+	}
+	x.cells = cells
+	if len(values) == 0 || len(lacking) == 0 {
+		return
+	}
+	lack := fmt.Sprintf("%s does not apply to %s", flag, strings.Join(orZero(lacking), ", "))
+	if !used {
+		x.err = errors.New(lack)
+	}
+	x.notes = append(x.notes, lack+": kept without it, and the other such cells skipped")
+}
+
+// dropImpossible leaves out the cells that an engine cannot run.
+func (x *crossing) dropImpossible(engine string) {
+	drop := func(why string, impossible func(workloads.Config) bool) {
+		before := len(x.cells)
+		x.cells = slices.DeleteFunc(x.cells, func(c workloads.Config) bool { return c.STM == engine && impossible(c) })
+		if len(x.cells) < before {
+			x.notes = append(x.notes, "skipped "+engine+why)
+		}
+	}
+	if mem, err := stm.Open(engine); err == nil && mem.Traits().SingleThreaded {
+		drop(" above one thread, since it does not synchronize", func(c workloads.Config) bool { return c.Threads > 1 })
+	}
+	if _, err := stm.Open(engine, stm.WithStamps()); errors.Is(err, stm.ErrNotApplicable) {
+		drop(", which has no serialization order for --seq-replay", func(c workloads.Config) bool { return c.SeqReplay })
+	}
+}

@@ -1,0 +1,223 @@
+// Package sweep runs a list of configurations into a results file: each trial in a
+// fresh process, with the repetitions interleaved, and so that a sweep that was
+// killed at any moment goes on from where it was.
+package sweep
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/stmbench7-go/stmbench7/workloads"
+)
+
+// DefaultCount is the fewest samples that give a median a 95% interval.
+const DefaultCount = 6
+
+// The limits that [NewPlan] enforces.
+const (
+	MaxCells        = 10_000
+	MaxCount        = 1000
+	MaxTrials       = 100_000
+	MaxHeapMultiple = 100
+)
+
+// A Spec says what to measure, and how.
+type Spec struct {
+	// Cells need not be resolved, and may repeat. Repetition r of a cell runs with
+	// its seed plus r-1, so cells that share a seed are given the same operations.
+	// Only the fields that survive JSON reach a trial.
+	Cells []workloads.Config
+	// Count is the number of repetitions, or 0 for [DefaultCount].
+	Count int
+	// HeapMultiples, if any, replace each cell by one for each multiple of the
+	// smallest heap in which it completes.
+	HeapMultiples []float64
+	// Preheat loads every core before the first trial. Cooldown is a rest before each.
+	Preheat, Cooldown time.Duration
+}
+
+// A Plan is a checked [Spec].
+type Plan struct {
+	id                string
+	cells             []Cell
+	count             int
+	preheat, cooldown time.Duration
+}
+
+// A Cell is one resolved configuration of a plan.
+type Cell struct {
+	Config workloads.Config `json:"config"`
+	// HeapMultiple is 0 unless the plan sweeps heap sizes.
+	HeapMultiple float64 `json:"heap_multiple,omitempty"`
+	// configID is shared by the cells that differ only in HeapMultiple.
+	configID string
+}
+
+// NewPlan checks a spec, and does no work.
+func NewPlan(s Spec) (*Plan, error) {
+	p := &Plan{count: s.Count, preheat: s.Preheat, cooldown: s.Cooldown}
+	if p.count == 0 {
+		p.count = DefaultCount
+	}
+	if p.count < 1 || p.count > MaxCount {
+		return nil, fmt.Errorf("a count of %d is outside the limits of 1 to %d", p.count, MaxCount)
+	}
+	if min(s.Preheat, s.Cooldown) < 0 || max(s.Preheat, s.Cooldown) > time.Hour {
+		return nil, errors.New("the preheat and the cooldown are limited to an hour each")
+	}
+	for _, m := range s.HeapMultiples {
+		if !(m >= 1 && m <= MaxHeapMultiple) {
+			return nil, fmt.Errorf("a heap multiple of %g is outside the limits of 1 to %d", m, MaxHeapMultiple)
+		}
+	}
+	multiples := orZero(s.HeapMultiples)
+	cells := make(map[string]bool)
+	for _, given := range s.Cells {
+		config, err := given.Resolve()
+		if err != nil {
+			return nil, err
+		}
+		if config.MemLimit != 0 && len(s.HeapMultiples) > 0 {
+			return nil, errors.New("heap multiples set the memory limit, so they cannot go with a given one")
+		}
+		configID := digest(config)
+		for _, multiple := range multiples {
+			if cell := (Cell{config, multiple, configID}); !cells[cell.id()] {
+				cells[cell.id()] = true
+				p.cells = append(p.cells, cell)
+			}
+		}
+		if len(p.cells) > MaxCells {
+			return nil, errTooManyCells
+		}
+	}
+	switch trials := len(p.cells) * p.count; {
+	case trials == 0:
+		return nil, errors.New("the plan has no cells")
+	case trials > MaxTrials:
+		return nil, fmt.Errorf("%d cells of %d repetitions are past the limit of %d trials", len(p.cells), p.count, MaxTrials)
+	}
+	p.id = digest(append(slices.Sorted(maps.Keys(cells)), fmt.Sprint(p.count, p.preheat, p.cooldown)))
+	return p, nil
+}
+
+var errTooManyCells = fmt.Errorf("the plan is past the limit of %d cells", MaxCells)
+
+// digest names a value by its JSON form.
+func digest[T workloads.Config | []string](v T) string {
+	text, _ := json.Marshal(v) // neither type has anything that JSON lacks
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:8])
+}
+
+// Cells returns the cells in the order given. The caller must not change them.
+func (p *Plan) Cells() []Cell { return p.cells }
+
+// Count returns the number of repetitions.
+func (p *Plan) Count() int { return p.count }
+
+func (c Cell) id() string {
+	if c.HeapMultiple == 0 {
+		return c.configID
+	}
+	return fmt.Sprintf("%sx%g", c.configID, c.HeapMultiple)
+}
+
+// String names the cell in a few words, for progress and warnings.
+func (c Cell) String() string {
+	k := c.Config
+	words := []string{k.STM, k.CM, k.Validation, fmt.Sprintf("t=%d", k.Threads), string(k.Workload), string(k.Size)}
+	if k.Benchmark != workloads.OO7 {
+		words = append(words, string(k.Benchmark))
+	}
+	if c.HeapMultiple != 0 {
+		words = append(words, fmt.Sprintf("heap=%gx", c.HeapMultiple))
+	}
+	return strings.Join(strings.Fields(strings.Join(words, " ")), " ")
+}
+
+// A Shard is every Of-th repetition of a plan, from repetition Index on.
+// The zero Shard is the whole plan.
+type Shard struct{ Index, Of int }
+
+// ParseShard reads "I/N".
+func ParseShard(text string) (Shard, error) {
+	i, n, _ := strings.Cut(text, "/")
+	index, badIndex := strconv.Atoi(i)
+	of, badOf := strconv.Atoi(n)
+	if badIndex != nil || badOf != nil || index < 1 || index > of {
+		return Shard{}, errors.New("want I/N with I from 1 to N, such as 2/6")
+	}
+	return Shard{index, of}, nil
+}
+
+// String returns "I/N", or nothing for the whole plan.
+func (s Shard) String() string {
+	if s == (Shard{}) {
+		return ""
+	}
+	return fmt.Sprintf("%d/%d", s.Index, s.Of)
+}
+
+// Repetitions returns those that fall to a shard. It refuses to split the plan
+// into more shards than it has repetitions.
+func (p *Plan) Repetitions(s Shard) ([]int, error) {
+	if s.Of > p.count {
+		return nil, fmt.Errorf("%d repetitions cannot be split into %d shards: raise the count", p.count, s.Of)
+	}
+	var repetitions []int
+	for r := max(s.Index, 1); r <= p.count; r += max(s.Of, 1) {
+		repetitions = append(repetitions, r)
+	}
+	return repetitions, nil
+}
+
+// A trial is one repetition of one cell.
+type trial struct {
+	*Cell
+	repetition int
+}
+
+// trials returns each repetition whole, before the next. Within one, the cells are
+// shuffled, so that none always follows the same neighbour or meets a warmer
+// machine. The order depends only on the plan and the repetition.
+func (p *Plan) trials(repetitions []int) []trial {
+	sorted := slices.SortedFunc(slices.Values(p.cells), func(a, b Cell) int { return strings.Compare(a.id(), b.id()) })
+	var trials []trial
+	for _, r := range repetitions {
+		random := rand.New(rand.NewPCG(uint64(sorted[0].Config.Seed), uint64(r)))
+		for _, i := range random.Perm(len(sorted)) {
+			trials = append(trials, trial{&sorted[i], r})
+		}
+	}
+	return trials
+}
+
+// config returns the cell's configuration with the repetition's seed.
+func (t trial) config() workloads.Config {
+	c := t.Config
+	c.Seed += int64(t.repetition - 1)
+	return c
+}
+
+// orZero returns a list without its repeats, or just the zero value if it is empty.
+func orZero[T comparable](list []T) []T {
+	if len(list) == 0 {
+		return make([]T, 1)
+	}
+	seen := make(map[T]bool)
+	return slices.DeleteFunc(slices.Clone(list), func(item T) bool {
+		repeat := seen[item]
+		seen[item] = true
+		return repeat
+	})
+}

@@ -1,0 +1,247 @@
+package sweep
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/stmbench7-go/stmbench7/cmd/internal/energy"
+	"github.com/stmbench7-go/stmbench7/workloads"
+)
+
+// Options say how to run a plan. They may change between a sweep and its resumption.
+type Options struct {
+	Shard Shard
+	// Command is the command line to keep in each record.
+	Command string
+	// Timeout is when a trial counts as hung. Zero derives it from the trial's length.
+	Timeout time.Duration
+	// MaxRSS, unless zero, caps each trial's resident size, in bytes.
+	MaxRSS int64
+	// ResumeAnyway adds to records from an unlike machine or build.
+	ResumeAnyway bool
+	// Note is told what the user should know, a line at a time, and Progress is
+	// called before each step. Either may be nil.
+	Note     func(string)
+	Progress func(Progress)
+
+	sysfs string // in place of the system's, for tests
+}
+
+// Progress is how far a sweep has come.
+type Progress struct {
+	// Done counts the trials in the file, those of earlier runs too, out of Total.
+	Done, Total int
+	// Doing names the step that begins now.
+	Doing string
+	// Left is the estimate for what remains, corrected by the times so far.
+	Left time.Duration
+}
+
+// idleRest is how long the idle power is measured.
+const idleRest = 2 * time.Second
+
+// A session is one call of [Plan.Run].
+type session struct {
+	Options
+	plan    *Plan
+	setting setting
+	file    *resultsFile
+	pending []trial
+	total   int
+	// minima holds the heap search of each configuration that has had one.
+	minima map[string]minimum
+	// noEnergy is why energy cannot be measured, if so.
+	noEnergy  error
+	idleWatts float64
+	// ahead and behind are the estimates for the work to come and the work done,
+	// and took is what that really took, all in seconds.
+	ahead, behind, took float64
+}
+
+// Run runs those trials of the plan that the file at path lacks, and adds each record
+// before the next trial starts. It returns all the file's records. A trial that
+// fails is a record and no error; one that ctx interrupts is left for the next run.
+//
+// The program must call [Serve] when it is started with the argument [TrialCommand].
+func (p *Plan) Run(ctx context.Context, path string, o Options) ([]workloads.Record, error) {
+	repetitions, err := p.Repetitions(o.Shard)
+	if err != nil {
+		return nil, err
+	}
+	s := &session{Options: o, plan: p, setting: p.currentSetting(), pending: p.trials(repetitions), minima: map[string]minimum{}}
+	s.total, s.sysfs = len(s.pending), cmp.Or(o.sysfs, energy.Sysfs)
+	if s.file, err = openResults(path); err != nil {
+		return nil, FileError{err}
+	}
+	defer s.file.close()
+	if err := s.resume(path); err != nil {
+		return nil, FileError{err}
+	}
+	if err := s.file.mend(); err != nil {
+		return nil, err
+	}
+	probes := probeLog{path: path + ".heap-search", owner: digest(append(s.setting.facts(), p.id))}
+	if err := s.runPending(ctx, &probes); err != nil {
+		return s.file.Records, err
+	}
+	probes.remove() // the records now hold every minimum
+	return s.file.Records, nil
+}
+
+// resume checks that the file's records are this plan's, and takes them off the
+// pending trials.
+func (s *session) resume(path string) error {
+	type key struct {
+		cell       string
+		repetition int
+	}
+	recorded := make(map[key]bool)
+	var changes, otherHost string
+	for _, r := range s.file.Records {
+		switch {
+		case r.Sweep == nil:
+			return fmt.Errorf("%s holds results that are not from a sweep: choose another file", path)
+		case r.Sweep.Plan != s.plan.id:
+			return fmt.Errorf("%s holds the results of another plan: choose another file, or resume that one with: %.500s", path, r.Sweep.Command)
+		case r.Env.Host != s.setting.env.Host:
+			otherHost = r.Env.Host
+		}
+		changes = cmp.Or(changes, s.setting.changesSince(setting{r.Env, r.Sweep.Build}))
+		recorded[key{r.Sweep.Cell, r.Sweep.Repetition}] = true
+		if r.Heap != nil && r.Heap.MinimumBytes > 0 {
+			s.minima[configIDOf(r.Sweep.Cell)] = minimum{bytes: r.Heap.MinimumBytes}
+		}
+	}
+	if changes != "" && !s.ResumeAnyway {
+		return fmt.Errorf("%s was measured on an unlike machine or build (%s): choose another file, or give --resume-anyway", path, changes)
+	}
+	s.pending = slices.DeleteFunc(s.pending, func(t trial) bool { return recorded[key{t.id(), t.repetition}] })
+
+	if s.file.Torn {
+		s.notef("%s:%d: dropped a torn last line", path, s.file.TornLine)
+	}
+	switch {
+	case len(s.pending) == 0:
+		s.notef("%s already holds all %d trials; to measure again, choose another file", path, s.total)
+	case len(s.file.Records) > 0:
+		s.notef("resuming %s: %d of %d trials are done", path, s.total-len(s.pending), s.total)
+	}
+	switch {
+	case changes != "":
+		s.notef("its records are from an unlike machine or build (%s)", changes)
+	case otherHost != "":
+		s.notef("it has records from %s, a like machine", otherHost)
+	}
+	return nil
+}
+
+func (s *session) runPending(ctx context.Context, probes *probeLog) error {
+	if len(s.pending) == 0 {
+		return nil
+	}
+	for _, t := range s.pending {
+		s.ahead += s.plan.estimateTrial(t.Cell)
+	}
+	if err := s.findMinima(ctx, probes); err != nil {
+		return err
+	}
+	s.measureIdle(ctx)
+	if s.plan.preheat > 0 {
+		s.progress("preheating", s.plan.preheat)
+		preheat(ctx, s.plan.preheat)
+	}
+	for ; len(s.pending) > 0; s.pending = s.pending[1:] {
+		t := s.pending[0]
+		err := s.step(t.String(), s.plan.estimateTrial(t.Cell), func() error {
+			rest(ctx, s.plan.cooldown)
+			record, err := s.runTrial(ctx, t)
+			if err != nil {
+				return err
+			}
+			s.remark(t, record)
+			return s.file.add(record)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// remark tells of a trial whose record needs a second look.
+func (s *session) remark(t trial, r workloads.Record) {
+	switch c := r.Convergence; {
+	case r.Status != workloads.StatusOK:
+		s.notef("%v, repetition %d: %s: %s", t.Cell, t.repetition, r.Status, r.Cause)
+	case c != nil && !c.Settled:
+		s.notef("%v, repetition %d: did not settle in %d iterations (variation %.1f%%)", t.Cell, t.repetition, len(c.Iterations), 100*c.CV)
+	}
+}
+
+// measureIdle takes the baseline for energy, or finds that there is none to measure.
+func (s *session) measureIdle(ctx context.Context) {
+	meter, err := energy.Open(s.sysfs)
+	if err == nil {
+		s.progress("measuring idle power", s.plan.cooldown+idleRest+s.plan.preheat)
+		rest(ctx, s.plan.cooldown)
+		s.idleWatts, err = meter.Idle(ctx, idleRest)
+	}
+	if s.noEnergy = err; err != nil && ctx.Err() == nil {
+		s.notef("energy is not measured (%v); CPU seconds an operation are reported instead", err)
+	}
+}
+
+// step does a part of the work, and learns from it how good the estimates are.
+func (s *session) step(doing string, estimate float64, work func() error) error {
+	s.progress(doing, 0)
+	began := time.Now()
+	err := work()
+	s.ahead, s.behind, s.took = s.ahead-estimate, s.behind+estimate, s.took+time.Since(began).Seconds()
+	return err
+}
+
+// progress reports a step. Extra is time that the estimates do not cover.
+func (s *session) progress(doing string, extra time.Duration) {
+	if s.Progress == nil {
+		return
+	}
+	left := s.ahead
+	if s.behind > 0 {
+		left *= s.took / s.behind
+	}
+	s.Progress(Progress{Done: s.total - len(s.pending), Total: s.total, Doing: doing, Left: seconds(left) + extra})
+}
+
+func (s *session) notef(format string, args ...any) {
+	if s.Note != nil {
+		s.Note(fmt.Sprintf(format, args...))
+	}
+}
+
+func rest(ctx context.Context, length time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(length):
+	}
+}
+
+// preheat keeps every core busy, so that the first trials do not get a cold
+// processor's higher clock and lower leakage.
+func preheat(ctx context.Context, length time.Duration) {
+	ctx, cancel := context.WithTimeout(ctx, length)
+	defer cancel()
+	var cores sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) {
+		cores.Go(func() {
+			for work := []string{""}; ctx.Err() == nil; {
+				work[0] = digest(work)
+			}
+		})
+	}
+	cores.Wait()
+}

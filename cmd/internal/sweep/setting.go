@@ -1,0 +1,89 @@
+package sweep
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"runtime"
+	"strings"
+	"sync"
+
+	"github.com/stmbench7-go/stmbench7/workloads"
+)
+
+// A setting is what, beside the plan, decides the figures: the machine and the build.
+type setting struct {
+	env   workloads.Env
+	build string
+}
+
+func (p *Plan) currentSetting() setting {
+	s := setting{workloads.CurrentEnv(), buildID()}
+	if p.cells[0].HeapMultiple != 0 {
+		s.env.GOGC = -1 // as in its trials
+	}
+	return s
+}
+
+// buildID tells builds apart where the version does not: the author of an engine
+// rebuilds many times between two commits. It is empty if the program cannot be read.
+var buildID = sync.OnceValue(func() string {
+	path, _ := os.Executable()
+	if runtime.GOOS == "linux" {
+		path = "/proc/self/exe" // what the trials run, even if the file has been replaced
+	}
+	program, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer program.Close()
+	sum := sha256.New()
+	if _, err := io.Copy(sum, program); err != nil {
+		return ""
+	}
+	return hex.EncodeToString(sum.Sum(nil)[:8])
+})
+
+// facts lists what must agree. The host's name need not, since a batch system
+// restarts a job on any of its like nodes.
+func (s setting) facts() []string {
+	e := s.env
+	return []string{
+		"processor " + e.CPU,
+		fmt.Sprint("cores ", e.Cores),
+		fmt.Sprintf("memory %.0f GiB", math.Round(float64(e.MemoryBytes)/(1<<30))), // the exact figure varies between boots
+		strings.TrimSpace("system " + e.OS + "/" + e.Arch + " " + e.Kernel),
+		fmt.Sprint("GOMAXPROCS ", e.GOMAXPROCS),
+		fmt.Sprint("GOGC ", e.GOGC),
+		fmt.Sprint("GOMEMLIMIT ", e.GOMEMLIMIT),
+		fmt.Sprint("race detector ", e.Race),
+		"compiler " + e.Go,
+		"version " + e.Version,
+		"executable " + s.build,
+	}
+}
+
+// changesSince is empty if the two settings are alike.
+func (s setting) changesSince(old setting) string {
+	var changes []string
+	now := s.facts()
+	for i, was := range old.facts() {
+		if was != now[i] {
+			changes = append(changes, was+", now "+now[i])
+		}
+	}
+	return strings.Join(changes, "; ")
+}
+
+// FileName returns a name for a shard's results that is the same whenever the sweep
+// could resume, and another for any other plan, machine or build.
+func (p *Plan) FileName(s Shard) string {
+	name := "sweep-" + digest(append(p.currentSetting().facts(), p.id))[:8]
+	if s != (Shard{}) {
+		name += fmt.Sprintf("-%dof%d", s.Index, s.Of)
+	}
+	return name + ".jsonl"
+}

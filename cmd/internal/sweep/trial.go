@@ -1,0 +1,114 @@
+package sweep
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/stmbench7-go/stmbench7/cmd/internal/child"
+	"github.com/stmbench7-go/stmbench7/workloads"
+)
+
+// runTrial returns the trial's finished record, whatever became of its process.
+func (s *session) runTrial(ctx context.Context, t trial) (workloads.Record, error) {
+	req := request{Config: t.config()}
+	if s.noEnergy == nil {
+		req.Sysfs = s.sysfs
+	}
+	least := s.minima[t.configID]
+	req.Config.MemLimit = cmp.Or(int64(t.HeapMultiple*float64(least.bytes)), req.Config.MemLimit)
+
+	var r workloads.Record
+	if f := least.failure; f != nil {
+		r = s.failed(req.Config, f.Status, f.Failure, "not run, since the search for the smallest heap failed: "+f.Cause)
+	} else {
+		answer, err := s.ask(ctx, req, t.HeapMultiple != 0)
+		if err != nil {
+			return r, err
+		}
+		r = answer.Record
+	}
+
+	switch {
+	case s.noEnergy != nil:
+		r.Energy = &workloads.Energy{Unavailable: s.noEnergy.Error()}
+	case r.Energy != nil && r.Energy.Unavailable == "":
+		r.Energy.IdleWatts = s.idleWatts
+	}
+	if t.HeapMultiple != 0 {
+		r.Heap = &workloads.Heap{Multiple: t.HeapMultiple, MinimumBytes: least.bytes}
+	}
+	r.Sweep = &workloads.Trial{
+		Plan: s.plan.id, Cell: t.id(), Repetition: t.repetition, Count: s.plan.count,
+		Shard: s.Shard.String(), Command: s.Command, Build: s.setting.build,
+	}
+	return r, nil
+}
+
+// signalGrace is how long the sweep waits for its own signal when one has ended a
+// trial. A batch system or a shutdown signals every process, in any order, and the
+// trial that it ends has not crashed.
+const signalGrace = 500 * time.Millisecond
+
+// ask runs a request in a fresh process. With limitOnly, the memory limit alone
+// triggers collections: otherwise GOGC would keep the heap at twice the live data,
+// however large the limit.
+func (s *session) ask(ctx context.Context, req request, limitOnly bool) (reply, error) {
+	input, err := json.Marshal(req)
+	if err != nil {
+		return reply{}, err
+	}
+	command := child.Command{Args: []string{TrialCommand}, Stdin: input, Timeout: cmp.Or(s.Timeout, deadline(req.Config)), MaxRSS: s.MaxRSS}
+	if limitOnly {
+		command.Env = []string{"GOGC=off"}
+	}
+	began := time.Now()
+	end, err := child.Run(ctx, command)
+	if err != nil {
+		return reply{}, err
+	}
+	answer, answered := parseReply(end.Stdout)
+	stopped := answer.Record.Status == workloads.StatusInterrupted
+	if stopped || end.End == child.Crashed && end.ExitCode == -1 {
+		rest(ctx, signalGrace)
+	}
+	switch {
+	case answered && !stopped && end.End == child.Exited && end.ExitCode == 0:
+		return answer, nil
+	case ctx.Err() != nil:
+		return reply{}, ctx.Err()
+	case stopped:
+		return reply{}, errors.New("a signal from outside interrupted a trial; the same command resumes the sweep")
+	}
+
+	status, failure := workloads.StatusCrashed, workloads.FailureError
+	switch end.End {
+	case child.TimedOut:
+		status, failure = workloads.StatusTimeout, workloads.FailureHang
+	case child.OutOfMemory:
+		failure = workloads.FailureMemory
+	case child.Crashed:
+		failure = workloads.FailurePanic
+	}
+	r := s.failed(req.Config, status, failure, cmp.Or(end.Cause, "the process ended without a result"))
+	r.Started, r.Memory.PeakRSSBytes = began.UTC().Format(time.RFC3339), uint64(end.PeakRSS)
+	return reply{Record: r}, nil
+}
+
+// failed returns the record of a run that left none.
+func (s *session) failed(c workloads.Config, status workloads.Status, failure workloads.Failure, cause string) workloads.Record {
+	r := workloads.NewRecord(c)
+	r.Env, r.Status, r.Failure, r.Cause = s.setting.env, status, failure, cause
+	return r
+}
+
+func parseReply(stdout []byte) (answer reply, ok bool) {
+	start := bytes.LastIndex(stdout, []byte(replyMarker))
+	if start < 0 || json.NewDecoder(bytes.NewReader(stdout[start+len(replyMarker):])).Decode(&answer) != nil {
+		return reply{}, false
+	}
+	return answer, true
+}
