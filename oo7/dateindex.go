@@ -1,10 +1,6 @@
 package oo7
 
-import (
-	"slices"
-
-	"github.com/stmbench7-go/stmbench7/stm"
-)
+import "github.com/stmbench7-go/stmbench7/stm"
 
 // The dates that an atomic part can have: the initial range, widened by a redate.
 const (
@@ -29,8 +25,11 @@ type dateSet struct {
 }
 
 // Clone gives a transaction its private copy.
-func (s dateSet) Clone() dateSet {
-	s.slots = slices.Clone(s.slots)
+func (s dateSet) Clone() dateSet { return s.CloneInto(dateSet{}) }
+
+// CloneInto makes dateSet an stm.Recycler.
+func (s dateSet) CloneInto(spare dateSet) dateSet {
+	s.slots = append(spare.slots[:0], s.slots...)
 	return s
 }
 

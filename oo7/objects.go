@@ -40,7 +40,7 @@ func (d date) redated() date { return d - 1 + (d&1)<<1 }
 type module struct {
 	kind   uint8
 	date   stm.Var[date]
-	manual stm.Var[text]
+	manual stm.Var[manualText]
 	root   *assembly
 }
 

@@ -77,7 +77,7 @@ func (w *Worker) build() {
 	}
 	s.module.kind = w.drawKind()
 	s.module.date.Set(tx, w.drawDate(usualDate))
-	*s.module.manual.Edit(tx) = newText(manualPattern, s.dimensions.ManualBytes)
+	s.module.manual.Edit(tx).text = newText(manualPattern, s.dimensions.ManualBytes)
 	s.module.root = w.makeAssembly(nil, uint8(s.dimensions.Levels))
 	for base := range s.bases.values(tx) {
 		for range initialLinks {

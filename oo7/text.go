@@ -25,6 +25,18 @@ type text struct {
 // Clone gives a transaction its private copy.
 func (t text) Clone() text { return text{bytes.Clone(t.buffer), t.start} }
 
+// CloneInto makes text an stm.Recycler: texts are most of what an STM would allocate.
+func (t text) CloneInto(spare text) text { return text{append(spare.buffer[:0], t.buffer...), t.start} }
+
+// manualText is a type of its own so that its buffers are not recycled as documents'.
+type manualText struct{ text }
+
+func (m manualText) Clone() manualText { return manualText{m.text.Clone()} }
+
+func (m manualText) CloneInto(spare manualText) manualText {
+	return manualText{m.text.CloneInto(spare.text)}
+}
+
 // newText repeats pattern as many whole times as fit in size.
 func newText(pattern string, size int) text {
 	t := text{make([]byte, headroom+size-size%len(pattern)), headroom}

@@ -52,6 +52,15 @@ func (c *Cell) Replace(t *Thread, old, next Version) bool {
 // that one thread touches first get consecutive numbers; they are not unique.
 func (c *Cell) Hash() uint32 { return atomic.LoadUint32(&c.hash) }
 
+// The top bits of a hash say that it has been set, and that the value is a
+// Cloner, which takes a table lookup to find out.
+const (
+	hashSet    = 1 << 31
+	hashCloned = 1 << 30
+)
+
+func (c *Cell) cloned() bool { return c.Hash()&hashCloned != 0 }
+
 // claim gives the cell to a Memory at its first access, and reports whether it
 // now belongs to that Memory. Several threads may race here: each step keeps the
 // first value, and home comes last, so whoever sees it sees a complete cell.
@@ -59,15 +68,18 @@ func (c *Cell) claim(home, hash uint32, draft kind) bool {
 	if atomic.LoadPointer(&c.current) == nil {
 		atomic.CompareAndSwapPointer(&c.current, nil, draft.zero().p)
 	}
-	atomic.CompareAndSwapUint32(&c.hash, 0, hash|1<<31)
+	if hash = hash&^hashCloned | hashSet; draft.isCloner() {
+		hash |= hashCloned
+	}
+	atomic.CompareAndSwapUint32(&c.hash, 0, hash)
 	atomic.CompareAndSwapUint32(&c.home, 0, home)
 	return c.owner() == home
 }
 
 func (c *Cell) owner() uint32 { return atomic.LoadUint32(&c.home) }
 
-// inPlace is Current without a scheduling point, for the lock baselines.
-func (c *Cell) inPlace() Version { return Version{atomic.LoadPointer(&c.current)} }
+// peek is Current without a scheduling point.
+func (c *Cell) peek() Version { return Version{atomic.LoadPointer(&c.current)} }
 
 // Meta returns the cell's pointer for the engine's own use. An engine must use
 // one type M for all its cells.

@@ -19,7 +19,8 @@ func (m *Memory) run(ctx context.Context, body func(*Tx) error, readOnly bool, o
 		report = &unseen
 	)
 	for _, o := range opts {
-		if o.locks.named {
+		// The checker reads whole values, which the named locks need not cover.
+		if o.locks.named && !m.checks {
 			locks = lockRequest{locks.read | o.locks.read, locks.write | o.locks.write, true}
 		}
 		if o.report != nil {

@@ -20,6 +20,7 @@ type Memory struct {
 	settings  Settings
 	traits    Traits
 	checks    bool
+	recycles  bool
 	engine    Engine
 	manager   contention.Manager // nil if none applies
 	scheduler Scheduler          // nil outside the explorer

@@ -50,7 +50,8 @@ func WithStamps() Option { return func(o *options) { o.stamps = true } }
 
 // WithChecks turns on a slow mode for tests. It panics when a body has changed a
 // version that it may only read: a write through View, or a Clone that is
-// missing or too shallow. It follows slices and maps, but not pointers.
+// missing or too shallow. It follows slices and maps, but not pointers, and
+// ignores [Locks].
 func WithChecks() Option { return func(o *options) { o.checks = true } }
 
 // Open returns a new Memory on the named engine. A Memory needs no closing.
@@ -78,7 +79,8 @@ func (d Definition) Open(opts ...Option) (*Memory, error) {
 	for m.id == 0 || m.id == noHome {
 		m.id = lastMemoryID.Inc()
 	}
-	m.traits = m.engine.Traits()
+	m.traits, m.recycles = m.engine.Traits(), recycling && o.scheduler == nil
+	m.threads.epoch.Store(idle + 1)
 	if settings.Manager.New != nil {
 		m.manager = settings.Manager.New()
 	}

@@ -12,12 +12,19 @@ type threads struct {
 	all atomic.Pointer[[]*Thread]
 	mu  sync.Mutex
 	// hints remembers the thread that each processor used last, so that taking
-	// one touches no shared cache line. Thread.busy alone decides who gets it.
+	// one touches no shared cache line. Thread.since alone decides who gets it.
 	hints sync.Pool
 	// cursor is where the last search ended, which keeps a burst of n
 	// goroutines from costing n² probes.
 	cursor atomic.Uint32
+
+	_     [64]byte
+	epoch atomic.Uint64 // for recycling; it starts above idle
+	_     [56]byte
 }
+
+// idle is Thread.since while nobody has borrowed the thread.
+const idle = 0
 
 func (ts *threads) list() []*Thread {
 	if all := ts.all.Load(); all != nil {
@@ -46,13 +53,14 @@ func (ts *threads) take(m *Memory) *Thread {
 		id := m.scheduler.Goroutine()
 		return ts.grow(m, id+1)[id]
 	}
-	if t, ok := ts.hints.Get().(*Thread); ok && t.busy.CompareAndSwap(false, true) {
+	epoch := ts.epoch.Load() // a stale one only delays recycling
+	if t, ok := ts.hints.Get().(*Thread); ok && t.since.CompareAndSwap(idle, epoch) {
 		return t
 	}
 	for all := ts.list(); ; all = ts.grow(m, len(all)+len(all)/4+1) {
 		start := int(ts.cursor.Load())
 		for i := range all {
-			if t := all[(start+i)%len(all)]; !t.busy.Load() && t.busy.CompareAndSwap(false, true) {
+			if t := all[(start+i)%len(all)]; t.since.Load() == idle && t.since.CompareAndSwap(idle, epoch) {
 				ts.cursor.Store(uint32(t.id))
 				return t
 			}
@@ -62,7 +70,7 @@ func (ts *threads) take(m *Memory) *Thread {
 
 func (ts *threads) give(t *Thread) {
 	if !t.explored {
-		t.busy.Store(false)
+		t.since.Store(idle)
 		ts.hints.Put(t)
 	}
 }

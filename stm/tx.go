@@ -12,6 +12,9 @@ type Tx struct {
 	readsInPlace, writesInPlace, reads, writes uint32
 	// fuel counts down the accesses until the next look at the context.
 	fuel int32
+	// The arguments of Thread.Bypass.
+	bypassBelow uint64
+	bypassLog   *[]*Cell
 
 	engine Transaction
 	thread *Thread // nil once the attempt has ended
@@ -20,13 +23,13 @@ type Tx struct {
 const (
 	noHome = math.MaxUint32
 	// fullTank is small enough that a cancellation is seen within microseconds.
-	fullTank = 64
+	fullTank = 128
 )
 
 // open readies tx for an attempt on t.
 func (tx *Tx) open(t *Thread) {
 	tx.shut()
-	tx.engine, tx.thread, tx.fuel = t.engine, t, fullTank
+	tx.engine, tx.thread, tx.fuel, tx.bypassBelow = t.engine, t, fullTank, 0
 	tx.admit(&tx.reads, &tx.readsInPlace)
 }
 
@@ -49,12 +52,15 @@ func (tx *Tx) shut() {
 func (tx *Tx) write(c *Cell, draft kind) Version {
 	home := c.owner()
 	if home == tx.writesInPlace {
-		return c.inPlace()
+		return c.peek()
 	}
-	if tx.fuel--; tx.fuel >= 0 && home == tx.writes {
-		return tx.engine.Write(c, draft)
+	if tx.fuel--; tx.fuel < 0 || home != tx.writes {
+		tx.prepareWrite(c, draft)
+		if k := tx.thread.checker; k != nil {
+			return k.write(tx.engine, c, draft)
+		}
 	}
-	return tx.slowWrite(c, draft)
+	return tx.engine.Write(c, draft)
 }
 
 func (tx *Tx) slowRead(c *Cell, draft kind) Version {
@@ -66,17 +72,13 @@ func (tx *Tx) slowRead(c *Cell, draft kind) Version {
 	return v
 }
 
-func (tx *Tx) slowWrite(c *Cell, draft kind) Version {
+func (tx *Tx) prepareWrite(c *Cell, draft kind) {
 	t := tx.prepare(c, draft)
 	if t.readOnly {
 		panic("stm: write in a ReadOnly transaction")
 	}
 	t.wrote = true
-	if t.checker != nil {
-		return t.checker.write(tx.engine, c, draft)
-	}
 	tx.admit(&tx.writes, &tx.writesInPlace)
-	return tx.engine.Write(c, draft)
 }
 
 // prepare does everything that the fast paths leave out.

@@ -9,12 +9,6 @@ type Var[T any] struct {
 	cell Cell
 }
 
-// A Cloner is a value that says how it is copied; the method may be on T or *T.
-// Clone must return a value that shares nothing mutable with the original.
-type Cloner[T any] interface {
-	Clone() T
-}
-
 // NewVar returns an unshared Var that holds a copy of value.
 func NewVar[T any](value T) *Var[T] {
 	detach(&value)
@@ -30,12 +24,26 @@ func (v *Var[T]) View(tx *Tx) *T {
 	c := &v.cell
 	home := c.owner()
 	if home == tx.readsInPlace {
-		return valueOf[T](c.inPlace())
+		return valueOf[T](c.peek())
 	}
-	if tx.fuel--; tx.fuel >= 0 && home == tx.reads {
-		return valueOf[T](tx.engine.Read(c))
+	if tx.fuel--; tx.fuel < 0 || home != tx.reads {
+		return valueOf[T](tx.slowRead(c, plain[T]{}))
 	}
-	return valueOf[T](tx.slowRead(c, copied[T]{}))
+	// The read that Thread.Bypass describes.
+	if word := c.Word.peek(); word < tx.bypassBelow {
+		if current := c.peek(); c.Word.peek() == word {
+			log := tx.bypassLog
+			if log == nil {
+				return valueOf[T](current)
+			}
+			if n := len(*log); n < cap(*log) {
+				*log = (*log)[:n+1]
+				(*log)[n] = c
+				return valueOf[T](current)
+			}
+		}
+	}
+	return valueOf[T](tx.engine.Read(c))
 }
 
 // Edit returns the transaction's private version of the value, which is copied
@@ -44,59 +52,28 @@ func (v *Var[T]) Edit(tx *Tx) *T {
 	c := &v.cell
 	home := c.owner()
 	if home == tx.writesInPlace {
-		return valueOf[T](c.inPlace())
+		return valueOf[T](c.peek())
 	}
-	if tx.fuel--; tx.fuel >= 0 && home == tx.writes {
-		return valueOf[T](tx.engine.Write(c, copied[T]{}))
+	if tx.fuel--; tx.fuel < 0 || home != tx.writes {
+		tx.prepareWrite(c, plain[T]{})
+		if k := tx.thread.checker; k != nil {
+			return valueOf[T](k.write(tx.engine, c, cloned[T]{}))
+		}
 	}
-	return valueOf[T](tx.slowWrite(c, copied[T]{}))
+	if !c.cloned() {
+		return valueOf[T](tx.engine.Write(c, plain[T]{}))
+	}
+	own := tx.engine.Write(c, cloned[T]{tx.thread})
+	tx.thread.bin.confirm(own)
+	return valueOf[T](own)
 }
 
 // Set replaces the value with a copy of value. Like Edit it opens v, so it
 // conflicts with any concurrent write.
 func (v *Var[T]) Set(tx *Tx, value T) {
-	own := valueOf[T](tx.write(&v.cell, blank[T]{}))
-	*own = value
-	detach(own)
-}
-
-// detach makes *value share nothing mutable with the value it was copied from.
-func detach[T any](value *T) {
-	if c, ok := any(value).(Cloner[T]); ok {
-		*value = c.Clone()
+	c := &v.cell
+	own := valueOf[T](tx.write(c, blank[T]{}))
+	if *own = value; c.cloned() {
+		detach(own)
 	}
-}
-
-// A Draft makes the private version for a write. It knows the Var's type, which
-// the engine does not.
-type Draft interface {
-	// From returns a new version to succeed current, which it leaves unchanged.
-	// It may run the user's Clone, and so may panic.
-	From(current Version) Version
-	// Value returns the *T behind a version of the same Var, for an engine that
-	// needs to look inside values.
-	Value(v Version) any
-}
-
-// A kind is a Draft that can also make a Var's first version.
-type kind interface {
-	Draft
-	zero() Version
-}
-
-// blank is the Draft of Set, which overwrites the whole value.
-type blank[T any] struct{}
-
-func (blank[T]) From(Version) Version { return versionOf(new(T)) }
-func (blank[T]) Value(v Version) any  { return valueOf[T](v) }
-func (blank[T]) zero() Version        { return versionOf(new(T)) }
-
-// copied is the Draft of Edit.
-type copied[T any] struct{ blank[T] }
-
-func (copied[T]) From(current Version) Version {
-	own := new(T)
-	*own = *valueOf[T](current)
-	detach(own)
-	return versionOf(own)
 }

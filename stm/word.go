@@ -19,6 +19,9 @@ func (w *Word) Load(t *Thread) uint64 {
 	return atomic.LoadUint64(&w.v)
 }
 
+// peek is Load without a scheduling point.
+func (w *Word) peek() uint64 { return atomic.LoadUint64(&w.v) }
+
 // Store sets the word.
 func (w *Word) Store(t *Thread, v uint64) {
 	t.beforeStore(w)

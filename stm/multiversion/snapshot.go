@@ -55,6 +55,7 @@ func (x *transaction) takeSnapshot() {
 		x.snapshot = now
 		x.announced.Store(t, now+1)
 		if now = clock.Load(t); now == x.snapshot {
+			t.Bypass(now+1, nil)
 			return
 		}
 	}

@@ -65,7 +65,14 @@ type transaction struct {
 	_        [64]byte
 }
 
-func (x *transaction) Begin(bool) { x.snapshot = x.clock.Load(x.thread) }
+func (x *transaction) Begin(bool) { x.advance(x.clock.Load(x.thread)) }
+
+// advance moves the snapshot. Reads need the engine only once there is a lock to lose.
+func (x *transaction) advance(snapshot uint64) {
+	if x.snapshot = snapshot; len(x.writes.Entries) == 0 {
+		x.thread.Bypass(snapshot+1, &x.reads.Entries)
+	}
+}
 
 func (x *transaction) Read(c *stm.Cell) stm.Version {
 	t := x.thread
@@ -109,6 +116,7 @@ func (x *transaction) Write(c *stm.Cell, draft stm.Draft) stm.Version {
 			own := draft.From(c.Current(t))
 			if c.Word.CompareAndSwap(t, word, vlock.HeldBy(t, len(x.writes.Entries))) {
 				x.writes.Append(write{c, own, word})
+				t.Bypass(0, nil)
 				t.OpenedForWrite()
 				return own
 			}
@@ -125,7 +133,7 @@ func (x *transaction) overcome(c *stm.Cell, word uint64, cause stm.Cause) {
 	x.thread.Poll()
 	now := x.clock.Load(x.thread) // before validating, which proves the reads current at least until then
 	x.validate()
-	x.snapshot = now
+	x.advance(now)
 }
 
 func (x *transaction) validate() {

@@ -69,6 +69,11 @@ type transaction struct {
 func (x *transaction) Begin(readOnly bool) {
 	x.readOnly = readOnly
 	x.readVersion = x.clock.Load(x.thread)
+	if readOnly {
+		x.thread.Bypass(x.readVersion+1, nil)
+	} else {
+		x.thread.Bypass(x.readVersion+1, &x.reads.Entries)
+	}
 }
 
 func (x *transaction) Read(c *stm.Cell) stm.Version {
@@ -121,6 +126,7 @@ func (x *transaction) Write(c *stm.Cell, draft stm.Draft) stm.Version {
 	}
 	own := draft.From(x.load(c, stm.CauseWriteWrite))
 	x.writes.Insert(c, write{own: own})
+	x.thread.Bypass(0, nil) // reads must search the write set now
 	x.thread.OpenedForWrite()
 	return own
 }

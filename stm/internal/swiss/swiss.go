@@ -49,7 +49,17 @@ func New(t *stm.Thread, clock *vlock.Clock, s stm.Settings) Transaction {
 }
 
 // Begin starts an ordinary attempt.
-func (x *Transaction) Begin(bool) { x.sole, x.snapshot = false, x.clock.Load(x.thread) }
+func (x *Transaction) Begin(bool) {
+	x.sole = false
+	x.advance(x.clock.Load(x.thread))
+}
+
+// advance moves the snapshot. Reads need the engine only once there is a write to find.
+func (x *Transaction) advance(snapshot uint64) {
+	if x.snapshot = snapshot; x.claims.len == 0 {
+		x.thread.Bypass(snapshot+1, &x.reads.Entries)
+	}
+}
 
 // BeginSole starts an attempt during which the caller keeps every other updater
 // from passing LockReaders. Whatever it reads stays current, so it logs and
@@ -122,6 +132,7 @@ func (x *Transaction) acquire(c *stm.Cell, rival *Claim) *Claim {
 		t.Contend(owner, stm.CauseWriteWrite, held)
 	}
 	x.claims.len++
+	t.Bypass(0, nil)
 	// The last owner freed the read lock before the write lock, so this is a stamp.
 	claim.Cell, claim.Replaces = c, c.Word.Load(t)
 	if claim.Replaces > x.snapshot {
@@ -135,7 +146,7 @@ func (x *Transaction) extend() {
 	x.thread.Poll()
 	now := x.clock.Load(x.thread) // before validating, which proves the reads current at least until then
 	x.validate()
-	x.snapshot = now
+	x.advance(now)
 }
 
 func (x *Transaction) validate() {
