@@ -26,6 +26,7 @@ func commands() []command {
 		runCommand(),
 		listCommand(),
 		replayCommand(),
+		sweepCommand(), sweepTrialCommand(),
 		reportCommand(),
 		compareCommand(),
 	}

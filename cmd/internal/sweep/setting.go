@@ -54,7 +54,8 @@ func (s setting) facts() []string {
 	return []string{
 		"processor " + e.CPU,
 		fmt.Sprint("cores ", e.Cores),
-		fmt.Sprintf("memory %.0f GiB", math.Round(float64(e.MemoryBytes)/(1<<30))), // the exact figure varies between boots
+		// The exact figure varies between boots, so take the nearest power of two.
+		fmt.Sprintf("memory %g GiB", math.Exp2(math.Round(math.Log2(float64(e.MemoryBytes)/(1<<30))))),
 		strings.TrimSpace("system " + e.OS + "/" + e.Arch + " " + e.Kernel),
 		fmt.Sprint("GOMAXPROCS ", e.GOMAXPROCS),
 		fmt.Sprint("GOGC ", e.GOGC),

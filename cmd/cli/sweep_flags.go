@@ -1,0 +1,133 @@
+package cli
+
+import (
+	"errors"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/stmbench7-go/stmbench7/cmd/internal/child"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/sweep"
+	"github.com/stmbench7-go/stmbench7/contention"
+	"github.com/stmbench7-go/stmbench7/oo7"
+	"github.com/stmbench7-go/stmbench7/workloads"
+)
+
+// sweepFlags are run's flags as lists, and those of the sweep itself.
+type sweepFlags struct {
+	set          *pflag.FlagSet
+	matrix       sweep.Matrix
+	spec         sweep.Spec
+	options      sweep.Options
+	java         *javaFlags
+	finishLength func() error
+	output       string
+	format       *string
+	dryRun       bool
+}
+
+func addSweepFlags(flags *pflag.FlagSet) *sweepFlags {
+	cores := runtime.GOMAXPROCS(0)
+	f := &sweepFlags{set: flags, spec: sweep.Spec{Count: sweep.DefaultCount}, matrix: sweep.Matrix{
+		Base:    workloads.Config{Duration: time.Second},
+		Engines: []string{"coarse", "medium", "tl2", "tinystm", workloads.DefaultEngine},
+		Threads: slices.Compact([]int{1, max(cores/2, 1), max(cores, 2)}),
+	}}
+	m := &f.matrix
+	flags.VarP(value[string]{to: &f.output, kind: "FILE", parse: parseName}, "output", "o", "the results file (default: a name made from the plan, in this directory)")
+	flags.Var(countValue(&f.spec.Count), "count", "repetitions of each cell")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "print the cells and an estimate of the time, and run nothing")
+
+	flags.Var(listValue(&m.Engines, parseName), "stm", "engines, or all; see \"list engines\"")
+	flags.Var(listValue(&m.Managers, parseName), "cm", "contention managers; see \"list managers\" (default: each engine's)")
+	flags.Var(listValue(&m.Waits, contention.ParseWaitPolicy), "wait", "ways to wait: spin, yield, park (default yield)")
+	flags.Var(listValue(&m.Validations, parseName), "validation", "for rstm's invisible readers: counter, incremental, commit (default counter)")
+	flags.VarP(listValue(&m.Threads, parseCount[int]), "threads", "t", "thread counts")
+	flags.VarP(listValue(&m.Workloads, workloads.ParseWorkload), "workload", "w", "mixes: r, rw, w (default r)")
+	flags.Var(listValue(&m.ReadPercents, parseSweptPercent), "read-percent", "further mixes, by their share of read-only operations")
+	flags.Var(listValue(&m.Benchmarks, workloads.ParseBenchmark), "benchmark", "oo7, list, hash, rbtree (default oo7)")
+	flags.Var(listValue(&m.Sizes, oo7.ParseSize), "size", "tiny, small, default, large (default default)")
+	flags.Var(listValue(&m.Structures, oo7.ParseRules), "structure", "steady, classic (default steady)")
+	flags.Var(listValue(&m.Keys, parseCount[int]), "keys", "ranges of keys, for a microbenchmark (default 256)")
+	flags.Var(listValue(&m.NoTraversals, parseIsOff), "traversals", "long traversals: on, off (default on)")
+	addMixFlags(flags, &m.Base)
+	flags.Lookup("seed").Usage = "the seed of the first repetition; each one after it adds 1"
+	f.finishLength = addLengthFlags(flags, &m.Base)
+	flags.Lookup("warmup").Usage += " (default: a fifth of --duration; none with --ops or --converge)"
+	addRecordFlags(flags, &m.Base)
+	flags.Lookup("mem-limit").Value = listValue(&m.MemLimits, parseBytes)
+
+	flags.Var(listValue(&f.spec.HeapMultiples, parseHeapMultiple), "heap-multiples", "find each cell's smallest heap, and run in these multiples of it, such as 1,1.5,2,3,6")
+	flags.Var(durationValue(&f.spec.Preheat, true), "preheat", "load every core for this long before the first trial")
+	flags.Var(durationValue(&f.spec.Cooldown, true), "cooldown", "rest for this long before each trial")
+	flags.Var(value[sweep.Shard]{to: &f.options.Shard, kind: "I/N", parse: sweep.ParseShard}, "shard", "run only every Nth repetition, from the Ith on")
+	flags.Var(durationValue(&f.options.Timeout, false), "timeout", "record a trial as hung after this long (default: far beyond its length)")
+	flags.Var(bytesValue(&f.options.MaxRSS), "mem-cap", "end a trial whose resident size passes this (Linux only)")
+	flags.BoolVar(&f.options.ResumeAnyway, "resume-anyway", false, "add to a file from an unlike machine or build")
+	f.format = addFormatFlag(flags, "text", "json")
+	f.java = addJavaFlags(flags)
+	return f
+}
+
+// plan turns the parsed flags into a plan. The notes tell of cells that were skipped.
+func (f *sweepFlags) plan() (plan *sweep.Plan, notes []string, err error) {
+	m := &f.matrix
+	if err := f.finishLength(); err != nil {
+		return nil, nil, err
+	}
+	if f.options.MaxRSS > 0 && !child.CanCap {
+		return nil, nil, child.ErrNoCap
+	}
+	// Under --converge the early iterations are the warm-up, and under --ops a timed
+	// one would leave each engine a different structure to start from.
+	if !f.set.Changed("warmup") && m.Base.Ops == 0 && m.Base.Converge == nil {
+		m.Base.Warmup = m.Base.Duration / 5
+	}
+	if m.Base.NoTraversals {
+		if slices.Contains(m.NoTraversals, false) {
+			return nil, nil, errors.New("--no-traversals cannot go with --traversals on")
+		}
+		m.NoTraversals = []bool{true}
+	}
+	if *f.java != (javaFlags{}) {
+		if !f.set.Changed("stm") {
+			m.Engines = []string{""}
+		}
+		for i, named := range m.Engines {
+			if m.Engines[i], err = f.java.engine(named); err != nil {
+				return nil, nil, err
+			}
+		}
+	}
+	if f.spec.Cells, notes, err = m.Cells(); err != nil {
+		return nil, nil, err
+	}
+	plan, err = sweep.NewPlan(f.spec)
+	return plan, notes, err
+}
+
+func parseIsOff(text string) (bool, error) {
+	var choice string
+	err := choiceValue(&choice, "on", "off").Set(text)
+	return choice == "off", err
+}
+
+func parseSweptPercent(text string) (int, error) {
+	percent, err := parseReadPercent(text)
+	if err != nil {
+		return 0, err
+	}
+	return *percent, nil
+}
+
+func parseHeapMultiple(text string) (float64, error) {
+	multiple, err := strconv.ParseFloat(strings.TrimSuffix(strings.ToLower(text), "x"), 64)
+	if err != nil {
+		return 0, errors.New("want numbers, such as 1,1.5,2")
+	}
+	return multiple, nil
+}
