@@ -128,7 +128,13 @@ func (x *index[V]) get(tx *stm.Tx, key int32) (value V) {
 	for range b.height - 1 {
 		b = b.values[b.floor(key)].branch.View(tx)
 	}
-	leaf := b.values[b.floor(key)].leaf.View(tx)
+	at := b.floor(key)
+	leaf := b.values[at].leaf.View(tx)
+	// Ids are dense, so most keys stand where they would in a leaf with no gaps. Looking there
+	// first costs one wait for memory, where a search of a cold leaf costs four.
+	if i := (key - b.keys[at]) & (fanout - 1); leaf.keys[i] == key {
+		return leaf.values[i]
+	}
 	if i := leaf.floor(key); leaf.keys[i] == key {
 		value = leaf.values[i]
 	}

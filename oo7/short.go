@@ -1,5 +1,7 @@
 package oo7
 
+import "slices"
+
 // tenParts is OP1, OP9 and OP15.
 func (w *Worker) tenParts(act action) (found int) {
 	for range 10 {
@@ -14,7 +16,7 @@ func (w *Worker) tenParts(act action) (found int) {
 func datedFrom(first date) func(*Worker, action) int {
 	const end = usualDate + dateSpan - 1
 	return func(w *Worker, act action) (count int) {
-		byID := w.compositesByID()
+		byID := w.joinComposites()
 		for d := first; d < end; d++ {
 			w.members = w.s.dates.at(d).View(w.tx).members(w.members)
 			w.onRefs(byID, w.members, act)
@@ -26,17 +28,25 @@ func datedFrom(first date) func(*Worker, action) int {
 }
 
 // onRefs swaps or touches scattered parts.
-func (w *Worker) onRefs(byID []*composite, refs []partRef, act action) {
+func (w *Worker) onRefs(byID partTable, refs []partRef, act action) {
 	tx := w.tx
 	if act == swap {
 		for _, ref := range refs {
-			byID[ref.composite()].parts[ref.position()].Edit(tx).swap()
+			byID.at(ref).Edit(tx).swap()
 		}
 		return
 	}
+	// Each part costs two cache misses, on its Var and on its state. Loading the dates in a loop of
+	// their own lets the processor wait for a whole batch of the second kind at once.
+	var views [64]*partState
 	dates := 0
-	for _, ref := range refs {
-		dates += int(byID[ref.composite()].parts[ref.position()].View(tx).date)
+	for batch := range slices.Chunk(refs, len(views)) {
+		for i, ref := range batch {
+			views[i] = byID.at(ref).View(tx)
+		}
+		for _, part := range views[:len(batch)] {
+			dates += int(part.date)
+		}
 	}
 	w.sink += dates
 }

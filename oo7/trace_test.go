@@ -20,7 +20,7 @@ import (
 	"github.com/stmbench7-go/stmbench7/stm"
 )
 
-var everyTrace = flag.Bool("every-trace", false, "replay every trace on every engine, which takes minutes")
+var everyTrace = flag.Bool("every-trace", false, "replay every trace on every engine, in full")
 
 func TestTraces(t *testing.T) {
 	paths, err := filepath.Glob("testdata/*.trace")
@@ -30,6 +30,10 @@ func TestTraces(t *testing.T) {
 		text, err := os.ReadFile(path)
 		require.NoError(t, err)
 		trace := parse(t, string(text))
+		if raceDetector && !*everyTrace {
+			// One goroutine cannot race, so the start of a trace is enough here.
+			trace.steps = trace.steps[:min(trace.Len(), 500)]
+		}
 		for _, engine := range stm.Engines() {
 			size := trace.Config().Size
 			if !*everyTrace && !replayedByDefault(size, engine.Name) {

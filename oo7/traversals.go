@@ -1,5 +1,7 @@
 package oo7
 
+import "github.com/stmbench7-go/stmbench7/stm"
+
 // visitor does an operation's work on one composite, and returns its share of the result.
 type visitor func(*Worker, *composite, action) int
 
@@ -82,9 +84,9 @@ func (w *Worker) outdatedBases(action) (count int) {
 
 // everyPart is Q7.
 func (w *Worker) everyPart(action) (count int) {
-	tx, byID, dates := w.tx, w.compositesByID(), 0
+	tx, byID, dates := w.tx, w.joinComposites(), 0
 	for ref := range w.s.atomics.values(tx) {
-		dates += int(byID[ref.composite()].parts[ref.position()].View(tx).date)
+		dates += int(byID.at(ref).View(tx).date)
 		count++
 	}
 	w.sink += dates
@@ -92,19 +94,19 @@ func (w *Worker) everyPart(action) (count int) {
 	return count
 }
 
-// compositesByID reads the composite index into the worker's table. An operation that follows more
+// partTable holds each composite's parts under the composite's id.
+type partTable [][]stm.Var[partState]
+
+func (t partTable) at(ref partRef) *stm.Var[partState] { return &t[ref.composite()][ref.position()] }
+
+// joinComposites reads the composite index into the worker's table. An operation that follows more
 // partRefs than there are composites joins against that, instead of searching for each. It clears
-// the table afterwards, so that an idle worker keeps no deleted composite alive.
-func (w *Worker) compositesByID() []*composite {
-	byID := w.byID
-	for from := int32(0); from != noKey; {
-		ids, composites, next := w.s.composites.page(w.tx, from)
-		for i, id := range ids {
-			byID[id] = composites[i]
-		}
-		from = next
+// the table afterwards, so that an idle worker keeps no deleted part alive.
+func (w *Worker) joinComposites() partTable {
+	for c := range w.s.composites.values(w.tx) {
+		w.byID[c.id] = c.parts
 	}
-	return byID
+	return w.byID
 }
 
 // ancestors is ST3 and ST8.

@@ -51,7 +51,7 @@ type Worker struct {
 	seenBases   idSet
 	seenComplex idSet
 	members     []partRef
-	byID        []*composite
+	byID        partTable
 
 	_ [64]byte // keeps the next worker off this one's last cache line
 }
@@ -65,7 +65,7 @@ func (s *Structure) NewWorker() *Worker {
 		seenBases:   newIDSet(s.baseIDs.maximum),
 		seenComplex: newIDSet(s.complexIDs.maximum),
 		members:     make([]partRef, 64+2*s.atomicIDs.maximum/dateSpan),
-		byID:        make([]*composite, s.compositeIDs.maximum+1),
+		byID:        make(partTable, s.compositeIDs.maximum+1),
 	}
 	w.body = w.attempt
 	return w
