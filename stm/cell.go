@@ -81,6 +81,8 @@ func (c *Cell) owner() uint32 { return atomic.LoadUint32(&c.home) }
 // peek is Current without a scheduling point.
 func (c *Cell) peek() Version { return Version{atomic.LoadPointer(&c.current)} }
 
+func (c *Cell) hasMeta() bool { return atomic.LoadPointer(&c.meta) != nil }
+
 // Meta returns the cell's pointer for the engine's own use. An engine must use
 // one type M for all its cells.
 func Meta[M any](c *Cell) *Pointer[M] { return (*Pointer[M])(unsafe.Pointer(&c.meta)) }

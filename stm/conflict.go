@@ -55,6 +55,15 @@ func (t *Thread) activate() {
 // CheckAlive unwinds if a rival has aborted the attempt. An engine calls it at
 // each access while the attempt holds something that a rival could want.
 func (t *Thread) CheckAlive() {
+	if t.killed() || points && t.explored {
+		t.checkAlive()
+	}
+}
+
+func (t *Thread) killed() bool { return t.status.peek()&statusMask == uint64(Aborted) }
+
+// checkAlive is apart so that CheckAlive can be inlined.
+func (t *Thread) checkAlive() {
 	if t.status.Load(t)&statusMask == uint64(Aborted) {
 		t.Abort(CauseKilled)
 	}

@@ -142,8 +142,9 @@ func (t *Thread) checkContext() {
 // cost, in an engine whose cells' Words are version numbers. Until the attempt
 // ends or Bypass is called again, a read may load the Word, the current version
 // and the Word again, and return that version if the Word is unchanged and less
-// than below. If log is not nil, it does so only if it can append the cell to
-// *log without growing it.
+// than below, and the Meta pointer is nil. If log is not nil, it does so only if
+// no rival has aborted the attempt, and the cell fits at the end of *log, where
+// it puts it.
 //
 // Every other read goes to Read, as all do once below is 0. Read must still handle
 // every case: there is no bypass for a manager that counts reads, or a Scheduler.

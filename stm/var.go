@@ -31,12 +31,12 @@ func (v *Var[T]) View(tx *Tx) *T {
 	}
 	// The read that Thread.Bypass describes.
 	if word := c.Word.peek(); word < tx.bypassBelow {
-		if current := c.peek(); c.Word.peek() == word {
+		if current := c.peek(); c.Word.peek() == word && !c.hasMeta() {
 			log := tx.bypassLog
 			if log == nil {
 				return valueOf[T](current)
 			}
-			if n := len(*log); n < cap(*log) {
+			if n := len(*log); n < cap(*log) && !tx.thread.killed() {
 				*log = (*log)[:n+1]
 				(*log)[n] = c
 				return valueOf[T](current)

@@ -57,7 +57,11 @@ func (e *engine) NewTransaction(t *stm.Thread) stm.Transaction {
 	return x
 }
 
+// updater is embedded so that its Write is the engine's, with no call between.
+type updater = swiss.Transaction
+
 type transaction struct {
+	updater
 	thread   *stm.Thread
 	readOnly bool
 	snapshot uint64 // of a read-only attempt
@@ -67,7 +71,6 @@ type transaction struct {
 	audience []listener              // a committer's scratch space
 	lost     int                     // the work lost by this transaction's aborted attempts
 	isSole   bool
-	updater  swiss.Transaction
 
 	// Peers read these three.
 	announced stm.Word // snapshot+1 while a read-only attempt runs, else 0
@@ -93,17 +96,7 @@ func (x *transaction) Read(c *stm.Cell) stm.Version {
 	if !x.readOnly {
 		return x.updater.Read(c)
 	}
-	t := x.thread
-	word := c.Word.Load(t)
-	// The second load shows that no commit published between the first and Current.
-	if v := c.Current(t); word <= x.snapshot && c.Word.Load(t) == word {
-		return v
-	}
-	return x.readOverwritten(c)
-}
-
-func (x *transaction) Write(c *stm.Cell, draft stm.Draft) stm.Version {
-	return x.updater.Write(c, draft)
+	return x.readSnapshot(c)
 }
 
 func (x *transaction) Commit() {

@@ -67,8 +67,7 @@ func (x *transaction) dropSnapshot() {
 	x.replaced.Reset()
 }
 
-// readOverwritten reads a cell that is being committed to, or has been since the snapshot.
-func (x *transaction) readOverwritten(c *stm.Cell) stm.Version {
+func (x *transaction) readSnapshot(c *stm.Cell) stm.Version {
 	for t := x.thread; ; {
 		switch word := c.Word.Load(t); {
 		case word&^vlock.Held > x.snapshot:
@@ -76,6 +75,7 @@ func (x *transaction) readOverwritten(c *stm.Cell) stm.Version {
 		case vlock.IsHeld(word):
 			swiss.AwaitCommit(t, c, word) // its stamp may yet fall inside the snapshot
 		default:
+			// The second load shows that no commit published between the first and Current.
 			if v := c.Current(t); c.Word.Load(t) == word {
 				return v
 			}

@@ -67,11 +67,9 @@ type transaction struct {
 
 func (x *transaction) Begin(bool) { x.advance(x.clock.Load(x.thread)) }
 
-// advance moves the snapshot. Reads need the engine only once there is a lock to lose.
 func (x *transaction) advance(snapshot uint64) {
-	if x.snapshot = snapshot; len(x.writes.Entries) == 0 {
-		x.thread.Bypass(snapshot+1, &x.reads.Entries)
-	}
+	x.snapshot = snapshot
+	x.thread.Bypass(snapshot+1, &x.reads.Entries)
 }
 
 func (x *transaction) Read(c *stm.Cell) stm.Version {
@@ -116,7 +114,6 @@ func (x *transaction) Write(c *stm.Cell, draft stm.Draft) stm.Version {
 			own := draft.From(c.Current(t))
 			if c.Word.CompareAndSwap(t, word, vlock.HeldBy(t, len(x.writes.Entries))) {
 				x.writes.Append(write{c, own, word})
-				t.Bypass(0, nil)
 				t.OpenedForWrite()
 				return own
 			}

@@ -54,11 +54,9 @@ func (x *Transaction) Begin(bool) {
 	x.advance(x.clock.Load(x.thread))
 }
 
-// advance moves the snapshot. Reads need the engine only once there is a write to find.
 func (x *Transaction) advance(snapshot uint64) {
-	if x.snapshot = snapshot; x.claims.len == 0 {
-		x.thread.Bypass(snapshot+1, &x.reads.Entries)
-	}
+	x.snapshot = snapshot
+	x.thread.Bypass(snapshot+1, &x.reads.Entries)
 }
 
 // BeginSole starts an attempt during which the caller keeps every other updater
@@ -67,6 +65,7 @@ func (x *Transaction) advance(snapshot uint64) {
 func (x *Transaction) BeginSole() {
 	x.thread.Seal()
 	x.sole, x.snapshot = true, vlock.Held-1
+	x.thread.Bypass(vlock.Held, nil)
 }
 
 // Read is step 2.
@@ -132,7 +131,6 @@ func (x *Transaction) acquire(c *stm.Cell, rival *Claim) *Claim {
 		t.Contend(owner, stm.CauseWriteWrite, held)
 	}
 	x.claims.len++
-	t.Bypass(0, nil)
 	// The last owner freed the read lock before the write lock, so this is a stamp.
 	claim.Cell, claim.Replaces = c, c.Word.Load(t)
 	if claim.Replaces > x.snapshot {
