@@ -27,6 +27,8 @@ type Figure struct {
 	Caption string
 	Kind    Kind
 	Panels  []Panel
+	// Stacked puts the panels one above another, each at full width.
+	Stacked bool
 	// Rows names the rows of Dots and Bars, from the top. A point's X is its row.
 	Rows []string
 }

@@ -2,6 +2,7 @@ package plots
 
 import (
 	"image/color"
+	"math"
 	"slices"
 	"strings"
 	"unicode"
@@ -70,6 +71,9 @@ func (f Figure) layout() layout {
 	if len(f.Panels) == 4 || f.inRows() {
 		l.columns = min(l.columns, 2)
 	}
+	if f.Stacked {
+		l.columns = 1
+	}
 	label := lettering(typeSize, text.XLeft, text.YCenter)
 	mostSeries := 1
 	for _, p := range f.Panels {
@@ -97,6 +101,8 @@ func (f Figure) layout() layout {
 		l.panelHeight = 14*vg.Length(len(f.Rows)) + 52
 	case f.Kind == Scatter:
 		l.panelHeight = 320
+	case f.Stacked:
+		l.panelHeight = 145
 	case l.columns == 1 || mostSeries > 8:
 		l.panelHeight = 240
 	default:
@@ -126,6 +132,14 @@ func (l layout) draw(c draw.Canvas) {
 		area.Max.Y -= titleHeight + vg.Length(i/l.columns)*l.panelHeight
 		area.Min.Y = area.Max.Y - l.panelHeight + margin
 		p := l.plot(panel, area.Size().X)
+		if label := p.Y.Label.Text; label != "" {
+			// Left to itself, the plot shrinks to make room above for half of this label.
+			style := lettering(typeSize, text.XCenter, text.YTop)
+			style.Rotation, p.Y.Label.Text = math.Pi/2, ""
+			data := p.DataCanvas(area)
+			c.FillText(style, vg.Point{X: area.Min.X, Y: data.Center().Y}, label)
+			area.Min.X += typeSize + 5
+		}
 		p.Draw(area)
 		if i%l.columns == 0 {
 			data := p.DataCanvas(area)

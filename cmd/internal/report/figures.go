@@ -68,7 +68,7 @@ func (ch *charter) addWork(w *work) {
 			g.latency(), g.timelines(),
 			g.figure("memory", "Memory", "The process's peak resident size, the live heap after the run, and allocation.",
 				g.metric("peak resident (MB)", plots.Auto, peakRSS, 1e-6), g.metric("live heap (MB)", plots.Auto, liveHeap, 1e-6),
-				g.metric("allocated per operation (kB)", plots.Auto, allocatedPerOp, 1e-3)),
+				g.metric("kB allocated per operation", plots.Auto, allocatedPerOp, 1e-3)),
 			cost,
 			g.figure("energy", "Energy", "Of the processor packages, idle draw included.", g.metric("µJ per operation", plots.Auto, joulesPerOp, 1e6)),
 			g.figure("first-iteration", "First iteration against converged", "Below 1, the first iteration was slower than the one reported.",
@@ -172,7 +172,7 @@ func (g group) busiestNames() (names []string, threads string) {
 }
 
 // knownCauses keep their look in every figure.
-var knownCauses = []string{"validation", "stale", "read-write", "write-write", "killed", "conflict", "zombie"}
+var knownCauses = []string{"validation", "stale", "read-write", "write-write", "killed", "conflict", "overtaken", "zombie"}
 
 func (g group) aborts() plots.Figure {
 	rows, threads := g.busiestNames()
@@ -209,14 +209,10 @@ func (g group) aborts() plots.Figure {
 	}
 }
 
-// Duration writes a tick that is a time in seconds.
-func Duration(v float64) string {
-	number, unit, _ := strings.Cut(stats.Seconds(v), " ")
-	if strings.Contains(number, ".") {
-		number = strings.TrimSuffix(strings.TrimRight(number, "0"), ".")
-	}
-	return number + " " + unit
-}
+// duration writes a tick that is a time in seconds.
+func duration(v float64) string { return roundFraction.Replace(stats.Seconds(v)) }
+
+var roundFraction = strings.NewReplacer(".00 ", " ", ".0 ", " ")
 
 func (g group) latency() plots.Figure {
 	rows, threads := g.busiestNames()
@@ -238,7 +234,7 @@ func (g group) latency() plots.Figure {
 				}
 			}
 		}
-		f.Panels = append(f.Panels, plots.Panel{Title: name, Y: plots.Axis{Label: "latency", Scale: plots.Log, Format: Duration}, Series: series})
+		f.Panels = append(f.Panels, plots.Panel{Title: name, Y: plots.Axis{Label: "latency", Scale: plots.Log, Format: duration}, Series: series})
 	}
 	return f
 }
@@ -246,7 +242,7 @@ func (g group) latency() plots.Figure {
 func (g group) timelines() plots.Figure {
 	names, threads := g.busiestNames()
 	f := plots.Figure{
-		Name: "timeline", Title: "Timeline" + threads,
+		Name: "timeline", Title: "Timeline" + threads, Stacked: true,
 		Caption: "Each engine's first trial at its highest thread count. The heap includes garbage.",
 	}
 	for _, measure := range []struct {

@@ -50,13 +50,13 @@ func (r *Report) build(full bool) *document.Document {
 		charts := &charter{d: d, prefix: prefix, varies: varying(m.works), on: full}
 		for _, w := range m.works {
 			d.Section(prefix + w.title)
-			w.addTables(d)
 			charts.addWork(w)
+			w.addTables(d)
 		}
 		for _, h := range heapStudies(m) {
 			d.Section(prefix + "Heap size: " + h.settings.title())
-			h.addTable(d)
 			charts.addHeap(h)
+			h.addTable(d)
 		}
 		if full {
 			d.Section(prefix + "Machine and command")
@@ -95,7 +95,7 @@ func convergenceTable(cells []*cell) *document.Table {
 	t := document.NewTable("engine", ">threads", ">first iteration ops/s", ">converged ops/s", ">first/converged", ">iterations", ">settled")
 	for _, c := range cells {
 		t.Add(c.label(), strconv.Itoa(c.threads), stats.Number(c.median(firstThroughput)), stats.Number(c.median(throughput)),
-			c.firstOverReported().Format(stats.Times), stats.Number(c.median(iterations)),
+			c.firstOverReported().Format(stats.Times), stats.Trimmed(c.median(iterations)),
 			fmt.Sprintf("%d of %d", len(c.trials)-c.unsettled, len(c.trials)))
 	}
 	return t

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"golang.org/x/perf/benchmath"
 )
@@ -112,6 +113,15 @@ func Number(v float64) string {
 		return "-" + digits
 	}
 	return digits
+}
+
+// Trimmed is [Number] with no zeros at the end of a fraction, for counts and round values.
+func Trimmed(v float64) string {
+	s := Number(v)
+	if !strings.Contains(s, ".") || strings.Contains(s, "e") {
+		return s
+	}
+	return strings.TrimSuffix(strings.TrimRight(s, "0"), ".")
 }
 
 // Times gives a ratio.

@@ -1,0 +1,86 @@
+package report
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/stmbench7-go/stmbench7/workloads"
+)
+
+func TestVerdicts(t *testing.T) {
+	base := trials("tl2", 2, 997, 998, 999, 1001, 1002, 1003)
+	scaled := func(by float64) []record { return with(base, func(r *record) { r.OpsPerS = new(*r.OpsPerS * by) }) }
+	ending := func(s workloads.Status) []record { return with(base, func(r *record) { r.Status = s }) }
+	flaky := slices.Concat(base[1:], ending(workloads.StatusTimeout)[:1])
+	for name, c := range map[string]struct {
+		before, after []record
+		want          verdict
+	}{
+		"itself":           {base, base, unchanged},
+		"cut by 30%":       {base, scaled(0.7), regressed},
+		"cut by 6%":        {base, scaled(0.94), regressed},
+		"cut by just 5%":   {base, scaled(0.95), withinLimit},
+		"cut to nothing":   {base, scaled(0), regressed},
+		"raised":           {base, scaled(1.3), improved},
+		"noisy":            {base, trials("tl2", 2, 500, 600, 700, 800, 1100, 1200), unchanged},
+		"three samples":    {base[:3], scaled(0.5)[:3], tooFew},
+		"one failure":      {base, flaky, nowFails},
+		"worse than flaky": {flaky, ending(workloads.StatusCrashed), nowFails},
+		"flaky and slower": {flaky, slices.Concat(scaled(0.7), flaky[5:]), regressed},
+		"flaky still":      {flaky, flaky, stillFails},
+		"mended":           {ending(workloads.StatusInvalid), base, fixed},
+		"interrupted":      {base, ending(workloads.StatusInterrupted), tooFew},
+	} {
+		got, err := Compare(New(c.before), New(c.after), 0.05)
+		require.NoError(t, err, name)
+		require.Len(t, got.changes, 1, name)
+		assert.Equal(t, c.want, got.changes[0].verdict, name)
+		assert.Equal(t, c.want == regressed || c.want == nowFails, got.Failed(), name)
+		assert.Equal(t, c.want == tooFew, len(got.Warnings) > 0, name)
+		var out strings.Builder
+		require.NoError(t, got.Document().WriteText(&out))
+		assert.Contains(t, out.String(), string(c.want), name)
+	}
+}
+
+func TestDifferencesAreWarnedOf(t *testing.T) {
+	base := six("tl2", 2, 1000)
+	for want, change := range map[string]func(*record){
+		"": func(r *record) { r.Env.Version, r.Env.Host = "v2", "other" },
+		"the machine differs, old against new: cores 2 against 8":     func(r *record) { r.Env.Cores = 8 },
+		"the work differs, old against new: duration 1s against 2s":   func(r *record) { r.Config.Duration *= 2 },
+		"the work differs, old against new: size unset against small": func(r *record) { r.Config.Size = "small" },
+		"the work differs, old against new: cm unset against greedy":  func(r *record) { r.Config.CM = "greedy" },
+		"the work differs, old against new: the seeds":                func(r *record) { r.Config.Seed += 100 },
+	} {
+		got, err := Compare(New(base), New(with(base, change)), 0.05)
+		require.NoError(t, err)
+		assert.Equal(t, want, strings.Join(got.Warnings, "\n"))
+	}
+}
+
+func TestCellsAreNotMatchedByGuessing(t *testing.T) {
+	under := func(cm string, rate float64) []record {
+		return with(six("tl2", 2, rate), func(r *record) { r.Config.CM = cm })
+	}
+	got, err := Compare(reportOf(under("polka", 1000), under("greedy", 1000)), reportOf(under("polka", 1000), under("karma", 10)), 0.05)
+	require.NoError(t, err)
+	assert.Len(t, got.changes, 1)
+	assert.False(t, got.Failed())
+	assert.Len(t, got.Warnings, 2)
+
+	_, err = Compare(New(six("tl2", 2, 1000)), New(six("tl2", 4, 1000)), 0.05)
+	assert.ErrorIs(t, err, ErrNothingInCommon)
+}
+
+func TestANewCellThatFailsIsAFailure(t *testing.T) {
+	base := six("tl2", 2, 1000)
+	crashed := with(six("norec", 2, 1000), func(r *record) { r.Status = workloads.StatusCrashed })
+	got, err := Compare(New(base), reportOf(base, crashed), 0.05)
+	require.NoError(t, err)
+	assert.True(t, got.Failed())
+}

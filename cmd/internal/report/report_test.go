@@ -1,0 +1,247 @@
+package report
+
+import (
+	"encoding/csv"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/perf/benchfmt"
+
+	"github.com/stmbench7-go/stmbench7/workloads"
+)
+
+type record = workloads.Record
+
+// trials makes a record for each rate, with the seeds 1, 2 and so on.
+func trials(engine string, threads int, rates ...float64) (records []record) {
+	for i, rate := range rates {
+		records = append(records, record{
+			Schema: 1, Status: workloads.StatusOK, Verified: workloads.VerifiedInvariants,
+			Config:  workloads.Config{STM: engine, Threads: threads, Workload: workloads.Read, Seed: int64(i + 1), Duration: time.Second},
+			Env:     workloads.Env{CPU: "cpu", Cores: 2, GOMAXPROCS: 2, MemoryBytes: 8 << 30},
+			OpsPerS: &rate, ElapsedS: 1, CPUS: 2, Ops: workloads.Counts{Succeeded: uint64(rate)}, Commits: uint64(rate),
+		})
+	}
+	return records
+}
+
+// six makes trials whose median is rate, and whose interval is 5% to either side.
+func six(engine string, threads int, rate float64) []record {
+	return trials(engine, threads, rate*0.95, rate*0.98, rate*0.99, rate*1.01, rate*1.02, rate*1.05)
+}
+
+func with(records []record, change func(*record)) []record {
+	records = slices.Clone(records)
+	for i := range records {
+		change(&records[i])
+	}
+	return records
+}
+
+func reportOf(records ...[]record) *Report { return New(slices.Concat(records...)) }
+
+// rows reads the report's CSV.
+func rows(t *testing.T, r *Report) (all []map[string]string) {
+	t.Helper()
+	var out strings.Builder
+	require.NoError(t, r.WriteCSV(&out))
+	lines, err := csv.NewReader(strings.NewReader(out.String())).ReadAll()
+	require.NoError(t, err)
+	for _, line := range lines[1:] {
+		row := map[string]string{}
+		for i, name := range lines[0] {
+			row[name] = line[i]
+		}
+		require.Len(t, row, len(line), "column names must differ")
+		all = append(all, row)
+	}
+	return all
+}
+
+// text returns the terminal report with single spaces.
+func text(t *testing.T, r *Report) string {
+	t.Helper()
+	var out strings.Builder
+	require.NoError(t, r.WriteText(&out))
+	return strings.Join(strings.Fields(out.String()), " ")
+}
+
+func TestMedianIntervalAndSpeedup(t *testing.T) {
+	got := rows(t, reportOf(six("tl2", 2, 3000), six("tl2", 1, 500), six("none", 1, 9000),
+		six("coarse", 1, 1000), six("medium", 1, 800), six("coarse", 2, 1000), six("medium", 2, 1500)))
+	require.Len(t, got, 7)
+	assert.Subset(t, got[5], map[string]string{"stm": "tl2", "threads": "1", "speedup": "0.5"})
+	assert.Subset(t, got[6], map[string]string{
+		"stm": "tl2", "threads": "2", "samples": "6", "ops_per_s": "3000", "ops_per_s_lo": "2850", "ops_per_s_hi": "3150",
+		"speedup": "2", "speedup_lo": "2", "speedup_hi": "2", "flags": "",
+	})
+}
+
+func TestUnpairedTrialsGetNoSpeedupInterval(t *testing.T) {
+	got := rows(t, reportOf(six("coarse", 1, 1000), with(six("tl2", 1, 500), func(r *record) { r.Config.Seed += 3 })))
+	assert.Subset(t, got[1], map[string]string{"speedup": "0.5", "speedup_lo": ""})
+}
+
+func TestOnlyOKTrialsCount(t *testing.T) {
+	broken := with(trials("tl2", 4, 1e6, 1e6), func(r *record) { r.Status, r.Cause = workloads.StatusInvalid, "a lost link" })
+	stopped := with(trials("tl2", 4, 1e6), func(r *record) { r.Status = workloads.StatusInterrupted })
+	starved := with(trials("tl2", 4, 10, 20, 30), func(r *record) { r.Starved = []string{"T2b"} })
+	r := reportOf(broken, stopped, starved, with(trials("norec", 1, 5), func(r *record) { r.Status = workloads.StatusCrashed }))
+	got := rows(t, r)
+	assert.Subset(t, got[0], map[string]string{"stm": "norec", "samples": "0", "ops_per_s": "", "flags": "failed"})
+	assert.Subset(t, got[1], map[string]string{
+		"samples": "3", "failed_trials": "2", "ops_per_s": "20", "ops_per_s_lo": "", "flags": "failed starved few oversubscribed interrupted",
+	})
+	assert.Contains(t, text(t, r), "tl2, 4 threads: 2 of 5 trials failed (invalid: a lost link) - tl2, 4 threads: starved T2b")
+}
+
+// nudge gives v another value.
+func nudge(v reflect.Value) {
+	switch v.Kind() {
+	case reflect.String:
+		v.SetString(v.String() + "x")
+	case reflect.Bool:
+		v.SetBool(!v.Bool())
+	case reflect.Pointer:
+		v.Set(reflect.New(v.Type().Elem()))
+	case reflect.Slice:
+		v.Set(reflect.ValueOf([]string{"T1"}))
+	case reflect.Uint64:
+		v.SetUint(2 * v.Uint())
+	default:
+		v.SetInt(v.Int() + 1)
+	}
+}
+
+// A new field of Config or Env fails here until it is decided whether it splits cells.
+func TestUnlikeTrialsAreNeverPooled(t *testing.T) {
+	pooled := []string{"Seed", "Histograms", "Host"}
+	base := trials("tl2", 1, 100)
+	for _, part := range []string{"Config", "Env"} {
+		for field := range reflect.ValueOf(base[0]).FieldByName(part).Type().Fields() {
+			if field.Tag.Get("json") == "-" {
+				continue
+			}
+			other := with(trials("tl2", 1, 200), func(r *record) {
+				nudge(reflect.ValueOf(r).Elem().FieldByName(part).FieldByName(field.Name))
+			})
+			want := 2
+			if slices.Contains(pooled, field.Name) {
+				want = 1
+			}
+			r := reportOf(base, other)
+			assert.Len(t, r.cells(), want, field.Name)
+			series := map[string]bool{}
+			for _, result := range benchResults(t, r) {
+				series[result.GetConfig("machine")+string(result.Name)] = true
+			}
+			assert.Len(t, series, want, "%s in the benchmark format", field.Name)
+		}
+	}
+}
+
+func TestLikeNodesPoolAndBuildsDoNot(t *testing.T) {
+	node := with(trials("tl2", 1, 200), func(r *record) { r.Env.MemoryBytes -= 200 << 20 })
+	assert.Len(t, reportOf(trials("tl2", 1, 100), node).cells(), 1)
+	rebuilt := with(node, func(r *record) { r.Sweep = &workloads.Trial{Build: "abc"} })
+	assert.Contains(t, text(t, reportOf(node, rebuilt)), "It differs from machine 1 in build abc against unset")
+}
+
+func TestATrialCountsOnce(t *testing.T) {
+	three := trials("tl2", 1, 1, 2, 3)
+	r := reportOf(three, three)
+	assert.Equal(t, "3", rows(t, r)[0]["samples"])
+	assert.Equal(t, []string{"3 repeated records left out: a trial counts once"}, r.Warnings)
+	assert.Equal(t, "6", rows(t, reportOf(three, trials("tl2", 1, 4, 5, 6)))[0]["samples"], "a second run of the plan")
+}
+
+func TestHeapCost(t *testing.T) {
+	at := func(multiple, rate float64) []record {
+		return with(six("tl2", 1, rate), func(r *record) {
+			minimum := 50e6 + r.Config.Seed // as if each shard had found its own
+			r.Heap, r.Config.MemLimit = &workloads.Heap{Multiple: multiple, MinimumBytes: minimum}, int64(multiple)*minimum
+		})
+	}
+	assert.Contains(t, text(t, reportOf(at(10, 1000), at(1, 250), at(2, 900))), "tl2 1 50.0 MB 1× 250 10× 1,000 4.00× (4.00× to 4.00×)")
+}
+
+func TestConvergenceAndEnergy(t *testing.T) {
+	converged := with(six("tl2", 1, 1000), func(r *record) {
+		r.Convergence = &workloads.Convergence{Settled: r.Config.Seed > 1, Iterations: []workloads.Iteration{{OpsPerS: new(*r.OpsPerS / 2)}, {OpsPerS: r.OpsPerS}}}
+		r.Energy = &workloads.Energy{Watts: 30, JoulesPerOp: 0.03, IdleWatts: 10}
+	})
+	got := text(t, reportOf(converged))
+	assert.Contains(t, got, "tl2 1 500 1,000 0.50× (0.50× to 0.50×) 2 5 of 6")
+	assert.Contains(t, got, "unsettled (1 cell)")
+	assert.Contains(t, got, "tl2 1 30.0 mJ 30.0 mJ to 30.0 mJ 30.0 10.0")
+
+	r := reportOf(with(trials("tl2", 1, 1000), func(r *record) { r.Energy = &workloads.Energy{Unavailable: "no counters"} }))
+	assert.Contains(t, text(t, r), "Energy was not measured (no counters)")
+	assert.Subset(t, rows(t, r)[0], map[string]string{"joules_per_op": "", "cpu_s_per_op": "0.002"})
+}
+
+func benchResults(t *testing.T, r *Report) (all []*benchfmt.Result) {
+	t.Helper()
+	var out strings.Builder
+	require.NoError(t, r.WriteBench(&out))
+	for in := benchfmt.NewReader(strings.NewReader(out.String()), "bench"); in.Scan(); {
+		switch rec := in.Result().(type) {
+		case *benchfmt.Result:
+			all = append(all, rec.Clone())
+		case *benchfmt.SyntaxError:
+			t.Error(rec)
+		}
+	}
+	return all
+}
+
+func TestNamesStayText(t *testing.T) {
+	const name = "=<i>|\x1b[2J\nBenchmarkX 1 5 ns/op"
+	r := reportOf(with(append(trials(name, 1, 100), trials(name, 2, 100, 100)...), func(r *record) {
+		r.Config.CM, r.Config.Only, r.Env.CPU, r.Env.Host, r.Started = name, []string{name}, name, name, name
+		r.Starved, r.Aborts.Causes, r.Sweep = []string{name}, map[string]uint64{name: 1}, &workloads.Trial{Command: name}
+		r.Categories = []workloads.OperationStats{{Name: name, Counts: r.Ops, P50NS: 1}}
+		if r.Config.Seed == 2 {
+			r.Status, r.Cause = workloads.StatusCrashed, name
+		}
+	}))
+	var page strings.Builder
+	require.NoError(t, r.WriteHTML(t.Context(), &page))
+	assert.NotContains(t, page.String(), "<i>")
+	assert.NotContains(t, page.String()+text(t, r), "\x1b")
+	for _, column := range []string{"stm", "cm", "only", "cpu", "starved"} {
+		assert.Equal(t, `'=<i>|\x1b[2J\nBenchmarkX 1 5 ns/op`, rows(t, r)[0][column])
+	}
+	results := benchResults(t, r)
+	require.Len(t, results, 2)
+	rate, _ := results[1].Value("ops/s")
+	assert.Equal(t, 100.0, rate)
+}
+
+func TestFormulasAreDefused(t *testing.T) {
+	for field, want := range map[string]string{"+1": "'+1", "-1+A1": "'-1+A1", " @x": "' @x", "\t=1": `\t=1`, "-1": "-1", "a=b": "a=b", "": ""} {
+		assert.Equal(t, want, csvText(field))
+	}
+}
+
+func TestManyEnginesAndWorksAreBounded(t *testing.T) {
+	var engines, works []record
+	for i := range MaxFigures {
+		if i < 20 {
+			engines = append(engines, trials(fmt.Sprint("e", i), 1, 100)...)
+		}
+		works = append(works, with(trials("tl2", 1, 100), func(r *record) { r.Config.Ops = int64(i) })...)
+	}
+	assert.Equal(t, 2*New(engines[:1]).Document().FigureCount(), New(engines).Document().FigureCount())
+	d := New(works).Document()
+	assert.Less(t, d.FigureCount(), MaxFigures+10)
+	var out strings.Builder
+	require.NoError(t, d.WriteText(&out))
+	assert.Equal(t, 1, strings.Count(out.String(), "Figures stop here"))
+}
