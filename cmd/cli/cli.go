@@ -26,6 +26,7 @@ func commands() []command {
 		runCommand(),
 		listCommand(),
 		replayCommand(),
+		exploreCommand(),
 		sweepCommand(), sweepTrialCommand(),
 		reportCommand(),
 		compareCommand(),

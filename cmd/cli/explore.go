@@ -1,0 +1,199 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/stmtest"
+	_ "github.com/stmbench7-go/stmbench7/stmtest/faulty" // for --stm faulty-NAME
+)
+
+func exploreCommand() command {
+	return command{
+		name:    "explore",
+		summary: "run small programs under every schedule, one atomic operation at a time",
+		help: `
+Runs small programs on the real engine, one step at a time, under every schedule up to a
+bound on preemptions. Each schedule is judged for anomalies, deadlock and livelock. A
+failure is shrunk and printed with a token that repeats it.
+
+  stmbench7 explore --stm tl2 --cm greedy
+  stmbench7 explore --stm faulty-early-clock
+  stmbench7 explore --program 'rx wy; wx | ry wx' --preemptions 3
+  stmbench7 explore --search pct --generate 20 --goroutines 4
+
+In a script, | separates goroutines and ; their transactions. rx reads the Var x, and wx
+writes it; there are also y, z and v3 to v7. A transaction may have the words update (not
+read-only, though it writes nothing), starved (it has lost 16 attempts) and fail (roll back).`,
+		setup: func(flags *pflag.FlagSet) action {
+			f := addExploreFlags(flags)
+			return func(ctx context.Context, con console, _ []string) error {
+				out := &exploreOutput{w: con.out, json: *f.format == "json", verbose: f.verbose}
+				run := f.explore
+				if flags.Changed("schedule") {
+					run = f.replay
+				}
+				if err := run(ctx, out); err != nil {
+					return err
+				}
+				if out.failed {
+					return errFailed
+				}
+				return nil
+			}
+		},
+	}
+}
+
+func (f *exploreFlags) explore(ctx context.Context, out *exploreOutput) error {
+	search, err := f.search()
+	if err != nil {
+		return err
+	}
+	programs, err := f.programs()
+	if err != nil {
+		return err
+	}
+	targets, err := f.targets()
+	if err != nil {
+		return err
+	}
+	out.verbose = out.verbose || len(programs)*len(targets) == 1
+	for _, target := range targets {
+		out.begin(target.settings, programs)
+		deadline := time.Now().Add(f.budget)
+		for i, program := range programs {
+			// What a program leaves of its share goes to those after it. An exhaustive
+			// search may overdraw, since most need very little.
+			left, shares := time.Until(deadline), len(programs)-i
+			if !search.Random {
+				shares = min(shares, 2)
+			}
+			e := stmtest.Exploration{Result: stmtest.Result{
+				STM: target.engine.Name, Name: program.Name(), Verdict: stmtest.Undecided, Detail: "0 schedules, not exhausted: the budget was spent",
+			}}
+			if search.Budget = left / time.Duration(shares); search.Budget > 0 {
+				if e, err = stmtest.Explore(ctx, target.engine, program, search, target.options...); err != nil {
+					return usage(err)
+				}
+			}
+			if ctx.Err() != nil {
+				return ctx.Err()
+			}
+			if e.Verdict == stmtest.Undecided {
+				e.Repeat = f.repeat(target.settings, program)
+			}
+			out.add(e)
+		}
+		out.end()
+	}
+	return nil
+}
+
+func (f *exploreFlags) replay(ctx context.Context, out *exploreOutput) error {
+	schedule, err := stmtest.ParseSchedule(f.token)
+	if err != nil {
+		return usage(err)
+	}
+	engine, err := stm.Lookup(schedule.Engine())
+	if err != nil {
+		return usagef("the schedule does not fit: %w", err)
+	}
+	mem, err := engine.Open(schedule.Options()...)
+	if err != nil {
+		return usagef("the schedule does not fit: %w", err)
+	}
+	if err := f.agreeWith(mem.Settings()); err != nil {
+		return err
+	}
+	e, err := schedule.Replay(ctx, engine, stmtest.Program{})
+	if err != nil {
+		return usage(err)
+	}
+	out.verbose = true
+	out.begin(mem.Settings(), nil)
+	out.add(e)
+	return ctx.Err()
+}
+
+// exploreOutput prints results as they come, engine by engine.
+type exploreOutput struct {
+	w             io.Writer
+	json, verbose bool
+	failed        bool
+
+	// Of the engine being explored.
+	settings  stm.Settings
+	began     time.Time
+	width     int
+	schedules int64
+	tally     map[string]int
+}
+
+func (o *exploreOutput) begin(s stm.Settings, programs []stmtest.Program) {
+	if !o.json {
+		if o.tally != nil {
+			fmt.Fprintln(o.w)
+		}
+		fmt.Fprintln(o.w, printable(strings.Join(exploreArguments(s)[1:], " ")))
+	}
+	o.settings, o.began, o.width, o.schedules, o.tally = s, time.Now(), 0, 0, map[string]int{}
+	for _, p := range programs {
+		o.width = max(o.width, len(p.Name()))
+	}
+}
+
+func (o *exploreOutput) add(e stmtest.Exploration) {
+	if e.Schedule != "" {
+		e.Repeat = "stmbench7 explore --schedule " + e.Schedule
+	}
+	o.failed = o.failed || e.Unexpected()
+	o.schedules += e.Schedules
+	o.tally[e.Label()]++
+	if o.json {
+		// A write error is caught by Run.
+		_ = json.NewEncoder(o.w).Encode(struct {
+			stmtest.Exploration
+			Manager    string `json:"cm,omitempty"`
+			Validation string `json:"validation,omitempty"`
+		}{e, o.settings.Manager.Name, o.settings.Validation})
+		return
+	}
+	summary, steps, _ := strings.Cut(e.Detail, "\n")
+	if e.Verdict == stmtest.Skipped && o.tally[e.Label()] > 1 {
+		return // the reason is the engine's, and has been given
+	}
+	fmt.Fprintf(o.w, "  %-9s  %-*s  %s\n", e.Label(), o.width, e.Name, printable(summary))
+	// One flaw fails many programs, and one table shows it.
+	full := steps != "" && (o.verbose || e.Unexpected() && o.tally[e.Label()] == 1)
+	if full {
+		fmt.Fprintln(o.w)
+		for line := range strings.SplitSeq(steps, "\n") {
+			fmt.Fprintln(o.w, "   ", printable(line))
+		}
+		fmt.Fprintln(o.w)
+	}
+	if e.Repeat != "" {
+		fmt.Fprintln(o.w, "    repeat:", printable(e.Repeat))
+	}
+}
+
+func (o *exploreOutput) end() {
+	if o.json || o.schedules == 0 {
+		return
+	}
+	var counts []string
+	for _, label := range []string{"pass", "expected", "fail", "undecided"} {
+		if n := o.tally[label]; n > 0 {
+			counts = append(counts, fmt.Sprint(n, " ", label))
+		}
+	}
+	fmt.Fprintf(o.w, "  %s; schedules: %s in %.1f s\n", strings.Join(counts, ", "), grouped(uint64(o.schedules)), time.Since(o.began).Seconds())
+}

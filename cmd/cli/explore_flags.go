@@ -1,0 +1,251 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/stmbench7-go/stmbench7/contention"
+	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/stmtest"
+	"github.com/stmbench7-go/stmbench7/workloads"
+)
+
+// maxGenerated bounds --generate, whose programs are all made up front.
+const maxGenerated = 100_000
+
+type exploreFlags struct {
+	set *pflag.FlagSet
+
+	engines, managers []string
+	validation        string
+	stamps            bool
+
+	scripts                            []string
+	generate, goroutines, transactions int
+	seed                               int64
+
+	strategy     string
+	preemptions  int
+	unreduced    bool
+	budget       time.Duration
+	maxSchedules int64
+
+	token   string
+	verbose bool
+	format  *string
+}
+
+func addExploreFlags(flags *pflag.FlagSet) *exploreFlags {
+	f := &exploreFlags{set: flags, goroutines: 2, transactions: 2, strategy: "exhaustive", budget: 15 * time.Second}
+	flags.Var(listValue(&f.engines, parseName), "stm", "the engines, or all (default "+workloads.DefaultEngine+")")
+	flags.Var(listValue(&f.managers, parseName), "cm", "the contention managers, or all, for the engines that take one (default: the engine's)")
+	flags.Var(nameValue(&f.validation), "validation", "for rstm's invisible readers: counter, incremental or commit (default counter)")
+	flags.BoolVar(&f.stamps, "stamps", false, "also check the serialization order that --seq-replay relies on")
+	flags.Var(listValue(&f.scripts, parseName), "program", "built-in programs by name, or scripts (default: every built-in one)")
+	flags.Var(countValue(&f.generate), "generate", "explore this many generated programs")
+	flags.Var(countValue(&f.goroutines), "goroutines", "the goroutines of a generated program")
+	flags.Var(countValue(&f.transactions), "transactions", "the most transactions in a generated goroutine")
+	flags.Int64Var(&f.seed, "seed", 1, "the seed of the first generated program, and of pct")
+	flags.Var(choiceValue(&f.strategy, "exhaustive", "pct"), "search", "exhaustive, or pct for random priorities")
+	flags.IntVar(&f.preemptions, "preemptions", 2, "the most preemptions in a schedule; under pct, the priority changes")
+	flags.BoolVar(&f.unreduced, "no-reduction", false, "also run schedules that differ only in independent steps")
+	flags.Var(durationValue(&f.budget, false), "budget", "the time for each engine and manager: 10 means seconds, or 500ms, 2m")
+	flags.Var(countValue(&f.maxSchedules), "max-schedules", "the most schedules for each program")
+	flags.StringVar(&f.token, "schedule", "", "repeat the one schedule that this `TOKEN` names")
+	flags.BoolVarP(&f.verbose, "verbose", "v", false, "print the steps of every failure, not only the first")
+	f.format = addFormatFlag(flags, "text", "json")
+	return f
+}
+
+// refuse returns an error if any of the named flags was given.
+func (f *exploreFlags) refuse(why string, names ...string) error {
+	if i := slices.IndexFunc(names, f.set.Changed); i >= 0 {
+		return usagef("--%s %s", names[i], why)
+	}
+	return nil
+}
+
+func (f *exploreFlags) search() (stmtest.Search, error) {
+	s := stmtest.Search{
+		Preemptions: cmp.Or(f.preemptions, stmtest.NoPreemptions), Unreduced: f.unreduced,
+		Random: f.strategy == "pct", Seed: f.seed, MaxSchedules: f.maxSchedules,
+	}
+	switch {
+	case f.preemptions < 0 || f.preemptions > stmtest.MaxPreemptions:
+		return s, usagef("--preemptions must be from 0 to %d", stmtest.MaxPreemptions)
+	case s.Random:
+		return s, f.refuse("cannot go with --search pct", "no-reduction")
+	case f.generate == 0:
+		return s, f.refuse("needs --generate or --search pct", "seed")
+	}
+	return s, nil
+}
+
+func (f *exploreFlags) programs() (programs []stmtest.Program, err error) {
+	for _, text := range f.scripts {
+		p, err := exploreProgram(text)
+		if err != nil {
+			return nil, err
+		}
+		programs = append(programs, p)
+	}
+	if f.generate > maxGenerated {
+		return nil, usagef("--generate must be %d or less", maxGenerated)
+	}
+	for i := range f.generate {
+		p, err := stmtest.GenerateProgram(f.seed+int64(i), f.goroutines, f.transactions)
+		if err != nil {
+			return nil, usage(err)
+		}
+		programs = append(programs, p)
+	}
+	if f.generate == 0 {
+		err = f.refuse("needs --generate", "goroutines", "transactions")
+	}
+	if programs == nil {
+		programs = stmtest.Programs()
+	}
+	return programs, err
+}
+
+// exploreProgram takes the name of a built-in program, or a script.
+func exploreProgram(text string) (stmtest.Program, error) {
+	var names []string
+	for _, p := range stmtest.Programs() {
+		if strings.EqualFold(p.Name(), text) {
+			return p, nil
+		}
+		names = append(names, p.Name())
+	}
+	p, err := stmtest.ParseProgram(text)
+	switch {
+	case err == nil:
+		return p, nil
+	case strings.ContainsAny(text, " |;"):
+		return p, usagef("--program: %w", err)
+	}
+	return p, usagef("unknown program %.40q (write a script such as 'rx wy | ry wx', or choose from %s)", text, strings.Join(names, ", "))
+}
+
+// An exploreTarget is one engine under one manager.
+type exploreTarget struct {
+	engine   stm.Definition
+	options  []stm.Option
+	settings stm.Settings
+}
+
+// exploreNames replaces "all" among names with every.
+func exploreNames(names, every []string) (expanded []string) {
+	for _, name := range names {
+		if strings.EqualFold(name, "all") {
+			expanded = append(expanded, every...)
+		} else {
+			expanded = append(expanded, name)
+		}
+	}
+	return expanded
+}
+
+// targets crosses the engines with the managers. An option is left out for an
+// engine that lacks it, and refused if all do.
+func (f *exploreFlags) targets() (targets []exploreTarget, err error) {
+	var everyEngine, everyManager []string
+	for _, d := range stm.Engines() {
+		if !d.Hidden {
+			everyEngine = append(everyEngine, d.Name)
+		}
+	}
+	for _, d := range contention.Managers() {
+		everyManager = append(everyManager, d.Name)
+	}
+	names, managers := exploreNames(f.engines, everyEngine), exploreNames(f.managers, everyManager)
+	if names == nil {
+		names = []string{workloads.DefaultEngine}
+	}
+	if managers == nil {
+		managers = []string{""}
+	}
+	var engines []stm.Definition
+	for _, name := range names {
+		d, err := stm.Lookup(name)
+		if err != nil {
+			return nil, usage(err)
+		}
+		engines = append(engines, d)
+	}
+	managed := func(d stm.Definition) bool { return d.DefaultManager != "" }
+	validated := func(d stm.Definition) bool { return len(d.Validations) > 0 }
+	for _, d := range engines {
+		for _, manager := range managers {
+			t := exploreTarget{engine: d}
+			if managed(d) || !slices.ContainsFunc(engines, managed) {
+				t.options = append(t.options, stm.WithManager(manager))
+			}
+			if validated(d) || !slices.ContainsFunc(engines, validated) {
+				t.options = append(t.options, stm.WithValidation(f.validation))
+			}
+			if f.stamps {
+				t.options = append(t.options, stm.WithStamps())
+			}
+			mem, err := d.Open(t.options...)
+			if err != nil {
+				return nil, usage(err)
+			}
+			t.settings = mem.Settings()
+			if !slices.ContainsFunc(targets, func(other exploreTarget) bool {
+				return slices.Equal(exploreArguments(other.settings), exploreArguments(t.settings))
+			}) {
+				targets = append(targets, t)
+			}
+		}
+	}
+	return targets, nil
+}
+
+// agreeWith checks the flags given beside --schedule against the token's settings.
+func (f *exploreFlags) agreeWith(s stm.Settings) error {
+	differs := func(given, actual string) bool { return given != "" && !strings.EqualFold(given, actual) }
+	if differs(strings.Join(f.engines, ","), s.Engine) || differs(strings.Join(f.managers, ","), s.Manager.Name) ||
+		differs(f.validation, s.Validation) || f.stamps && !s.Stamps {
+		return usage(errors.New("the schedule is for " + strings.Join(exploreArguments(s), " ") + ", which the other flags contradict"))
+	}
+	return f.refuse("cannot go with --schedule, whose token says what to run",
+		"program", "generate", "goroutines", "transactions", "seed", "search", "preemptions", "no-reduction", "budget", "max-schedules")
+}
+
+// exploreArguments returns the flags that select the settings.
+func exploreArguments(s stm.Settings) []string {
+	args := []string{"--stm", s.Engine}
+	if s.Manager.Name != "" {
+		args = append(args, "--cm", s.Manager.Name)
+	}
+	if s.Validation != "" {
+		args = append(args, "--validation", s.Validation)
+	}
+	if s.Stamps {
+		args = append(args, "--stamps")
+	}
+	return args
+}
+
+// repeat returns a command that gives one program the whole budget.
+func (f *exploreFlags) repeat(s stm.Settings, p stmtest.Program) string {
+	// A script's text has no quotes in it.
+	command := fmt.Sprintf("stmbench7 explore %s --program '%s'", strings.Join(exploreArguments(s), " "), p)
+	names := []string{"search", "preemptions", "no-reduction", "budget", "max-schedules"}
+	if f.strategy == "pct" {
+		names = append(names, "seed")
+	}
+	for _, name := range names {
+		if f.set.Changed(name) {
+			command += fmt.Sprintf(" --%s=%s", name, f.set.Lookup(name).Value)
+		}
+	}
+	return command
+}

@@ -1,0 +1,195 @@
+package stmtest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/stmtest/internal/explore"
+)
+
+const (
+	// NoPreemptions is the value of [Search.Preemptions] that allows none.
+	NoPreemptions = -1
+	// MaxPreemptions is the highest value of [Search.Preemptions].
+	MaxPreemptions = 100
+
+	defaultPreemptions  = 2
+	defaultRandomBudget = time.Second
+)
+
+// A Search says which schedules [Explore] runs. The zero Search runs all that
+// have at most two preemptions, however long that takes.
+type Search struct {
+	// Preemptions is the most times that a schedule takes the turn from a
+	// goroutine that could go on. Zero means 2.
+	Preemptions int
+	// Unreduced also runs the schedules that differ only in the order of
+	// independent steps. It is for an engine or program that shares memory
+	// behind the explorer's back.
+	Unreduced bool
+	// Random draws schedules by random priorities (PCT) from Seed, for a program
+	// that has too many. Preemptions is then the number of priority changes.
+	Random bool
+	Seed   int64
+	// Budget and MaxSchedules end the search early, unless they are zero. A random
+	// search with neither gets a second. Shrinking a failure may add four seconds.
+	Budget       time.Duration
+	MaxSchedules int64
+}
+
+// An Exploration is what [Explore] found on one program.
+//
+// Its verdict is Pass if an exhaustive search ran all its schedules, or a random
+// one used up its limit, and each was sound. The Detail of a failure has the
+// shrunken program and a table of its steps.
+type Exploration struct {
+	Result
+	// Schedules is how many ran, and Exhausted whether they were all within the bound.
+	Schedules int64 `json:"schedules"`
+	Exhausted bool  `json:"exhausted"`
+	// Schedule is a failure's token, for [ParseSchedule].
+	Schedule string `json:"schedule,omitempty"`
+}
+
+// String gives the whole result and any token, for a test's log.
+func (e Exploration) String() string {
+	if e.Schedule == "" {
+		return e.Result.String()
+	}
+	return e.Result.String() + "\ntoken: " + e.Schedule
+}
+
+var errNoProgram = errors.New("the program is empty: use Programs, ParseProgram, GenerateProgram or NewProgram")
+
+// Explore runs a program on the engine one step at a time, under schedule after
+// schedule, and judges each for anomalies, panics, deadlock and livelock. The same
+// arguments give the same schedules. docs/exploring.md says what that covers.
+//
+// The error is for arguments that make no sense. If ctx ends, the verdict is Undecided.
+func Explore(ctx context.Context, engine stm.Definition, program Program, search Search, opts ...stm.Option) (Exploration, error) {
+	e := Exploration{Result: Result{STM: engine.Name, Name: program.name}}
+	plan, err := search.plan()
+	switch {
+	case err != nil:
+		return e, err
+	case program.program == nil:
+		return e, errNoProgram
+	case engine.New == nil:
+		return e, errors.New("the engine's definition has no New")
+	}
+	mem, err := engine.Open(opts...)
+	if err != nil {
+		return e, err
+	}
+	if traits := mem.Traits(); traits.InPlace || traits.SingleThreaded {
+		e.Verdict, e.Detail = Skipped, "the engine runs a body under its locks, so there are no steps to interleave"
+		return e, nil
+	}
+	report, err := explore.Explore(ctx, explore.Target{Engine: engine, Options: opts}, program.program, plan)
+	if err != nil {
+		return e, err
+	}
+	e.Exhausted = !plan.Random && report.Covered == plan.Preemptions
+	e.conclude(report, extent(plan, report), e.Exhausted || plan.Random && ctx.Err() == nil)
+	return e, nil
+}
+
+func (s Search) plan() (explore.Search, error) {
+	switch {
+	case s.Preemptions < NoPreemptions || s.Preemptions > MaxPreemptions:
+		return explore.Search{}, fmt.Errorf("the preemptions must be from 0 to %d, not %d", MaxPreemptions, s.Preemptions)
+	case s.Budget < 0 || s.MaxSchedules < 0:
+		return explore.Search{}, errors.New("a limit on the search cannot be negative")
+	case s.Random && s.Unreduced:
+		return explore.Search{}, errors.New("a random search has no reduction to turn off")
+	case s.Random && s.Budget == 0 && s.MaxSchedules == 0:
+		s.Budget = defaultRandomBudget
+	}
+	plan := explore.Search{
+		Preemptions: max(cmp.Or(s.Preemptions, defaultPreemptions), 0),
+		Random:      s.Random, Unreduced: s.Unreduced, Seed: s.Seed, MaxSchedules: s.MaxSchedules,
+	}
+	if s.Budget > 0 {
+		plan.Deadline = time.Now().Add(s.Budget)
+	}
+	return plan, nil
+}
+
+// extent says how far a search got.
+func extent(plan explore.Search, r explore.Report) string {
+	text := explore.Count(r.Schedules, "schedule")
+	switch {
+	case plan.Random:
+		text = fmt.Sprintf("%s by random priorities, seed %d, not exhausted", text, plan.Seed)
+	case r.Covered == plan.Preemptions:
+		text += ", exhausted at " + explore.Count(r.Covered, "preemption")
+	case r.Covered >= 0 && r.Failure == nil:
+		text += fmt.Sprintf(", exhausted at %s but not at %d", explore.Count(r.Covered, "preemption"), r.Covered+1)
+	default:
+		text += ", not exhausted"
+	}
+	if r.Jittered > 0 {
+		text += fmt.Sprintf("; %d ended under random backoff", r.Jittered)
+	}
+	return text
+}
+
+// conclude sets the verdict. complete says that the search did all that was asked.
+func (e *Exploration) conclude(r explore.Report, extent string, complete bool) {
+	e.Schedules, e.Detail = r.Schedules, extent
+	switch f := r.Failure; {
+	case f != nil:
+		e.Verdict, e.Expected, e.Detail = Fail, f.Expected, extent+": "+f.Text
+		if f.Token != nil {
+			e.Schedule = f.Token.String()
+		}
+	case r.Obstacle != "":
+		e.Verdict, e.Detail = Undecided, extent+": "+r.Obstacle
+	case complete:
+		e.Verdict = Pass
+	default:
+		e.Verdict, e.Detail = Undecided, extent+": stopped early, with nothing wrong so far"
+	}
+}
+
+// A Schedule is one order of a program's steps on one engine, read from a token.
+type Schedule struct{ token explore.Token }
+
+// ParseSchedule reads the token of an [Exploration].
+func ParseSchedule(token string) (*Schedule, error) {
+	t, err := explore.ParseToken(token)
+	if err != nil {
+		return nil, err
+	}
+	return &Schedule{*t}, nil
+}
+
+// Engine returns the name of the schedule's engine.
+func (s *Schedule) Engine() string { return s.token.Engine }
+
+// Options returns the options that the schedule ran under.
+func (s *Schedule) Options() []stm.Option { return s.token.Options() }
+
+// Replay repeats the schedule, step for step. The token holds a script, so program
+// may be the zero Program unless it was Go code. It is an error if the engine or
+// the program no longer takes the same steps.
+func (s *Schedule) Replay(ctx context.Context, engine stm.Definition, program Program) (Exploration, error) {
+	if script := s.token.Script; script != nil {
+		program = Program{cmp.Or(program.name, script.String()), script}
+	} else if _, ok := program.program.(explore.Custom); !ok {
+		return Exploration{}, errors.New("the schedule is of a program in Go: pass that program to stmtest.Schedule.Replay")
+	}
+	report, steps, err := s.token.Replay(ctx, engine, program.program)
+	if err != nil {
+		return Exploration{}, err
+	}
+	e := Exploration{Result: Result{STM: engine.Name, Name: program.name}}
+	e.conclude(report, "replayed", true)
+	e.Detail = strings.TrimSpace(e.Detail + "\n" + steps)
+	return e, nil
+}

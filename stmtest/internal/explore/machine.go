@@ -1,0 +1,322 @@
+// Package explore is a stateless model checker for STM engines, after CHESS
+// (Musuvathi and Qadeer, 2007). It runs a small program on the real engine again
+// and again, each time in a fresh Memory and under another schedule.
+//
+// A step is one access to shared memory and the private work that follows it.
+// The program's goroutines are coroutines, so exactly one runs at a time, and
+// before each step a policy says whose turn it is: depth-first search
+// (exhaustive.go), random priorities (pct.go) or a recorded schedule (replay.go).
+// turn.go has the rules that all three obey.
+package explore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"reflect"
+	"sync/atomic"
+
+	"github.com/stmbench7-go/stmbench7/stm"
+)
+
+// MaxGoroutines is the most goroutines that a program may have.
+const MaxGoroutines = 8
+
+// A Target is an engine with its options.
+type Target struct {
+	Engine  stm.Definition
+	Options []stm.Option
+}
+
+// A phase is what the machine makes of a scheduling point.
+type phase uint8
+
+const (
+	// alone is setting up or checking, with no other goroutine to switch to.
+	alone phase = iota
+	// priming brings each goroutine to its first point.
+	priming
+	scheduling
+)
+
+// A machine runs schedules of one program, and is the stm.Scheduler of each.
+// After a schedule that did not run to its end it can only be closed.
+type machine struct {
+	program Program
+	engine  stm.Definition
+	options []stm.Option
+	ctx     context.Context // the transactions'; it ends when the machine is closed
+	cancel  context.CancelFunc
+
+	// The watchdog shares these, and each goroutine's claim.
+	closed    atomic.Bool
+	heartbeat atomic.Int64
+	schedules atomic.Int64
+	grace     atomic.Int64 // points passed since closing
+
+	goroutines  [MaxGoroutines]goroutine
+	narrator    *narrator    // nil unless the schedule is to be printed
+	performance *performance // nil unless the program is a Script
+
+	// The schedule being run.
+	memory    *stm.Memory
+	policy    policy
+	phase     phase
+	current   int // the goroutine that runs, or none
+	soloSteps int
+	problem   problem
+	turns
+}
+
+type goroutine struct {
+	body   func(context.Context) error
+	thread *stm.Thread
+	// pending is the step that it will take when its turn comes.
+	pending step
+	// muted counts down the pauses until the goroutine's steps are scheduled.
+	muted int
+	// repeats counts its steps since it last touched something new.
+	repeats int
+	// pausedAt orders the paused goroutines, and began is the first step of its transaction.
+	pausedAt, began int
+	starting        bool
+	problem         problem
+
+	claim  atomic.Bool // held by whoever resumes the coroutine
+	resume func() (finished, ok bool)
+	stop   func()
+	yield  func(finished bool) bool
+}
+
+func newMachine(target Target, program Program) *machine {
+	m := &machine{program: program, engine: target.Engine}
+	m.ctx, m.cancel = context.WithCancel(context.Background())
+	m.options = append(append(m.options, target.Options...), stm.WithScheduler(m))
+	m.engine.New = func(s stm.Settings) stm.Engine {
+		e := target.Engine.New(s)
+		m.label("", e)
+		return witnessed{e, m}
+	}
+	m.objectIDs = map[uintptr]int32{}
+	return m
+}
+
+// witnessed is an engine that tells the machine of its threads.
+type witnessed struct {
+	stm.Engine
+	machine *machine
+}
+
+func (w witnessed) NewTransaction(t *stm.Thread) stm.Transaction {
+	x := w.Engine.NewTransaction(t)
+	w.machine.goroutines[t.ID()].thread = t
+	if n := w.machine.narrator; n != nil {
+		n.label(goroutineName(t.ID()), t)
+		n.label(goroutineName(t.ID()), x)
+	}
+	return x
+}
+
+// run runs one schedule and returns what was wrong with it, if anything.
+func (m *machine) run(p policy) problem {
+	m.heartbeat.Add(1)
+	m.policy, m.problem = p, problem{}
+	m.turns.reset()
+	var cast instance
+	if m.runAlone("setting up", func() problem { return m.setUp(&cast) }); m.problem.kind != sound {
+		return m.problem
+	}
+	m.phase = priming
+	for id, body := range cast.goroutines {
+		g := &m.goroutines[id]
+		g.body, g.repeats, g.muted, g.starting = body, 0, 0, false
+		m.live.add(id)
+		m.current = id
+		if m.resume(id); m.problem.kind != sound {
+			return m.problem
+		}
+	}
+	m.phase, m.current = scheduling, none
+	for m.live != 0 && m.problem.kind == sound {
+		if !m.live.has(m.current) {
+			m.current = m.decide()
+		}
+		if m.current != none {
+			m.resume(m.current)
+		}
+	}
+	if m.problem.kind == sound {
+		m.runAlone("the final check", cast.judge)
+	}
+	m.schedules.Add(1)
+	return m.problem
+}
+
+func (m *machine) setUp(cast *instance) problem {
+	var err error
+	if m.memory, err = m.engine.Open(m.options...); err != nil {
+		return problem{failed, err.Error()}
+	}
+	*cast = m.program.instantiate(m)
+	if n := len(cast.goroutines); n == 0 || n > MaxGoroutines {
+		return problem{malformed, fmt.Sprintf("the program starts %d goroutines, and must start 1 to %d", n, MaxGoroutines)}
+	}
+	// This creates every thread now: an engine may list them outside any point.
+	m.current = len(cast.goroutines) - 1
+	if err := m.memory.ReadOnly(m.ctx, cast.touch); err != nil {
+		return problem{failed, "a first transaction, alone, returned: " + err.Error()}
+	}
+	return problem{}
+}
+
+// errStuck and errClosed are panics that get a goroutine out of the engine.
+var (
+	errStuck  = errors.New("explore: a transaction that runs alone does not end")
+	errClosed = errors.New("explore: the schedule was abandoned")
+)
+
+func (m *machine) runAlone(what string, do func() problem) {
+	m.phase, m.current, m.soloSteps = alone, 0, 0
+	defer func() {
+		switch p := recover(); {
+		case p == errStuck:
+			m.problem = problem{deadlock, "deadlock: " + what + " cannot finish a transaction, though no other is running"}
+		case p != nil:
+			m.problem = panicked(what, p)
+		}
+	}()
+	m.problem = do()
+}
+
+// resume runs a goroutine until it hands over or finishes.
+func (m *machine) resume(id int) {
+	g := &m.goroutines[id]
+	if !g.claim.CompareAndSwap(false, true) {
+		m.problem = problem{kind: abandoned}
+		return
+	}
+	if g.resume == nil {
+		// One coroutine serves all schedules, which keeps its grown stack.
+		g.resume, g.stop = iter.Pull(func(yield func(bool) bool) {
+			for g.yield = yield; g.perform(m.ctx, id) && yield(true); {
+			}
+		})
+	}
+	finished, _ := g.resume()
+	g.claim.Store(false)
+	switch {
+	case m.closed.Load():
+		m.problem = problem{kind: abandoned}
+	case g.problem.kind != sound:
+		m.problem = g.problem
+	case finished:
+		m.narrate()
+		m.finish(id)
+	}
+}
+
+// perform runs the goroutine's body, and reports whether it can run another.
+func (g *goroutine) perform(ctx context.Context, id int) (returned bool) {
+	defer func() {
+		if p := recover(); p != nil {
+			g.problem = panicked(goroutineName(id), p)
+		} else if !returned {
+			g.problem = problem{failed, goroutineName(id) + " called runtime.Goexit"}
+			g.yield(true) // or the Goexit would take the search with it
+		}
+	}()
+	if err := g.body(ctx); err != nil {
+		g.problem = problem{failed, goroutineName(id) + " returned: " + err.Error()}
+	}
+	return true
+}
+
+// Goroutine implements stm.Scheduler.
+func (m *machine) Goroutine() int {
+	if m.closed.Load() {
+		panic(errClosed)
+	}
+	return m.current
+}
+
+// unscheduled deals with a point at which there is nothing to decide, and reports
+// whether this is one. weight is how much of the limit on such points it uses.
+func (m *machine) unscheduled(weight int) bool {
+	const graceLimit, soloLimit = 1 << 20, 1 << 24
+	switch {
+	case m.closed.Load():
+		// The ended context soon unwinds a goroutine, unless it never looks.
+		if m.grace.Add(int64(weight)) > graceLimit {
+			panic(errClosed)
+		}
+	case m.phase == alone || m.goroutines[m.current].muted > 0:
+		if m.soloSteps += weight; m.soloSteps > soloLimit {
+			panic(errStuck)
+		}
+		if m.soloSteps%1024 == 0 || weight > 1 {
+			m.heartbeat.Add(1)
+		}
+	default:
+		return false
+	}
+	return true
+}
+
+// Step implements stm.Scheduler. It decides on the caller's own stack, so a step
+// that switches no context costs no more than the decision.
+func (m *machine) Step(object any, write bool) {
+	if m.unscheduled(1) {
+		return
+	}
+	id := m.current
+	g := &m.goroutines[id]
+	g.pending = step{object: anything, write: write, goroutine: int8(id), begins: g.starting}
+	if object != nil {
+		g.pending.object = m.identify(reflect.ValueOf(object).Pointer(), object)
+	}
+	if m.narrator != nil {
+		m.narrate()
+		m.narrator.announce(id, object)
+	}
+	m.detectSpin(id)
+	if m.phase == scheduling {
+		if m.current = m.decide(); m.current == id {
+			return
+		}
+	}
+	g.yield(false)
+}
+
+// Pause implements stm.Scheduler. The goroutine gives way at its next step, so
+// that every goroutine that is not running has a step pending.
+func (m *machine) Pause(timed bool) {
+	const weight = 1 << 10
+	if !m.closed.Load() && m.phase != alone && m.paused.has(m.current) {
+		m.Step(nil, true) // it waits for something that is no scheduling point
+	}
+	if !m.unscheduled(weight) {
+		m.pause(m.current, timed, stallsPerPause)
+	} else if !m.closed.Load() && m.phase != alone {
+		m.goroutines[m.current].muted--
+	}
+}
+
+// beginTransaction and endTransaction bracket a transaction of a script. The
+// second returns the numbers of its first and last steps.
+func (m *machine) beginTransaction(id int) {
+	m.goroutines[id].starting, m.goroutines[id].repeats = true, 0
+}
+
+func (m *machine) endTransaction(id int) (first, last int64) {
+	if m.closed.Load() {
+		return 0, 0
+	}
+	if s := m.lastStepOf(id); s != nil {
+		s.ends = true
+	}
+	m.stalls = 0
+	return int64(m.goroutines[id].began), int64(m.steps - 1)
+}
+
+func goroutineName(id int) string { return fmt.Sprintf("g%d", id+1) }

@@ -1,0 +1,246 @@
+package explore
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"path"
+	"reflect"
+	"regexp"
+	"runtime"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/stmbench7-go/stmbench7/stm"
+)
+
+// maxRows is the most steps that a table shows.
+const maxRows = 1000
+
+// A narrator writes the table of a schedule. It takes a stack at every step, so
+// only a replay has one.
+type narrator struct {
+	names   map[uintptr]string
+	labeled []any // keeps the named addresses from being reused
+	unnamed int
+	pending [MaxGoroutines]row
+	rows    []row
+	steps   int
+	// open is the row of the step under way, whose word has yet to be read back.
+	open int
+}
+
+// A row is a step, or else a remark that follows one.
+type row struct {
+	step        int // from 1; a remark has that of the step before it
+	isStep      bool
+	goroutine   int
+	text, where string
+	word        *stm.Word
+}
+
+func newNarrator() *narrator { return &narrator{names: map[uintptr]string{}, open: none} }
+
+func (m *machine) label(name string, pointer any) {
+	if m.narrator != nil {
+		m.narrator.label(name, pointer)
+	}
+}
+
+// note adds a remark about what a goroutine has just done.
+func (m *machine) note(id int, text string) {
+	if n := m.narrator; n != nil && !m.closed.Load() {
+		n.remark(id, text)
+	}
+}
+
+// narrate completes the last step's row, before anything else can change its word.
+func (m *machine) narrate() {
+	if n := m.narrator; n != nil && n.open != none {
+		r := &n.rows[n.open]
+		if n.open = none; r.word != nil {
+			r.text += " = " + wordText(reflect.ValueOf(r.word).Elem().FieldByName("v").Uint())
+		}
+	}
+}
+
+// wordText shows the top bit apart, since engines commonly make it the lock.
+func wordText(word uint64) string {
+	switch {
+	case word >= 1<<63:
+		return fmt.Sprintf("top|%#x", word&^(1<<63))
+	case word >= 1<<16:
+		return fmt.Sprintf("%#x", word)
+	}
+	return strconv.FormatUint(word, 10)
+}
+
+func (n *narrator) remark(id int, text string) {
+	if n.steps <= maxRows {
+		n.rows = append(n.rows, row{step: n.steps, goroutine: id, text: "-- " + text})
+	}
+}
+
+func (n *narrator) take(step, id, running int) {
+	if running != none && running != id {
+		n.remark(running, "is preempted")
+	}
+	if n.steps = step + 1; n.steps <= maxRows {
+		r := n.pending[id]
+		r.step, n.open = n.steps, len(n.rows)
+		n.rows = append(n.rows, r)
+	}
+}
+
+var (
+	stmPackage = reflect.TypeFor[stm.Word]().PkgPath() + "."
+	ownPackage = reflect.TypeFor[machine]().PkgPath() + "."
+	// verbs has the operation behind each method that is a scheduling point.
+	verbs = map[string]string{
+		"Load": "load", "Current": "load", "Store": "store", "Publish": "store", "Add": "add",
+		"Swap": "swap", "CompareAndSwap": "cas", "Replace": "cas", "Point": "access", "beforeManager": "call", "pause": "look at",
+	}
+	decoration = regexp.MustCompile(`\[\.\.\.\]|\(\*?|\)|\.func\d+|\.deferwrap\d+|-range\d+|-fm`)
+)
+
+// announce describes the step that id is about to take, from its stack.
+func (n *narrator) announce(id int, object any) {
+	if n.steps > maxRows {
+		return
+	}
+	r := row{isStep: true, goroutine: id}
+	r.word, _ = object.(*stm.Word)
+	verb := ""
+	for _, frame := range callers() {
+		inSTM := strings.HasPrefix(frame.Function, stmPackage)
+		if verb == "" {
+			if inSTM {
+				verb = verbs[frame.Function[strings.LastIndex(frame.Function, ".")+1:]]
+			}
+			continue
+		}
+		// The engine's own line says most. The shared loop's steps have none.
+		if r.where != "" && (strings.HasSuffix(frame.Function, "(*Thread).attempt") || strings.HasSuffix(frame.Function, "(*Memory).run") ||
+			strings.HasPrefix(frame.Function, ownPackage) || strings.HasPrefix(frame.Function, "runtime.")) {
+			break
+		}
+		if r.where == "" || !inSTM {
+			r.where = place(frame)
+		}
+		if !inSTM {
+			break
+		}
+	}
+	r.text = cmp.Or(verb, "access") + " " + n.name(object)
+	n.pending[id] = r
+}
+
+// place gives a frame as "transaction.Commit tl2.go:141".
+func place(frame runtime.Frame) string {
+	_, function, _ := strings.Cut(path.Base(decoration.ReplaceAllString(frame.Function, "")), ".")
+	return fmt.Sprintf("%s %s:%d", function, path.Base(frame.File), frame.Line)
+}
+
+func (n *narrator) name(object any) string {
+	switch object.(type) {
+	case nil:
+		return "shared state"
+	case *stm.Memory:
+		return "manager"
+	}
+	address := reflect.ValueOf(object).Pointer()
+	if n.names[address] == "" {
+		n.unnamed++
+		n.names[address], n.labeled = fmt.Sprintf("object%d", n.unnamed), append(n.labeled, object)
+	}
+	return n.names[address]
+}
+
+// label names the Words, Pointers and Cells that can be reached from root, after their fields.
+func (n *narrator) label(name string, root any) {
+	const depth = 3 // pointers to follow
+	n.labeled = append(n.labeled, root)
+	n.walk(name, reflect.ValueOf(root), depth)
+}
+
+func (n *narrator) walk(name string, v reflect.Value, depth int) {
+	switch v.Kind() {
+	case reflect.Pointer:
+		if depth > 0 && !v.IsNil() {
+			n.walk(name, v.Elem(), depth-1)
+		}
+	case reflect.Array, reflect.Slice:
+		for i := range min(v.Len(), maxRows) {
+			if depth > 0 || v.Kind() == reflect.Array {
+				n.walk(fmt.Sprintf("%s[%d]", name, i), v.Index(i), max(depth-1, 0))
+			}
+		}
+	case reflect.Struct:
+		n.walkStruct(name, v, depth)
+	}
+}
+
+func (n *narrator) walkStruct(name string, v reflect.Value, depth int) {
+	give := func(name string, v reflect.Value) {
+		if v.CanAddr() && n.names[v.UnsafeAddr()] == "" {
+			n.names[v.UnsafeAddr()] = name
+		}
+	}
+	switch kind, _, _ := strings.Cut(v.Type().PkgPath()+"."+v.Type().Name(), "["); kind {
+	case stmPackage + "Word", stmPackage + "Pointer":
+		give(name, v)
+	case stmPackage + "Var":
+		n.walkStruct(name, v.FieldByName("cell"), depth)
+	case stmPackage + "Cell":
+		give(name+".word", v.FieldByName("Word"))
+		give(name+".version", v.FieldByName("current"))
+		give(name+".meta", v.FieldByName("meta"))
+	case stmPackage + "Thread":
+		give(name+".status", v.FieldByName("status"))
+	case stmPackage + "Memory":
+	default:
+		for field, value := range v.Fields() {
+			if field.Anonymous {
+				n.walk(name, value, depth)
+			} else if field.Name != "_" {
+				n.walk(strings.TrimPrefix(name+"."+field.Name, "."), value, depth)
+			}
+		}
+	}
+}
+
+// print writes the first shown steps of total, with a column for each goroutine.
+func (n *narrator) print(w io.Writer, shown, total int) {
+	columns := 0
+	for _, r := range n.rows {
+		columns = max(columns, r.goroutine+1)
+	}
+	if columns == 0 {
+		return
+	}
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	fmt.Fprint(table, "step\t")
+	for id := range columns {
+		fmt.Fprint(table, goroutineName(id), "\t")
+	}
+	fmt.Fprintln(table, "where")
+	for _, r := range n.rows {
+		if r.step > shown {
+			break
+		}
+		cells := make([]string, columns+2)
+		if cells[r.goroutine+1], cells[columns+1] = r.text, r.where; r.isStep {
+			cells[0] = fmt.Sprintf("%4d", r.step)
+		}
+		fmt.Fprintln(table, strings.Join(cells, "\t"))
+	}
+	table.Flush()
+	for line := range strings.Lines(text.String()) {
+		fmt.Fprintln(w, strings.TrimRight(line, " \n"))
+	}
+	if total > shown {
+		fmt.Fprintf(w, "and %s more\n", Count(total-shown, "step"))
+	}
+}

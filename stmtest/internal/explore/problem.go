@@ -1,0 +1,61 @@
+package explore
+
+import (
+	"fmt"
+	"runtime"
+	"strings"
+)
+
+// A problem is what was wrong with a schedule.
+type problem struct {
+	kind kind
+	text string
+}
+
+type kind uint8
+
+const (
+	sound kind = iota
+	// These leave the question open.
+	abandoned
+	blocked
+	tooLong
+	unrepeatable
+	malformed
+	// notOpaque is a lost opacity that the engine's traits announce.
+	notOpaque
+	// These are the engine's fault, or the program's.
+	anomaly
+	deadlock
+	livelock
+	crashed
+	failed
+)
+
+func (k kind) inconclusive() bool { return k != sound && k < notOpaque }
+
+// panicked describes a panic. It must be called by the deferred function that recovered it.
+func panicked(who string, value any) problem {
+	text := fmt.Sprintf("%s panicked: %v", who, value)
+	inPanic := false
+	for _, frame := range callers() {
+		if strings.HasPrefix(frame.Function, "runtime.") {
+			inPanic = true
+		} else if inPanic {
+			return problem{crashed, text + ", in " + place(frame)}
+		}
+	}
+	return problem{crashed, text}
+}
+
+// callers returns the stack, innermost frame first.
+func callers() (stack []runtime.Frame) {
+	var pcs [48]uintptr
+	frames := runtime.CallersFrames(pcs[:runtime.Callers(2, pcs[:])])
+	for more := true; more; {
+		var frame runtime.Frame
+		frame, more = frames.Next()
+		stack = append(stack, frame)
+	}
+	return stack
+}

@@ -1,0 +1,129 @@
+package explore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"strings"
+
+	"github.com/stmbench7-go/stmbench7/stm"
+)
+
+// A switchTo is a choice other than the usual one. A list of them is a schedule.
+type switchTo struct{ step, goroutine int }
+
+// recorded is the policy that follows such a list.
+type recorded struct{ rest []switchTo }
+
+func (r *recorded) choose(m *machine, c choice) int {
+	if len(r.rest) > 0 && r.rest[0].step == m.steps {
+		next := r.rest[0].goroutine
+		if r.rest = r.rest[1:]; c.runnable.has(next) {
+			return next
+		}
+	}
+	return c.usual
+}
+
+func (t *turns) switches() (list []switchTo) {
+	for at, s := range t.trace {
+		if s.unusual {
+			list = append(list, switchTo{at, int(s.goroutine)})
+		}
+	}
+	return list
+}
+
+// fingerprint sums up the steps, so that a replay can tell whether it took the same.
+func (t *turns) fingerprint() uint16 {
+	var text []byte
+	for _, s := range t.trace {
+		text = fmt.Append(text, s.goroutine, s.object, s.write)
+	}
+	return uint16(crc32.ChecksumIEEE(text))
+}
+
+// A Failure is a schedule that went wrong.
+type Failure struct {
+	// Expected says that the engine's traits announce it.
+	Expected bool
+	// Text says what went wrong, and lists the steps.
+	Text string
+	// Token repeats it. It is nil if nothing can.
+	Token *Token
+}
+
+// replay runs one schedule and describes it, whether or not it has a problem.
+func replay(ctx context.Context, target Target, program Program, switches []switchTo) (*Failure, problem) {
+	m := newMachine(target, program)
+	m.narrator = newNarrator()
+	var p problem
+	if stopped := m.guard(ctx, func() { p = m.run(&recorded{switches}); m.narrate() }); stopped.kind != sound {
+		return nil, stopped
+	}
+	token := &Token{Engine: target.Engine.Name, switches: m.switches(), fingerprint: m.fingerprint()}
+	if m.memory != nil {
+		s := m.memory.Settings()
+		token.manager, token.validation, token.stamps = s.Manager.Name, s.Validation, s.Stamps
+	}
+	var text strings.Builder
+	text.WriteString(p.text)
+	if script, ok := program.(*Script); ok {
+		token.Script = script
+		fmt.Fprintf(&text, "\nprogram: %s", script)
+	}
+	preemptions := 0
+	for _, s := range m.trace {
+		if s.preempts {
+			preemptions++
+		}
+	}
+	fmt.Fprintf(&text, "\nschedule: %s, %s\n", Count(m.steps, "step"), Count(preemptions, "preemption"))
+	shown := m.steps
+	if p.kind == deadlock || p.kind == livelock {
+		const rounds = 40 // enough to show the loop
+		shown = m.lastFinish + rounds
+		for _, s := range token.switches {
+			shown = max(shown, s.step+rounds)
+		}
+	}
+	m.narrator.print(&text, min(shown, maxRows), m.steps)
+	return &Failure{Expected: p.kind == notOpaque, Text: strings.TrimSpace(text.String()), Token: token}, p
+}
+
+// Replay runs the token's schedule of program. It reports no Failure if the same
+// steps now end well, and then text lists them. It is an error if the steps differ.
+func (t *Token) Replay(ctx context.Context, engine stm.Definition, program Program) (report Report, text string, err error) {
+	if engine.Name != t.Engine {
+		return report, "", fmt.Errorf("the schedule is for engine %s, not %s", t.Engine, engine.Name)
+	}
+	switch mem, err := engine.Open(t.Options()...); {
+	case err != nil:
+		return report, "", fmt.Errorf("the schedule does not fit: %w", err)
+	case mem.Traits().InPlace:
+		return report, "", fmt.Errorf("the schedule does not fit: engine %s only locks, and has no schedules", t.Engine)
+	}
+	failure, p := replay(ctx, Target{engine, t.Options()}, program, t.switches)
+	switch report = (Report{Schedules: 1, Covered: -1}); {
+	case p.kind == malformed:
+		return report, "", errors.New(p.text)
+	case p.kind.inconclusive():
+		report.Obstacle = p.text
+	case failure.Token.String() != t.String():
+		return report, "", fmt.Errorf("the schedule does not fit: engine %s or the program takes other steps than when the token was made, so explore again", t.Engine)
+	case p.kind == sound:
+		text = failure.Text
+	default:
+		report.Failure = failure
+	}
+	return report, text, nil
+}
+
+// Count gives a number with its noun.
+func Count[N int | int64](n N, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

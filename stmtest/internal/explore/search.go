@@ -1,0 +1,189 @@
+package explore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/stmbench7-go/stmbench7/stm"
+)
+
+// A Program is something to explore: a [Script] or a [Custom].
+type Program interface {
+	// instantiate sets the program up in m's new Memory.
+	instantiate(m *machine) instance
+}
+
+// An instance is a program that is ready for one schedule.
+type instance struct {
+	goroutines []func(context.Context) error
+	// touch is the body of a transaction that runs before them.
+	touch func(*stm.Tx) error
+	// judge runs when all have finished.
+	judge func() problem
+}
+
+// A Search says which schedules to run.
+type Search struct {
+	// Preemptions is the bound, or under Random the number of priority drops.
+	Preemptions       int
+	Random, Unreduced bool
+	Seed              int64
+	// Deadline and MaxSchedules end the search early, unless they are zero.
+	Deadline     time.Time
+	MaxSchedules int64
+
+	// wantsOpacity ends the search at a lost opacity, even one that is announced.
+	wantsOpacity bool
+	// visit, if set, is called after each schedule that ran to its end.
+	visit func(*machine)
+}
+
+// A Report is what a search found.
+type Report struct {
+	Schedules int64
+	// Jittered counts the schedules whose end was left to random backoff.
+	Jittered int64
+	// Covered is the highest bound whose schedules have all run, or -1.
+	Covered int
+	// Obstacle is why the program cannot be explored, if it cannot.
+	Obstacle string
+	// Failure is nil if every schedule was sound.
+	Failure *Failure
+}
+
+// A strategy is a policy for one schedule after another.
+type strategy interface {
+	policy
+	// advance learns from the schedule that m has run, and reports whether there is another.
+	advance(m *machine) bool
+}
+
+// A finding is a schedule and its problem.
+type finding struct {
+	problem
+	program  Program
+	switches []switchTo
+}
+
+// Explore searches the program's schedules until one fails, and shrinks that one.
+// A failure that the engine's traits announce does not end the search, and is
+// reported only if there is no other. The error is for a malformed program.
+func Explore(ctx context.Context, target Target, program Program, s Search) (Report, error) {
+	report, found := s.run(ctx, target, program)
+	if found.kind >= notOpaque {
+		small := shrink(ctx, target, found, s)
+		failure, p := replay(context.WithoutCancel(ctx), target, small.program, small.switches)
+		if report.Failure = failure; p.kind != found.kind {
+			// It did fail, so the verdict stands; but no token would bring it back.
+			report.Failure = &Failure{Expected: found.kind == notOpaque, Text: found.text + "\nThere is no token, because " + errUnrepeatable.text + "."}
+		}
+	}
+	if found.kind == malformed {
+		return report, errors.New(found.text)
+	}
+	if found.kind.inconclusive() {
+		report.Obstacle = found.text
+	}
+	return report, nil
+}
+
+// run returns the problem that ended the search, or else the first lost opacity.
+func (s Search) run(ctx context.Context, target Target, program Program) (Report, finding) {
+	m := newMachine(target, program)
+	w := &walk{Search: s, machine: m, report: Report{Covered: -1}}
+	if p := m.guard(ctx, func() { w.all(ctx) }); p.kind != sound {
+		return Report{Schedules: m.schedules.Load(), Covered: -1}, finding{problem: p}
+	}
+	w.report.Schedules = m.schedules.Load()
+	return w.report, w.found
+}
+
+// A walk is a search in progress.
+type walk struct {
+	Search
+	machine *machine
+	report  Report
+	found   finding
+}
+
+func (w *walk) all(ctx context.Context) {
+	if w.Random {
+		w.follow(ctx, newPCT(w.Seed, w.Preemptions))
+		return
+	}
+	// Raising the bound by steps repeats a small share of the work. In return the
+	// simplest failure comes first, and a search cut short has still shown something.
+	for bound := 0; bound <= w.Preemptions && w.follow(ctx, &exhaustive{bound: bound, reduce: !w.Unreduced}); bound++ {
+		w.report.Covered = bound
+	}
+}
+
+// follow runs the strategy's schedules, and reports whether it came to their end.
+func (w *walk) follow(ctx context.Context, next strategy) bool {
+	for m := w.machine; !w.over(ctx); {
+		p := m.run(next)
+		if p.kind != sound && (w.found.kind == sound || w.ends(p.kind)) {
+			w.found = finding{p, m.program, m.switches()}
+		}
+		if p.kind != sound && w.ends(p.kind) {
+			return false
+		}
+		if m.jitter != nil {
+			w.report.Jittered++
+		}
+		if w.visit != nil {
+			w.visit(m)
+		}
+		if !next.advance(m) {
+			if m.problem.kind == unrepeatable {
+				w.found = finding{problem: m.problem}
+			}
+			return m.problem.kind != unrepeatable
+		}
+	}
+	return false
+}
+
+// ends reports whether a problem ends the search. Most leave the machine unusable.
+func (w *walk) ends(k kind) bool { return k != notOpaque || w.wantsOpacity }
+
+func (w *walk) over(ctx context.Context) bool {
+	n := w.machine.schedules.Load()
+	return ctx.Err() != nil || w.MaxSchedules > 0 && n >= w.MaxSchedules ||
+		n > 0 && !w.Deadline.IsZero() && time.Now().After(w.Deadline)
+}
+
+// A Custom is a program written in Go. It is called before each schedule.
+type Custom func(*Stage)
+
+// A Stage collects the parts of a Custom program.
+type Stage struct {
+	machine    *machine
+	Goroutines []func(context.Context) error
+	Checks     []func(context.Context) error
+}
+
+// Memory returns the schedule's Memory.
+func (s *Stage) Memory() *stm.Memory { return s.machine.memory }
+
+// Label names the Vars and Words in what pointer points to.
+func (s *Stage) Label(name string, pointer any) { s.machine.label(name, pointer) }
+
+func (c Custom) instantiate(m *machine) instance {
+	stage := &Stage{machine: m}
+	c(stage)
+	return instance{
+		goroutines: stage.Goroutines,
+		touch:      func(*stm.Tx) error { return nil },
+		judge: func() problem {
+			for _, check := range stage.Checks {
+				if err := check(m.ctx); err != nil {
+					return problem{failed, fmt.Sprint("the final check returned: ", err)}
+				}
+			}
+			return problem{}
+		},
+	}
+}

@@ -1,0 +1,105 @@
+package explore
+
+import (
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/stmbench7-go/stmbench7/stm"
+)
+
+// A Token is all that it takes to repeat a schedule. Its text needs no quoting in a shell:
+//
+//	tl2,backoff:wx.wy/rx.ry:0b17a:5c1e09f3
+//
+// The fields are the engine with its manager, validation and stamps; the script,
+// or "go"; the switches, each a step and a goroutine's letter; and a fingerprint
+// of the steps followed by a checksum of the token.
+type Token struct {
+	Engine string
+	// Script is nil for a Custom program.
+	Script *Script
+
+	manager, validation string
+	stamps              bool
+	switches            []switchTo
+	fingerprint         uint16
+}
+
+const (
+	customProgram = "go"
+	stampsOption  = "stamps"
+	checksumWidth = 4
+)
+
+var (
+	packScript   = strings.NewReplacer(" | ", "/", "; ", "+", " ", ".")
+	unpackScript = strings.NewReplacer("/", "|", "+", ";", ".", " ")
+	tokenShape   = regexp.MustCompile(`^([^:]+):([^:]+):((?:\d{1,5}[a-h])*):([0-9a-f]{4})[0-9a-f]{4}$`)
+	switchShape  = regexp.MustCompile(`(\d+)([a-h])`)
+)
+
+// Options returns the options that the schedule ran under.
+func (t *Token) Options() []stm.Option {
+	options := []stm.Option{stm.WithManager(t.manager), stm.WithValidation(t.validation)}
+	if t.stamps {
+		options = append(options, stm.WithStamps())
+	}
+	return options
+}
+
+// String returns the text that ParseToken reads.
+func (t *Token) String() string {
+	settings := []string{url.QueryEscape(t.Engine), t.manager, url.QueryEscape(t.validation), ""}
+	if t.stamps {
+		settings[3] = stampsOption
+	}
+	program := customProgram
+	if t.Script != nil {
+		program = packScript.Replace(t.Script.String())
+	}
+	text := strings.TrimRight(strings.Join(settings, ","), ",") + ":" + program + ":"
+	for _, s := range t.switches {
+		text += fmt.Sprintf("%d%c", s.step, 'a'+s.goroutine)
+	}
+	text += fmt.Sprintf(":%04x", t.fingerprint)
+	return text + checksum(text)
+}
+
+func checksum(text string) string {
+	return fmt.Sprintf("%04x", uint16(crc32.ChecksumIEEE([]byte(text))))
+}
+
+// ParseToken reads a token, and refuses one that was cut or changed.
+func ParseToken(text string) (*Token, error) {
+	text = strings.TrimSpace(text)
+	fields := tokenShape.FindStringSubmatch(text)
+	if fields == nil {
+		return nil, errors.New("not a schedule token, which looks like tl2,backoff:wx.wy/rx.ry:0b17a:5c1e09f3")
+	}
+	errDamaged := errors.New("the schedule token is damaged: copy it again, whole and unchanged")
+	if end := len(text) - checksumWidth; checksum(text[:end]) != text[end:] {
+		return nil, errDamaged
+	}
+	// What does not parse comes out differently, which the last comparison catches.
+	settings := strings.Split(fields[1]+",,,", ",")
+	t := &Token{manager: settings[1], stamps: settings[3] == stampsOption}
+	t.Engine, _ = url.QueryUnescape(settings[0])
+	t.validation, _ = url.QueryUnescape(settings[2])
+	if fields[2] != customProgram {
+		t.Script, _ = ParseScript(unpackScript.Replace(fields[2]))
+	}
+	for _, s := range switchShape.FindAllStringSubmatch(fields[3], -1) {
+		at, _ := strconv.Atoi(s[1])
+		t.switches = append(t.switches, switchTo{at, int(s[2][0] - 'a')})
+	}
+	fingerprint, _ := strconv.ParseUint(fields[4], 16, 16)
+	if t.fingerprint = uint16(fingerprint); t.String() != text {
+		return nil, errDamaged
+	}
+	return t, nil
+}

@@ -1,0 +1,272 @@
+package explore
+
+import (
+	"fmt"
+	"math/bits"
+	"math/rand/v2"
+	"strings"
+)
+
+// Whose turn it is.
+//
+//  1. The running goroutine goes on. Taking the turn from it is a preemption.
+//  2. When it finishes or pauses, any goroutine that is not paused may follow.
+//     If all are paused, the one that paused first follows. This is fair, so a
+//     retry loop against a preempted owner is not taken for a livelock.
+//  3. Any other paused goroutine may follow too, but that is overtaking, which a
+//     search rations. It is how a timeout expires while the owner stands still.
+//  4. After an untimed pause a goroutine cannot run until something that it
+//     touched before the pause has been written since. If nobody can run, all
+//     look again, since a wait may count its rounds or watch a plain atomic.
+//  5. After many pauses the policy is no longer asked, and seeded jitter decides,
+//     as real backoff would. Only what survives that is a livelock or deadlock.
+const (
+	// spinLength is how many steps on objects touched before count as a pause,
+	// for a loop that spins without saying so.
+	spinLength = 256
+	// jitterFrom is the number of pauses that starts rule 5.
+	jitterFrom = 64
+	// A schedule hangs at maxStalls. Spinning counts for little, so that a
+	// zombie's endless loop has time to use up its budget of accesses.
+	maxStalls      = 1 << 17
+	stallsPerPause = 1 << 6
+	// maxSteps bounds the steps that a policy decides.
+	maxSteps = 1 << 16
+	// maxJitterSteps ends a schedule that neither hangs nor finishes.
+	maxJitterSteps = 2 * maxStalls * spinLength
+)
+
+// none is no goroutine.
+const none = -1
+
+// A set is a set of goroutines.
+type set uint8
+
+func only(id int) set         { return 1 << uint(id) } // empty for none
+func (s set) has(id int) bool { return s&only(id) != 0 }
+func (s set) first() int      { return bits.TrailingZeros8(uint8(s)) }
+func (s *set) add(id int)     { *s |= only(id) }
+func (s *set) remove(id int)  { *s &^= only(id) }
+
+// anything is the object of a step that does not say what it accesses.
+const anything = 0
+
+// A step is one access by one goroutine.
+type step struct {
+	object    int32 // numbered in the order in which the schedule meets them
+	goroutine int8
+	write     bool
+	// begins and ends mark a transaction's first and last step. Their order across
+	// goroutines is the real-time order, which the history checker judges.
+	begins, ends bool
+	pauses       bool // the goroutine pauses before its next step
+	unusual      bool // the policy did not make the usual choice
+	preempts     bool
+}
+
+// dependsOn reports whether the order of two goroutines' steps can matter.
+func (s step) dependsOn(t step) bool {
+	return s.object == anything || t.object == anything ||
+		s.object == t.object && (s.write || t.write) ||
+		s.begins && t.ends || s.ends && t.begins
+}
+
+// A choice is the situation before a step.
+type choice struct {
+	running  int // the goroutine of rule 1, or none
+	usual    int // who goes if nothing says otherwise
+	runnable set
+	fair     set // who may go with no preemption and no overtaking
+}
+
+// A policy picks the goroutine for each step, from c.runnable.
+type policy interface {
+	choose(m *machine, c choice) int
+}
+
+type object struct {
+	pointer  any // keeps its address from being reused
+	watchers set // who has touched it since their last pause
+}
+
+// turns is the state of one schedule.
+type turns struct {
+	trace     []step // the steps before any jitter
+	steps     int
+	objects   []object
+	objectIDs map[uintptr]int32
+
+	live, paused set
+	waiting      set // paused with no time limit
+	stale        set // something that they watch has been written
+
+	pauses, stalls int
+	lastTimed      int // the number of the latest timed pause
+	lastFinish     int // the steps taken when a goroutine last finished
+	jitter         *rand.Rand
+	burst          int // pauses that the goroutine picked by jitter still runs through
+}
+
+func (t *turns) reset() {
+	clear(t.objectIDs)
+	*t = turns{trace: t.trace[:0], objects: append(t.objects[:0], object{}), objectIDs: t.objectIDs}
+}
+
+func (t *turns) identify(address uintptr, pointer any) int32 {
+	id, known := t.objectIDs[address]
+	if !known {
+		id = int32(len(t.objects))
+		t.objects, t.objectIDs[address] = append(t.objects, object{pointer: pointer}), id
+	}
+	return id
+}
+
+// lastStepOf returns the step just taken, if it is id's and was traced.
+func (t *turns) lastStepOf(id int) *step {
+	if n := len(t.trace); n > 0 && n == t.steps && int(t.trace[n-1].goroutine) == id {
+		return &t.trace[n-1]
+	}
+	return nil
+}
+
+func (t *turns) finish(id int) {
+	t.live.remove(id)
+	t.paused.remove(id)
+	t.stalls, t.lastFinish = 0, t.steps
+}
+
+func (m *machine) detectSpin(id int) {
+	g := &m.goroutines[id]
+	if g.repeats++; m.paused.has(id) || !m.objects[g.pending.object].watchers.has(id) {
+		g.repeats = 0
+	} else if g.repeats >= spinLength {
+		g.repeats = 0
+		m.pause(id, true, 1)
+	}
+}
+
+func (m *machine) pause(id int, timed bool, stalls int) {
+	m.pauses++
+	m.stalls += stalls
+	m.paused.add(id)
+	m.goroutines[id].pausedAt = m.pauses
+	if s := m.lastStepOf(id); s != nil {
+		s.pauses = true
+	}
+	if timed {
+		m.lastTimed = m.pauses
+		m.note(id, "backs off")
+	} else {
+		m.waiting.add(id)
+		m.note(id, "waits")
+	}
+}
+
+// decide picks the next goroutine and records its pending step as taken. It
+// returns none, and sets the problem, if the schedule cannot go on.
+func (m *machine) decide() int {
+	c := m.situation()
+	var next int
+	switch {
+	case m.stalls >= maxStalls:
+		m.problem = m.hang()
+	case m.pauses >= jitterFrom && m.steps < maxJitterSteps:
+		next = m.byJitter(c)
+	case m.steps >= maxSteps:
+		m.problem = problem{tooLong, fmt.Sprintf("a schedule is longer than %d steps: explore a smaller program", maxSteps)}
+	default:
+		next = m.policy.choose(m, c)
+		s := m.goroutines[next].pending
+		s.unusual, s.preempts = next != c.usual, c.running != none && next != c.running
+		m.trace = append(m.trace, s)
+	}
+	if m.problem.kind != sound {
+		return none
+	}
+	m.take(next, c)
+	return next
+}
+
+func (m *machine) situation() choice {
+	c := choice{running: none, runnable: m.live &^ (m.waiting &^ m.stale)}
+	if c.runnable == 0 {
+		c.runnable = m.live
+	}
+	switch c.fair = c.runnable &^ m.paused; {
+	case c.fair.has(m.current):
+		c.running, c.fair = m.current, only(m.current)
+	case c.fair == 0:
+		longest := c.runnable.first()
+		for id := range m.goroutines {
+			if c.runnable.has(id) && m.goroutines[id].pausedAt < m.goroutines[longest].pausedAt {
+				longest = id
+			}
+		}
+		c.fair = only(longest)
+	}
+	c.usual = c.fair.first()
+	return c
+}
+
+// take keeps the books for id's pending step.
+func (m *machine) take(id int, c choice) {
+	g := &m.goroutines[id]
+	if m.paused.has(id) {
+		m.paused.remove(id)
+		m.waiting.remove(id)
+		m.stale.remove(id)
+		for i := range m.objects {
+			m.objects[i].watchers.remove(id)
+		}
+	}
+	o := &m.objects[g.pending.object]
+	switch o.watchers.add(id); {
+	case g.pending.object == anything:
+		m.stale |= m.live &^ only(id)
+	case g.pending.write:
+		m.stale |= (o.watchers | m.objects[anything].watchers) &^ only(id)
+	}
+	if g.starting {
+		g.starting, g.began = false, m.steps
+	}
+	if m.narrator != nil {
+		m.narrator.take(m.steps, id, c.running)
+	}
+	if m.steps++; m.steps%64 == 0 {
+		m.heartbeat.Add(1)
+	}
+}
+
+// byJitter is rule 5. Its seed is part of the schedule, so a replay repeats it.
+func (m *machine) byJitter(c choice) int {
+	if m.jitter == nil {
+		m.jitter = rand.New(rand.NewPCG(uint64(m.steps), 0))
+	}
+	switch {
+	case c.running != none:
+		return c.running
+	case m.burst > 0 && c.runnable.has(m.current):
+		m.burst--
+		return m.current
+	}
+	m.burst = m.jitter.IntN(1 << m.jitter.IntN(6))
+	for {
+		if id := m.jitter.IntN(MaxGoroutines); c.runnable.has(id) {
+			return id
+		}
+	}
+}
+
+func (m *machine) hang() problem {
+	var names []string
+	for id := range m.goroutines {
+		if m.live.has(id) {
+			names = append(names, goroutineName(id))
+		}
+	}
+	who := strings.Join(names, " and ")
+	if m.pauses-m.lastTimed > maxStalls/stallsPerPause/2 {
+		return problem{deadlock, "deadlock: " + who + " would wait for ever"}
+	}
+	return problem{livelock, fmt.Sprintf("livelock: %s did not finish in %d steps, under fair scheduling and random backoff", who, m.steps)}
+}

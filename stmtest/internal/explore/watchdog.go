@@ -1,0 +1,70 @@
+package explore
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+// A goroutine that blocks on a real mutex or channel stops the whole machine,
+// since whoever could release it is suspended. The watchdog counts its own ticks
+// and not the time, so a process that stood still is not taken for that.
+const (
+	tick          = 50 * time.Millisecond
+	ticksToGiveUp = 40
+)
+
+// guard calls work on another goroutine, and then closes the machine. If it
+// returns a problem, work has not returned and what it writes must be left alone.
+func (m *machine) guard(ctx context.Context, work func()) problem {
+	returned := make(chan bool, 1)
+	go func() {
+		ok := false
+		defer func() {
+			m.close(false)
+			returned <- ok
+		}()
+		work()
+		ok = true
+	}()
+	ticker := time.NewTicker(tick)
+	defer ticker.Stop()
+	for last, quiet := int64(0), 0; quiet < ticksToGiveUp && (quiet == 0 || ctx.Err() == nil); quiet++ {
+		select {
+		case ok := <-returned:
+			if !ok {
+				return problem{abandoned, "the program's setup or check called runtime.Goexit"}
+			}
+			return problem{}
+		case <-ticker.C:
+		}
+		if beat := m.heartbeat.Load(); beat != last {
+			last, quiet = beat, -1
+		}
+	}
+	// Letting the others go usually frees the blocked one, and its mutex.
+	go m.close(true)
+	if ctx.Err() != nil {
+		return problem{abandoned, "interrupted"}
+	}
+	select {
+	case <-returned:
+	case <-time.After(10 * tick):
+	}
+	return problem{blocked, "a goroutine blocks outside any scheduling point, on a mutex or a channel for instance, so its schedules cannot be controlled"}
+}
+
+// close ends the context and lets every suspended goroutine run to its end.
+func (m *machine) close(together bool) {
+	m.closed.Store(true)
+	m.cancel()
+	var ending sync.WaitGroup
+	for id := range m.goroutines {
+		if g := &m.goroutines[id]; g.claim.CompareAndSwap(false, true) && g.stop != nil {
+			ending.Go(g.stop) // which passes on a Goexit, so it needs a goroutine to itself
+		}
+		if !together {
+			ending.Wait()
+		}
+	}
+}
