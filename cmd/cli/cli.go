@@ -26,6 +26,7 @@ func commands() []command {
 		runCommand(),
 		listCommand(),
 		replayCommand(),
+		checkCommand(), crashCommand(), kitJobCommand(),
 		exploreCommand(),
 		sweepCommand(), sweepTrialCommand(),
 		reportCommand(),

@@ -20,6 +20,7 @@ func topics() []topic {
 		{"managers", listManagers},
 		{"operations", listOperations},
 		{"sizes", listSizes},
+		{"checks", listChecks},
 		{"faults", listFaults},
 	}
 }

@@ -1,0 +1,213 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/stmbench7-go/stmbench7/cmd/internal/child"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/kit"
+	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/stmtest"
+	_ "github.com/stmbench7-go/stmbench7/stmtest/faulty" // the seeded faults
+	"github.com/stmbench7-go/stmbench7/workloads"
+)
+
+// A kitSuite is what sets the commands check and crash apart.
+type kitSuite struct {
+	command, noun string
+	items         []stmtest.Description
+	// costs says that the table shows each item's size, time and memory.
+	costs bool
+}
+
+func checkSuite() kitSuite { return kitSuite{"check", "check", stmtest.Checks(), false} }
+func crashSuite() kitSuite { return kitSuite{"crash", "scenario", stmtest.Scenarios(), true} }
+
+const kitHelp = `
+Each runs in a process of its own, under a deadline and a memory cap. One that runs
+out of time is undecided. A failure that the engine's traits announce is shown as
+expected; any other gives exit status 1. "stmbench7 list checks" has their names.`
+
+func checkCommand() command {
+	return command{
+		name:    "check",
+		summary: "check that an engine is correct",
+		help:    "Runs the conformance checks: scripted interleavings first, and then stress." + kitHelp,
+		setup:   checkSuite().setup,
+	}
+}
+
+func crashCommand() command {
+	return command{
+		name:    "crash",
+		summary: "try an engine on huge transactions",
+		help:    "Runs the scenarios with huge transactions, which break STMs that pass small tests." + kitHelp,
+		setup:   crashSuite().setup,
+	}
+}
+
+func kitJobCommand() command {
+	return command{name: kit.Command, hidden: true, help: "Runs one check or scenario for a parent process.", setup: func(*pflag.FlagSet) action {
+		return func(ctx context.Context, con console, _ []string) error { return kit.Serve(ctx, con.in, con.out) }
+	}}
+}
+
+func listChecks() (listing, error) {
+	type row struct {
+		stmtest.Description
+		Command string `json:"command"`
+	}
+	l := listing{header: []string{"check", "command", "what it tries"}}
+	for _, s := range []kitSuite{checkSuite(), crashSuite()} {
+		for _, item := range s.items {
+			l.add(row{item, s.command}, item.Name, s.command, item.Summary)
+		}
+	}
+	return l, nil
+}
+
+func (s kitSuite) setup(flags *pflag.FlagSet) action {
+	var (
+		names   = []string{workloads.DefaultEngine}
+		options engineFlags
+		only    []string
+		job     = kit.Job{Scale: 1, Timeout: stmtest.DefaultTimeout}
+	)
+	if child.CanCap {
+		job.MemCap = kit.DefaultMemCap
+	}
+	flags.Var(listValue(&names, parseName), "stm", "the engines, or all; see \"list engines\" and \"list faults\"")
+	options.addOptions(flags)
+	flags.Var(listValue(&only, s.parseItem), "only", "run only these "+s.noun+"s")
+	flags.Var(value[float64]{to: &job.Scale, kind: "FACTOR", parse: parseKitScale}, "scale", "shrink or grow the work by this factor")
+	flags.Int64Var(&job.Seed, "seed", 1, "the seed of the random transactions")
+	flags.Var(durationValue(&job.Timeout, false), "timeout", "the deadline of each "+s.noun)
+	flags.Var(bytesValue(&job.MemCap), "mem-cap", "the most resident memory for each "+s.noun+" (Linux only)")
+	format := addFormatFlag(flags, "text", "json")
+
+	return func(ctx context.Context, con console, _ []string) error {
+		if err := checkKitCap(job.MemCap); err != nil {
+			return err
+		}
+		engines, err := kitEngines(con, names, options)
+		if err != nil {
+			return err
+		}
+		if only != nil {
+			s.items = slices.DeleteFunc(s.items, func(d stmtest.Description) bool { return !slices.Contains(only, d.Name) })
+		}
+		job.CM, job.Wait, job.Validation = options.cm, options.wait, options.validation
+		table := newKitTable(con.out, s, engines, *format == "json")
+		for _, job.STM = range engines {
+			for _, item := range s.items {
+				job.Name = item.Name
+				r, err := kit.Run(ctx, job)
+				if err != nil {
+					return err
+				}
+				if r.Verdict == stmtest.Fail || r.Verdict == stmtest.Undecided {
+					r.Repeat = s.repeat(job, flags)
+				}
+				if err := table.add(r); err != nil {
+					return fmt.Errorf("writing the output: %w", err)
+				}
+			}
+		}
+		return table.finish()
+	}
+}
+
+func (s kitSuite) parseItem(text string) (string, error) {
+	var choices []string
+	for _, item := range s.items {
+		if strings.EqualFold(text, item.Name) {
+			return item.Name, nil
+		}
+		choices = append(choices, item.Name)
+	}
+	return "", fmt.Errorf("unknown %s %q (choose from %s)", s.noun, text, strings.Join(choices, ", "))
+}
+
+func parseKitScale(text string) (float64, error) {
+	scale, err := strconv.ParseFloat(text, 64)
+	if err != nil || !(scale >= stmtest.MinScale && scale <= stmtest.MaxScale) {
+		return 0, fmt.Errorf("want a number from %v to %v", stmtest.MinScale, stmtest.MaxScale)
+	}
+	return scale, nil
+}
+
+func checkKitCap(bytes int64) error {
+	// Below this the program itself would not fit, and every engine would be blamed.
+	const least = 50_000_000
+	switch {
+	case bytes > 0 && !child.CanCap:
+		return usagef("--mem-cap: %w", child.ErrNoCap)
+	case bytes > 0 && bytes < least:
+		return usagef("--mem-cap must be at least %s", formatBytes[int64](least))
+	}
+	return nil
+}
+
+// kitEngines resolves the list of --stm. An engine that only "all" brought in is
+// left out, with a note, if an option does not apply to it.
+func kitEngines(con console, names []string, options engineFlags) (engines []string, err error) {
+	var refusal error
+	for _, name := range names {
+		all := strings.EqualFold(name, "all")
+		candidates := slices.DeleteFunc(stm.Engines(), func(d stm.Definition) bool { return d.Hidden })
+		if !all {
+			d, err := stm.Lookup(name)
+			if err != nil {
+				return nil, usage(err)
+			}
+			candidates = []stm.Definition{d}
+		}
+		for _, d := range candidates {
+			switch err := kitOptionsApply(d, options); {
+			case all && errors.Is(err, stm.ErrNotApplicable):
+				refusal = err
+				fmt.Fprintf(con.err, "stmbench7: leaving out %s: %s\n", d.Name, printable(err.Error()))
+			case err != nil:
+				return nil, usage(err)
+			case !slices.Contains(engines, d.Name):
+				engines = append(engines, d.Name)
+			}
+		}
+	}
+	if engines == nil {
+		return nil, usage(refusal)
+	}
+	return engines, nil
+}
+
+// kitOptionsApply checks options with a stand-in for d's own code, which is not
+// to be trusted in this process.
+func kitOptionsApply(d stm.Definition, options engineFlags) error {
+	standIn, err := stm.Lookup("coarse")
+	if err == nil {
+		d.New = standIn.New
+		_, err = d.Open(options.options()...)
+	}
+	return err
+}
+
+// repeat returns the command that runs job alone.
+func (s kitSuite) repeat(job kit.Job, flags *pflag.FlagSet) string {
+	args := []string{s.command, "--stm", job.STM, "--only", job.Name}
+	flags.Visit(func(f *pflag.Flag) {
+		switch f.Name {
+		case "stm", "only", "format":
+		case "mem-cap":
+			args = append(args, "--mem-cap", strconv.FormatInt(job.MemCap, 10)) // the flag's own text is rounded
+		default:
+			args = append(args, "--"+f.Name, f.Value.String())
+		}
+	})
+	return commandLine(args)
+}

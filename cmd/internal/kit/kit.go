@@ -1,0 +1,158 @@
+// Package kit runs one of stmtest's checks or scenarios in a child process, so
+// that a fatal error, exhausted memory or a runaway goroutine is a verdict on that
+// one alone.
+package kit
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/stmbench7-go/stmbench7/cmd/internal/child"
+	"github.com/stmbench7-go/stmbench7/contention"
+	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/stmtest"
+)
+
+const (
+	// Command is the child's only argument. The program must answer it by calling [Serve].
+	Command = "kit-job"
+	// DefaultMemCap holds where [child.CanCap]; elsewhere the default is no cap.
+	DefaultMemCap = 4_000_000_000
+	// grace is how long after its own deadline a child that has not answered is killed.
+	grace = 5 * time.Second
+	// marker starts the child's messages, since an engine may print too.
+	marker = "\x00kit "
+)
+
+// A Job is one check or scenario on one engine. Zero values select the defaults.
+type Job struct {
+	STM, CM, Wait, Validation string
+	// Name is one of stmtest.Checks or stmtest.Scenarios.
+	Name    string
+	Scale   float64
+	Seed    int64
+	Timeout time.Duration
+	// MemCap is the most resident bytes.
+	MemCap int64
+}
+
+// A Result is a verdict and what it cost.
+type Result struct {
+	stmtest.Result
+	// Size is a scenario's size in words.
+	Size string `json:"size,omitempty"`
+	// Elapsed includes the start of the process. ElapsedS is the same in seconds.
+	Elapsed  time.Duration `json:"-"`
+	ElapsedS float64       `json:"elapsed_s"`
+	// PeakRSS is in bytes, and is 0 where it is not known.
+	PeakRSS int64 `json:"peak_rss_bytes,omitempty"`
+}
+
+// A message is one line from the child. Each sets some of the fields.
+type message struct {
+	Size    string          `json:",omitempty"`
+	Result  *stmtest.Result `json:",omitempty"`
+	PeakRSS int64           `json:",omitempty"`
+}
+
+// Run runs a job. The error is for a child that could not be started, or is ctx's.
+func Run(ctx context.Context, job Job) (Result, error) {
+	job.Timeout = cmp.Or(job.Timeout, stmtest.DefaultTimeout)
+	if child.CanCap {
+		job.MemCap = cmp.Or(job.MemCap, DefaultMemCap)
+	}
+	input, err := json.Marshal(job)
+	if err != nil {
+		return Result{}, err
+	}
+	// Under the race detector a process idles for a second as it exits.
+	env := []string{"GORACE=atexit_sleep_ms=0 " + os.Getenv("GORACE")}
+	if job.MemCap > 0 {
+		// So that garbage alone does not reach the cap.
+		env = append(env, fmt.Sprintf("GOMEMLIMIT=%d", job.MemCap/10*8))
+	}
+	ran, err := child.Run(ctx, child.Command{
+		Args: []string{Command}, Stdin: input, Env: env, Timeout: max(job.Timeout, job.Timeout+grace), MaxRSS: job.MemCap,
+	})
+	if err = cmp.Or(err, ctx.Err()); err != nil {
+		return Result{}, err
+	}
+	return job.judge(ran), nil
+}
+
+func (job Job) judge(ran child.Result) Result {
+	var said message
+	for line := range bytes.Lines(ran.Stdout) {
+		if _, text, ours := bytes.Cut(line, []byte(marker)); ours {
+			_ = json.Unmarshal(text, &said) // a torn line says nothing
+		}
+	}
+	r := Result{
+		Result: stmtest.Result{STM: job.STM, Name: job.Name, Verdict: stmtest.Fail},
+		Size:   said.Size, Elapsed: ran.Elapsed, ElapsedS: ran.Elapsed.Seconds(), PeakRSS: max(ran.PeakRSS, said.PeakRSS),
+	}
+	switch {
+	case said.Result != nil && (ran.Cause == "" || said.Result.Unexpected()):
+		r.Result = *said.Result
+	case ran.End == child.TimedOut:
+		r.Verdict, r.Detail = stmtest.Undecided, fmt.Sprintf("out of time after %v", job.Timeout)
+	case ran.End == child.OutOfMemory:
+		r.Detail = "out of memory: " + ran.Cause
+	case ran.End == child.Crashed:
+		r.Detail = "crashed: " + ran.Cause + excerpt(ran.Stderr, ran.Cause)
+	default:
+		r.Detail = "the process ended without a verdict: " + cmp.Or(ran.Cause, "exit status 0")
+	}
+	return r
+}
+
+// excerpt returns the first lines after cause that are not the runtime's own frames.
+func excerpt(stderr []byte, cause string) string {
+	const most = 8
+	_, trace, _ := strings.Cut(string(stderr), cause)
+	var lines []string
+	for line := range strings.Lines(trace) {
+		line = strings.TrimSpace(line)
+		if line != "" && !strings.HasPrefix(line, "runtime") && !strings.Contains(line, "/runtime/") && len(lines) < most {
+			lines = append(lines, "\n"+line)
+		}
+	}
+	return strings.Join(lines, "")
+}
+
+// Serve is the child's side: it reads a job, runs it, and writes what [Run] expects.
+func Serve(ctx context.Context, in io.Reader, out io.Writer) error {
+	var job Job
+	if err := json.NewDecoder(in).Decode(&job); err != nil {
+		return fmt.Errorf("reading the job: %w", err)
+	}
+	engine, err := stm.Lookup(job.STM)
+	if err != nil {
+		return err
+	}
+	say := func(m message) {
+		text, _ := json.Marshal(m) // it holds only strings and numbers
+		fmt.Fprintf(out, "%s%s\n", marker, text)
+	}
+	run := stmtest.Check
+	if slices.ContainsFunc(stmtest.Scenarios(), func(d stmtest.Description) bool { return strings.EqualFold(d.Name, job.Name) }) {
+		run = stmtest.Crash
+	}
+	results, err := run(ctx, engine, stmtest.Config{
+		Options: []stm.Option{stm.WithManager(job.CM), stm.WithWait(contention.WaitPolicy(job.Wait)), stm.WithValidation(job.Validation)},
+		Only:    []string{job.Name}, Scale: job.Scale, Seed: job.Seed, Timeout: job.Timeout,
+		OnSize: func(_, size string) { say(message{Size: size}) },
+	})
+	if err == nil {
+		say(message{Result: &results[0], PeakRSS: ownPeak()})
+	}
+	return err
+}

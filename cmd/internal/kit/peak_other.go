@@ -1,0 +1,5 @@
+//go:build !linux
+
+package kit
+
+func ownPeak() int64 { return 0 }

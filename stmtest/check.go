@@ -1,0 +1,153 @@
+package stmtest
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/stmtest/internal/conformance"
+	"github.com/stmbench7-go/stmbench7/stmtest/internal/probe"
+	"github.com/stmbench7-go/stmbench7/stmtest/internal/scenario"
+)
+
+// The default and the limits of a [Config].
+const (
+	DefaultTimeout = time.Minute
+	MinScale       = 0.001
+	MaxScale       = 100
+)
+
+// A Config says how to run checks or scenarios. The zero Config runs them all at full size.
+type Config struct {
+	// Options open the engine: its manager, wait policy and validation.
+	Options []stm.Option
+	// Only picks checks or scenarios by name, in any letter case.
+	Only []string
+	// Scale multiplies the sizes of scenarios and the lengths of stress checks. 0 means 1.
+	Scale float64
+	// Seed decides the random transactions, but not how goroutines interleave.
+	Seed int64
+	// Timeout is for each check, which is undecided if it runs out. 0 means [DefaultTimeout].
+	Timeout time.Duration
+	// OnSize, if set, is told a scenario's size in words, before the work that may kill the process.
+	OnSize func(name, size string)
+}
+
+// A Description names a check or a scenario.
+type Description struct {
+	Name    string `json:"name"`
+	Summary string `json:"summary"`
+}
+
+// Checks lists what [Check] runs, in order.
+func Checks() []Description { return describeSpecs(conformance.Checks()) }
+
+// Scenarios lists what [Crash] runs, in order.
+func Scenarios() []Description { return describeSpecs(scenario.Scenarios()) }
+
+func describeSpecs(specs []probe.Spec) []Description {
+	all := make([]Description, len(specs))
+	for i, s := range specs {
+		all[i] = Description{s.Name, s.Summary}
+	}
+	return all
+}
+
+// Test runs every conformance check on an engine, which need not be registered.
+// It fails t for each unexpected failure, and logs whatever else did not pass.
+func Test(t testing.TB, engine stm.Definition, opts ...stm.Option) {
+	t.Helper()
+	results, err := Check(t.Context(), engine, Config{Options: opts})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, r := range results {
+		if r.Unexpected() {
+			t.Errorf("%v\nto repeat it: stmtest.Check(ctx, engine, stmtest.Config{Only: []string{%q}})", r, r.Name)
+		} else if r.Verdict != Pass {
+			t.Log(r)
+		}
+	}
+}
+
+// Check runs the conformance checks and returns a result for each. An engine's
+// panic or hang is a failure like any other, though a goroutine that it never
+// lets go stays behind. The error is for a Config that does not suit the engine,
+// or is ctx's, beside the results so far.
+func Check(ctx context.Context, engine stm.Definition, c Config) ([]Result, error) {
+	return c.runSpecs(ctx, engine, "check", conformance.Checks())
+}
+
+// Crash is [Check] for the scenarios with huge transactions. They run in this
+// process, which an engine may well kill, and they measure its heap and CPU time,
+// so it should do nothing else meanwhile. The command "stmbench7 crash" gives
+// each a process of its own, with a memory cap.
+func Crash(ctx context.Context, engine stm.Definition, c Config) ([]Result, error) {
+	return c.runSpecs(ctx, engine, "scenario", scenario.Scenarios())
+}
+
+func (c Config) runSpecs(ctx context.Context, engine stm.Definition, kind string, specs []probe.Spec) ([]Result, error) {
+	specs, err := c.pick(kind, specs)
+	if err != nil {
+		return nil, err
+	}
+	subject, err := c.subject(engine)
+	if err != nil {
+		return nil, err
+	}
+	var results []Result
+	for _, spec := range specs {
+		if ctx.Err() != nil {
+			break
+		}
+		if c.OnSize != nil {
+			subject.OnSize = func(size string) { c.OnSize(spec.Name, size) }
+		}
+		o := probe.Run(ctx, spec, subject)
+		verdict := map[probe.Kind]Verdict{probe.Passed: Pass, probe.Undecided: Undecided, probe.Skipped: Skipped}[o.Kind]
+		results = append(results, Result{
+			STM: engine.Name, Name: spec.Name, Verdict: cmp.Or(verdict, Fail), Expected: o.Kind == probe.Declared, Detail: o.Detail,
+		})
+	}
+	return results, ctx.Err()
+}
+
+func (c Config) pick(kind string, specs []probe.Spec) ([]probe.Spec, error) {
+	if len(c.Only) == 0 {
+		return specs, nil
+	}
+	var choices []string
+	for _, s := range specs {
+		choices = append(choices, s.Name)
+	}
+	wanted := map[string]bool{}
+	for _, name := range c.Only {
+		if !slices.Contains(choices, strings.ToLower(name)) {
+			return nil, fmt.Errorf("unknown %s %q (choose from %s)", kind, name, strings.Join(choices, ", "))
+		}
+		wanted[strings.ToLower(name)] = true
+	}
+	return slices.DeleteFunc(specs, func(s probe.Spec) bool { return !wanted[s.Name] }), nil
+}
+
+func (c Config) subject(engine stm.Definition) (probe.Subject, error) {
+	s := probe.Subject{Engine: engine, Options: c.Options, Seed: c.Seed, Scale: cmp.Or(c.Scale, 1), Timeout: cmp.Or(c.Timeout, DefaultTimeout)}
+	switch {
+	case !(s.Scale >= MinScale && s.Scale <= MaxScale):
+		return s, fmt.Errorf("scale %v is not between %v and %v", s.Scale, MinScale, MaxScale)
+	case s.Timeout < 0:
+		return s, fmt.Errorf("timeout %v is negative", s.Timeout)
+	case engine.New == nil:
+		return s, fmt.Errorf("the definition of engine %q has no New", engine.Name)
+	}
+	mem, err := engine.Open(c.Options...)
+	if err == nil {
+		s.Traits = mem.Traits()
+	}
+	return s, err
+}

@@ -1,0 +1,197 @@
+package conformance
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"runtime"
+	"sync"
+
+	"github.com/stmbench7-go/stmbench7/oo7"
+	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/stmtest/internal/history"
+	"github.com/stmbench7-go/stmbench7/stmtest/internal/probe"
+	"github.com/stmbench7-go/stmbench7/workloads"
+)
+
+// Stress checks do a fixed amount of work. Their goroutines yield inside
+// transactions, so that these overlap however few processors the process gets.
+const workers = 4
+
+func stress(t *probe.T, each int, transact func(worker, n int, random *rand.Rand)) {
+	t.Parallel(workers, func(worker int) {
+		random := rand.New(rand.NewPCG(uint64(t.Seed), uint64(worker)))
+		for n := range each {
+			transact(worker, n, random)
+		}
+	})
+}
+
+func sometimesYield(oneIn int) {
+	if rand.IntN(oneIn) == 0 {
+		runtime.Gosched()
+	}
+}
+
+func randomHistory(t *probe.T) string {
+	return recordAtRandom(t, newRecorder(t, 8), t.Scaled(1500, 50), func(int) { sometimesYield(6) })
+}
+
+func preemptedHistory(t *probe.T) string {
+	return recordAtRandom(t, newRecorder(t, 4, stm.WithScheduler(&jitter{ids: map[string]int{}})), t.Scaled(1000, 50), nil)
+}
+
+func recordAtRandom(t *probe.T, r *recorder, each int, before func(int)) string {
+	t.Doing("%d goroutines on %d Vars", workers, len(r.vars))
+	stress(t, each, func(worker, n int, random *rand.Rand) {
+		r.run(fmt.Sprintf("G%d.%d", worker, n), randomProgram(random, len(r.vars), !t.Traits.InPlace), before)
+	})
+	require(t, r.judge(), history.Opaque)
+	return fmt.Sprintf("opaque: %s transactions in %s attempts", probe.Count(workers*each), probe.Count(len(r.attempts)-1))
+}
+
+func randomProgram(random *rand.Rand, vars int, mayFail bool) program {
+	p := program{mode: random.IntN(3) == 0, fails: mayFail && random.IntN(10) == 0}
+	for range 2 + random.IntN(3) {
+		switch v, how := random.IntN(vars), random.IntN(4); {
+		case p.mode == probe.ReadOnly || how < 2:
+			p.steps = append(p.steps, get(v))
+		case how == 2:
+			p.steps = append(p.steps, edit(v))
+		default:
+			p.steps = append(p.steps, get(v), set(v))
+		}
+	}
+	return p
+}
+
+// jitter is a Scheduler that holds nobody back, but yields at random between an
+// engine's atomic operations. That widens windows of a few instructions.
+type jitter struct {
+	mu  sync.Mutex
+	ids map[string]int
+}
+
+func (j *jitter) Goroutine() int {
+	var trace [32]byte
+	number := string(bytes.Fields(trace[:runtime.Stack(trace[:], false)])[1]) // "goroutine 7 [running]:"
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if _, known := j.ids[number]; !known {
+		j.ids[number] = len(j.ids)
+	}
+	return j.ids[number]
+}
+
+func (*jitter) Step(any, bool) { yieldInBursts() }
+
+// Pause stands for the manager's backoff too, so its length must vary.
+func (*jitter) Pause(bool) {
+	for range 1 + rand.IntN(16) {
+		runtime.Gosched()
+	}
+}
+
+// yieldInBursts mostly runs on, and sometimes stays away for a rival's whole transaction.
+func yieldInBursts() {
+	if rand.IntN(8) == 0 {
+		for range 1 << rand.IntN(4) {
+			runtime.Gosched()
+		}
+	}
+}
+
+func bank(t *probe.T) string {
+	each, mem, accounts := t.Scaled(5000, 100), t.Open(), make(probe.Ints, 16)
+	t.Doing("%d goroutines on %d accounts that sum to 0", workers, len(accounts))
+	var ledgers [workers][16]int64
+	stress(t, each, func(worker, n int, random *rand.Rand) {
+		if n%8 == 0 {
+			var total int64
+			mem.Commit(probe.Mode(n%16 == 0), func(tx *stm.Tx) {
+				total = probe.Sum(tx, accounts[:8])
+				sometimesYield(4)
+				if total += probe.Sum(tx, accounts[8:]); total != 0 && t.Traits.Opaque {
+					t.Failf("an audit's body saw a total of %d, though the engine declares opacity", total)
+				}
+			})
+			if total != 0 {
+				t.Failf("an audit committed with a total of %d", total)
+			}
+			return
+		}
+		from, to, amount := random.IntN(len(accounts)), random.IntN(len(accounts)), 1+random.Int64N(100)
+		mem.Commit(probe.Update, func(tx *stm.Tx) {
+			accounts[from].Set(tx, accounts[from].Get(tx)-amount)
+			sometimesYield(16)
+			*accounts[to].Edit(tx) += amount
+		})
+		ledgers[worker][from] -= amount
+		ledgers[worker][to] += amount
+	})
+	mem.Expect(accounts, func(i int) (balance int64) {
+		for _, ledger := range ledgers {
+			balance += ledger[i]
+		}
+		return balance
+	})
+	return probe.Count(workers*each) + " transfers and audits"
+}
+
+// wideCommit spends much of its time inside commits, where no script can pause an adapter.
+func wideCommit(t *probe.T) string {
+	commits, mem, vars := t.Scaled(400, 20), t.Open(), make(probe.Ints, 256)
+	t.Doing("two writers each set all of %d Vars to one value, while readers compare two", len(vars))
+	written := t.Go(func() {
+		t.Parallel(2, func(writer int) {
+			for n := range commits {
+				mem.Commit(probe.Update, func(tx *stm.Tx) {
+					for i := range vars {
+						vars[i].Set(tx, int64(2*n+writer))
+					}
+				})
+			}
+		})
+	})
+	t.Parallel(2, func(reader int) {
+		for n := 0; !probe.Closed(written, 0); n++ {
+			i, j := rand.IntN(len(vars)), rand.IntN(len(vars))
+			var a, b int64
+			// Not through mem: the readers' progress must not hide the writers' hang.
+			t.Must(mem.ReadOnly(t.Ctx, func(tx *stm.Tx) error { a, b = vars[i].Get(tx), vars[j].Get(tx); return nil }))
+			if a != b {
+				t.Failf("a reader committed with %d from Var %d and %d from Var %d, so it saw part of a commit", a, i, b, j)
+			}
+			sometimesYield(32)
+		}
+	})
+	mem.Expect(vars, probe.All(mem.Values(vars)[0]))
+	return fmt.Sprintf("%s commits of %d writes", probe.Count(2*commits), len(vars))
+}
+
+func concurrentOO7(t *probe.T) string {
+	settings := t.Open().Settings()
+	_, noStamps := t.Engine.Open(append([]stm.Option{stm.WithStamps()}, t.Options...)...)
+	var reached float64
+	c := workloads.Config{
+		Engine: &t.Engine, CM: settings.Manager.Name, Wait: settings.Wait, Validation: settings.Validation,
+		Threads: workers, Workload: workloads.ReadWrite, Size: oo7.Tiny,
+		Ops: int64(t.Scaled(2000, 100)), Seed: t.Seed, SeqReplay: noStamps == nil,
+		OnProgress: func(_ workloads.Phase, done float64) {
+			if done != reached {
+				reached = done
+				t.Progress()
+			}
+		},
+	}
+	if t.Traits.SingleThreaded {
+		c.Threads = 1
+	}
+	t.Doing("%s operations on the tiny structure, %d at a time", probe.Count(c.Ops), c.Threads)
+	record, err := workloads.Run(t.Ctx, c)
+	t.Must(err)
+	if record.Status != workloads.StatusOK {
+		t.Failf("the run's status is %s: %s", record.Status, record.Cause)
+	}
+	return fmt.Sprintf("%s operations, %s aborts, verified by %s", probe.Count(c.Ops), probe.Count(record.Aborts.Total), record.Verified)
+}
