@@ -110,9 +110,11 @@ func TestHeapMultiples(t *testing.T) {
 	require.NoError(t, os.Remove(b.path+".heap-search"))
 
 	b.stopAfter(p, 1)
+	notes := b.notes
 	require.NoError(t, os.Remove(b.path+".heap-search"), "the record is enough to go on")
 	records := b.complete(p, Options{})
 	assert.NotContains(t, b.notes, "smallest heap")
+	assert.Contains(t, notes+b.notes, "too short to fill its heap")
 	require.Len(t, records, 2)
 	least := records[0].Heap.MinimumBytes
 	assert.Greater(t, float64(least)*(1+tolerance), float64(ballastBytes), "it ends well in less, but does not keep to it")

@@ -58,6 +58,8 @@ type session struct {
 	// noEnergy is why energy cannot be measured, if so.
 	noEnergy  error
 	idleWatts float64
+	// sawNoCollection keeps a note from being repeated for every ample heap.
+	sawNoCollection bool
 	// ahead and behind are the estimates for the work to come and the work done,
 	// and took is what that really took, all in seconds.
 	ahead, behind, took float64
@@ -111,9 +113,10 @@ func (s *session) resume(path string) error {
 		case r.Env.Host != s.setting.env.Host:
 			otherHost = r.Env.Host
 		}
-		changes = cmp.Or(changes, s.setting.changesSince(setting{r.Env, r.Sweep.Build}))
+		unlike := s.setting.changesSince(setting{r.Env, r.Sweep.Build})
+		changes = cmp.Or(changes, unlike)
 		recorded[key{r.Sweep.Cell, r.Sweep.Repetition}] = true
-		if r.Heap != nil && r.Heap.MinimumBytes > 0 {
+		if r.Heap != nil && r.Heap.MinimumBytes > 0 && unlike == "" {
 			s.minima[configIDOf(r.Sweep.Cell)] = minimum{bytes: r.Heap.MinimumBytes}
 		}
 	}
@@ -180,6 +183,10 @@ func (s *session) remark(t trial, r workloads.Record) {
 		s.notef("%v, repetition %d: %s: %s", t.Cell, t.repetition, r.Status, r.Cause)
 	case c != nil && !c.Settled:
 		s.notef("%v, repetition %d: did not settle in %d iterations (variation %.1f%%)", t.Cell, t.repetition, len(c.Iterations), 100*c.CV)
+	}
+	if r.Status == workloads.StatusOK && r.Heap != nil && r.Memory.GCCycles == 0 && !s.sawNoCollection {
+		s.sawNoCollection = true
+		s.notef("%v: the run was too short to fill its heap, so its figure has no cost of collection; a longer one would", t.Cell)
 	}
 }
 

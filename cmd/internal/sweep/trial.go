@@ -94,7 +94,7 @@ func (s *session) ask(ctx context.Context, req request, limitOnly bool) (reply, 
 		failure = workloads.FailurePanic
 	}
 	r := s.failed(req.Config, status, failure, cmp.Or(end.Cause, "the process ended without a result"))
-	r.Started, r.Memory.PeakRSSBytes = began.UTC().Format(time.RFC3339), uint64(end.PeakRSS)
+	r.Started, r.Memory.PeakRSSBytes = began.Format(time.RFC3339), uint64(end.PeakRSS)
 	return reply{Record: r}, nil
 }
 
