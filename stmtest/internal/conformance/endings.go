@@ -18,6 +18,8 @@ type ending struct {
 	name string
 	// early says that the context ends before the transaction starts.
 	early bool
+	// writes says that finish does, which rules out a read-only transaction.
+	writes bool
 	// finish is the last thing that the body does.
 	finish func(tx *stm.Tx, cancel func()) error
 	// want is what the caller gets.
@@ -34,7 +36,7 @@ var (
 	cancelBefore = ending{name: "a context that had already ended", early: true, want: context.Canceled, finish: func(*stm.Tx, func()) error { return nil }}
 
 	// The engine calls Clone from inside its Write, perhaps with a lock just taken.
-	panicInClone = ending{name: "a panic in Clone", want: errPanic, finish: func(tx *stm.Tx, _ func()) error {
+	panicInClone = ending{name: "a panic in Clone", writes: true, want: errPanic, finish: func(tx *stm.Tx, _ func()) error {
 		new(stm.Var[unclonable]).Edit(tx)
 		panic(errPanic) // an engine that works in place never clones
 	}}
@@ -85,7 +87,9 @@ func (e ending) suffer(t *probe.T, mem probe.Memory, mode probe.Mode, body func(
 func rollback(endings ...ending) func(*probe.T) string {
 	return func(t *probe.T) string {
 		for _, e := range endings {
-			rollBack(t, e, probe.ReadOnly)
+			if !e.writes {
+				rollBack(t, e, probe.ReadOnly)
+			}
 			rollBack(t, e, probe.Update)
 		}
 		return "no write kept, nothing left locked"

@@ -176,7 +176,7 @@ func concurrentOO7(t *probe.T) string {
 	c := workloads.Config{
 		Engine: &t.Engine, CM: settings.Manager.Name, Wait: settings.Wait, Validation: settings.Validation,
 		Threads: workers, Workload: workloads.ReadWrite, Size: oo7.Tiny,
-		Ops: int64(t.Scaled(2000, 100)), Seed: t.Seed, SeqReplay: noStamps == nil,
+		Ops: int64(t.Scaled(6000, 100)), Seed: t.Seed, SeqReplay: noStamps == nil,
 		OnProgress: func(_ workloads.Phase, done float64) {
 			if done != reached {
 				reached = done
