@@ -41,9 +41,6 @@ const (
 	progressEvery = 200 * time.Millisecond
 )
 
-// hangAfter is how long a cancelled transaction may go on before its engine is given up on.
-var hangAfter = 30 * time.Second
-
 func (r *runner) newInterval(p plan) *interval {
 	limit := int64(math.MaxInt64)
 	if p.ops > 0 {
@@ -99,6 +96,9 @@ func (r *runner) runInterval(ctx context.Context, p plan) (measurement, *fault) 
 	running, stop := context.WithCancel(lost)
 	defer stop()
 	iv.stop, iv.fail = stop, fail
+	if r.mem.Traits().InPlace {
+		iv.stop = func() {} // the lock baselines drain what is in flight
+	}
 
 	gate := make(chan struct{})
 	for _, w := range iv.workers {
@@ -114,7 +114,7 @@ func (r *runner) runInterval(ctx context.Context, p plan) (measurement, *fault) 
 	before := r.readMeters()
 	iv.start = time.Now()
 	if p.duration > 0 {
-		defer time.AfterFunc(p.duration, stop).Stop()
+		defer time.AfterFunc(p.duration, iv.stop).Stop()
 	}
 	close(gate)
 	r.await(lost, iv, p, line)
@@ -131,7 +131,7 @@ func (r *runner) runInterval(ctx context.Context, p plan) (measurement, *fault) 
 		f = stopped(ctx, p.phase)
 	case f == nil && finished < p.ops:
 		f = &fault{StatusTimeout, FailureDeadline, fmt.Sprintf("%d of %d operations were done in %v", finished, p.ops, p.duration)}
-	case r.config.SeqReplay && p.ops == 0 && finished == r.logRoom:
+	case r.config.SeqReplay && p.phase == PhaseMeasure && p.ops == 0 && finished == r.logRoom:
 		r.record.ReplayLogFull = true
 	}
 	return m, f
@@ -142,7 +142,7 @@ func (r *runner) runInterval(ctx context.Context, p plan) (measurement, *fault) 
 func (r *runner) await(lost context.Context, iv *interval, p plan, line *timeline) {
 	var giveUp, progress <-chan time.Time
 	if p.duration > 0 && !r.mem.Traits().InPlace { // locks drain, however long that takes
-		giveUp = time.After(p.duration + hangAfter)
+		giveUp = time.After(p.duration + r.patience)
 	}
 	if r.config.OnProgress != nil {
 		progress = time.Tick(progressEvery)

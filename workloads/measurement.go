@@ -35,7 +35,8 @@ func (iv *interval) sum(keepHistograms bool) (m measurement, worst *fault) {
 			ended = iv.now()
 			if op := w.running.Load() - 1; op >= 0 {
 				tallies[op].cutShort(new(stm.Report), ended-w.began)
-				hang = &fault{StatusTimeout, FailureHang, fmt.Sprintf("%s was still running %v after it was cancelled", mix[op].Name, hangAfter)}
+				hang = &fault{StatusTimeout, FailureHang, fmt.Sprintf("%s ignored its cancellation, and was still running %v later",
+					mix[op].Name, (ended - iv.deadline).Round(time.Second))}
 			}
 		}
 		m.elapsed = max(m.elapsed, ended)

@@ -39,6 +39,8 @@ type runner struct {
 	clients []client    // by thread
 	logs    []replayLog // by thread; nil without a replay
 	logRoom int64
+	// patience is how long a transaction that should end at once gets, before it counts as a hang.
+	patience time.Duration
 	// checkTook is how long the first check of the invariants took.
 	checkTook time.Duration
 	// done is the share of a step that is done, for those that know.
@@ -49,7 +51,7 @@ func newRunner(c Config) (r *runner, err error) {
 	if c, err = c.Resolve(); err != nil {
 		return nil, err
 	}
-	r = &runner{config: c, record: NewRecord(c), logRoom: c.logRoom()}
+	r = &runner{config: c, record: NewRecord(c), logRoom: c.logRoom(), patience: 30 * time.Second}
 	if r.mix, err = c.mix(); err != nil {
 		return nil, err
 	}
@@ -133,7 +135,7 @@ func (r *runner) check(ctx context.Context, when string, limit time.Duration) (C
 func (r *runner) verify(ctx context.Context) (f *fault) {
 	rec := &r.record
 	// With no limit, a lock that the engine never released would hold the check for ever.
-	if rec.Census.End, rec.Memory.LiveHeapBytes, f = r.check(ctx, "after the run", hangAfter+100*r.checkTook); f != nil {
+	if rec.Census.End, rec.Memory.LiveHeapBytes, f = r.check(ctx, "after the run", r.patience+100*r.checkTook); f != nil {
 		return f
 	}
 	want := rec.Census.Start.size()

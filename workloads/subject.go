@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"hash/fnv"
+	"strings"
 
 	"github.com/stmbench7-go/stmbench7/oo7"
 	"github.com/stmbench7-go/stmbench7/stm"
@@ -57,7 +58,7 @@ func (d design) check(ctx context.Context) (Census, error) {
 
 func (d design) state(ctx context.Context) (string, error) {
 	s, err := d.State(ctx)
-	return s.String(), err
+	return strings.Replace(s.String(), "# digest ", "digest=", 1), err
 }
 
 type designClient struct{ worker *oo7.Worker }

@@ -1,0 +1,265 @@
+package workloads
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"go.uber.org/atomic"
+
+	"github.com/stmbench7-go/stmbench7/oo7"
+	"github.com/stmbench7-go/stmbench7/stm"
+)
+
+// A rigged engine runs one transaction at a time, and is sound but for its trick,
+// which it plays before each commit of one phase.
+type rigged struct {
+	lock, clock stm.Word
+	armed       atomic.Bool
+	trick       func(*riggedTx)
+}
+
+type riggedTx struct {
+	*rigged
+	thread *stm.Thread
+	writes map[*stm.Cell]stm.Version
+	locked bool
+	stamp  uint64
+}
+
+// rig puts c on a rigged engine.
+func rig(c Config, phase Phase, trick func(*riggedTx)) Config {
+	e := &rigged{trick: trick}
+	c.Engine = &stm.Definition{Name: "rigged", Waits: true, New: func(stm.Settings) stm.Engine { return e }}
+	c.OnProgress = func(now Phase, _ float64) { e.armed.Store(now == phase) }
+	if c.Benchmark == "" {
+		c.Size = oo7.Tiny
+	}
+	return c
+}
+
+func (e *rigged) Traits() stm.Traits { return stm.Traits{Opaque: true} }
+
+func (e *rigged) NewTransaction(t *stm.Thread) stm.Transaction {
+	return &riggedTx{rigged: e, thread: t}
+}
+
+func (x *riggedTx) Begin(bool) {
+	x.writes = map[*stm.Cell]stm.Version{}
+	for !x.lock.CompareAndSwap(x.thread, 0, 1) {
+		x.thread.Await(func() bool { return x.lock.Load(x.thread) == 0 })
+	}
+	x.locked = true
+}
+
+func (x *riggedTx) Read(c *stm.Cell) stm.Version {
+	if v, ok := x.writes[c]; ok {
+		return v
+	}
+	return c.Current(x.thread)
+}
+
+func (x *riggedTx) Write(c *stm.Cell, draft stm.Draft) stm.Version {
+	if _, ok := x.writes[c]; !ok {
+		x.writes[c] = draft.From(c.Current(x.thread))
+	}
+	return x.writes[c]
+}
+
+func (x *riggedTx) Commit() {
+	x.stamp = x.clock.Add(x.thread, uint64(min(1, len(x.writes))))
+	if x.armed.Load() {
+		x.trick(x)
+	}
+	for c, v := range x.writes {
+		c.Publish(x.thread, v)
+	}
+	x.Abort()
+}
+
+func (x *riggedTx) Abort() {
+	if x.locked {
+		x.locked = false
+		x.lock.Store(x.thread, 0)
+	}
+}
+
+func (x *riggedTx) Stamp() uint64 { return x.stamp }
+
+// loseOneUpdate drops the writes of the first transaction that has any.
+func loseOneUpdate() func(*riggedTx) {
+	lost := false // the engine's lock guards it
+	return func(x *riggedTx) {
+		if !lost && len(x.writes) > 0 {
+			lost, x.writes = true, nil
+		}
+	}
+}
+
+func waitForCancellation(x *riggedTx) { x.thread.Await(func() bool { return false }) }
+
+func asIs(*runner) {}
+
+func requireFault(t *testing.T, rec Record, status Status, failure Failure, cause string) {
+	t.Helper()
+	require.Equal(t, status, rec.Status, rec.Cause)
+	require.Equal(t, failure, rec.Failure, rec.Cause)
+	require.Regexp(t, cause, rec.Cause)
+	require.Nil(t, rec.OpsPerS)
+	require.Nil(t, rec.OpsPerSWithFailed)
+	for _, s := range rec.Timeline {
+		require.Nil(t, s.OpsPerS)
+	}
+}
+
+func TestReplayCatchesALostUpdateThatTheInvariantsMiss(t *testing.T) {
+	swaps := Config{Threads: 2, Ops: 50, Only: []string{"OP9"}}
+	require.Equal(t, VerifiedInvariants, runOK(t, rig(swaps, PhaseMeasure, loseOneUpdate())).Verified)
+
+	swaps.SeqReplay = true
+	runOK(t, rig(swaps, PhaseMeasure, func(*riggedTx) {}))
+	rec := runWith(t.Context(), t, rig(swaps, PhaseMeasure, loseOneUpdate()), asIs)
+	requireFault(t, rec, StatusInvalid, FailureReplay, `final state has atomic_sum=\d+.*, but the sequential replay's has atomic_sum=`)
+	require.Equal(t, VerifiedInvariants, rec.Verified)
+
+	swaps.Warmup = time.Hour // the log's room ends it
+	rec = runWith(t.Context(), t, rig(swaps, PhaseWarmup, loseOneUpdate()), func(r *runner) { r.logRoom = 50 })
+	requireFault(t, rec, StatusInvalid, FailureReplay, "final state")
+}
+
+func TestReplayNamesAWrongResult(t *testing.T) {
+	c := rig(Config{Ops: 50, Workload: ReadWrite, Only: []string{"OP4", "OP11"}, SeqReplay: true}, PhaseMeasure, loseOneUpdate())
+	requireFault(t, runWith(t.Context(), t, c, asIs), StatusInvalid, FailureReplay, `^operation \d+ of 50 .* OP4 with seed \d+, gave \d+, but gives \d+`)
+}
+
+func TestBrokenInvariantsMakeARunInvalid(t *testing.T) {
+	tear := func(x *riggedTx) {
+		for c := range x.writes {
+			delete(x.writes, c)
+			break
+		}
+	}
+	rec := runWith(t.Context(), t, rig(Config{Ops: 1, Only: []string{"T2b"}}, PhaseBuild, func(x *riggedTx) { x.writes = nil }), asIs)
+	require.NotEqual(t, StatusOK, rec.Status)
+	require.Empty(t, rec.Operations, "nothing is measured on a bad build")
+
+	rec = runWith(t.Context(), t, rig(Config{Ops: 5, Only: []string{"SM3"}}, PhaseMeasure, tear), asIs)
+	requireFault(t, rec, StatusInvalid, FailureInvariant, "^after the run: ")
+	require.Equal(t, Unverified, rec.Verified)
+
+	for _, b := range Benchmarks()[1:] {
+		c := rig(Config{Benchmark: b, Ops: 50, Only: []string{"insert"}}, PhaseMeasure, loseOneUpdate())
+		requireFault(t, runWith(t.Context(), t, c, asIs), StatusInvalid, FailureInvariant, `there are \d+ keys, but the operations that committed leave \d+`)
+	}
+}
+
+func TestAnEnginesPanicIsAResult(t *testing.T) {
+	c := Config{Threads: 4, Duration: time.Hour, Warmup: time.Hour, Only: []string{"OP1"}}
+	for phase, where := range map[Phase]string{PhaseBuild: "build phase", PhaseWarmup: "OP1"} {
+		rec := runWith(t.Context(), t, rig(c, phase, func(*riggedTx) { panic("log overflow") }), asIs)
+		requireFault(t, rec, StatusCrashed, FailurePanic, "^"+where+`: panic: log overflow \(in .*, fault_test.go:\d+\)$`)
+	}
+	c.Warmup = 0
+	rec := runWith(t.Context(), t, rig(c, PhaseMeasure, func(*riggedTx) { runtime.Goexit() }), asIs)
+	requireFault(t, rec, StatusCrashed, FailurePanic, "Goexit")
+	rec = runWith(t.Context(), t, rig(c, PhaseMeasure, func(x *riggedTx) { x.thread.Fail(errors.New("out of budget")) }), asIs)
+	requireFault(t, rec, StatusCrashed, FailureError, "^OP1: out of budget$")
+}
+
+func TestFixedWorkThatMissesItsDeadlineTimesOut(t *testing.T) {
+	rec := runWith(t.Context(), t, rig(Config{Ops: 10, Duration: 20 * time.Millisecond}, PhaseMeasure, waitForCancellation), asIs)
+	requireFault(t, rec, StatusTimeout, FailureDeadline, "0 of 10 operations were done in 20ms")
+	require.Equal(t, VerifiedInvariants, rec.Verified)
+	runOK(t, Config{Benchmark: Hash, Ops: 10, Duration: time.Hour})
+
+	ctx, cancel := context.WithDeadline(t.Context(), time.Now())
+	defer cancel()
+	requireFault(t, runWith(ctx, t, Config{Size: oo7.Tiny}, asIs), StatusTimeout, FailureDeadline, "build phase")
+}
+
+func TestInterruptionInEachPhase(t *testing.T) {
+	for _, phase := range []Phase{PhaseBuild, PhaseCheck, PhaseWarmup, PhaseMeasure, PhaseReplay} {
+		ctx, cancel := context.WithCancel(t.Context())
+		// The trick ignores the context, as a lock baseline's body does.
+		released := make(chan struct{})
+		c := rig(Config{Ops: 20, Warmup: time.Hour, SeqReplay: true}, phase, func(*riggedTx) { cancel(); <-released })
+		rec := runWith(ctx, t, c, func(r *runner) { r.logRoom = 20 })
+		close(released)
+		cancel()
+		requireFault(t, rec, StatusInterrupted, FailureInterrupt, "in the "+string(phase)+" phase")
+	}
+}
+
+func TestInterruptedRunKeepsWhatWasDone(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	commits, released := 0, make(chan struct{})
+	defer close(released)
+	rec := runWith(ctx, t, rig(Config{Benchmark: List, Duration: time.Hour}, PhaseMeasure, func(*riggedTx) {
+		if commits++; commits > 300 {
+			cancel()
+			<-released
+		}
+	}), asIs)
+	requireFault(t, rec, StatusInterrupted, FailureInterrupt, "measure")
+	require.Equal(t, Counts{Succeeded: 300, Unfinished: 1}, rec.Ops)
+	require.Equal(t, Unverified, rec.Verified)
+}
+
+func TestHangsAreGivenUpOn(t *testing.T) {
+	// The deadline must pass only once the operation is stuck, so the test ends the interval itself.
+	released, stuck := make(chan struct{}), make(chan struct{})
+	defer close(released)
+	r, err := newRunner(rig(Config{Only: []string{"OP1"}}, PhaseMeasure, func(*riggedTx) { close(stuck); <-released }))
+	require.NoError(t, err)
+	require.Nil(t, r.prepare(t.Context()))
+	r.progress(PhaseMeasure, 0)
+	iv := r.newInterval(plan{ops: 1})
+	iv.start, r.patience = time.Now(), 0
+	go iv.workers[0].work(t.Context(), iv)
+	<-stuck
+	r.await(t.Context(), iv, plan{duration: time.Millisecond}, newTimeline(nil, 0))
+	_, f := iv.sum(false)
+	require.Equal(t, FailureHang, f.failure)
+	require.Contains(t, f.cause, "OP1 ignored its cancellation")
+
+	keepLock := func(x *riggedTx) { x.locked = false }
+	c := rig(Config{Benchmark: Hash, Keys: 1, Ops: 1}, PhaseMeasure, keepLock)
+	rec := runWith(t.Context(), t, c, func(r *runner) {
+		r.patience = time.Millisecond
+		r.config.OnStop = func() { r.checkTook = 0 }
+	})
+	requireFault(t, rec, StatusTimeout, FailureHang, "the check phase")
+}
+
+func TestOnlyAnOperationThatKeepsLosingIsStarved(t *testing.T) {
+	for name, c := range map[string]struct {
+		aborts  int
+		starved []string
+	}{"losing": {starvingAborts, []string{"OP9"}}, "unlucky": {2, nil}, "in flight": {0, nil}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			ctx, cancel := context.WithCancel(t.Context())
+			defer cancel()
+			rec := runWith(ctx, t, rig(Config{Only: []string{"OP9"}, Duration: time.Hour}, PhaseMeasure, func(x *riggedTx) {
+				if x.thread.Aborts() == 0 {
+					time.Sleep(time.Second) // starving is defined by time
+				}
+				if x.thread.Aborts() < c.aborts {
+					x.thread.Abort(stm.CauseValidation)
+				}
+				cancel()
+				x.thread.Poll()
+			}), asIs)
+			require.Equal(t, c.starved, rec.Starved)
+			require.Equal(t, Counts{Unfinished: 1}, rec.Ops)
+			require.EqualValues(t, c.aborts, rec.Aborts.Causes["validation"])
+			require.Equal(t, c.aborts+1, rec.Operations[0].MaxAttempts)
+			require.GreaterOrEqual(t, rec.Operations[0].UnfinishedAgeNS, int64(time.Second))
+			require.Equal(t, c.aborts > 0, rec.WastedShare > 0)
+		})
+	}
+}

@@ -1,0 +1,92 @@
+package intset
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/stmbench7-go/stmbench7/stm"
+	_ "github.com/stmbench7-go/stmbench7/stm/lock"
+	_ "github.com/stmbench7-go/stmbench7/stm/tl2"
+)
+
+func update(t require.TestingT, mem *stm.Memory, body func(*stm.Tx)) {
+	require.NoError(t, mem.Atomically(context.Background(), func(tx *stm.Tx) error { body(tx); return nil }))
+}
+
+func TestSetsAgreeWithAMap(t *testing.T) {
+	for name, newSet := range map[string]func() Set{"list": NewList, "hash": func() Set { return NewHash(7) }, "tree": NewTree} {
+		t.Run(name, rapid.MakeCheck(func(t *rapid.T) {
+			// One engine writes in place and the other to copies.
+			mem, err := stm.Open(rapid.SampledFrom([]string{"none", "tl2"}).Draw(t, "engine"))
+			require.NoError(t, err)
+			set, model := newSet(), map[int]bool{}
+			for _, step := range rapid.SliceOfN(rapid.IntRange(0, 127), 150, 150).Draw(t, "steps") {
+				key, insert := step/2, step%2 == 0
+				update(t, mem, func(tx *stm.Tx) {
+					require.Equal(t, model[key], set.Contains(tx, key))
+					if insert {
+						require.Equal(t, !model[key], set.Insert(tx, key))
+						model[key] = true
+					} else {
+						require.Equal(t, model[key], set.Remove(tx, key))
+						delete(model, key)
+					}
+				})
+			}
+			keys, err := set.Check(context.Background(), mem)
+			require.NoError(t, err)
+			require.ElementsMatch(t, slices.Collect(maps.Keys(model)), keys)
+		}))
+	}
+}
+
+func TestTreeStaysBalancedAfterEveryStep(t *testing.T) {
+	mem, err := stm.Open("none")
+	require.NoError(t, err)
+	set := NewTree()
+	for step, random := 0, uint32(1); step < 5000; step++ {
+		random = random*1664525 + 1013904223
+		update(t, mem, func(tx *stm.Tx) {
+			if key := int(random >> 25); !set.Insert(tx, key) {
+				set.Remove(tx, key)
+			}
+		})
+		_, err := set.Check(t.Context(), mem)
+		require.NoError(t, err, "step %d", step)
+	}
+}
+
+func TestCheckFindsDamage(t *testing.T) {
+	head := func(s Set, bucket int) *stm.Var[*link] { return &s.(*chains).heads[bucket] }
+	root := func(tx *stm.Tx, s Set) *node { return s.(*tree).head.child(tx, left) }
+	for _, c := range []struct {
+		want   string
+		set    Set
+		damage func(*stm.Tx, Set)
+	}{
+		{"key 0 follows key 0", NewList(), func(tx *stm.Tx, s Set) { head(s, 0).Get(tx).next.Set(tx, head(s, 0).Get(tx)) }},
+		{"key 1 is in bucket 0", NewHash(2), func(tx *stm.Tx, s Set) { head(s, 0).Set(tx, head(s, 1).Get(tx)) }},
+		{"out of order", NewTree(), func(tx *stm.Tx, s Set) { edge{root(tx, s), left}.attach(tx, root(tx, s)) }},
+		{"is red", NewTree(), func(tx *stm.Tx, s Set) { root(tx, s).paint(tx, red) }},
+		{"black heights", NewTree(), func(tx *stm.Tx, s Set) { edge{root(tx, s), left}.attach(tx, nil) }},
+		{"above the root", NewTree(), func(tx *stm.Tx, s Set) { s.(*tree).head.paint(tx, red) }},
+	} {
+		t.Run(c.want, func(t *testing.T) {
+			mem, err := stm.Open("none")
+			require.NoError(t, err)
+			update(t, mem, func(tx *stm.Tx) {
+				for key := range 16 {
+					c.set.Insert(tx, key)
+				}
+				c.damage(tx, c.set)
+			})
+			_, err = c.set.Check(t.Context(), mem)
+			require.ErrorContains(t, err, c.want)
+		})
+	}
+}

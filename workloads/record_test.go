@@ -1,0 +1,69 @@
+package workloads
+
+import (
+	"encoding/json"
+	"os"
+	"reflect"
+	"runtime"
+	"runtime/debug"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestReferencePageNamesEveryField(t *testing.T) {
+	page, err := os.ReadFile("../docs/records.md")
+	require.NoError(t, err)
+	var visit func(reflect.Type)
+	visit = func(typ reflect.Type) {
+		switch typ.Kind() {
+		case reflect.Pointer, reflect.Slice:
+			visit(typ.Elem())
+		case reflect.Struct:
+			for field := range typ.Fields() {
+				name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+				if name == "-" {
+					continue
+				}
+				if !field.Anonymous && !strings.Contains(string(page), "`"+name+"`") {
+					t.Errorf("docs/records.md lacks %q, of %v.%s", name, typ, field.Name)
+				}
+				visit(field.Type)
+			}
+		}
+	}
+	visit(reflect.TypeFor[Record]())
+}
+
+func TestRecordSurvivesJSON(t *testing.T) {
+	rec := runOK(t, Config{Benchmark: List, Ops: 100, Histograms: true, Converge: &Converge{MaxIterations: 4}})
+	text, err := json.Marshal(rec)
+	require.NoError(t, err)
+	var read Record
+	require.NoError(t, json.Unmarshal(text, &read))
+	require.Equal(t, rec, read)
+}
+
+func TestRecordOfADeadRunHasTheRequiredFields(t *testing.T) {
+	text, err := json.Marshal(NewRecord(Config{}))
+	require.NoError(t, err)
+	for _, field := range []string{`"schema":1`, `"ops_per_s":null`, `"ops_per_s_with_failed":null`, `"causes":{}`, `"operations":[]`, `"verified":"none"`} {
+		require.Contains(t, string(text), field)
+	}
+}
+
+func TestEnvFollowsTheRuntime(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(1 << 40))
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(3))
+	env := CurrentEnv()
+	require.Equal(t, -1, env.GOGC)
+	require.EqualValues(t, 1<<40, env.GOMEMLIMIT)
+	require.Equal(t, 3, env.GOMAXPROCS)
+	if runtime.GOOS == "linux" {
+		require.NotEmpty(t, env.Kernel)
+		require.Greater(t, env.MemoryBytes, peakRSS())
+		require.Greater(t, peakRSS(), uint64(1<<20))
+	}
+}

@@ -1,0 +1,240 @@
+package workloads
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"runtime/debug"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
+
+	"github.com/stmbench7-go/stmbench7/contention"
+	"github.com/stmbench7-go/stmbench7/oo7"
+	"github.com/stmbench7-go/stmbench7/stm"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+// runWith lets adjust reach into the runner before it starts.
+func runWith(ctx context.Context, t *testing.T, c Config, adjust func(*runner)) Record {
+	t.Helper()
+	r, err := newRunner(c)
+	require.NoError(t, err)
+	adjust(r)
+	return r.run(ctx)
+}
+
+func runOK(t *testing.T, c Config) Record {
+	t.Helper()
+	rec, err := Run(t.Context(), c)
+	require.NoError(t, err)
+	require.Equal(t, StatusOK, rec.Status, rec.Cause)
+	if c.SeqReplay {
+		require.Equal(t, VerifiedReplay, rec.Verified)
+	}
+	return rec
+}
+
+// variants returns each engine under each of its managers and validation modes.
+func variants(t *testing.T) (all []Config) {
+	for _, d := range stm.Engines() {
+		if d.DefaultManager == "" {
+			all = append(all, Config{STM: d.Name})
+			continue
+		}
+		for i, m := range contention.Managers() {
+			policies := contention.WaitPolicies()
+			all = append(all, Config{STM: d.Name, CM: m.Name, Wait: policies[(i+len(d.Name))%len(policies)]})
+		}
+		for _, mode := range d.Validations[min(1, len(d.Validations)):] {
+			all = append(all, Config{STM: d.Name, Validation: mode})
+		}
+	}
+	require.Greater(t, len(all), 50)
+	return all
+}
+
+// concurrently runs c on as many threads as its engine allows, up to threads.
+// A timed run ends early if it gets through a thousand operations.
+func concurrently(t *testing.T, c Config, threads int) Record {
+	c.Threads, c.SeqReplay = threads, true
+	if _, err := c.Resolve(); errors.Is(err, stm.ErrNotApplicable) {
+		c.Threads = 1
+	}
+	rec := runWith(t.Context(), t, c, func(r *runner) { r.logRoom = 1000 })
+	require.Equal(t, StatusOK, rec.Status, rec.Cause)
+	require.Equal(t, VerifiedReplay, rec.Verified)
+	return rec
+}
+
+// The runs are timed, since some managers promise no progress.
+func TestConcurrentOO7IsSerializable(t *testing.T) {
+	for i, c := range variants(t) {
+		t.Run(fmt.Sprint(c.STM, "/", c.CM, c.Validation), func(t *testing.T) {
+			c.Size, c.Workload, c.Seed, c.Duration = oo7.Tiny, ReadWrite, int64(i), 300*time.Millisecond
+			c.NoTraversals = i%3 == 0
+			rec := concurrently(t, c, 4)
+			require.Equal(t, rec.Ops.Succeeded+rec.Ops.Failed, rec.Commits)
+			t.Logf("%d commits, %d aborts", rec.Commits, rec.Aborts.Total)
+		})
+	}
+}
+
+func TestManyThreads(t *testing.T) {
+	for _, d := range stm.Engines() {
+		t.Run(d.Name, func(t *testing.T) {
+			c := Config{STM: d.Name, Size: oo7.Tiny, Structure: oo7.Classic, Workload: Write, Duration: 200 * time.Millisecond}
+			rec := concurrently(t, c, 64)
+			require.LessOrEqual(t, rec.Ops.Unfinished, uint64(64))
+			if mem, err := d.Open(); err == nil && mem.Traits().InPlace {
+				require.Zero(t, rec.Ops.Unfinished, "locks drain")
+			}
+		})
+	}
+}
+
+func TestConcurrentMicrobenchmarksAreSerializable(t *testing.T) {
+	for _, d := range stm.Engines() {
+		for _, b := range Benchmarks()[1:] {
+			t.Run(fmt.Sprint(d.Name, "/", b), func(t *testing.T) {
+				rec := concurrently(t, Config{STM: d.Name, Benchmark: b, Keys: 32, Workload: Write, Ops: 2000}, 4)
+				require.Equal(t, Counts{Succeeded: 2000}, rec.Ops)
+				require.Equal(t, Census{Keys: 16}, rec.Census.Start)
+			})
+		}
+	}
+}
+
+func TestOneThreadGivesTheSameCountsOnEveryEngine(t *testing.T) {
+	outcome := func(engine string, seed int64) (counts []Counts, end Census) {
+		rec := runOK(t, Config{STM: engine, Size: oo7.Tiny, Workload: ReadWrite, Ops: 250, Seed: seed})
+		require.Zero(t, rec.Aborts.Total, "%s aborts when alone", engine)
+		require.Positive(t, rec.Ops.Failed)
+		for _, op := range rec.Operations {
+			counts = append(counts, op.Counts)
+		}
+		return counts, rec.Census.End
+	}
+	wantCounts, wantEnd := outcome("none", 7)
+	for _, d := range stm.Engines() {
+		counts, end := outcome(d.Name, 7)
+		require.Equal(t, wantCounts, counts, d.Name)
+		require.Equal(t, wantEnd, end, d.Name)
+	}
+	counts, _ := outcome("none", 8)
+	require.NotEqual(t, wantCounts, counts)
+}
+
+func TestRecordAddsUp(t *testing.T) {
+	const ops = 1500
+	rec := runOK(t, Config{STM: "tl2", Threads: 3, Size: oo7.Tiny, Workload: Write, Ops: ops, Warmup: 20 * time.Millisecond, Histograms: true})
+	require.Equal(t, VerifiedInvariants, rec.Verified)
+	require.EqualValues(t, ops, rec.Ops.Succeeded+rec.Ops.Failed)
+	require.EqualValues(t, ops, rec.Commits, "neither the build nor the warm-up counts")
+	require.InEpsilon(t, float64(rec.Ops.Succeeded)/rec.ElapsedS, *rec.OpsPerS, 1e-9)
+	require.InEpsilon(t, ops/rec.ElapsedS, *rec.OpsPerSWithFailed, 1e-9)
+	require.Equal(t, rec.Aborts.Total > 0, rec.WastedShare > 0)
+	require.Less(t, rec.WastedShare, 1.0)
+	require.Positive(t, rec.Memory.AllocatedBytes)
+	require.Positive(t, rec.Memory.LiveHeapBytes)
+
+	require.Len(t, rec.Operations, 45)
+	require.Len(t, rec.Categories, 4)
+	for _, group := range [][]OperationStats{rec.Operations, rec.Categories} {
+		var succeeded, aborts uint64
+		for _, s := range group {
+			succeeded, aborts = succeeded+s.Succeeded, aborts+s.Aborts
+			require.LessOrEqual(t, s.P50NS, s.P99NS, s.Name)
+			require.LessOrEqual(t, s.P99NS, s.MaxNS, s.Name)
+			require.LessOrEqual(t, s.MaxNS, s.TotalNS, s.Name)
+		}
+		require.Equal(t, rec.Ops.Succeeded, succeeded)
+		require.Equal(t, rec.Aborts.Total, aborts)
+	}
+	for _, op := range rec.Operations {
+		var inBuckets uint64
+		for _, b := range op.Histogram {
+			inBuckets += b.Count
+		}
+		require.Equal(t, op.Succeeded+op.Failed, inBuckets, op.Name)
+	}
+
+	last := rec.Timeline[len(rec.Timeline)-1]
+	require.Zero(t, rec.Timeline[0].Succeeded)
+	require.Equal(t, rec.ElapsedS, last.AtS)
+	require.Equal(t, rec.Ops.Succeeded, last.Succeeded)
+	require.Equal(t, rec.Census.End.Links, last.Links)
+	require.NotNil(t, last.OpsPerS)
+}
+
+func TestTimelineStaysSmall(t *testing.T) {
+	line, at := newTimeline(nil, 0), time.Duration(0)
+	for at < MaxDuration {
+		at += line.every
+		line.sample(at)
+	}
+	samples := line.finish(at)
+	require.Less(t, len(samples), maxSamples)
+	require.Greater(t, len(samples), maxSamples/2)
+	for i, s := range samples {
+		require.InDelta(t, float64(i)*line.every.Seconds(), s.AtS, 1e-3)
+	}
+}
+
+func TestPhasesAndHooksComeInOrder(t *testing.T) {
+	var events []string
+	note := func(event string) {
+		if len(events) == 0 || events[len(events)-1] != event && !(event == "measure" && events[len(events)-1] == "start") {
+			events = append(events, event)
+		}
+	}
+	runOK(t, Config{
+		Benchmark: Hash, Ops: 10, Warmup: time.Millisecond, SeqReplay: true, MemLimit: 1 << 40,
+		OnProgress: func(p Phase, _ float64) { note(string(p)) },
+		OnStart:    func() { note("start") },
+		OnStop:     func() { note(fmt.Sprint("stop under ", debug.SetMemoryLimit(-1)>>40)) },
+	})
+	require.Equal(t, []string{"build", "check", "warm-up", "measure", "start", "stop under 1", "check", "replay"}, events)
+	require.NotEqual(t, int64(1<<40), debug.SetMemoryLimit(-1), "the limit is put back")
+}
+
+func TestFullReplayLogEndsATimedRun(t *testing.T) {
+	rec := runWith(t.Context(), t, Config{Benchmark: Hash, Threads: 2, Duration: time.Hour, SeqReplay: true}, func(r *runner) { r.logRoom = 3000 })
+	require.Equal(t, StatusOK, rec.Status, rec.Cause)
+	require.Equal(t, VerifiedReplay, rec.Verified)
+	require.True(t, rec.ReplayLogFull)
+	require.EqualValues(t, 3000, rec.Ops.Succeeded)
+}
+
+func TestConvergeReportsTheIterationAfterTheWindow(t *testing.T) {
+	// The coefficient of three rates is under 2, and never under 0.
+	for target, want := range map[float64]Convergence{2: {Settled: true, Iterations: make([]Iteration, 4)}, 0: {Iterations: make([]Iteration, 6)}} {
+		starts := 0
+		c := Config{Benchmark: Hash, Ops: 20000, SeqReplay: true, Converge: &Converge{MaxIterations: 6}, OnStart: func() { starts++ }}
+		rec := runWith(t.Context(), t, c, func(r *runner) { r.config.Converge.Target = target })
+		require.Equal(t, VerifiedReplay, rec.Verified, rec.Cause)
+		v := rec.Convergence
+		require.Equal(t, want.Settled, v.Settled)
+		require.Len(t, v.Iterations, len(want.Iterations))
+		require.Equal(t, len(v.Iterations), starts)
+		require.Equal(t, *rec.OpsPerS, *v.Iterations[starts-1].OpsPerS)
+		require.EqualValues(t, 20000, v.Iterations[0].Ops.Succeeded)
+		require.EqualValues(t, 20000, rec.Commits)
+	}
+}
+
+func TestJudgeLooksAtTheLastWindow(t *testing.T) {
+	c := Converge{Window: 3, Target: 0.03}
+	cv, settled := c.judge([]float64{5, 98, 100, 102})
+	require.InDelta(t, 0.02, cv, 1e-12)
+	require.True(t, settled)
+	cv, settled = c.judge([]float64{100, 100, 96, 100, 104})
+	require.InDelta(t, 0.04, cv, 1e-12)
+	require.False(t, settled)
+	cv, settled = c.judge([]float64{0, 0, 0})
+	require.False(t, settled || math.IsNaN(cv))
+}
