@@ -2,8 +2,12 @@ package explore
 
 import "slices"
 
-// freeOvertakes is how often a schedule may overtake before that costs a preemption.
-const freeOvertakes = 2
+// Overtaking costs a preemption, except for a few times early in a schedule. Without
+// the second limit, a long wait would multiply the schedules by its length squared.
+const (
+	freeOvertakes = 2
+	earlyPauses   = 8
+)
 
 // exhaustive visits, depth first, every schedule with at most bound preemptions.
 //
@@ -19,8 +23,9 @@ const freeOvertakes = 2
 //	    schedule where g goes on. Those are visited first, and by the exchange they
 //	    include the first such step of every schedule where g does not.
 type exhaustive struct {
-	bound  int
-	reduce bool
+	bound     int
+	allowance int // of free overtakes
+	reduce    bool
 	// frames has the decision for each step of the schedule.
 	frames []frame
 	known  int // the frames that the schedule repeats from the one before
@@ -55,7 +60,8 @@ func (e *exhaustive) choose(m *machine, c choice) int {
 			e.asleep.remove(id)
 		}
 	}
-	if at >= e.known && !e.push(c) {
+	freely := c.running == none && e.overtakes < e.allowance && m.pauses <= earlyPauses
+	if at >= e.known && !e.push(c, freely || e.preemptions < e.bound) {
 		e.redundant = true
 		return c.usual
 	}
@@ -66,7 +72,7 @@ func (e *exhaustive) choose(m *machine, c choice) int {
 	}
 	switch {
 	case c.fair.has(f.chosen):
-	case c.running == none && e.overtakes < freeOvertakes:
+	case freely:
 		e.overtakes++
 	default:
 		e.preemptions++
@@ -81,9 +87,9 @@ func (e *exhaustive) choose(m *machine, c choice) int {
 var errUnrepeatable = problem{unrepeatable, "the same schedule took different steps twice: the engine or the program depends on time, on chance, on the order of a map or on an earlier run"}
 
 // push adds the frame for a new decision, and reports whether it has any option.
-func (e *exhaustive) push(c choice) bool {
+func (e *exhaustive) push(c choice, anyone bool) bool {
 	options := c.fair
-	if e.preemptions < e.bound || c.running == none && e.overtakes < freeOvertakes {
+	if anyone {
 		options = c.runnable
 	}
 	if options &^= e.asleep; options == 0 {

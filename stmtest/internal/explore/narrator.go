@@ -28,7 +28,8 @@ type narrator struct {
 	rows    []row
 	steps   int
 	// open is the row of the step under way, whose word has yet to be read back.
-	open int
+	open   int
+	before uint64 // that word before the step
 }
 
 // A row is a step, or else a remark that follows one.
@@ -60,10 +61,17 @@ func (m *machine) narrate() {
 	if n := m.narrator; n != nil && n.open != none {
 		r := &n.rows[n.open]
 		if n.open = none; r.word != nil {
-			r.text += " = " + wordText(reflect.ValueOf(r.word).Elem().FieldByName("v").Uint())
+			if now := peek(r.word); now == n.before && strings.HasPrefix(r.text, "cas") {
+				r.text += " leaves " + wordText(now)
+			} else {
+				r.text += " = " + wordText(now)
+			}
 		}
 	}
 }
+
+// peek reads a Word without taking a step. No goroutine runs meanwhile.
+func peek(w *stm.Word) uint64 { return reflect.ValueOf(w).Elem().FieldByName("v").Uint() }
 
 // wordText shows the top bit apart, since engines commonly make it the lock.
 func wordText(word uint64) string {
@@ -88,7 +96,9 @@ func (n *narrator) take(step, id, running int) {
 	}
 	if n.steps = step + 1; n.steps <= maxRows {
 		r := n.pending[id]
-		r.step, n.open = n.steps, len(n.rows)
+		if r.step, n.open = n.steps, len(n.rows); r.word != nil {
+			n.before = peek(r.word)
+		}
 		n.rows = append(n.rows, r)
 	}
 }
@@ -101,6 +111,8 @@ var (
 		"Load": "load", "Current": "load", "Store": "store", "Publish": "store", "Add": "add",
 		"Swap": "swap", "CompareAndSwap": "cas", "Replace": "cas", "Point": "access", "beforeManager": "call", "pause": "look at",
 	}
+	// events has what the manager is called for, by the function that calls it.
+	events     = map[string]string{"begin": "start", "opened": "open", "Contend": "resolve", "aborted": "abort", "committed": "commit"}
 	decoration = regexp.MustCompile(`\[\.\.\.\]|\(\*?|\)|\.func\d+|\.deferwrap\d+|-range\d+|-fm`)
 )
 
@@ -111,17 +123,21 @@ func (n *narrator) announce(id int, object any) {
 	}
 	r := row{isStep: true, goroutine: id}
 	r.word, _ = object.(*stm.Word)
-	verb := ""
+	var verb, event string
 	for _, frame := range callers() {
 		inSTM := strings.HasPrefix(frame.Function, stmPackage)
+		method := frame.Function[strings.LastIndex(frame.Function, ".")+1:]
 		if verb == "" {
 			if inSTM {
-				verb = verbs[frame.Function[strings.LastIndex(frame.Function, ".")+1:]]
+				verb = verbs[method]
 			}
 			continue
 		}
+		if verb == "call" && r.where == "" {
+			event = events[method]
+		}
 		// The engine's own line says most. The shared loop's steps have none.
-		if r.where != "" && (strings.HasSuffix(frame.Function, "(*Thread).attempt") || strings.HasSuffix(frame.Function, "(*Memory).run") ||
+		if r.where != "" && (inSTM && (method == "attempt" || method == "run") ||
 			strings.HasPrefix(frame.Function, ownPackage) || strings.HasPrefix(frame.Function, "runtime.")) {
 			break
 		}
@@ -133,6 +149,9 @@ func (n *narrator) announce(id int, object any) {
 		}
 	}
 	r.text = cmp.Or(verb, "access") + " " + n.name(object)
+	if event != "" {
+		r.text = "manager: " + event
+	}
 	n.pending[id] = r
 }
 

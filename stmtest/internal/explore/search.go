@@ -36,6 +36,8 @@ type Search struct {
 
 	// wantsOpacity ends the search at a lost opacity, even one that is announced.
 	wantsOpacity bool
+	// strictlyFair allows no free overtaking, which makes for shorter schedules.
+	strictlyFair bool
 	// visit, if set, is called after each schedule that ran to its end.
 	visit func(*machine)
 }
@@ -115,7 +117,11 @@ func (w *walk) all(ctx context.Context) {
 	}
 	// Raising the bound by steps repeats a small share of the work. In return the
 	// simplest failure comes first, and a search cut short has still shown something.
-	for bound := 0; bound <= w.Preemptions && w.follow(ctx, &exhaustive{bound: bound, reduce: !w.Unreduced}); bound++ {
+	allowance := freeOvertakes
+	if w.strictlyFair {
+		allowance = 0
+	}
+	for bound := 0; bound <= w.Preemptions && w.follow(ctx, &exhaustive{bound: bound, allowance: allowance, reduce: !w.Unreduced}); bound++ {
 		w.report.Covered = bound
 	}
 }

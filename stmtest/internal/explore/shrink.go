@@ -19,16 +19,16 @@ const (
 // operations, then fewer preemptions, then fewer switches.
 func shrink(ctx context.Context, target Target, f finding, s Search) finding {
 	deadline := time.Now().Add(shrinkTime)
-	refind := func(program Program) bool {
+	refind := func(program Program, strictlyFair bool) bool {
 		again := Search{
-			Preemptions: min(s.Preemptions, shrinkBound), Seed: s.Seed,
+			Preemptions: min(s.Preemptions, shrinkBound), Seed: s.Seed, strictlyFair: strictlyFair,
 			Deadline: deadline, MaxSchedules: shrinkSchedules, wantsOpacity: f.kind == notOpaque,
 		}
 		if time.Now().After(deadline) {
 			return false
 		}
 		report, found := again.run(ctx, target, program)
-		if found.kind == sound && report.Covered < s.Preemptions {
+		if found.kind == sound && !strictlyFair && report.Covered < s.Preemptions {
 			again.Random, again.Preemptions = true, s.Preemptions
 			_, found = again.run(ctx, target, program)
 		}
@@ -42,9 +42,10 @@ func shrink(ctx context.Context, target Target, f finding, s Search) finding {
 		return true
 	}
 	for script, ok := f.program.(*Script); ok; script = f.program.(*Script) {
-		ok = slices.ContainsFunc(script.smaller(), func(less *Script) bool { return refind(less) })
+		ok = slices.ContainsFunc(script.smaller(), func(less *Script) bool { return refind(less, false) })
 	}
-	refind(f.program)
+	refind(f.program, false)
+	refind(f.program, true)
 	for i := len(f.switches) - 1; i >= 0 && ctx.Err() == nil && time.Now().Before(deadline); i-- {
 		m, without := newMachine(target, f.program), slices.Delete(slices.Clone(f.switches), i, i+1)
 		var p problem

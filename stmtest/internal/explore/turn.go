@@ -26,8 +26,8 @@ const (
 	spinLength = 256
 	// jitterFrom is the number of pauses that starts rule 5.
 	jitterFrom = 64
-	// A schedule hangs at maxStalls. Spinning counts for little, so that a
-	// zombie's endless loop has time to use up its budget of accesses.
+	// A schedule hangs at maxStalls. Without opacity, spinning counts for little,
+	// so that a zombie's endless loop has time to use up its budget of accesses.
 	maxStalls      = 1 << 17
 	stallsPerPause = 1 << 6
 	// maxSteps bounds the steps that a policy decides.
@@ -141,7 +141,11 @@ func (m *machine) detectSpin(id int) {
 		g.repeats = 0
 	} else if g.repeats >= spinLength {
 		g.repeats = 0
-		m.pause(id, true, 1)
+		if m.memory.Traits().Opaque {
+			m.pause(id, true, stallsPerPause)
+		} else {
+			m.pause(id, true, 1)
+		}
 	}
 }
 

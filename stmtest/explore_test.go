@@ -1,0 +1,275 @@
+package stmtest_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/stmbench7-go/stmbench7/contention"
+	"github.com/stmbench7-go/stmbench7/stm"
+	_ "github.com/stmbench7-go/stmbench7/stm/all"
+	"github.com/stmbench7-go/stmbench7/stmtest"
+	_ "github.com/stmbench7-go/stmbench7/stmtest/faulty"
+)
+
+func engineNamed(t *testing.T, name string) stm.Definition {
+	d, err := stm.Lookup(name)
+	require.NoError(t, err)
+	return d
+}
+
+func scriptOf(t *testing.T, text string) stmtest.Program {
+	p, err := stmtest.ParseProgram(text)
+	require.NoError(t, err)
+	return p
+}
+
+func explored(t *testing.T, d stm.Definition, p stmtest.Program, s stmtest.Search, opts ...stm.Option) stmtest.Exploration {
+	e, err := stmtest.Explore(t.Context(), d, p, s, opts...)
+	require.NoError(t, err)
+	return e
+}
+
+// requireReplays checks that a failure's token gives the same failure, to the letter.
+func requireReplays(t *testing.T, d stm.Definition, p stmtest.Program, e stmtest.Exploration) {
+	require.Equal(t, stmtest.Fail, e.Verdict, e)
+	schedule, err := stmtest.ParseSchedule(e.Schedule)
+	require.NoError(t, err)
+	require.Equal(t, d.Name, schedule.Engine())
+	for range 3 {
+		again, err := schedule.Replay(t.Context(), d, p)
+		require.NoError(t, err)
+		require.Equal(t, e.Schedule, again.Schedule)
+		require.Equal(t, e.Expected, again.Expected)
+		require.True(t, strings.HasSuffix(e.Detail, strings.TrimPrefix(again.Detail, "replayed")), "%s\n%s", e, again)
+	}
+}
+
+// CI runs the whole matrix, through the command. This is a slice of it that also
+// has every manager, with its own way to be unfair or to livelock.
+func TestExploreFindsNothingInTheEngines(t *testing.T) {
+	managers, turn := contention.Managers(), 0
+	for _, d := range stm.Engines() {
+		if d.Hidden {
+			continue
+		}
+		for _, p := range stmtest.Programs() {
+			var opts []stm.Option
+			if turn++; d.DefaultManager != "" {
+				opts = append(opts, stm.WithManager(managers[turn%len(managers)].Name))
+			}
+			if d.Validations != nil {
+				opts = append(opts, stm.WithValidation(d.Validations[turn%len(d.Validations)]))
+			}
+			if turn%5 == 0 {
+				opts = append(opts, stm.WithStamps())
+			}
+			mem, err := d.Open(opts...)
+			require.NoError(t, err)
+			search := stmtest.Search{Preemptions: 1}
+			if p.Name() == "write-skew" || p.Name() == "read-skew" {
+				search.Preemptions = 2
+			} else if strings.Count(p.String(), "|") > 1 {
+				search = stmtest.Search{Random: true, Seed: int64(turn), MaxSchedules: 100}
+			}
+			switch e := explored(t, d, p, search, opts...); {
+			case mem.Traits().InPlace:
+				assert.Equal(t, stmtest.Skipped, e.Verdict, e)
+			case e.Expected:
+				assert.False(t, mem.Traits().Opaque, e)
+			default:
+				assert.Equal(t, stmtest.Pass, e.Verdict, e)
+				assert.Equal(t, !search.Random, e.Exhausted, e)
+			}
+		}
+	}
+}
+
+func TestExploreFindsTheProtocolFaults(t *testing.T) {
+	for fault, c := range map[string]struct{ program, anomaly, shrunk string }{
+		"faulty-no-recheck":   {"wz; wx wy | rz rx ry | wz", "read skew", "wx wy | rx ry"},
+		"faulty-early-clock":  {"wz; wx wy | rz rx ry", "read skew", "wx wy | rx ry"},
+		"faulty-ignored-lock": {"rz; rx wy | ry rz wx", "write skew", "rx wy | ry wx"},
+	} {
+		for _, search := range []stmtest.Search{{}, {Random: true, Seed: 7, MaxSchedules: 100_000}} {
+			t.Run(fmt.Sprint(fault, " random ", search.Random), func(t *testing.T) {
+				d, p := engineNamed(t, fault), scriptOf(t, c.program)
+				e := explored(t, d, p, search)
+				assert.True(t, e.Unexpected(), e)
+				assert.False(t, e.Exhausted)
+				assert.Contains(t, e.Detail, c.anomaly)
+				assert.Contains(t, e.Detail, "\nprogram: "+c.shrunk+"\n")
+				assert.Regexp(t, `\n +\d+ +load clock = 0 +protocolTx.Begin protocol.go:\d+\n`, e.Detail)
+				assert.Regexp(t, `store y.version +protocolTx.Commit`, e.Detail)
+				assert.Contains(t, e.Detail, "-- is preempted")
+				requireReplays(t, d, stmtest.Program{}, e)
+				assert.Equal(t, e.Schedules, explored(t, d, p, search).Schedules, "a search repeats")
+			})
+		}
+	}
+}
+
+func TestExploreHoldsAnEngineToItsTraits(t *testing.T) {
+	d := engineNamed(t, "anacrolix")
+	e := explored(t, d, scriptOf(t, "wx wy | rx ry"), stmtest.Search{})
+	assert.True(t, e.Expected, e)
+	assert.True(t, e.Exhausted, "an expected failure must not end the search")
+	assert.Contains(t, e.Detail, "strictly serializable but not opaque")
+	requireReplays(t, d, stmtest.Program{}, e)
+}
+
+func TestExploreSaysHowFarItGot(t *testing.T) {
+	d, p := engineNamed(t, "tl2"), scriptOf(t, "wx wy | wy wx | rx ry")
+	e := explored(t, d, p, stmtest.Search{MaxSchedules: 20})
+	assert.Equal(t, stmtest.Undecided, e.Verdict)
+	assert.Contains(t, e.Detail, "20 schedules, exhausted at 0 preemptions but not at 1")
+	assert.False(t, e.Exhausted)
+
+	e = explored(t, d, p, stmtest.Search{Preemptions: stmtest.NoPreemptions})
+	assert.Equal(t, "6 schedules, exhausted at 0 preemptions", e.Detail)
+	assert.Equal(t, stmtest.Undecided, explored(t, d, p, stmtest.Search{Preemptions: 20, Budget: time.Millisecond}).Verdict)
+
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	e, err := stmtest.Explore(ctx, d, p, stmtest.Search{Random: true})
+	require.NoError(t, err)
+	assert.Equal(t, stmtest.Undecided, e.Verdict)
+}
+
+func TestExploreRefusesNonsense(t *testing.T) {
+	d, p := engineNamed(t, "norec"), scriptOf(t, "wx | wx")
+	refused := func(want string, p stmtest.Program, s stmtest.Search, opts ...stm.Option) {
+		_, err := stmtest.Explore(t.Context(), d, p, s, opts...)
+		assert.ErrorContains(t, err, want)
+	}
+	refused("preemptions", p, stmtest.Search{Preemptions: 101})
+	refused("negative", p, stmtest.Search{Budget: -1})
+	refused("no reduction", p, stmtest.Search{Random: true, Unreduced: true})
+	refused("does not apply", p, stmtest.Search{}, stm.WithManager("polka"))
+	refused("is empty", stmtest.Program{}, stmtest.Search{})
+	refused("starts 0 goroutines", stmtest.NewProgram("idle", func(*stmtest.Stage) {}), stmtest.Search{})
+	for text, want := range map[string]string{
+		"":                         "goroutine 1, transaction 1: it reads and writes nothing",
+		"rx | wx; wq":              `goroutine 2, transaction 2: unknown word "wq"`,
+		"rx fail wx":               "nothing can follow fail",
+		"rx; starved wx":           "only a goroutine's first",
+		strings.Repeat("rx|", 8):   "9 goroutines",
+		strings.Repeat("rx;", 8):   "9 transactions",
+		strings.Repeat("rv7 ", 17): "more than 16 accesses",
+	} {
+		_, err := stmtest.ParseProgram(text)
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestADamagedTokenIsRefused(t *testing.T) {
+	d := engineNamed(t, "faulty-ignored-lock")
+	token := explored(t, d, scriptOf(t, "rx wy | ry wx"), stmtest.Search{}, stm.WithManager("greedy"), stm.WithStamps()).Schedule
+	for i := range token {
+		for _, damaged := range []string{token[:i], token[:i] + token[i+1:], token[:i] + string(token[i]^1) + token[i+1:]} {
+			_, err := stmtest.ParseSchedule(damaged)
+			assert.Error(t, err, damaged)
+		}
+	}
+	schedule, err := stmtest.ParseSchedule(token)
+	require.NoError(t, err)
+	other := engineNamed(t, "tl2")
+	_, err = schedule.Replay(t.Context(), other, stmtest.Program{})
+	assert.ErrorContains(t, err, "is for engine faulty-ignored-lock, not tl2")
+	other.Name = d.Name // as if the engine had been rewritten
+	_, err = schedule.Replay(t.Context(), other, stmtest.Program{})
+	assert.ErrorContains(t, err, "takes other steps")
+}
+
+// withdrawals has a bug of its own: it checks the balance in one transaction and
+// withdraws in the next.
+func withdrawals(stage *stmtest.Stage) {
+	mem, balance := stage.Memory(), stm.NewVar(10)
+	stage.Label("balance", balance)
+	read := func(ctx context.Context) (n int, err error) {
+		err = mem.ReadOnly(ctx, func(tx *stm.Tx) error { n = balance.Get(tx); return nil })
+		return n, err
+	}
+	for range 2 {
+		stage.Go(func(ctx context.Context) error {
+			if n, err := read(ctx); err != nil || n < 10 {
+				return err
+			}
+			return mem.Atomically(ctx, func(tx *stm.Tx) error { *balance.Edit(tx) -= 10; return nil })
+		})
+	}
+	stage.Finally(func(ctx context.Context) error {
+		n, err := read(ctx)
+		if n < 0 {
+			return fmt.Errorf("the balance is %d", n)
+		}
+		return err
+	})
+}
+
+func ExampleExplore() {
+	engine, err := stm.Lookup("tl2")
+	if err != nil {
+		panic(err)
+	}
+	e, err := stmtest.Explore(context.Background(), engine, stmtest.NewProgram("withdrawals", withdrawals), stmtest.Search{})
+	if err != nil {
+		panic(err)
+	}
+	fmt.Println(e.Verdict, strings.Contains(e.Detail, "the balance is -10"))
+	// Output: fail true
+}
+
+func TestExploreGoPrograms(t *testing.T) {
+	d, p := engineNamed(t, "norec"), stmtest.NewProgram("withdrawals", withdrawals)
+	e := explored(t, d, p, stmtest.Search{})
+	assert.Contains(t, e.Detail, "1 preemption\n")
+	assert.Contains(t, e.Detail, "store balance.version")
+	requireReplays(t, d, p, e)
+	schedule, err := stmtest.ParseSchedule(e.Schedule)
+	require.NoError(t, err)
+	_, err = schedule.Replay(t.Context(), d, stmtest.Program{})
+	assert.ErrorContains(t, err, "a program in Go")
+
+	for want, end := range map[string]func() error{
+		"g2 returned: too early":   func() error { return errors.New("too early") },
+		"g2 panicked: too early":   func() error { panic("too early") },
+		"g2 called runtime.Goexit": func() error { runtime.Goexit(); return nil },
+	} {
+		p := onFlag(func(set bool) (bool, error) {
+			if set {
+				return true, nil
+			}
+			return true, end()
+		})
+		e := explored(t, d, p, stmtest.Search{})
+		assert.Contains(t, e.Detail, want)
+		requireReplays(t, d, p, e)
+	}
+
+	polling := onFlag(func(set bool) (bool, error) { return set, nil })
+	assert.Equal(t, stmtest.Pass, explored(t, d, polling, stmtest.Search{Preemptions: 1}).Verdict, "polling is no livelock")
+}
+
+// onFlag is a program in which g1 sets a flag, and g2 reads it until react is done.
+func onFlag(react func(set bool) (done bool, err error)) stmtest.Program {
+	return stmtest.NewProgram("flag", func(stage *stmtest.Stage) {
+		mem, flag := stage.Memory(), new(stm.Var[bool])
+		stage.Go(func(ctx context.Context) error {
+			return mem.Atomically(ctx, func(tx *stm.Tx) error { flag.Set(tx, true); return nil })
+		})
+		stage.Go(func(ctx context.Context) (err error) {
+			for done := false; !done && err == nil; {
+				err = mem.ReadOnly(ctx, func(tx *stm.Tx) (err error) { done, err = react(flag.Get(tx)); return err })
+			}
+			return err
+		})
+	})
+}
