@@ -31,6 +31,7 @@ func commands() []command {
 		sweepCommand(), sweepTrialCommand(),
 		reportCommand(),
 		compareCommand(),
+		paperCommand(),
 	}
 }
 

@@ -15,9 +15,9 @@ func compareCommand() command {
 	return command{
 		name: "compare", operands: "OLD NEW", summary: "a regression gate on two results files",
 		help: `
-Shows the change in each cell's median throughput, with its significance (Mann-Whitney U,
-5% level). The exit status is 1 if a cell is significantly slower by more than the
-threshold, or now fails. It warns when the work or the machine differs.
+Shows the change in each cell's median throughput, with its significance: by the
+Mann-Whitney U test, and seed for seed. The exit status is 1 if a cell is significantly
+slower by more than the threshold, or now fails. It warns when the work or the machine differs.
 
   stmbench7 compare old.jsonl new.jsonl --threshold 5%`,
 		setup: func(flags *pflag.FlagSet) action {

@@ -27,6 +27,7 @@ type change struct {
 	before, after *cell
 	ratio         float64
 	test          stats.Test
+	paired        stats.Estimate // of new over old, seed for seed
 	verdict       verdict
 }
 
@@ -127,12 +128,16 @@ func judge(before, after *cell, threshold float64) change {
 	if len(before.trials) > 0 && len(after.trials) > 0 {
 		c.test = stats.Compare(before.values(throughput), after.values(throughput))
 	}
+	// Seeds can differ by more than the change does. That blinds the U test, but not
+	// the sign test on pairs. Each wrongly says "slower" at most 2.5% of the time.
+	c.paired = after.over(before)
+	significant := c.test.Significant || c.ratio < 1 && c.paired.Hi < 1 || c.ratio > 1 && c.paired.Lo > 1
 	// The slack keeps rounding from making a loss of just the threshold a regression.
 	beyond := math.Abs(c.ratio-1) > threshold+1e-12
 	switch {
 	case after.failed > 0 && (before.failed == 0 || len(after.trials) == 0 && len(before.trials) > 0):
 		c.verdict = nowFails
-	case c.test.Significant && beyond && c.ratio < 1:
+	case significant && beyond && c.ratio < 1:
 		c.verdict = regressed
 	case after.failed > 0:
 		c.verdict = stillFails
@@ -140,7 +145,7 @@ func judge(before, after *cell, threshold float64) change {
 		c.verdict = fixed
 	case c.test.Powerless:
 		c.verdict = tooFew
-	case !c.test.Significant:
+	case !significant:
 		c.verdict = unchanged
 	case beyond:
 		c.verdict = improved
@@ -211,7 +216,7 @@ func (c *Comparison) Document() *document.Document {
 		} else {
 			d.Section(first.work.title)
 		}
-		t := document.NewTable("engine", ">threads", ">old ops/s", ">new ops/s", ">change", ">p", ">n", "verdict")
+		t := document.NewTable("engine", ">threads", ">old ops/s", ">new ops/s", ">change", ">p", ">seed for seed", ">n", "verdict")
 		var cells []*cell
 		for _, ch := range changes {
 			t.Add(ch.row()...)
@@ -233,16 +238,19 @@ func (c *Comparison) Document() *document.Document {
 }
 
 func (c change) row() []string {
-	delta, p := stats.None, stats.None
-	if !math.IsNaN(c.ratio) {
-		delta = fmt.Sprintf("%+.1f%%", 100*(c.ratio-1))
-	}
+	p := stats.None
 	if !math.IsNaN(c.test.P) {
 		p = fmt.Sprintf("%.3f", c.test.P)
 	}
 	return []string{
-		c.after.label(), strconv.Itoa(c.after.threads),
-		c.before.estimate(throughput).Format(stats.Number), c.after.estimate(throughput).Format(stats.Number),
-		delta, p, fmt.Sprintf("%d+%d", len(c.before.trials), len(c.after.trials)), string(c.verdict),
+		c.after.label(), strconv.Itoa(c.after.threads), stats.Number(c.before.median(throughput)), stats.Number(c.after.median(throughput)),
+		delta(c.ratio), p, c.paired.Interval(delta), fmt.Sprintf("%d+%d", len(c.before.trials), len(c.after.trials)), string(c.verdict),
 	}
+}
+
+func delta(ratio float64) string {
+	if math.IsNaN(ratio) {
+		return stats.None
+	}
+	return fmt.Sprintf("%+.1f%%", 100*(ratio-1))
 }

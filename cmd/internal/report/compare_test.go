@@ -27,6 +27,7 @@ func TestVerdicts(t *testing.T) {
 		"cut to nothing":   {base, scaled(0), regressed},
 		"raised":           {base, scaled(1.3), improved},
 		"noisy":            {base, trials("tl2", 2, 500, 600, 700, 800, 1100, 1200), unchanged},
+		"seed for seed":    {trials("tl2", 2, 100, 200, 300, 400, 500, 600), trials("tl2", 2, 70, 140, 210, 280, 350, 420), regressed},
 		"three samples":    {base[:3], scaled(0.5)[:3], tooFew},
 		"one failure":      {base, flaky, nowFails},
 		"worse than flaky": {flaky, ending(workloads.StatusCrashed), nowFails},

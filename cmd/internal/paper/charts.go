@@ -1,0 +1,59 @@
+package paper
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/stmbench7-go/stmbench7/cmd/internal/plots"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/report"
+	"github.com/stmbench7-go/stmbench7/workloads"
+)
+
+var rateAxis = plots.Axis{Label: "operations per second", Scale: plots.Auto}
+
+// againstThreads has a line for each cell.
+func (l *lab) againstThreads(title string, mix workloads.Workload, threads []int, cells []cell) plots.Panel {
+	p := plots.Panel{Title: title, X: plots.Axis{Label: "threads", Scale: plots.Steps}, Y: rateAxis}
+	for style, c := range cells {
+		s := plots.Series{Name: c.label(), Style: style}
+		for _, n := range threads {
+			s.Points = append(s.Points, report.At(float64(n), l.rate(c.at(n).in(mix)).estimate()))
+		}
+		p.Series = append(p.Series, s)
+	}
+	return p
+}
+
+// A chart is a figure in rows, built a dot at a time.
+type chart struct{ plots.Figure }
+
+func newChart(name, title, caption string, axis plots.Axis) *chart {
+	return &chart{plots.Figure{Name: name, Title: title, Caption: caption, Kind: plots.Dots, Panels: []plots.Panel{{Y: axis}}}}
+}
+
+// newChart starts a chart of scores.
+func (l *lab) newChart(name, title string) *chart {
+	return newChart(name, fmt.Sprintf("%s, %d threads", title, l.contended), "Scores: the geometric mean of throughput over the mixes.", rateAxis)
+}
+
+func (c *chart) add(row, series string, s samples) { c.put(row, series, report.At(0, s.estimate())) }
+
+func (c *chart) put(row, series string, p plots.Point) {
+	if !slices.Contains(c.Rows, row) {
+		c.Rows = append(c.Rows, row)
+	}
+	p.X = float64(slices.Index(c.Rows, row))
+	addPoint(&c.Panels[0], series, p)
+}
+
+// addPoint starts the series if it is new.
+func addPoint(panel *plots.Panel, series string, p plots.Point) {
+	i := slices.IndexFunc(panel.Series, func(s plots.Series) bool { return s.Name == series })
+	if i < 0 {
+		i = len(panel.Series)
+		panel.Series = append(panel.Series, plots.Series{Name: series, Style: i})
+	}
+	panel.Series[i].Points = append(panel.Series[i].Points, p)
+}
+
+func (c *chart) figures() []plots.Figure { return []plots.Figure{c.Figure} }

@@ -1,0 +1,182 @@
+package paper
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/stmbench7-go/stmbench7/cmd/internal/document"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/plots"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
+	"github.com/stmbench7-go/stmbench7/workloads"
+)
+
+// The study's engines, each with its default manager and validation.
+var (
+	tl2            = cell{engine: "tl2"}
+	tinySTM        = cell{engine: "tinystm"}
+	eagerInvisible = cell{engine: "rstm-eager-invisible"}
+	eagerVisible   = cell{engine: "rstm-eager-visible"}
+	lazyInvisible  = cell{engine: "rstm-lazy-invisible"}
+	lazyVisible    = cell{engine: "rstm-lazy-visible"}
+
+	lockBased = []cell{tl2, tinySTM}
+	eagerRSTM = []cell{eagerInvisible, eagerVisible}
+	lazyRSTM  = []cell{lazyInvisible, lazyVisible}
+	allRSTM   = []cell{eagerInvisible, eagerVisible, lazyInvisible, lazyVisible}
+	engines   = []cell{tl2, tinySTM, eagerInvisible, eagerVisible, lazyInvisible, lazyVisible}
+)
+
+var detectionFinding = finding{
+	number: 3, name: "detection", minCores: 2,
+	statement: "Early write/write and late read/write detection wins",
+	rule: "The study's order is TinySTM, RSTM's eager invisible variant with the commit counter, and TL2; and eager visible is RSTM's second best. " +
+		"Each step of it is a claim on the engines' scores, under their default managers.",
+	analyse: func(l *lab) analysis {
+		f := plots.Figure{Name: "engines", Title: "Engines against threads", Caption: "Operations that succeeded, each second."}
+		for _, mix := range l.mixes {
+			f.Panels = append(f.Panels, l.againstThreads(string(mix)+" mix", mix, l.threads, engines))
+		}
+		return analysis{figures: []plots.Figure{f}, claims: []claim{
+			ratio("tinystm over rstm-eager-invisible", l.score(tinySTM).over(l.score(eagerInvisible)), 1),
+			ratio("rstm-eager-invisible over tl2", l.score(eagerInvisible).over(l.score(tl2)), 1),
+			ratio("rstm-eager-invisible over rstm-eager-visible", l.score(eagerInvisible).over(l.score(eagerVisible)), 1),
+			ratio("rstm-eager-visible over the better lazy variant", l.score(eagerVisible).over(l.best(l.scores(lazyRSTM)...)), 1),
+		}}
+	},
+}
+
+var policyFinding = finding{
+	number: 4, name: "policy", minCores: 2,
+	statement: "Policy matters more than locks against obstruction freedom",
+	rule: "The lock-based family is tl2 and tinystm, and the obstruction-free one is RSTM's four variants, each under its default manager and under greedy. " +
+		"A family's spread is its best score over its worst. The gap is the better family's best score over the other's best.",
+	analyse: func(l *lab) analysis {
+		locking, free := append(under("greedy", lockBased), lockBased...), append(under("greedy", allRSTM), allRSTM...)
+		a, b := l.scores(locking), l.scores(free)
+		bestA, bestB := l.best(a...), l.best(b...)
+		gap := l.best(bestA.over(bestB), bestB.over(bestA))
+		spreadA, spreadB := bestA.over(l.worst(a...)), bestB.over(l.worst(b...))
+
+		t := document.NewTable("", ">ratio (95% interval)")
+		t.Add("spread among the lock-based", spreadA.estimate().Format(stats.Times))
+		t.Add("spread among the obstruction-free", spreadB.estimate().Format(stats.Times))
+		t.Add("best lock-based over best obstruction-free", bestA.over(bestB).estimate().Format(stats.Times))
+		chart := l.newChart("policy", "The spread within each family")
+		for _, c := range locking {
+			chart.add(c.label(), "lock-based", l.score(c))
+		}
+		for _, c := range free {
+			chart.add(c.label(), "obstruction-free", l.score(c))
+		}
+		return analysis{tables: []*document.Table{t}, figures: chart.figures(), claims: []claim{
+			ratio("lock-based spread over the gap", spreadA.over(gap), 1),
+			ratio("obstruction-free spread over the gap", spreadB.over(gap), 1),
+		}}
+	},
+}
+
+const (
+	// hundredfold is where a ratio is nearer to 100 than to 10, in orders of magnitude.
+	hundredfold = 30
+	// stalled is the slowdown of a long traversal that counts as a stall.
+	stalled = 10
+)
+
+var validationFinding = finding{
+	number: 5, name: "validation", minCores: 2,
+	statement: "Incremental validation costs up to a hundredfold, and stalls long traversals; without it, invisible reads come close to visible ones",
+	rule: "On rstm-eager-invisible. The cost is throughput with validation at commit alone over throughput with incremental validation, in the mix where it is highest; " +
+		"30 is where it is nearer to a hundred than to ten. T1 runs alone on one thread, and a trial that finishes none is counted as finishing one, so that ratio is a lower bound. " +
+		"Close means within 20%.",
+	analyse: func(l *lab) analysis {
+		mode := func(validation string) cell { return cell{engine: eagerInvisible.engine, validation: validation} }
+		t1 := func(c cell) cell { c.threads, c.onlyT1 = 1, true; return c }
+		finished := func(r *workloads.Record) float64 { return float64(r.Ops.Succeeded) }
+
+		chart := l.newChart("validation", "Validation modes")
+		chart.Caption, chart.Panels[0].Y.Scale = "Operations that succeeded, each second.", plots.Log
+		t := document.NewTable("validation", ">T1 traversals finished in a trial")
+		var costs []samples
+		for _, mix := range l.mixes {
+			rate := func(c cell) samples { return l.rate(c.at(l.contended).in(mix)) }
+			costs = append(costs, rate(mode("commit")).over(rate(mode("incremental"))))
+			for _, c := range []cell{mode("incremental"), mode("counter"), mode("commit"), eagerVisible} {
+				chart.add(c.label(), string(mix)+" mix", rate(c))
+			}
+		}
+		for _, validation := range []string{"incremental", "counter", "commit"} {
+			t.Add(validation, l.measure(t1(mode(validation)), finished).estimate().Format(stats.Trimmed))
+		}
+
+		slow := t1(mode("incremental"))
+		atMost := l.measure(slow, func(r *workloads.Record) float64 { return max(*r.OpsPerS, 1/r.ElapsedS) })
+		stall := l.rate(t1(mode("commit"))).over(atMost)
+		for r, n := range l.measure(slow, finished) {
+			if n == 0 && stall[r] <= stalled {
+				stall[r] = math.NaN() // a lower bound under the bar says nothing
+			}
+		}
+		return analysis{tables: []*document.Table{t}, figures: chart.figures(), claims: []claim{
+			ratio("cost of incremental validation", l.best(costs...), hundredfold),
+			ratio("slowdown of T1, at least", stall, stalled),
+			ratio("invisible reads validated at commit, over visible reads", l.score(mode("commit")).over(l.score(eagerVisible)), 0.8),
+		}}
+	},
+}
+
+var micros = []workloads.Benchmark{workloads.List, workloads.Hash, workloads.RBTree}
+
+var rankingFinding = finding{
+	number: 9, name: "ranking", minCores: 2,
+	statement: "Rankings from microbenchmarks do not carry over",
+	rule: "The six engines make 15 pairs. Each repetition's order on OO7 is predicted twice from the other repetitions: by a microbenchmark, and by OO7 itself, which allows for noise. " +
+		"The quantity is the share of pairs that the first gets wrong less the share that the second does, averaged over the three microbenchmarks.",
+	analyse: func(l *lab) analysis {
+		on := func(b workloads.Benchmark) []samples {
+			var cells []cell
+			for _, c := range engines {
+				cells = append(cells, c.on(b))
+			}
+			return l.scores(cells)
+		}
+		here := on(workloads.OO7)
+		chart := l.newChart("ranking", "Engines on each benchmark")
+		chart.Caption, chart.Panels[0].Y.Label = "Each engine's score over the best engine's, on the same benchmark.", "score over the best engine's"
+		t := document.NewTable("benchmark", ">rank agreement with OO7 (Kendall's tau of the medians)")
+		excess := make(samples, l.Count)
+		for _, b := range workloads.Benchmarks() {
+			there := on(b)
+			for i, c := range engines {
+				chart.add(c.label(), string(b), there[i].over(l.best(there...)))
+			}
+			if b == workloads.OO7 {
+				continue
+			}
+			median := func(s samples) float64 { return s.estimate().Median }
+			t.Add(string(b), stats.Trimmed(1-2*disagreement(here, median, there, median)))
+			for r := range excess {
+				now, others := func(s samples) float64 { return s[r] }, func(s samples) float64 { return s.elsewhere(r) }
+				excess[r] += (disagreement(here, now, there, others) - disagreement(here, now, here, others)) / float64(len(micros))
+			}
+		}
+		return analysis{tables: []*document.Table{t}, figures: chart.figures(), claims: []claim{
+			{"pairs of engines that microbenchmarks misorder, beyond noise", excess.estimate(), 0.1, stats.Percent},
+		}}
+	},
+}
+
+// disagreement is the share of pairs that two rankings order differently. A tie in one counts half.
+func disagreement(a []samples, rankA func(samples) float64, b []samples, rankB func(samples) float64) float64 {
+	xs, ys := make([]float64, len(a)), make([]float64, len(a))
+	differ, pairs := 0.0, 0.0
+	for i := range a {
+		if xs[i], ys[i] = rankA(a[i]), rankB(b[i]); math.IsNaN(xs[i] + ys[i]) {
+			return math.NaN()
+		}
+		for j := range i {
+			differ += math.Abs(float64(cmp.Compare(xs[i], xs[j])-cmp.Compare(ys[i], ys[j]))) / 2
+			pairs++
+		}
+	}
+	return differ / pairs
+}

@@ -1,0 +1,188 @@
+package paper
+
+import (
+	"math"
+	"slices"
+
+	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
+	"github.com/stmbench7-go/stmbench7/contention"
+	"github.com/stmbench7-go/stmbench7/workloads"
+)
+
+// Measurements are all that the experiments gave. Any part may be missing.
+type Measurements struct {
+	// Trials are those of [Study.Cells], and FaultTrials those of the faulty engines.
+	Trials, FaultTrials []workloads.Record
+	Profile             []workloads.OperationProfile
+	Scenarios           []Scenario
+}
+
+// A cell is what tells one timed configuration of the study from another.
+// An empty option is the default.
+type cell struct {
+	engine, manager, validation string
+	wait                        contention.WaitPolicy
+	threads                     int
+	benchmark                   workloads.Benchmark
+	mix                         workloads.Workload
+	onlyT1                      bool
+}
+
+func cellOf(c workloads.Config) cell {
+	return cell{c.STM, c.CM, c.Validation, c.Wait, c.Threads, c.Benchmark, c.Workload, len(c.Only) > 0}
+}
+
+func (c cell) at(threads int) cell                  { c.threads = threads; return c }
+func (c cell) in(mix workloads.Workload) cell       { c.mix = mix; return c }
+func (c cell) on(b workloads.Benchmark) cell        { c.benchmark = b; return c }
+func (c cell) waiting(w contention.WaitPolicy) cell { c.wait = w; return c }
+
+// label names the engine, and the options that were chosen for it.
+func (c cell) label() string {
+	label := c.engine
+	for _, option := range []string{c.manager, string(c.wait), c.validation} {
+		if option != "" {
+			label += "/" + option
+		}
+	}
+	return label
+}
+
+func (s *Study) config(c cell) workloads.Config {
+	config := workloads.Config{
+		STM: c.engine, CM: c.manager, Wait: c.wait, Validation: c.validation, Threads: c.threads,
+		Benchmark: c.benchmark, Workload: c.mix, Seed: 1, Duration: s.Duration,
+	}
+	switch {
+	case c.benchmark != "" && c.benchmark != workloads.OO7:
+		config.Duration = max(s.Duration/4, 1) // they do a hundred times the operations
+	case c.onlyT1:
+		config.Size, config.Only = s.Size, []string{"T1"}
+	default:
+		config.Size, config.NoTraversals = s.Size, !s.Traversals
+	}
+	config.Warmup = config.Duration / 5
+	return config
+}
+
+// A lab answers the findings' questions, and remembers what they asked.
+type lab struct {
+	*Study
+	Measurements
+	trials   map[cell][]*workloads.Record // by repetition; nil unless ok
+	resolved map[cell]cell
+	asked    []cell // resolved
+}
+
+func (s *Study) newLab(m Measurements) *lab {
+	l := &lab{Study: s, Measurements: m, trials: map[cell][]*workloads.Record{}, resolved: map[cell]cell{}}
+	for i := range m.Trials {
+		r := &m.Trials[i]
+		if r.Status != workloads.StatusOK || r.Sweep == nil || r.Sweep.Repetition < 1 || r.Sweep.Repetition > s.Count {
+			continue
+		}
+		c := cellOf(r.Config)
+		if l.trials[c] == nil {
+			l.trials[c] = make([]*workloads.Record, s.Count)
+		}
+		l.trials[c][r.Sweep.Repetition-1] = r
+	}
+	return l
+}
+
+// measure returns one figure of each of a cell's trials.
+func (l *lab) measure(c cell, figure func(*workloads.Record) float64) samples {
+	key, known := l.resolved[c]
+	if !known {
+		key = c // one that does not resolve is refused, with the reason, when the plan is made
+		if config, err := l.config(c).Resolve(); err == nil {
+			key = cellOf(config)
+		}
+		if l.resolved[c] = key; !slices.Contains(l.asked, key) {
+			l.asked = append(l.asked, key)
+		}
+	}
+	return l.each(func(r int) float64 {
+		if trials := l.trials[key]; trials != nil && trials[r] != nil {
+			return figure(trials[r])
+		}
+		return math.NaN()
+	})
+}
+
+func (l *lab) rate(c cell) samples {
+	return l.measure(c, func(r *workloads.Record) float64 { return *r.OpsPerS })
+}
+
+// score is the geometric mean of the cells' throughputs over the mixes, at the contended thread count.
+func (l *lab) score(cells ...cell) samples {
+	var all []samples
+	for _, c := range cells {
+		for _, mix := range l.mixes {
+			all = append(all, l.rate(c.at(l.contended).in(mix)))
+		}
+	}
+	return l.each(func(r int) float64 {
+		sum := 0.0
+		for _, s := range all {
+			sum += math.Log(s[r])
+		}
+		return math.Exp(sum / float64(len(all)))
+	})
+}
+
+func (l *lab) scores(cells []cell) []samples {
+	all := make([]samples, len(cells))
+	for i, c := range cells {
+		all[i] = l.score(c)
+	}
+	return all
+}
+
+// samples hold a value for each repetition, or NaN. Values of one repetition come
+// from the same seed and about the same time, so ratios are taken within it.
+type samples []float64
+
+func (l *lab) each(value func(r int) float64) samples {
+	s := make(samples, l.Count)
+	for r := range s {
+		s[r] = value(r)
+	}
+	return s
+}
+
+func (s samples) over(t samples) samples {
+	ratios := make(samples, len(s))
+	for r := range s {
+		ratios[r] = s[r] / t[r]
+	}
+	return ratios
+}
+
+func (s samples) estimate() stats.Estimate { return stats.Of(s) }
+
+// elsewhere is the median of the repetitions other than r.
+func (s samples) elsewhere(r int) float64 { return stats.Of(slices.Concat(s[:r], s[r+1:])).Median }
+
+// best gives, for each repetition, the value of the candidate that is highest in
+// the other repetitions. Taking each repetition's own highest would turn noise
+// into a difference between equals.
+func (l *lab) best(candidates ...samples) samples { return l.pick(1, candidates) }
+
+// worst is the counterpart of best.
+func (l *lab) worst(candidates ...samples) samples { return l.pick(-1, candidates) }
+
+func (l *lab) pick(sign float64, candidates []samples) samples {
+	return l.each(func(r int) float64 {
+		value, top := math.NaN(), math.Inf(-1)
+		for i, s := range candidates {
+			switch rank := sign * s.elsewhere(r); {
+			case math.IsNaN(rank):
+				return math.NaN() // the missing one may be the best
+			case i == 0 || rank > top:
+				value, top = s[r], rank
+			}
+		}
+		return value
+	})
+}

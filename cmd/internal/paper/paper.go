@@ -1,0 +1,127 @@
+// Package paper repeats the experiments of the 2008 study of STMs under STMBench7,
+// and judges each of its nine findings from the measurements.
+//
+// A finding is a function from measurements to claims. The same function, given no
+// measurements, says which trials it needs, so the plan and the analysis cannot
+// drift apart, and findings that ask for the same cell share its trials.
+package paper
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/stmbench7-go/stmbench7/cmd/internal/report"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
+	"github.com/stmbench7-go/stmbench7/oo7"
+	"github.com/stmbench7-go/stmbench7/workloads"
+)
+
+// Options choose how much of the study to run. The zero Options are all of it.
+type Options struct {
+	// Quick takes one mix, fewer thread counts and managers, and shorter trials.
+	Quick bool
+	// Only holds findings' numbers. Empty means all.
+	Only []int
+	// Count, Duration and Size replace the defaults.
+	Count    int
+	Duration time.Duration
+	Size     oo7.Size
+	// Traversals puts the long traversals into the mixes.
+	Traversals bool
+}
+
+// A Study is a choice of findings, with the setting of their experiments.
+type Study struct {
+	Options
+	env      workloads.Env
+	findings []finding
+
+	cores int
+	// contended is the thread count at which engines are ranked, and crowded one well past the cores.
+	contended, crowded int
+	threads            []int
+	mixes              []workloads.Workload
+}
+
+// studyCores and studyThreads are the most that the study had.
+const studyCores, studyThreads = 8, 24
+
+// New plans a study for the machine that env describes.
+func New(o Options, env workloads.Env) *Study {
+	s := &Study{Options: o, env: env, cores: max(report.Cores(env), 1)}
+	s.contended = min(max(s.cores, 2), studyCores)
+	s.crowded = min(max(studyThreads, 3*s.cores), workloads.MaxThreads)
+	s.Count, s.Size = cmp.Or(o.Count, stats.MinSamples), cmp.Or(o.Size, oo7.Default)
+	if o.Quick {
+		s.Duration = cmp.Or(o.Duration, 400*time.Millisecond)
+		s.mixes, s.threads = []workloads.Workload{workloads.ReadWrite}, []int{1, s.contended}
+	} else {
+		s.Duration = cmp.Or(o.Duration, time.Second)
+		s.mixes, s.threads = workloads.Workloads(), distinct(1, 2, 4, studyCores, studyThreads, s.contended)
+	}
+	for _, f := range findings() {
+		if len(o.Only) == 0 || slices.Contains(o.Only, f.number) {
+			s.findings = append(s.findings, f)
+		}
+	}
+	return s
+}
+
+func distinct(numbers ...int) []int { return slices.Compact(slices.Sorted(slices.Values(numbers))) }
+
+// A finding is one of the study's, with the experiment that tests it.
+type finding struct {
+	number int
+	name   string
+	// statement is what the study found, and rule how the claims are measured.
+	statement, rule string
+	minCores        int
+	analyse         func(*lab) analysis
+}
+
+func findings() []finding {
+	return []finding{
+		sizeFinding, crashFinding, detectionFinding, policyFinding, validationFinding,
+		acquireFinding, managerFinding, waitFinding, rankingFinding,
+	}
+}
+
+// ParseFinding finds a finding's number, from that or from its name in any letter case.
+func ParseFinding(text string) (int, error) {
+	for _, f := range findings() {
+		if text == strconv.Itoa(f.number) || strings.EqualFold(text, f.name) {
+			return f.number, nil
+		}
+	}
+	return 0, fmt.Errorf("unknown finding %q (choose from %s)", text, FindingNames())
+}
+
+// FindingNames lists the findings' numbers and names.
+func FindingNames() string {
+	var names []string
+	for _, f := range findings() {
+		names = append(names, fmt.Sprintf("%d %s", f.number, f.name))
+	}
+	return strings.Join(names, ", ")
+}
+
+func (s *Study) includes(f finding) bool {
+	return slices.ContainsFunc(s.findings, func(g finding) bool { return g.number == f.number })
+}
+
+// Cells returns the timed configurations that the findings need, each once.
+func (s *Study) Cells() []workloads.Config {
+	l := s.newLab(Measurements{})
+	for _, f := range s.findings {
+		f.analyse(l)
+	}
+	configs := make([]workloads.Config, len(l.asked))
+	for i, c := range l.asked {
+		configs[i] = s.config(c)
+	}
+	return configs
+}
