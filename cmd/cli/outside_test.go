@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// TestOutsideModule follows docs/plugging-in.md: it builds that page's files as a
+// module of their own, and runs that page's commands.
+func TestOutsideModule(t *testing.T) {
+	const module = "github.com/stmbench7-go/stmbench7"
+	root, err := filepath.Abs(filepath.Join("..", ".."))
+	require.NoError(t, err)
+	read := func(name string) string {
+		content, err := os.ReadFile(filepath.Join(root, name))
+		require.NoError(t, err)
+		return strings.ReplaceAll(string(content), "\r\n", "\n")
+	}
+	dir := t.TempDir()
+	run := func(program string, args ...string) string {
+		cmd := exec.CommandContext(t.Context(), program, args...)
+		cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOWORK=off")
+		out, err := cmd.CombinedOutput()
+		require.NoError(t, err, "%s %s\n%s", program, args, out)
+		return string(out)
+	}
+
+	page := read("docs/plugging-in.md")
+	files := regexp.MustCompile("(?s)```go\n// (\\w+\\.go)\n(.*?)```").FindAllStringSubmatch(page, -1)
+	require.Len(t, files, 3)
+	// With this module's checksums at hand, the build needs no checksum server.
+	for _, file := range append(files, []string{"", "go.sum", read("go.sum")}) {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, file[1]), []byte(file[2]), 0o666))
+	}
+	run("go", "mod", "init", "example.com/mybench")
+	run("go", "mod", "edit", "-require", module+"@v0.0.0", "-replace", module+"="+root)
+	program := filepath.Join(dir, "mybench.exe")
+	run("go", "build", "-mod=mod", "-o", program)
+
+	commands := regexp.MustCompile(`(?m)^\./mybench (.*)$`).FindAllStringSubmatch(page, -1)
+	require.NotEmpty(t, commands)
+	for _, command := range commands {
+		assert.Regexp(t, "seqlock|polite", run(program, strings.Fields(command[1])...), command[0])
+	}
+	assert.Contains(t, run(program, "replay", filepath.Join(root, "oo7", "testdata", "tiny.trace"), "--stm", "seqlock"), "seqlock")
+}

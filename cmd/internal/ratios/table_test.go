@@ -1,0 +1,26 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/stmbench7-go/stmbench7/workloads"
+)
+
+func TestARatioIsPairedAndAgainstTheBetterBaseline(t *testing.T) {
+	var records []workloads.Record
+	for engine, values := range map[string][]float64{"multiversion": {30, 60, 900}, "coarse": {1, 1, 1}, "medium": {10, 30, 100}} {
+		config, err := short(engine, 2, workloads.Read).Resolve()
+		require.NoError(t, err)
+		for i, v := range values {
+			config.Seed = int64(i + 1)
+			records = append(records, workloads.Record{Config: config, OpsPerS: &v, Sweep: &workloads.Trial{Repetition: i + 1, Count: 3}})
+		}
+	}
+	var out strings.Builder
+	require.NoError(t, tabulate(ratios()[:1], records).WriteMarkdown(&out, ""))
+	assert.Regexp(t, `traversals off +\| +1\.2 \| +3\.00 \|.*\| +60\.0 \| +30\.0 \|`, out.String())
+}
