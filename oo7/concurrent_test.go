@@ -17,7 +17,9 @@ import (
 // transactions on medium. Nothing orders their accesses then, so the race detector reports whatever
 // they share.
 func TestLockClassesCoverEveryPair(t *testing.T) {
-	s := build(t, "medium", Tiny, Steady)
+	s, err := Build(t.Context(), open(t, "medium"), Config{Size: Tiny, Seed: 5})
+	require.NoError(t, err)
+	require.Greater(t, do(t, s.NewWorker(), OP2, 0).Value, int64(2), "this seed gives OP2 and OP10 parts to share")
 	pairs := 0
 	for _, a := range Operations() {
 		for _, b := range Operations()[a:] {

@@ -134,7 +134,7 @@ func (p *traceParser) missing() string {
 func (p *traceParser) parse(line string) error {
 	line, _, _ = strings.Cut(strings.TrimPrefix(line, "\uFEFF"), "#")
 	if !utf8.ValidString(line) || strings.ContainsFunc(line, func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) }) {
-		return errors.New("this is binary data, not the text of a trace")
+		return errors.New("this is binary data or has control characters, so it is not the text of a trace")
 	}
 	// With = as a word of its own, spaces around it do not matter.
 	words := strings.Fields(strings.ReplaceAll(line, "=", " = "))
