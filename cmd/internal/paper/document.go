@@ -31,7 +31,7 @@ func (s *Study) Judge(m Measurements) *Result {
 func (r *Result) Failures() (lines []string) {
 	for _, t := range slices.Concat(r.lab.Trials, r.lab.FaultTrials) {
 		if c := t.Config; t.Status != workloads.StatusOK && !slices.Contains(faulty.SizeFaults(), c.STM) {
-			lines = append(lines, fmt.Sprintf("%s on %s, %s mix, %d threads, seed %d: %s: %s",
+			lines = append(lines, fmt.Sprintf("%s on %s, %s mix, threads %d, seed %d: %s: %s",
 				cellOf(c).label(), c.Benchmark, c.Workload, c.Threads, c.Seed, t.Status, t.Cause))
 		}
 	}
@@ -111,7 +111,7 @@ func (r *Result) Document(command string) *document.Document {
 var method = []string{
 	"Every trial is a fresh process. Repetitions are interleaved, and within one every cell has the same seed.",
 	"A score is the geometric mean of throughput over the mixes. Ratios are taken within each repetition; tables and figures give medians, with distribution-free 95% intervals.",
-	"Where a claim speaks of the best or worst of several, each repetition uses the one that the other repetitions pick, so that noise is not taken for a difference.",
+	"To beat the best of several is to beat each. Where a spread or a cost needs the best or worst itself, each repetition uses the one that the other repetitions pick, so that noise is not taken for a difference.",
 	"A claim holds if its whole interval is above its bar, fails if none of it is, and is otherwise open. Intervals are not corrected for the number of claims.",
 	"A finding is reproduced if all its claims hold, not reproduced if any fails, and otherwise undecided.",
 	fmt.Sprintf("Whatever its claims say, a finding is undecided on too few cores: 3, 4, 5, 8 and 9 take 2, and 6 and 7 take %d, since two threads never give a transaction more than one rival. "+

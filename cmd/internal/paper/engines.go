@@ -40,7 +40,7 @@ var detectionFinding = finding{
 			ratio("tinystm over rstm-eager-invisible", l.score(tinySTM).over(l.score(eagerInvisible)), 1),
 			ratio("rstm-eager-invisible over tl2", l.score(eagerInvisible).over(l.score(tl2)), 1),
 			ratio("rstm-eager-invisible over rstm-eager-visible", l.score(eagerInvisible).over(l.score(eagerVisible)), 1),
-			ratio("rstm-eager-visible over the better lazy variant", l.score(eagerVisible).over(l.best(l.scores(lazyRSTM)...)), 1),
+			beats("rstm-eager-visible over the better lazy variant", l.score(eagerVisible), l.scores(lazyRSTM)...),
 		}}
 	},
 }
@@ -54,7 +54,7 @@ var policyFinding = finding{
 		locking, free := append(under("greedy", lockBased), lockBased...), append(under("greedy", allRSTM), allRSTM...)
 		a, b := l.scores(locking), l.scores(free)
 		bestA, bestB := l.best(a...), l.best(b...)
-		gap := l.best(bestA.over(bestB), bestB.over(bestA))
+		gaps := []samples{bestA.over(bestB), bestB.over(bestA)}
 		spreadA, spreadB := bestA.over(l.worst(a...)), bestB.over(l.worst(b...))
 
 		t := document.NewTable("", ">ratio (95% interval)")
@@ -69,8 +69,8 @@ var policyFinding = finding{
 			chart.add(c.label(), "obstruction-free", l.score(c))
 		}
 		return analysis{tables: []*document.Table{t}, figures: chart.figures(), claims: []claim{
-			ratio("lock-based spread over the gap", spreadA.over(gap), 1),
-			ratio("obstruction-free spread over the gap", spreadB.over(gap), 1),
+			beats("lock-based spread over the gap", spreadA, gaps...),
+			beats("obstruction-free spread over the gap", spreadB, gaps...),
 		}}
 	},
 }
@@ -86,7 +86,7 @@ var validationFinding = finding{
 	number: 5, name: "validation", minCores: 2,
 	statement: "Incremental validation costs up to a hundredfold, and stalls long traversals; without it, invisible reads come close to visible ones",
 	rule: "On rstm-eager-invisible. The cost is throughput with validation at commit alone over throughput with incremental validation, in the mix where it is highest; " +
-		"30 is where it is nearer to a hundred than to ten. T1 runs alone on one thread, and a trial that finishes none is counted as finishing one, so that ratio is a lower bound. " +
+		"30 is where it is nearer to a hundred than to ten. T1 runs alone on one thread, for three times as long under incremental validation; a trial that finishes none is counted as finishing one, so that ratio is a lower bound. " +
 		"Close means within 20%.",
 	analyse: func(l *lab) analysis {
 		mode := func(validation string) cell { return cell{engine: eagerInvisible.engine, validation: validation} }
@@ -95,7 +95,7 @@ var validationFinding = finding{
 
 		chart := l.newChart("validation", "Validation modes")
 		chart.Caption, chart.Panels[0].Y.Scale = "Operations that succeeded, each second.", plots.Log
-		t := document.NewTable("validation", ">T1 traversals finished in a trial")
+		t := document.NewTable("validation", ">T1 traversals each second")
 		var costs []samples
 		for _, mix := range l.mixes {
 			rate := func(c cell) samples { return l.rate(c.at(l.contended).in(mix)) }
@@ -105,7 +105,7 @@ var validationFinding = finding{
 			}
 		}
 		for _, validation := range []string{"incremental", "counter", "commit"} {
-			t.Add(validation, l.measure(t1(mode(validation)), finished).estimate().Format(stats.Trimmed))
+			t.Add(validation, l.rate(t1(mode(validation))).estimate().Format(stats.Number))
 		}
 
 		slow := t1(mode("incremental"))

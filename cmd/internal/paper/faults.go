@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"slices"
+	"strings"
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/document"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
@@ -89,7 +90,7 @@ var crashFinding = finding{
 	rule: "The engines are the five seeded size faults, which model what the study met in real STMs: this shows that such faults are exposed, not that any real STM has one. " +
 		"Each must pass all three microbenchmarks, and fail an OO7 run or a crash scenario that tl2 passes. Scenarios are tried in order until one catches it. Running out of time decides nothing.",
 	analyse: func(l *lab) analysis {
-		t := document.NewTable("engine", "list", "hash", "rbtree", "OO7", "first scenario that it fails")
+		t := document.NewTable("engine", "list", "hash", "rbtree", "OO7", "first scenario that it fails", "what the scenario saw")
 		var passes, crashes []outcome
 		for _, engine := range faulty.SizeFaults() {
 			row, small := []string{engine}, holds
@@ -108,7 +109,8 @@ var crashFinding = finding{
 			case run != holds && large == fails:
 				large = open
 			}
-			t.Add(append(row, describeRun(r), cmp.Or(scenario.Name, stats.None))...)
+			saw, _, _ := strings.Cut(scenario.Detail, "\n")
+			t.Add(append(row, describeRun(r), cmp.Or(scenario.Name, stats.None), saw)...)
 			passes, crashes = append(passes, small), append(crashes, large)
 		}
 		return analysis{tables: []*document.Table{t}, claims: []claim{

@@ -48,6 +48,7 @@ func (c cell) label() string {
 	return label
 }
 
+// config is the run behind a cell.
 func (s *Study) config(c cell) workloads.Config {
 	config := workloads.Config{
 		STM: c.engine, CM: c.manager, Wait: c.wait, Validation: c.validation, Threads: c.threads,
@@ -62,6 +63,9 @@ func (s *Study) config(c cell) workloads.Config {
 		config.Size, config.NoTraversals = s.Size, !s.Traversals
 	}
 	config.Warmup = config.Duration / 5
+	if c.onlyT1 && c.validation == "incremental" {
+		config.Duration *= 3 // it may finish nothing, and then the time bounds what can be said
+	}
 	return config
 }
 
@@ -161,8 +165,13 @@ func (s samples) over(t samples) samples {
 
 func (s samples) estimate() stats.Estimate { return stats.Of(s) }
 
-// elsewhere is the median of the repetitions other than r.
-func (s samples) elsewhere(r int) float64 { return stats.Of(slices.Concat(s[:r], s[r+1:])).Median }
+// elsewhere is the median of the repetitions other than r, if there are any.
+func (s samples) elsewhere(r int) float64 {
+	if len(s) == 1 {
+		return s[0]
+	}
+	return stats.Of(slices.Concat(s[:r], s[r+1:])).Median
+}
 
 // best gives, for each repetition, the value of the candidate that is highest in
 // the other repetitions. Taking each repetition's own highest would turn noise

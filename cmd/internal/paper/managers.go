@@ -56,10 +56,9 @@ var managerFinding = finding{
 				chart.add(manager, c.engine, l.score(c))
 			}
 		}
-		rival := l.best(scores[2:]...)
 		return analysis{figures: chart.figures(), claims: []claim{
-			ratio("greedy over the best rival", scores[0].over(rival), 1),
-			ratio("serializer over the best rival", scores[1].over(rival), 1),
+			beats("greedy over the best rival", scores[0], scores[2:]...),
+			beats("serializer over the best rival", scores[1], scores[2:]...),
 		}}
 	},
 }

@@ -31,6 +31,17 @@ func ratio(quantity string, s samples, bar float64) claim {
 	return claim{quantity, s.estimate(), bar, stats.Times}
 }
 
+// beats claims that s is above every rival. Its figures are the least of those
+// against each, so that it holds only if they all do, and fails if any does.
+func beats(quantity string, s samples, rivals ...samples) claim {
+	c := ratio(quantity, s.over(rivals[0]), 1)
+	for _, rival := range rivals[1:] {
+		e := s.over(rival).estimate()
+		c.Estimate = stats.Estimate{Median: min(c.Median, e.Median), Lo: min(c.Lo, e.Lo), Hi: min(c.Hi, e.Hi), N: min(c.N, e.N)}
+	}
+	return c
+}
+
 // counted is a claim about a count, which has no noise. NaN means that it is missing.
 func counted(quantity string, value, bar float64, format func(float64) string) claim {
 	c := claim{quantity, stats.Estimate{Median: value, Lo: value, Hi: value, N: 1}, bar, format}
