@@ -79,6 +79,9 @@ func (f *sweepFlags) plan() (plan *sweep.Plan, notes []string, err error) {
 	if err := f.finishLength(); err != nil {
 		return nil, nil, err
 	}
+	if f.output == "-" {
+		return nil, nil, errors.New("-o needs a file, from which to resume; --format json prints the records too")
+	}
 	if f.options.MaxRSS > 0 && !child.CanCap {
 		return nil, nil, child.ErrNoCap
 	}

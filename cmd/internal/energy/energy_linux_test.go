@@ -143,31 +143,28 @@ func TestOpenSaysWhyNot(t *testing.T) {
 }
 
 func TestDoubtfulIntervalsGiveNoFigure(t *testing.T) {
-	for want, during := range map[string]func(tree, *Meter){
-		"intel-rapl:1 did not advance": func(tree, *Meter) {},
-		"permission denied": func(_ tree, m *Meter) {
-			m.counters[1].read = func() (uint64, error) { return 0, fs.ErrPermission }
-		},
-		"intel-rapl:1 is unreadable": func(tr tree, _ *Meter) { // for one poll only
-			tr.write("intel-rapl:1", "energy_uj", "")
-			time.Sleep(pollEvery * 3 / 2)
-			tr.set("intel-rapl:1", 5)
-		},
-		"may have wrapped unseen": func(_ tree, m *Meter) {
-			read := m.counters[1].read
-			m.counters[1].read = func() (uint64, error) {
-				time.Sleep(2 * longestGap)
-				return read()
-			}
-			time.Sleep(pollEvery * 3 / 2)
+	// Each case is what the second package's counter does at its first poll. It
+	// reads zero at all other times.
+	for want, atPoll := range map[string]func() (uint64, error){
+		"intel-rapl:1 did not advance":                  func() (uint64, error) { return 0, nil },
+		"intel-rapl:1 is unreadable: permission denied": func() (uint64, error) { return 0, fs.ErrPermission },
+		"may have wrapped unseen": func() (uint64, error) {
+			time.Sleep(2 * longestGap)
+			return joule, nil
 		},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			tr := newTree(t, twoPackages)
-			m := tr.open()
+			m, reads := tr.open(), 0
+			m.counters[1].read = func() (uint64, error) {
+				if reads++; reads == 2 {
+					return atPoll()
+				}
+				return 0, nil
+			}
 			in := m.Start()
 			tr.set("intel-rapl:0", 5)
-			during(tr, m)
+			time.Sleep(pollEvery * 5 / 2)
 			usage, err := in.Stop()
 			assert.ErrorContains(t, err, want)
 			assert.Zero(t, usage)
