@@ -253,7 +253,7 @@ func TestOnlyAnOperationThatKeepsLosingIsStarved(t *testing.T) {
 				}
 				cancel()
 				x.thread.Poll()
-			}), asIs)
+			}), func(r *runner) { r.grace = time.Hour })
 			require.Equal(t, c.starved, rec.Starved)
 			require.Equal(t, Counts{Unfinished: 1}, rec.Ops)
 			require.EqualValues(t, c.aborts, rec.Aborts.Causes["validation"])

@@ -34,12 +34,7 @@ type plan struct {
 	ops      int64         // likewise
 }
 
-const (
-	// stopGrace is how long workers get to end once the run is lost anyway. The lock
-	// baselines cannot cancel a body, and Ctrl-C must not wait for one.
-	stopGrace     = 500 * time.Millisecond
-	progressEvery = 200 * time.Millisecond
-)
+const progressEvery = 200 * time.Millisecond
 
 func (r *runner) newInterval(p plan) *interval {
 	limit := int64(math.MaxInt64)
@@ -156,7 +151,7 @@ func (r *runner) await(lost context.Context, iv *interval, p plan, line *timelin
 		case <-giveUp:
 			return
 		case <-ended:
-			ended, giveUp = nil, time.After(stopGrace)
+			ended, giveUp = nil, time.After(r.grace)
 		case <-sample.C:
 			line.sample(iv.now())
 			sample.Reset(line.every)

@@ -59,7 +59,7 @@ func TestEnvFollowsTheRuntime(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(3))
 	env := CurrentEnv()
 	require.Equal(t, -1, env.GOGC)
-	require.EqualValues(t, 1<<40, env.GOMEMLIMIT)
+	require.Equal(t, int64(1<<40), env.GOMEMLIMIT)
 	require.Equal(t, 3, env.GOMAXPROCS)
 	if runtime.GOOS == "linux" {
 		require.NotEmpty(t, env.Kernel)

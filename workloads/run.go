@@ -41,6 +41,9 @@ type runner struct {
 	logRoom int64
 	// patience is how long a transaction that should end at once gets, before it counts as a hang.
 	patience time.Duration
+	// grace is how long transactions get to end once the run is lost anyway. The lock
+	// baselines cannot cancel a body, and Ctrl-C must not wait for one.
+	grace time.Duration
 	// checkTook is how long the first check of the invariants took.
 	checkTook time.Duration
 	// done is the share of a step that is done, for those that know.
@@ -51,7 +54,7 @@ func newRunner(c Config) (r *runner, err error) {
 	if c, err = c.Resolve(); err != nil {
 		return nil, err
 	}
-	r = &runner{config: c, record: NewRecord(c), logRoom: c.logRoom(), patience: 30 * time.Second}
+	r = &runner{config: c, record: NewRecord(c), logRoom: c.logRoom(), patience: 30 * time.Second, grace: 250 * time.Millisecond}
 	if r.mix, err = c.mix(); err != nil {
 		return nil, err
 	}
@@ -191,7 +194,7 @@ func (r *runner) step(ctx context.Context, phase Phase, limit time.Duration, wor
 		case <-ctx.Done():
 			select {
 			case <-ended:
-			case <-time.After(stopGrace):
+			case <-time.After(r.grace):
 			}
 			return stopped(ctx, phase)
 		}

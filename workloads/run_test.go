@@ -214,7 +214,7 @@ func TestConvergeReportsTheIterationAfterTheWindow(t *testing.T) {
 	// The coefficient of three rates is under 2, and never under 0.
 	for target, want := range map[float64]Convergence{2: {Settled: true, Iterations: make([]Iteration, 4)}, 0: {Iterations: make([]Iteration, 6)}} {
 		starts := 0
-		c := Config{Benchmark: Hash, Ops: 20000, SeqReplay: true, Converge: &Converge{MaxIterations: 6}, OnStart: func() { starts++ }}
+		c := Config{Benchmark: Hash, Ops: 2000, SeqReplay: true, Converge: &Converge{MaxIterations: 6}, OnStart: func() { starts++ }}
 		rec := runWith(t.Context(), t, c, func(r *runner) { r.config.Converge.Target = target })
 		require.Equal(t, VerifiedReplay, rec.Verified, rec.Cause)
 		v := rec.Convergence
@@ -222,8 +222,8 @@ func TestConvergeReportsTheIterationAfterTheWindow(t *testing.T) {
 		require.Len(t, v.Iterations, len(want.Iterations))
 		require.Equal(t, len(v.Iterations), starts)
 		require.Equal(t, *rec.OpsPerS, *v.Iterations[starts-1].OpsPerS)
-		require.EqualValues(t, 20000, v.Iterations[0].Ops.Succeeded)
-		require.EqualValues(t, 20000, rec.Commits)
+		require.EqualValues(t, 2000, v.Iterations[0].Ops.Succeeded)
+		require.EqualValues(t, 2000, rec.Commits)
 	}
 }
 

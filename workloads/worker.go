@@ -3,7 +3,6 @@ package workloads
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"time"
 
@@ -110,7 +109,7 @@ func (w *worker) run(ctx context.Context, iv *interval) *fault {
 				w.cancelled(c, ended-began)
 				return nil
 			default:
-				return &fault{StatusCrashed, FailureError, fmt.Sprintf("%s: %v", mix[c.op()].Name, err)}
+				return &fault{StatusCrashed, FailureError, err.Error()}
 			}
 			if w.finished(c, result, began, ended) {
 				ended = iv.now()
@@ -166,15 +165,15 @@ func (w *worker) cancelled(c card, age time.Duration) {
 // work runs the loop, and survives whatever the engine does to its goroutine.
 func (w *worker) work(ctx context.Context, iv *interval) {
 	protect(func() *fault { return w.run(ctx, iv) }, func(f *fault) {
-		if f != nil {
-			if op := w.running.Load(); f.failure == FailurePanic && op > 0 {
-				f.cause = iv.dealer.mix[op-1].Name + ": " + f.cause
-			}
-			iv.fail()
+		if op := w.running.Load(); f != nil && op > 0 {
+			f.cause = iv.dealer.mix[op-1].Name + ": " + f.cause
 		}
 		w.mu.Lock()
 		w.fault, w.ended = f, max(1, iv.now())
 		w.mu.Unlock()
+		if f != nil {
+			iv.fail()
+		}
 		if iv.working.Dec() == 0 {
 			close(iv.done)
 		}

@@ -9,14 +9,13 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"strconv"
 	"strings"
 	"syscall"
-	"unicode"
 
 	"github.com/spf13/pflag"
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/child"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/document"
 	_ "github.com/stmbench7-go/stmbench7/stm/all" // the built-in engines
 )
 
@@ -209,14 +208,4 @@ Exit status: 0 all is well, 1 a check or run failed, 2 bad usage or input, 130 i
 }
 
 // printable escapes whatever in s could move a terminal's cursor, line ends included.
-func printable(s string) string {
-	var b strings.Builder
-	for _, r := range s {
-		if unicode.IsGraphic(r) {
-			b.WriteRune(r)
-		} else {
-			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return b.String()
-}
+func printable(s string) string { return document.Printable(s) }

@@ -76,7 +76,9 @@ func replayApart(ctx context.Context, stdin io.Reader, path string, mem *stm.Mem
 
 // readTrace's error is a usage error.
 func readTrace(in io.Reader, path string) (*oo7.Trace, error) {
-	if path != "-" {
+	if path == "-" {
+		path = "standard input"
+	} else {
 		file, err := os.Open(path)
 		if err != nil {
 			return nil, usage(err)

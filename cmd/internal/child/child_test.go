@@ -23,7 +23,12 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func recurse(n int) int { return recurse(n+1) + 1 }
+func recurse(depth int) int {
+	if depth == 0 {
+		return 0
+	}
+	return recurse(depth-1) + 1
+}
 
 // act is what the children do.
 func act(role string, stdin io.Reader) int {
@@ -38,7 +43,7 @@ func act(role string, stdin io.Reader) int {
 		panic("log overflow")
 	case "overflow":
 		debug.SetMaxStack(1 << 20)
-		return recurse(0)
+		return recurse(1 << 30)
 	case "refused-memory":
 		fmt.Fprintln(os.Stderr, "runtime: out of memory: cannot allocate 4194304-byte block\nfatal error: out of memory")
 		return 2
