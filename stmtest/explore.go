@@ -37,7 +37,7 @@ type Search struct {
 	Random bool
 	Seed   int64
 	// Budget and MaxSchedules end the search early, unless they are zero. A random
-	// search with neither gets a second. Shrinking a failure may add four seconds.
+	// search with neither gets a second. Shrinking a failure may go four seconds past Budget.
 	Budget       time.Duration
 	MaxSchedules int64
 }

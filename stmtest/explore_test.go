@@ -3,6 +3,7 @@ package stmtest_test
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"runtime"
 	"strings"
@@ -52,8 +53,41 @@ func requireReplays(t *testing.T, d stm.Definition, p stmtest.Program, e stmtest
 	}
 }
 
-// CI runs the whole matrix, through the command. This is a slice of it that also
-// has every manager, with its own way to be unfair or to livelock.
+var exhaust = flag.Bool("exhaust", false, "run TestExploreExhaustsEveryEngine, which takes a minute of processor time")
+
+// Unlike the command, this has no budget, so a slow machine cannot leave it undecided.
+func TestExploreExhaustsEveryEngine(t *testing.T) {
+	if !*exhaust {
+		t.Skip("needs -exhaust")
+	}
+	for _, d := range stm.Engines() {
+		managers := []string{""}
+		if d.DefaultManager != "" {
+			managers = []string{"polka", "greedy", "serializer"}
+		}
+		if d.Hidden {
+			continue
+		}
+		for _, manager := range managers {
+			t.Run(strings.TrimSpace(d.Name+" "+manager), func(t *testing.T) {
+				t.Parallel()
+				mem, err := d.Open(stm.WithManager(manager))
+				require.NoError(t, err)
+				var schedules int64
+				for _, p := range stmtest.Programs() {
+					e := explored(t, d, p, stmtest.Search{Preemptions: 2}, stm.WithManager(manager))
+					assert.False(t, e.Unexpected(), e)
+					assert.Equal(t, !mem.Traits().InPlace, e.Exhausted, e)
+					schedules += e.Schedules
+				}
+				t.Log(schedules, "schedules")
+			})
+		}
+	}
+}
+
+// This is a slice of the test above that also has every manager, each with its
+// own way to be unfair or to livelock.
 func TestExploreFindsNothingInTheEngines(t *testing.T) {
 	managers, turn := contention.Managers(), 0
 	for _, d := range stm.Engines() {
@@ -261,13 +295,13 @@ func TestExploreGoPrograms(t *testing.T) {
 // onFlag is a program in which g1 sets a flag, and g2 reads it until react is done.
 func onFlag(react func(set bool) (done bool, err error)) stmtest.Program {
 	return stmtest.NewProgram("flag", func(stage *stmtest.Stage) {
-		mem, flag := stage.Memory(), new(stm.Var[bool])
+		mem, raised := stage.Memory(), new(stm.Var[bool])
 		stage.Go(func(ctx context.Context) error {
-			return mem.Atomically(ctx, func(tx *stm.Tx) error { flag.Set(tx, true); return nil })
+			return mem.Atomically(ctx, func(tx *stm.Tx) error { raised.Set(tx, true); return nil })
 		})
 		stage.Go(func(ctx context.Context) (err error) {
 			for done := false; !done && err == nil; {
-				err = mem.ReadOnly(ctx, func(tx *stm.Tx) (err error) { done, err = react(flag.Get(tx)); return err })
+				err = mem.ReadOnly(ctx, func(tx *stm.Tx) (err error) { done, err = react(raised.Get(tx)); return err })
 			}
 			return err
 		})

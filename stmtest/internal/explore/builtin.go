@@ -23,6 +23,8 @@ func Shapes() []Shape {
 		{"three-writers", "wx | wx | wx"},
 		{"two-readers", "wx wy | rx ry | ry rx"},
 		{"read-only-anomaly", "rx ry wx | wy | rx ry"},
+		{"two-snapshots", "rx | wx; ry | wx wy"},
+		{"double-extension", "wy | wx wy | update rx ry"},
 		{"skew-cycle", "rx wy | ry wz | starved rz wx"},
 	}
 }

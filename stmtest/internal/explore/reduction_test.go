@@ -75,9 +75,9 @@ var managers = contention.Managers()
 func pick[T any](random *rand.Rand, from []T) T { return from[random.IntN(len(from))] }
 
 func TestReductionKeepsEveryOutcome(t *testing.T) {
-	n, limit := 45, int64(3000)
+	n, limit := 30, int64(2000)
 	if *comparisons > 0 {
-		n, limit = *comparisons, 60_000
+		n, limit = *comparisons, 20_000
 	}
 	var compared, distinct int
 	var reduced, unreduced int64

@@ -7,7 +7,9 @@ import (
 )
 
 const (
-	// shrinkTime bounds the shrinking. What it has by then is still a failure.
+	// shrinkWork bounds the schedules that shrinking runs, and shrinkTime its time if
+	// the search had a deadline. What it has by then is still a failure.
+	shrinkWork = 200_000
 	shrinkTime = 4 * time.Second
 	// shrinkSchedules is how many schedules a smaller program gets to fail in, by each search.
 	shrinkSchedules = 2000
@@ -18,19 +20,25 @@ const (
 // shrink returns a finding of the same kind with, as far as it can, fewer
 // operations, then fewer preemptions, then fewer switches.
 func shrink(ctx context.Context, target Target, f finding, s Search) finding {
-	deadline := time.Now().Add(shrinkTime)
+	if !s.Deadline.IsZero() {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, shrinkTime)
+		defer cancel()
+	}
+	var work int64
 	refind := func(program Program, strictlyFair bool) bool {
 		again := Search{
 			Preemptions: min(s.Preemptions, shrinkBound), Seed: s.Seed, strictlyFair: strictlyFair,
-			Deadline: deadline, MaxSchedules: shrinkSchedules, wantsOpacity: f.kind == notOpaque,
+			MaxSchedules: shrinkSchedules, wantsOpacity: f.kind == notOpaque,
 		}
-		if time.Now().After(deadline) {
+		if ctx.Err() != nil || work > shrinkWork {
 			return false
 		}
 		report, found := again.run(ctx, target, program)
-		if found.kind == sound && !strictlyFair && report.Covered < s.Preemptions {
+		if work += report.Schedules; found.kind == sound && !strictlyFair && report.Covered < s.Preemptions {
 			again.Random, again.Preemptions = true, s.Preemptions
-			_, found = again.run(ctx, target, program)
+			report, found = again.run(ctx, target, program)
+			work += report.Schedules
 		}
 		if found.kind != f.kind {
 			return false
@@ -46,7 +54,7 @@ func shrink(ctx context.Context, target Target, f finding, s Search) finding {
 	}
 	refind(f.program, false)
 	refind(f.program, true)
-	for i := len(f.switches) - 1; i >= 0 && ctx.Err() == nil && time.Now().Before(deadline); i-- {
+	for i := len(f.switches) - 1; i >= 0 && ctx.Err() == nil; i-- {
 		m, without := newMachine(target, f.program), slices.Delete(slices.Clone(f.switches), i, i+1)
 		var p problem
 		if m.guard(ctx, func() { p = m.run(&recorded{without}) }).kind == sound && p.kind == f.kind {
