@@ -135,8 +135,8 @@ func (c Config) pick(kind string, specs []probe.Spec) ([]probe.Spec, error) {
 	return slices.DeleteFunc(specs, func(s probe.Spec) bool { return !wanted[s.Name] }), nil
 }
 
-func (c Config) subject(engine stm.Definition) (probe.Subject, error) {
-	s := probe.Subject{Engine: engine, Options: c.Options, Seed: c.Seed, Scale: cmp.Or(c.Scale, 1), Timeout: cmp.Or(c.Timeout, DefaultTimeout)}
+func (c Config) subject(engine stm.Definition) (s probe.Subject, err error) {
+	s = probe.Subject{Engine: engine, Options: c.Options, Seed: c.Seed, Scale: cmp.Or(c.Scale, 1), Timeout: cmp.Or(c.Timeout, DefaultTimeout)}
 	switch {
 	case !(s.Scale >= MinScale && s.Scale <= MaxScale):
 		return s, fmt.Errorf("scale %v is not between %v and %v", s.Scale, MinScale, MaxScale)
@@ -145,6 +145,8 @@ func (c Config) subject(engine stm.Definition) (probe.Subject, error) {
 	case engine.New == nil:
 		return s, fmt.Errorf("the definition of engine %q has no New", engine.Name)
 	}
+	// Each check opens the engine again, and reports such a panic as its failure.
+	defer func() { _ = recover() }()
 	mem, err := engine.Open(c.Options...)
 	if err == nil {
 		s.Traits = mem.Traits()

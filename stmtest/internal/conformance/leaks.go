@@ -121,12 +121,14 @@ func goroutines(t *probe.T) string {
 				before, _ = count()
 			}
 		}
-		after, where := 0, ""
-		if !probe.Within(probe.Patience/2, func() bool {
+		// Goroutines may still be on their way out.
+		after, where := count()
+		for wait := 1; after-before >= rounds/4 && wait < probe.Patience/2; wait *= 2 {
 			t.Progress()
+			probe.Closed(t.Ctx.Done(), wait)
 			after, where = count()
-			return after-before < rounds/4
-		}) {
+		}
+		if after-before >= rounds/4 {
 			t.Failf("%d more goroutines remain, most of them in %s", after-before, where)
 		}
 	}

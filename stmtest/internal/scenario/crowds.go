@@ -38,22 +38,23 @@ func (s *siege) write(ctx context.Context, random *rand.Rand) {
 }
 
 // admit pauses until a writer has begun and committed, or seems to be blocked.
-// So writers get their turn inside the long transaction on any machine.
-func (s *siege) admit() {
+// So writers get their turn inside the long transaction on any machine. The longer
+// they have kept it from committing, the less likely it is that they are blocked.
+func (s *siege) admit(attempt int64) {
 	target := s.commits.Load() + siegeWriters + 1
-	probe.Within(pause/4, func() bool { return s.commits.Load() >= target })
+	probe.Within(int(min(attempt, 40))*pause/4, func() bool { return s.commits.Load() >= target })
 }
 
 const (
 	siegeWriters = 2
 	// An engine that makes no promise starves after fewAttempts. One that does gets far more.
-	fewAttempts, manyAttempts = 30, 2000
+	fewAttempts, manyAttempts = 20, 2000
 )
 
 func starvation(mode probe.Mode) func(*probe.T) string {
 	return func(t *probe.T) string {
 		const rounds = 3
-		n := accesses(t, 100_000) &^ 1
+		n := accesses(t, 50_000) &^ 1
 		sizef(t, "%s reads, %d writers", probe.Count(n), siegeWriters)
 		s := &siege{t: t, mem: t.Open(), vars: make(probe.Ints, n)}
 		t.Doing("%v over %s Vars, against %d writers of two Vars each", mode, probe.Count(n), siegeWriters)
@@ -65,7 +66,7 @@ func starvation(mode probe.Mode) func(*probe.T) string {
 		})
 		worst := int64(0)
 		for range rounds {
-			s.admit()
+			s.admit(1)
 			worst = max(worst, s.endure(mode))
 		}
 		stop()
@@ -103,7 +104,7 @@ func (s *siege) endure(mode probe.Mode) int64 {
 			sum = 0
 			for i := range s.vars {
 				if i == half {
-					s.admit()
+					s.admit(attempts.Load())
 				}
 				if i%1024 == 0 {
 					stretches.Inc()

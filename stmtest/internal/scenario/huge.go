@@ -36,10 +36,6 @@ func build(full oo7.Size) func(*probe.T) string {
 	}
 }
 
-// readsRoom is the live heap that the reads scenario aims to stay within, at a
-// scale of 1. An engine with heavy Vars gets fewer, and reads each several times.
-const readsRoom = 640e6
-
 // A scan is a long run of reads.
 type scan struct {
 	t     *probe.T
@@ -50,7 +46,12 @@ type scan struct {
 
 func reads(t *probe.T) string {
 	n := accesses(t, 10_000_000)
-	distinct := max(min(n, int(readsRoom*t.Scale/bytesPerRead(t, min(n, 10_000)))), 1)
+	// An engine with heavy Vars gets fewer and reads each several times, to stay
+	// within a gigabyte or so. Their weight is the var-size scenario's business.
+	distinct := n
+	for each := bytesPerRead(t, 10_000); each > 120 && distinct >= 10; each /= 10 {
+		distinct /= 10
+	}
 	sizef(t, "%s reads of %s Vars", probe.Count(n), probe.Count(distinct))
 	s := scan{t, t.Open(), n, make(probe.Ints, distinct)}
 
@@ -69,7 +70,7 @@ func reads(t *probe.T) string {
 }
 
 // bytesPerRead measures what a Var and its entry in the read set take.
-func bytesPerRead(t *probe.T, n int) float64 {
+func bytesPerRead(t *probe.T, n int) int64 {
 	t.Doing("making %s reads, alone", probe.Count(n))
 	mem, before, during := t.Open(), probe.LiveHeap(), int64(0)
 	vars := make(probe.Ints, n)
@@ -78,7 +79,7 @@ func bytesPerRead(t *probe.T, n int) float64 {
 		during = probe.LiveHeap()
 	})
 	runtime.KeepAlive(vars)
-	return max(float64(during-before)/float64(n), 1)
+	return (during - before) / int64(n)
 }
 
 // read makes the reads numbered from up to to, and sums them.

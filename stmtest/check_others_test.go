@@ -1,0 +1,176 @@
+package stmtest_test
+
+import (
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/stmtest"
+)
+
+// These tests use engines that are not among the seeded faults, to show that the
+// checks look for properties.
+
+// A tampered engine is a built-in one with hooks.
+type tampered struct {
+	stm.Engine
+	traits                 func(*stm.Traits)
+	begin, read, end, undo func()
+}
+
+func (e tampered) over(t *testing.T, name string) stm.Definition {
+	d := engineNamed(t, name)
+	inner := d.New
+	d.New = func(s stm.Settings) stm.Engine {
+		e := e
+		e.Engine = inner(s)
+		return e
+	}
+	return d
+}
+
+func (e tampered) Traits() stm.Traits {
+	traits := e.Engine.Traits()
+	if e.traits != nil {
+		e.traits(&traits)
+	}
+	return traits
+}
+
+func (e tampered) NewTransaction(t *stm.Thread) stm.Transaction {
+	return tamperedTx{e.Engine.NewTransaction(t), e, t}
+}
+
+type tamperedTx struct {
+	stm.Transaction
+	hooks  tampered
+	thread *stm.Thread
+}
+
+func (tamperedTx) call(hooks ...func()) {
+	for _, hook := range hooks {
+		if hook != nil {
+			hook()
+		}
+	}
+}
+
+func (x tamperedTx) Begin(readOnly bool) {
+	x.call(x.hooks.begin)
+	x.Transaction.Begin(readOnly)
+	x.thread.Bypass(0, nil)
+}
+
+func (x tamperedTx) Read(c *stm.Cell) stm.Version { x.call(x.hooks.read); return x.Transaction.Read(c) }
+func (x tamperedTx) Commit()                      { x.Transaction.Commit(); x.call(x.hooks.end) }
+func (x tamperedTx) Abort()                       { x.Transaction.Abort(); x.call(x.hooks.end, x.hooks.undo) }
+
+func TestHangIsAVerdict(t *testing.T) {
+	for name, run := range map[string]suite{"alone": checkSuite, "writes": crashSuite} {
+		t.Run(name, func(t *testing.T) {
+			if name == "alone" {
+				t.Parallel()
+			}
+			stuck := tampered{end: func() { <-t.Context().Done() }}
+			run.catches(t, stuck.over(t, "tl2"), name, 0.001, `(?s)hung: no transaction ended.*check_others_test\.go`)
+		})
+	}
+}
+
+func TestLeakedGoroutinesAreFound(t *testing.T) {
+	t.Parallel()
+	leaky := tampered{undo: func() { go func() { <-t.Context().Done() }() }}
+	checkSuite.catches(t, leaky.over(t, "tl2"), "goroutines", 1, `by an error: \d+ more goroutines remain.*check_others_test\.go`)
+}
+
+func TestFalsePromiseOfProgressIsFound(t *testing.T) {
+	liar := tampered{traits: func(traits *stm.Traits) { traits.StarvationFree = true }}
+	d := liar.over(t, "tl2")
+	d.DefaultManager = "suicide"
+	crashSuite.catches(t, d, "long-updater", 0.02, "it starves")
+}
+
+func TestLogThatStaysLargeIsFound(t *testing.T) {
+	var log [][32]byte
+	hoarder := tampered{read: func() { log = append(log, [32]byte{}) }, end: func() { log = log[:0] }}
+	crashSuite.catches(t, hoarder.over(t, "tl2"), "aftermath", 0.1, "not given back")
+
+	log = nil
+	sweeper := tampered{read: hoarder.read, end: func() { clear(log[:cap(log)]); log = log[:0] }}
+	crashSuite.catches(t, sweeper.over(t, "tl2"), "aftermath", 0.1, "a small transaction takes")
+}
+
+func TestCapOnReadersIsFound(t *testing.T) {
+	t.Parallel()
+	slots := make(chan struct{}, 64)
+	capped := tampered{begin: func() { slots <- struct{}{} }, end: func() { <-slots }}
+	crashSuite.catches(t, capped.over(t, "multiversion"), "many-readers", 0.1, "only 64 could read")
+}
+
+// A mutexSTM is an outside STM that buffers writes under one lock. If careless, it
+// holds the lock only for single accesses and for the write-back.
+type mutexSTM struct {
+	mu       *sync.Mutex
+	careless bool
+}
+
+type mutexWrites = map[*stm.Version]stm.Version
+
+func (m mutexSTM) definition() stm.Definition {
+	return stm.Definition{Name: "mutex", New: func(s stm.Settings) stm.Engine {
+		return stm.Adapt(s, mutexSTM{new(sync.Mutex), m.careless})
+	}}
+}
+
+func (mutexSTM) Traits() stm.Traits                    { return stm.Traits{Progress: stm.Blocking, Opaque: true} }
+func (mutexSTM) NewVar(first stm.Version) *stm.Version { return &first }
+
+func (m mutexSTM) lockIf(condition bool) (unlock func()) {
+	if !condition {
+		return func() {}
+	}
+	m.mu.Lock()
+	return m.mu.Unlock
+}
+
+func (m mutexSTM) Load(writes mutexWrites, v *stm.Version) (stm.Version, error) {
+	if own, ok := writes[v]; ok {
+		return own, nil
+	}
+	defer m.lockIf(m.careless)()
+	return *v, nil
+}
+
+func (mutexSTM) Store(writes mutexWrites, v *stm.Version, version stm.Version) error {
+	writes[v] = version
+	return nil
+}
+
+func (m mutexSTM) Run(_ bool, attempt func(mutexWrites) error) error {
+	defer m.lockIf(!m.careless)()
+	writes := mutexWrites{}
+	if err := attempt(writes); err != nil {
+		return err
+	}
+	defer m.lockIf(m.careless)()
+	for v, version := range writes {
+		*v = version
+	}
+	return nil
+}
+
+func TestAdapterThatBlocksIsNotWrong(t *testing.T) {
+	t.Parallel()
+	assert.Empty(t, checkSuite.sound(t, mutexSTM{}.definition(), stmtest.Config{Scale: 0.02}))
+}
+
+func TestCarelessAdapterIsFound(t *testing.T) {
+	d := mutexSTM{careless: true}.definition()
+	checkSuite.catches(t, d, "lost-update", 1, "lost update")
+	checkSuite.catches(t, d, "torn-commit", 1, "neither opaque nor strictly serializable")
+	checkSuite.catches(t, d, "bank", 1, "an audit|afterwards")
+	checkSuite.catches(t, d, "zombie", 1, "x and y differ")
+	crashSuite.catches(t, d, "long-reader", 0.1, "committed with a sum of|afterwards")
+}

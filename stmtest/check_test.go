@@ -1,0 +1,199 @@
+package stmtest_test
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/stmbench7-go/stmbench7/stm"
+	_ "github.com/stmbench7-go/stmbench7/stm/all"
+	"github.com/stmbench7-go/stmbench7/stmtest"
+	"github.com/stmbench7-go/stmbench7/stmtest/faulty"
+)
+
+// A suite is stmtest.Check or stmtest.Crash. Tests that use Crash are not
+// parallel, since it measures the whole process.
+type suite func(context.Context, stm.Definition, stmtest.Config) ([]stmtest.Result, error)
+
+// sound runs a suite, requires a clean outcome, and names the expected failures.
+func (run suite) sound(t *testing.T, d stm.Definition, c stmtest.Config) (expected []string) {
+	c.Timeout = time.Hour // go test has its own
+	results, err := run(t.Context(), d, c)
+	require.NoError(t, err)
+	require.NotEmpty(t, results)
+	for _, r := range results {
+		assert.False(t, r.Unexpected() || r.Verdict == stmtest.Undecided, r.String())
+		if r.Expected {
+			expected = append(expected, r.Name)
+		}
+	}
+	return expected
+}
+
+// catches requires that one check fails, with a detail that matches.
+func (run suite) catches(t *testing.T, d stm.Definition, name string, scale float64, detail string) {
+	t.Helper()
+	results, err := run(t.Context(), d, stmtest.Config{Only: []string{name}, Scale: scale, Timeout: time.Hour})
+	require.NoError(t, err)
+	require.Len(t, results, 1)
+	assert.True(t, results[0].Unexpected(), results[0].String())
+	assert.Regexp(t, detail, results[0].Detail)
+}
+
+var checkSuite, crashSuite suite = stmtest.Check, stmtest.Crash
+
+func TestBuiltInEnginesConform(t *testing.T) {
+	for _, d := range stm.Engines() {
+		if d.Hidden {
+			continue
+		}
+		t.Run(d.Name, func(t *testing.T) {
+			t.Parallel()
+			expected := checkSuite.sound(t, d, stmtest.Config{Scale: 0.05})
+			switch d.Name {
+			case "none", "coarse", "medium":
+				assert.Equal(t, []string{"rollback-error", "rollback-panic", "rollback-goexit", "cancel"}, expected)
+			case "anacrolix":
+				assert.Contains(t, expected, "torn-attempt")
+			default:
+				assert.Empty(t, expected)
+			}
+		})
+	}
+}
+
+func TestEnginesThatWaitOrLagConform(t *testing.T) {
+	for engine, option := range map[string]stm.Option{
+		"rstm-eager-visible":  stm.WithManager("greedy"),
+		"rstm-lazy-invisible": stm.WithValidation("commit"),
+	} {
+		t.Run(engine, func(t *testing.T) {
+			t.Parallel()
+			checkSuite.sound(t, engineNamed(t, engine), stmtest.Config{Scale: 0.05, Options: []stm.Option{option}})
+		})
+	}
+}
+
+func TestSeededFaultsFailConformance(t *testing.T) {
+	for fault, want := range map[string]struct{ check, detail string }{
+		"late-validation":  {"torn-attempt", "strictly serializable but not opaque"},
+		"no-validation":    {"write-skew", "write skew"},
+		"early-unlock":     {"preemption", "the history is"},
+		"nil-write":        {"own-writes", `writing nil over &1 in a Var\[\*int\]`},
+		"own-lock":         {"alone", "its body ran 3 times"},
+		"panic-locks":      {"rollback-panic", "ended by a panic.*still locked"},
+		"leftover-write":   {"fresh-attempt", "aborted read"},
+		"stale-descriptor": {"fresh-transaction", "after P = ReadOnly"},
+		"log-leak":         {"garbage", "still reachable"},
+	} {
+		t.Run(fault, func(t *testing.T) { checkSuite.catches(t, engineNamed(t, "faulty-"+fault), want.check, 1, want.detail) })
+	}
+}
+
+func TestSizeFaultsPassSmallTests(t *testing.T) {
+	require.Len(t, faulty.SizeFaults(), 5)
+	for _, name := range faulty.SizeFaults() {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			assert.Empty(t, checkSuite.sound(t, engineNamed(t, name), stmtest.Config{Scale: 0.02}))
+		})
+	}
+}
+
+func TestSeededFaultsCrash(t *testing.T) {
+	for fault, want := range map[string]struct {
+		scenario string
+		scale    float64
+		detail   string
+	}{
+		"thread-budget":     {"big-value", 0.3, `(?s)panic: the thread's arena is exhausted.*memory\.go`},
+		"fat-objects":       {"var-size", 0.01, `each takes 4,\d+ bytes`},
+		"recycled-versions": {"held-versions", 0.1, "reused while held"},
+		"capped-log":        {"writes", 0.05, "log is full"},
+		"dropped-reads":     {"reads", 0.01, "read number 100,000 .*write skew"},
+		"fixed-growth":      {"growth", 0.01, "grows with their number"},
+	} {
+		t.Run(fault, func(t *testing.T) {
+			crashSuite.catches(t, engineNamed(t, "faulty-"+fault), want.scenario, want.scale, want.detail)
+		})
+	}
+}
+
+func TestScenariosReportDeclaredWeaknesses(t *testing.T) {
+	starving := []string{"long-reader", "long-updater"}
+	for name, c := range map[string]struct {
+		config   stmtest.Config
+		expected []string
+	}{
+		"multiversion":         {},
+		"coarse":               {config: stmtest.Config{Only: append([]string{"reads", "writes", "many-readers"}, starving...)}},
+		"tl2":                  {stmtest.Config{Only: starving}, starving},
+		"anacrolix":            {stmtest.Config{Only: starving[:1]}, starving[:1]},
+		"rstm-eager-invisible": {stmtest.Config{Only: []string{"growth"}, Options: []stm.Option{stm.WithValidation("incremental")}}, []string{"growth"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c.config.Scale = 0.01
+			assert.Equal(t, c.expected, crashSuite.sound(t, engineNamed(t, name), c.config))
+		})
+	}
+}
+
+// A transcript is a testing.TB that keeps its errors.
+type transcript struct {
+	testing.TB
+	errors []string
+}
+
+func (tr *transcript) Errorf(format string, args ...any) {
+	tr.errors = append(tr.errors, fmt.Sprintf(format, args...))
+}
+
+func TestTestReportsOnlyUnexpectedFailures(t *testing.T) {
+	tr := &transcript{TB: t}
+	stmtest.Test(tr, engineNamed(t, "none"))
+	assert.Empty(t, tr.errors)
+
+	stmtest.Test(tr, stm.Definition{Name: "stillborn", New: func(stm.Settings) stm.Engine { panic("no engine") }})
+	require.Len(t, tr.errors, len(stmtest.Checks()), "a panic must not stop the later checks")
+	assert.Regexp(t, `(?s)stillborn: own-writes: fail: panic: no engine.*check_test.go.*Only: \[\]string\{"own-writes"\}`, tr.errors[0])
+}
+
+func TestConfigIsRefusedBeforeAnyWork(t *testing.T) {
+	for want, c := range map[string]stmtest.Config{
+		`unknown check "reads" (choose from own-writes`: {Only: []string{"alone", "reads"}},
+		"scale NaN is not between":                      {Scale: math.NaN()},
+		"scale 101 is not between":                      {Scale: 101},
+		"timeout -1s is negative":                       {Timeout: -time.Second},
+		"does not apply":                                {Options: []stm.Option{stm.WithManager("polka")}},
+	} {
+		results, err := stmtest.Check(t.Context(), engineNamed(t, "coarse"), c)
+		assert.ErrorContains(t, err, want)
+		assert.Empty(t, results)
+	}
+	_, err := stmtest.Check(t.Context(), stm.Definition{}, stmtest.Config{})
+	assert.ErrorContains(t, err, "has no New")
+}
+
+func TestRunningOutOfTimeIsUndecided(t *testing.T) {
+	results, err := stmtest.Check(t.Context(), engineNamed(t, "tl2"), stmtest.Config{Only: []string{"BANK", "oo7"}, Scale: 100, Timeout: time.Millisecond})
+	require.NoError(t, err)
+	require.Len(t, results, 2)
+	for _, r := range results {
+		assert.Equal(t, stmtest.Undecided, r.Verdict)
+		assert.Contains(t, r.Detail, "out of time after 1ms")
+	}
+}
+
+func TestCheckNamesAreDistinct(t *testing.T) {
+	seen := map[string]bool{}
+	for _, d := range slices.Concat(stmtest.Checks(), stmtest.Scenarios()) {
+		assert.False(t, seen[d.Name], d.Name)
+		seen[d.Name] = true
+	}
+}
