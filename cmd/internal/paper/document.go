@@ -54,7 +54,7 @@ func (r *Result) WriteText(w io.Writer) error {
 		d.Section(fmt.Sprintf("%d %s: %s", j.number, j.name, j.summary()))
 		lines := []string{"the study: " + j.statement}
 		for _, c := range j.claims {
-			lines = append(lines, fmt.Sprintf("%s: %s: %s, bar %s", c.outcome(), c.quantity, c.measured(), c.format(c.bar)))
+			lines = append(lines, fmt.Sprintf("%s: %s is %s; it must be above %s", c.outcome(), c.quantity, c.measured(), c.format(c.bar)))
 		}
 		d.List(lines...)
 	}
@@ -73,7 +73,7 @@ func (r *Result) addFailures(d *document.Document) {
 func (r *Result) Document(command string) *document.Document {
 	d := &document.Document{Title: "The study's findings on this machine"}
 	d.Section("Verdicts")
-	t := document.NewTable("finding", "verdict", "deciding claim", ">measured (95% interval)", ">bar")
+	t := document.NewTable("finding", "verdict", "deciding claim", ">measured (95% interval)", ">must be above")
 	for _, j := range r.judgements {
 		t.Add(j.heading(), j.summary(), j.decisive.quantity, j.decisive.measured(), j.decisive.format(j.decisive.bar))
 	}

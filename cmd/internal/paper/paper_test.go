@@ -139,7 +139,7 @@ func TestTimedFindingsReachEachVerdict(t *testing.T) {
 							m.Trials[k] = agreeing.Trials[k]
 						}
 					}
-					assert.Equal(t, "the interval spans the bar", judged(s, m).why, "world %d", i)
+					assert.Equal(t, "the interval allows both", judged(s, m).why, "world %d", i)
 				}
 				assert.Len(t, decisive, len(worlds.contrary), "each world is to fail another claim")
 

@@ -37,6 +37,8 @@ type Run struct {
 	// Sweep runs a plan into a file, or resumes it, and Note tells the user of a step.
 	Sweep func(ctx context.Context, plan *sweep.Plan, path string, o sweep.Options) ([]workloads.Record, error)
 	Note  func(string)
+	// Crash runs one scenario. It starts as [kit.Run].
+	Crash func(context.Context, kit.Job) (kit.Result, error)
 	// ResumeAnyway keeps measurements from an unlike machine or build.
 	ResumeAnyway bool
 
@@ -47,7 +49,7 @@ type Run struct {
 
 // Prepare checks the study's plans, and does no work.
 func (s *Study) Prepare(dir string) (r *Run, err error) {
-	r = &Run{Study: s, dir: dir}
+	r = &Run{Study: s, Crash: kit.Run, dir: dir}
 	if cells := s.Cells(); len(cells) > 0 {
 		if r.timed, err = sweep.NewPlan(sweep.Spec{Cells: cells, Count: s.Count}); err != nil {
 			return nil, err
@@ -155,7 +157,7 @@ func (r *Run) scenarios(ctx context.Context) ([]Scenario, error) {
 		if i := slices.IndexFunc(saved.Items, func(s Scenario) bool { return s.STM == engine && s.Name == name }); i >= 0 {
 			return saved.Items[i], nil
 		}
-		result, err := kit.Run(ctx, kit.Job{STM: engine, Name: name, Scale: r.scale(), Seed: 1})
+		result, err := r.Crash(ctx, kit.Job{STM: engine, Name: name, Scale: r.scale(), Seed: 1})
 		if err = cmp.Or(ctx.Err(), err); err != nil {
 			return Scenario{}, err
 		}

@@ -126,5 +126,5 @@ func (c claim) whyOpen() string {
 	case !c.HasInterval():
 		return fmt.Sprintf("too few samples: it takes %d", stats.MinSamples)
 	}
-	return "the interval spans the bar"
+	return "the interval allows both"
 }

@@ -98,7 +98,11 @@ func (f Figure) layout() layout {
 			l.Rows[i] = fit(label, name, width*0.45)
 			l.rowNames = max(l.rowNames, label.Width(l.Rows[i])+4)
 		}
-		l.panelHeight = 14*vg.Length(len(f.Rows)) + 52
+		row := vg.Length(14)
+		if f.Kind == Dots && slices.ContainsFunc(f.Panels, Panel.crowded) {
+			row += dodgeStep * vg.Length(mostSeries-1)
+		}
+		l.panelHeight = row*vg.Length(len(f.Rows)) + 52
 	case f.Kind == Scatter:
 		l.panelHeight = 320
 	case f.Stacked:

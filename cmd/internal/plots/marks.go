@@ -60,10 +60,26 @@ func (m marks) dodge(i int, room vg.Length) vg.Point {
 	switch {
 	case m.kind == Lines && m.X.Scale == Steps:
 		return vg.Point{X: fromMiddle * min(2.5, room*0.07/n)}
-	case m.kind == Dots && slices.ContainsFunc(m.Series[i].Points, Point.bounded):
-		return vg.Point{Y: -fromMiddle * min(5, 10/n)}
+	case m.kind == Dots && m.crowded():
+		return vg.Point{Y: -fromMiddle * dodgeStep}
 	}
 	return vg.Point{}
+}
+
+const dodgeStep vg.Length = 5.5
+
+// crowded reports whether two intervals share a row.
+func (p Panel) crowded() bool {
+	taken := map[float64]bool{}
+	for _, s := range p.Series {
+		for _, point := range s.Points {
+			if point.bounded() && taken[point.X] {
+				return true
+			}
+			taken[point.X] = taken[point.X] || point.bounded()
+		}
+	}
+	return false
 }
 
 func (m marks) drawSeries(c draw.Canvas, s Series, place placer) {

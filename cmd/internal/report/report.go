@@ -116,7 +116,7 @@ func (r *Report) load(ctx context.Context, in io.Reader, path string) error {
 		in = f
 	}
 	before := len(r.seen) + r.repeats
-	tail, err := results.Scan(cancellable{ctx, in}, path, r.add)
+	tail, err := results.Skim(cancellable{ctx, in}, path, r.add)
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()

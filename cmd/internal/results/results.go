@@ -73,13 +73,20 @@ func Read(r io.Reader, name string) (f File, err error) {
 // Scan calls each for every record in order, and keeps none of them, so that a
 // file may be larger than memory. Each may keep the record.
 func Scan(r io.Reader, name string, each func(*workloads.Record)) (Tail, error) {
+	return scan(r, name, each, decode)
+}
+
+// A decoder reads one line, which is not empty.
+type decoder func(text []byte) (*workloads.Record, error)
+
+func scan(r io.Reader, name string, each func(*workloads.Record), decode decoder) (Tail, error) {
 	lines := newSplitter(r)
 	var tail Tail
 	var torn *Error // an error only if something follows it
 	records := 0
 	for {
 		batch := lines.next()
-		decodeAll(batch)
+		decodeAll(batch, decode)
 		for _, l := range batch {
 			switch {
 			case len(l.text) == 0 && torn != nil:
@@ -159,7 +166,7 @@ func (s *splitter) next() (batch []line) {
 }
 
 // decodeAll uses every core, since decoding is most of a large report's time.
-func decodeAll(batch []line) {
+func decodeAll(batch []line, decode decoder) {
 	var wg sync.WaitGroup
 	workers := min(runtime.GOMAXPROCS(0), len(batch))
 	for w := range workers {
