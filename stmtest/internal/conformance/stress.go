@@ -6,6 +6,9 @@ import (
 	"math/rand/v2"
 	"runtime"
 	"sync"
+	"time"
+
+	"go.uber.org/atomic"
 
 	"github.com/stmbench7-go/stmbench7/oo7"
 	"github.com/stmbench7-go/stmbench7/stm"
@@ -27,14 +30,25 @@ func stress(t *probe.T, each int, transact func(worker, n int, random *rand.Rand
 	})
 }
 
-func sometimesYield(oneIn int) {
-	if rand.IntN(oneIn) == 0 {
-		runtime.Gosched()
+// A yielder yields at random. Beside a rival that spins, each yield with a lock
+// held costs a whole time slice, so it stops once slow ones have used up a budget.
+type yielder struct{ lost atomic.Duration }
+
+func (y *yielder) sometimes(oneIn int) {
+	const slow, budget = 5 * time.Millisecond, 4 * time.Second
+	if rand.IntN(oneIn) != 0 || y.lost.Load() > budget {
+		return
+	}
+	began := time.Now()
+	runtime.Gosched()
+	if took := time.Since(began); took > slow {
+		y.lost.Add(took)
 	}
 }
 
 func randomHistory(t *probe.T) string {
-	return recordAtRandom(t, newRecorder(t, 8), t.Scaled(1500, 50), func(int) { sometimesYield(6) })
+	var yield yielder
+	return recordAtRandom(t, newRecorder(t, 8), t.Scaled(1500, 50), func(int) { yield.sometimes(6) })
 }
 
 func preemptedHistory(t *probe.T) string {
@@ -83,8 +97,6 @@ func (j *jitter) Goroutine() int {
 	return j.ids[number]
 }
 
-func (*jitter) Step(any, bool) { yieldInBursts() }
-
 // Pause stands for the manager's backoff too, so its length must vary.
 func (*jitter) Pause(bool) {
 	for range 1 + rand.IntN(16) {
@@ -92,8 +104,8 @@ func (*jitter) Pause(bool) {
 	}
 }
 
-// yieldInBursts mostly runs on, and sometimes stays away for a rival's whole transaction.
-func yieldInBursts() {
+// Step mostly runs on, and sometimes stays away for a rival's whole transaction.
+func (*jitter) Step(any, bool) {
 	if rand.IntN(8) == 0 {
 		for range 1 << rand.IntN(4) {
 			runtime.Gosched()
@@ -104,13 +116,16 @@ func yieldInBursts() {
 func bank(t *probe.T) string {
 	each, mem, accounts := t.Scaled(5000, 100), t.Open(), make(probe.Ints, 16)
 	t.Doing("%d goroutines on %d accounts that sum to 0", workers, len(accounts))
-	var ledgers [workers][16]int64
+	var (
+		ledgers [workers][16]int64
+		yield   yielder
+	)
 	stress(t, each, func(worker, n int, random *rand.Rand) {
 		if n%8 == 0 {
 			var total int64
 			mem.Commit(probe.Mode(n%16 == 0), func(tx *stm.Tx) {
 				total = probe.Sum(tx, accounts[:8])
-				sometimesYield(4)
+				yield.sometimes(4)
 				if total += probe.Sum(tx, accounts[8:]); total != 0 && t.Traits.Opaque {
 					t.Failf("an audit's body saw a total of %d, though the engine declares opacity", total)
 				}
@@ -123,7 +138,7 @@ func bank(t *probe.T) string {
 		from, to, amount := random.IntN(len(accounts)), random.IntN(len(accounts)), 1+random.Int64N(100)
 		mem.Commit(probe.Update, func(tx *stm.Tx) {
 			accounts[from].Set(tx, accounts[from].Get(tx)-amount)
-			sometimesYield(16)
+			yield.sometimes(16)
 			*accounts[to].Edit(tx) += amount
 		})
 		ledgers[worker][from] -= amount
@@ -162,7 +177,9 @@ func wideCommit(t *probe.T) string {
 			if a != b {
 				t.Failf("a reader committed with %d from Var %d and %d from Var %d, so it saw part of a commit", a, i, b, j)
 			}
-			sometimesYield(32)
+			if n%32 == 0 {
+				runtime.Gosched()
+			}
 		}
 	})
 	mem.Expect(vars, probe.All(mem.Values(vars)[0]))
