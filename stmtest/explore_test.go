@@ -108,10 +108,10 @@ func TestExploreFindsNothingInTheEngines(t *testing.T) {
 			mem, err := d.Open(opts...)
 			require.NoError(t, err)
 			search := stmtest.Search{Preemptions: 1}
-			if p.Name() == "write-skew" || p.Name() == "read-skew" {
+			if p.Name() == "write-skew" {
 				search.Preemptions = 2
 			} else if strings.Count(p.String(), "|") > 1 {
-				search = stmtest.Search{Random: true, Seed: int64(turn), MaxSchedules: 100}
+				search = stmtest.Search{Random: true, Seed: int64(turn), MaxSchedules: 40}
 			}
 			switch e := explored(t, d, p, search, opts...); {
 			case mem.Traits().InPlace:

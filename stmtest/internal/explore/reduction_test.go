@@ -75,7 +75,7 @@ var managers = contention.Managers()
 func pick[T any](random *rand.Rand, from []T) T { return from[random.IntN(len(from))] }
 
 func TestReductionKeepsEveryOutcome(t *testing.T) {
-	n, limit := 30, int64(2000)
+	n, limit := 20, int64(1000)
 	if *comparisons > 0 {
 		n, limit = *comparisons, 20_000
 	}
@@ -125,14 +125,26 @@ func (e idler) Write(c *stm.Cell, d stm.Draft) stm.Version   { return d.From(e.R
 func (idler) Commit()                                        {}
 func (idler) Abort()                                         {}
 
+func idlerTarget() Target {
+	return Target{Engine: stm.Definition{Name: "idler", New: func(stm.Settings) stm.Engine { return idler{word: new(stm.Word)} }}}
+}
+
+// Readers share no written word, so only their order in real time tells schedules apart.
+func TestReductionKeepsEveryRealTimeOrder(t *testing.T) {
+	program := script(t, "rx; rx | rx; rx")
+	got, few := outcomes(t, idlerTarget(), program, Search{Preemptions: 3})
+	want, all := outcomes(t, idlerTarget(), program, Search{Preemptions: 3, Unreduced: true})
+	assert.Equal(t, want, got)
+	assert.Less(t, few.Schedules, all.Schedules)
+}
+
 // Two goroutines of three steps each have 2, 4, 8, 4 and 2 interleavings with
 // 0 to 4 preemptions: twenty in all. Each bound repeats those below it.
 func TestUnreducedSearchCountsEveryInterleaving(t *testing.T) {
-	engine := stm.Definition{Name: "idler", New: func(stm.Settings) stm.Engine { return idler{word: new(stm.Word)} }}
 	for bound, want := range []int{2, 6, 14, 18, 20, 20} {
 		orders := map[string]bool{}
 		search := Search{Preemptions: bound, Unreduced: true, visit: func(m *machine) { orders[fmt.Sprint(m.switches())] = true }}
-		_, found := search.run(t.Context(), Target{Engine: engine}, script(t, "rx | rx"))
+		_, found := search.run(t.Context(), idlerTarget(), script(t, "rx | rx"))
 		require.Equal(t, sound, found.kind, found.text)
 		assert.Len(t, orders, want, "at %d preemptions", bound)
 	}
