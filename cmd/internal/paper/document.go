@@ -119,7 +119,13 @@ var method = []string{
 }
 
 func (l *lab) describe() []string {
+	// A resumed study may hold trials from elsewhere, if the user insisted.
 	lines := []string{"Machine: " + report.Describe(l.env)}
+	for _, t := range slices.Concat(l.Trials, l.FaultTrials) {
+		if other := "Some trials ran on: " + report.Describe(t.Env); report.Describe(t.Env) != report.Describe(l.env) && !slices.Contains(lines, other) {
+			lines = append(lines, other)
+		}
+	}
 	if len(l.Trials) == 0 {
 		return append(lines, fmt.Sprintf("Size: %s.", l.Size))
 	}

@@ -22,7 +22,7 @@ func setAxis(a *plot.Axis, axis Axis, values []float64, ticks int) {
 	case axis.Scale == Steps:
 		at = steps(a, values, positive && hi >= 8*lo, 2*ticks)
 	case positive && (axis.Scale == Log || axis.Scale == Auto && hi >= 50*lo):
-		a.Label.Text += " (log scale)"
+		a.Label.Text += ", log scale"
 		at = decades(a, lo, hi, ticks)
 	default:
 		at = evenly(a, min(lo, 0), max(hi, 0), ticks)

@@ -22,6 +22,7 @@ const (
 	titleHeight vg.Length = 20
 	legendRow   vg.Length = 13
 	keyWidth    vg.Length = 30
+	tickColumn  vg.Length = 24
 	typeSize    vg.Length = 9
 	smallType   vg.Length = 8
 )
@@ -142,7 +143,8 @@ func (l layout) draw(c draw.Canvas) {
 			style.Rotation, p.Y.Label.Text = math.Pi/2, ""
 			data := p.DataCanvas(area)
 			c.FillText(style, vg.Point{X: area.Min.X, Y: data.Center().Y}, label)
-			area.Min.X += typeSize + 5
+			// The ticks' column has one least width, so that stacked panels line up.
+			area.Min.X += typeSize + 5 + max(0, tickColumn-(data.Min.X-area.Min.X))
 		}
 		p.Draw(area)
 		if i%l.columns == 0 {
@@ -198,12 +200,12 @@ func (l layout) plot(panel Panel, room vg.Length) *plot.Plot {
 	return p
 }
 
-// extent returns the values that the panel's axes must hold. All the panels in
-// rows have one scale, since they are read against each other.
+// extent returns the values that the panel's axes must hold. Panels in rows
+// that show one quantity have one scale, since they are read against each other.
 func (l layout) extent(panel Panel) (xs, ys []float64) {
 	panels := []Panel{panel}
 	if l.inRows() {
-		panels = l.Panels
+		panels = slices.DeleteFunc(slices.Clone(l.Panels), func(p Panel) bool { return p.Y.Label != panel.Y.Label })
 	}
 	for _, panel := range panels {
 		stacked := map[float64]float64{}

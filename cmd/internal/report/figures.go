@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// MaxFigures bounds a report's figures, which take some 30 kB and 10 ms each.
-	MaxFigures = 400
+	// maxFigures bounds a report's figures, which take some 30 kB and 10 ms each.
+	maxFigures = 400
 	// mostPanels bounds the categories of a latency figure, and mostPoints a timeline.
 	mostPanels, mostPoints = 6, 120
 
@@ -31,9 +31,9 @@ type charter struct {
 
 // full reports whether no more figures are wanted, and says so once in the document.
 func (ch *charter) full() bool {
-	if ch.on && ch.d.FigureCount() >= MaxFigures {
+	if ch.on && ch.d.FigureCount() >= maxFigures {
 		ch.on = false
-		ch.d.Paragraph(fmt.Sprintf("Figures stop here, at the limit of about %d. Report on fewer cells to draw the rest.", MaxFigures))
+		ch.d.Paragraph(fmt.Sprintf("Figures stop here, at the limit of about %d. Report on fewer cells to draw the rest.", maxFigures))
 	}
 	return !ch.on
 }
@@ -57,9 +57,8 @@ func (ch *charter) addWork(w *work) {
 		}
 		g := newGroup(lines)
 		speedup := g.panel("speed-up", plots.Auto, func(c *cell) stats.Estimate { return c.over(c.bestLock) })
-		speedup.Reference = 1
-		cost := g.figure("cpu", "Processor time", "User and system time of the process, collector included, for each operation that succeeded.",
-			g.metric("CPU µs per operation", plots.Auto, cpuPerOp, 1e6))
+		first := g.panel("first / converged throughput", plots.Linear, (*cell).firstOverReported)
+		speedup.Reference, first.Reference = 1, 1
 		ch.add(w.settings,
 			g.figure("throughput", "Throughput", "Operations that succeeded, each second.", g.metric("operations per second", plots.Auto, throughput, 1)),
 			g.figure("speedup", "Speed-up over the best lock", "Against the better of coarse and medium at the same thread count, seed for seed.", speedup),
@@ -69,10 +68,10 @@ func (ch *charter) addWork(w *work) {
 			g.figure("memory", "Memory", "The process's peak resident size, the live heap after the run, and allocation.",
 				g.metric("peak resident (MB)", plots.Auto, peakRSS, 1e-6), g.metric("live heap (MB)", plots.Auto, liveHeap, 1e-6),
 				g.metric("kB allocated per operation", plots.Auto, allocatedPerOp, 1e-3)),
-			cost,
-			g.figure("energy", "Energy", "Of the processor packages, idle draw included.", g.metric("µJ per operation", plots.Auto, joulesPerOp, 1e6)),
-			g.figure("first-iteration", "First iteration against converged", "Below 1, the first iteration was slower than the one reported.",
-				g.panel("first / converged throughput", plots.Linear, (*cell).firstOverReported)))
+			g.figure("cpu", "Processor time", "User and system time of the process, collector included, for each operation that succeeded.",
+				g.metric("CPU µs per operation", plots.Auto, cpuPerOp, 1e6)),
+			g.figure("energy", "Energy", "Of the processor packages, idle draw included.", g.metric("mJ per operation", plots.Auto, joulesPerOp, 1e3)),
+			g.figure("first-iteration", "First iteration against converged", "Below 1, the first iteration was slower than the one reported.", first))
 	}
 }
 

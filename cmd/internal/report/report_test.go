@@ -232,7 +232,7 @@ func TestFormulasAreDefused(t *testing.T) {
 
 func TestManyEnginesAndWorksAreBounded(t *testing.T) {
 	var engines, works []record
-	for i := range MaxFigures {
+	for i := range maxFigures {
 		if i < 20 {
 			engines = append(engines, trials(fmt.Sprint("e", i), 1, 100)...)
 		}
@@ -240,8 +240,21 @@ func TestManyEnginesAndWorksAreBounded(t *testing.T) {
 	}
 	assert.Equal(t, 2*New(engines[:1]).Document().FigureCount(), New(engines).Document().FigureCount())
 	d := New(works).Document()
-	assert.Less(t, d.FigureCount(), MaxFigures+10)
+	assert.Less(t, d.FigureCount(), maxFigures+10)
 	var out strings.Builder
 	require.NoError(t, d.WriteText(&out))
 	assert.Equal(t, 1, strings.Count(out.String(), "Figures stop here"))
+}
+
+func TestTheSampleGetsEveryPlot(t *testing.T) {
+	r, err := Load(t.Context(), nil, "../results/testdata/schema1.jsonl")
+	require.NoError(t, err)
+	assert.Empty(t, r.Warnings)
+	var page strings.Builder
+	require.NoError(t, r.WriteHTML(t.Context(), &page))
+	for _, title := range []string{"Throughput", "Speed-up", "Aborts by cause", "Wasted work", "Latency", "Timeline", "Memory", "Processor time", "First iteration", "Heap size"} {
+		assert.Contains(t, page.String(), `<figure aria-label="`+title)
+	}
+	assert.NotContains(t, page.String(), `<figure aria-label="Energy`, "it was not measured")
+	assert.Contains(t, page.String(), "<pre>stmbench7 sweep --stm coarse,tl2 ")
 }
