@@ -115,7 +115,9 @@ func (s *Study) includes(f finding) bool {
 
 // Cells returns the timed configurations that the findings need, each once.
 func (s *Study) Cells() []workloads.Config {
-	l := s.newLab(Measurements{})
+	once := *s
+	once.Count = 1 // the cells are the same, and the count is not yet checked against its limit
+	l := once.newLab(Measurements{})
 	for _, f := range s.findings {
 		f.analyse(l)
 	}
