@@ -45,6 +45,7 @@ type Thread struct {
 	failure  error // why the transaction must end, once it must
 	nextHash uint32
 	bin      bin
+	stepwise stepwiseBypass // used only under a Scheduler
 
 	// status is number|Status. The thread writes it, and rivals abort it by
 	// compare-and-swap.
@@ -135,22 +136,6 @@ func (t *Thread) Poll() {
 func (t *Thread) checkContext() {
 	if err := t.ctx.Err(); err != nil {
 		t.Fail(err)
-	}
-}
-
-// Bypass lets reads skip the call to Transaction.Read, which is most of their
-// cost, in an engine whose cells' Words are version numbers. Until the attempt
-// ends or Bypass is called again, a read may load the Word, the current version
-// and the Word again, and return that version if the Word is unchanged and less
-// than below, and the Meta pointer is nil. If log is not nil, it does so only if
-// no rival has aborted the attempt, and the cell fits at the end of *log, where
-// it puts it.
-//
-// Every other read goes to Read, as all do once below is 0. Read must still handle
-// every case: there is no bypass for a manager that counts reads, or a Scheduler.
-func (t *Thread) Bypass(below uint64, log *[]*Cell) {
-	if !t.countsReads && !t.explored {
-		t.tx.bypassBelow, t.tx.bypassLog = below, log
 	}
 }
 

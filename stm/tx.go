@@ -30,6 +30,10 @@ const (
 func (tx *Tx) open(t *Thread) {
 	tx.shut()
 	tx.engine, tx.thread, tx.fuel, tx.bypassBelow = t.engine, t, fullTank, 0
+	if t.explored {
+		t.stepwise = stepwiseBypass{Transaction: t.engine, thread: t}
+		tx.engine = &t.stepwise
+	}
 	tx.admit(&tx.reads, &tx.readsInPlace)
 }
 
