@@ -34,22 +34,18 @@ Each runs in a process of its own, under a deadline and a memory cap. One that r
 out of time is undecided. A failure that the engine's traits announce is shown as
 expected; any other gives exit status 1. "stmbench7 list checks" has their names.`
 
+func (s kitSuite) describe(summary, help string) command {
+	return command{name: s.command, summary: summary, help: help + kitHelp, setup: s.setup}
+}
+
 func checkCommand() command {
-	return command{
-		name:    "check",
-		summary: "check that an engine is correct",
-		help:    "Runs the conformance checks: scripted interleavings first, and then stress." + kitHelp,
-		setup:   checkSuite().setup,
-	}
+	return checkSuite().describe("check that an engine is correct",
+		"Runs the conformance checks: scripted interleavings first, and then stress.")
 }
 
 func crashCommand() command {
-	return command{
-		name:    "crash",
-		summary: "try an engine on huge transactions",
-		help:    "Runs the scenarios with huge transactions, which break STMs that pass small tests." + kitHelp,
-		setup:   crashSuite().setup,
-	}
+	return crashSuite().describe("try an engine on huge transactions",
+		"Runs the scenarios with huge transactions, which break STMs that pass small tests.")
 }
 
 func kitJobCommand() command {

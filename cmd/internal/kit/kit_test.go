@@ -31,7 +31,7 @@ var hoard [][]byte
 var mishaps = map[string]func(){
 	"chatty":   func() { fmt.Print("no line end") },
 	"quitting": func() { os.Exit(0) },
-	"fatal":    func() { debug.SetMaxStack(1 << 20); overflow(0) },
+	"fatal":    func() { debug.SetMaxStack(1 << 20); fmt.Print(overflow(0)) },
 	"stray":    func() { go panic("on the engine's own goroutine"); time.Sleep(time.Hour) },
 	"greedy": func() {
 		for range 1000 {

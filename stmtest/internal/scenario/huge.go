@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"runtime"
 
+	"go.uber.org/atomic"
+
 	"github.com/stmbench7-go/stmbench7/oo7"
 	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/probe"
@@ -211,17 +213,15 @@ func heldVersions(t *probe.T) string {
 	t.Doing("a reader holds what View returned for %s Vars, while a rival rewrites them all in one transaction, twice", probe.Count(n))
 	mem, vars, views := t.Open(), make(probe.Ints, n), make([]*int64, n)
 	mem.InChunks(probe.Update, n, func(tx *stm.Tx, i int) { vars[i].Set(tx, int64(i+1)) })
-	finished, written := make(chan struct{}), make(chan struct{}, 1)
+	var reached atomic.Int64 // the rival's furthest write, which a futile retry does not move
+	finished := make(chan struct{})
 	rival := t.Rival(0, func() {
 		defer close(finished)
-		for range rewrites {
+		for round := range rewrites {
 			mem.Commit(probe.Update, func(tx *stm.Tx) {
 				for i := range vars {
 					*vars[i].Edit(tx) += int64(n)
-				}
-				select {
-				case written <- struct{}{}:
-				default:
+					reached.Store(max(reached.Load(), int64(round*n+i)))
 				}
 			})
 		}
@@ -234,9 +234,8 @@ func heldVersions(t *probe.T) string {
 			views[i] = vars[i].View(tx)
 		}
 		rival.Interject()
-		// Once the rival gets through its body, only its commit can still be blocked.
-		if probe.Closed(written, 5*pause+n/200) {
-			probe.Closed(finished, 5*pause+n/100)
+		for seen := int64(0); !probe.Closed(finished, 5*pause) && reached.Load() > seen; t.Progress() {
+			seen = reached.Load()
 		}
 		for i, view := range views {
 			if *view != int64(i+1) {
