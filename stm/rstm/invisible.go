@@ -34,35 +34,33 @@ func newInvisible(w writer) *invisible {
 
 func (x *invisible) Begin(bool) {
 	if x.counted {
-		x.validAt = x.engine.commits.Load(x.thread)
+		x.validAt = x.commits.Load(x.thread)
 	}
 }
 
+// Read makes no call in the common case. The processor can then overlap the cache
+// misses of successive reads, which are most of their cost.
 func (x *invisible) Read(c *stm.Cell) stm.Version {
+	t := x.thread
 	if len(x.writes.Entries) > 0 {
 		if loc := x.ownWrite(c); loc != nil {
-			x.thread.CheckAlive()
+			t.CheckAlive()
 			return loc.own
 		}
 	}
-	v, fresh := x.open(c, stm.CauseReadWrite)
-	if fresh {
-		x.thread.OpenedForRead()
-	}
-	return v
-}
-
-// open reads and logs a cell that the attempt has not written.
-func (x *invisible) open(c *stm.Cell, cause stm.Cause) (v stm.Version, fresh bool) {
-	t := x.thread
 	if stm.Meta[locator](c).Load(t) != nil {
-		x.settle(c, cause)
+		x.settle(c, stm.CauseReadWrite)
 	}
-	// The cell had no locator a moment ago, so v has been its value since then.
+	// The cell had no locator a moment ago, so this has been its value since then.
 	read := logs.Sighting{Cell: c, Version: c.Current(t)}
-	fresh = x.reads.TryAdd(read) || x.reads.Add(c, read)
-	x.afterOpen(fresh)
-	return read.Version, fresh
+	fresh := x.reads.TryAdd(read) || x.reads.Add(c, read)
+	if x.acquired > 0 || x.incremental || x.counted && x.commits.Load(t) != x.validAt {
+		x.afterOpen(fresh)
+	}
+	if fresh {
+		t.OpenedForRead()
+	}
+	return read.Version
 }
 
 // afterOpen keeps the attempt consistent, as far as the mode asks. Meeting a
@@ -72,7 +70,7 @@ func (x *invisible) afterOpen(fresh bool) {
 	if x.counted {
 		// A writer counts itself after it has acquired and before it commits, so a
 		// counter that has not moved means that no version has changed.
-		if now := x.engine.commits.Load(t); now != x.validAt {
+		if now := x.commits.Load(t); now != x.validAt {
 			x.mustValidate()
 			x.validAt = now
 		}
@@ -90,8 +88,10 @@ func (x *invisible) Write(c *stm.Cell, draft stm.Draft) stm.Version {
 		return loc.own
 	}
 	if x.lazy {
-		old, _ := x.open(c, stm.CauseWriteWrite)
-		return x.acquireLater(c, old, draft)
+		x.settle(c, stm.CauseWriteWrite)
+		read := logs.Sighting{Cell: c, Version: c.Current(x.thread)}
+		x.afterOpen(x.reads.Add(c, read))
+		return x.acquireLater(c, read.Version, draft)
 	}
 	own := x.acquireNow(c, draft)
 	x.afterOpen(true)

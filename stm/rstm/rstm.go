@@ -77,7 +77,7 @@ func (e *engine) Traits() stm.Traits {
 }
 
 func (e *engine) NewTransaction(t *stm.Thread) stm.Transaction {
-	w := writer{thread: t, engine: e, lazy: e.acquire == stm.Lazy}
+	w := writer{thread: t, engine: e, commits: &e.commits, lazy: e.acquire == stm.Lazy}
 	if e.reads == stm.Visible {
 		return newVisible(w)
 	}
@@ -92,9 +92,10 @@ type locator struct {
 
 // writer is the half of a transaction that both kinds of reader share.
 type writer struct {
-	thread *stm.Thread
-	engine *engine
-	lazy   bool
+	thread  *stm.Thread
+	engine  *engine
+	commits *vlock.Clock
+	lazy    bool
 	// writes is indexed only if lazy. An eager writer finds its own locator in the cell.
 	writes   logs.Table[*locator]
 	acquired int // how many of writes have been installed
@@ -192,9 +193,9 @@ func (w *writer) acquireRest(then func(*stm.Cell)) {
 // drawStamp is called with everything acquired, before the final validation.
 func (w *writer) drawStamp() {
 	if len(w.writes.Entries) > 0 {
-		w.stamp = w.engine.commits.Add(w.thread, 1)
+		w.stamp = w.commits.Add(w.thread, 1)
 	} else {
-		w.stamp = w.engine.commits.Load(w.thread)
+		w.stamp = w.commits.Load(w.thread)
 	}
 }
 
