@@ -64,9 +64,9 @@ func (c *Cell) cloned() bool { return c.Hash()&hashCloned != 0 }
 // claim gives the cell to a Memory at its first access, and reports whether it
 // now belongs to that Memory. Several threads may race here: each step keeps the
 // first value, and home comes last, so whoever sees it sees a complete cell.
-func (c *Cell) claim(home, hash uint32, draft kind) bool {
+func (c *Cell) claim(home, hash uint32, draft kind, zeros *zeros) bool {
 	if atomic.LoadPointer(&c.current) == nil {
-		atomic.CompareAndSwapPointer(&c.current, nil, draft.zero().p)
+		atomic.CompareAndSwapPointer(&c.current, nil, zeros.next(draft).p)
 	}
 	if hash = hash&^hashCloned | hashSet; draft.isCloner() {
 		hash |= hashCloned

@@ -88,3 +88,29 @@ func (d cloned[T]) From(current Version) Version {
 	bin.made = succession{s, current, versionOf(own)}
 	return versionOf(own)
 }
+
+// zeros supplies the first versions of zero Vars. When an attempt starts on many
+// Vars of one type in a row, an STM's can share one, since it is never changed.
+// Otherwise dead zeros would lie between all the versions that replace them.
+type zeros struct {
+	mayShare bool
+	kind     kind
+	run      int
+	last     Version
+}
+
+func (z *zeros) reset(mayShare bool) { *z = zeros{mayShare: mayShare} }
+
+func (z *zeros) next(k kind) Version {
+	const sharedFrom = 16
+	if z.kind != k {
+		z.kind, z.run = k, 0
+	}
+	if z.run++; !z.mayShare || z.run < sharedFrom {
+		return k.zero()
+	}
+	if z.run == sharedFrom {
+		z.last = k.zero()
+	}
+	return z.last
+}

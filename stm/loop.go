@@ -109,6 +109,7 @@ func (t *Thread) begin() {
 	}
 	t.tx.open(t)
 	inPlace := t.memory.traits.InPlace
+	t.zeros.reset(!inPlace && t.checker == nil)
 	if t.contender != nil {
 		t.beforeManager()
 		t.contender.Start(t.aborts > 0)

@@ -44,6 +44,7 @@ type Thread struct {
 	cause    Cause // why the attempt must restart, once it must
 	failure  error // why the transaction must end, once it must
 	nextHash uint32
+	zeros    zeros
 	bin      bin
 	stepwise stepwiseBypass // used only under a Scheduler
 

@@ -95,7 +95,7 @@ func (tx *Tx) prepare(c *Cell, draft kind) *Thread {
 		panic(unwind{}) // the body recovered the first one
 	}
 	if id := t.memory.id; c.owner() != id {
-		if t.nextHash++; !c.claim(id, t.nextHash, draft) {
+		if t.nextHash++; !c.claim(id, t.nextHash, draft, &t.zeros) {
 			panic("stm: Var used with a second Memory")
 		}
 	}
