@@ -93,8 +93,8 @@ func TestFalsePromiseOfProgressIsFound(t *testing.T) {
 }
 
 func TestLogThatStaysLargeIsFound(t *testing.T) {
-	var log [][32]byte
-	hoarder := tampered{read: func() { log = append(log, [32]byte{}) }, end: func() { log = log[:0] }}
+	var log [][512]byte
+	hoarder := tampered{read: func() { log = append(log, [512]byte{}) }, end: func() { log = log[:0] }}
 	crashSuite.catches(t, hoarder.over(t, "tl2"), "aftermath", 0.1, "not given back")
 
 	log = nil

@@ -69,8 +69,12 @@ func climb(t *probe.T, access string, top int, transact func(n int)) string {
 		first, last cost
 		steps       []string
 	)
+	margin := 20.0
+	if t.Traits.Quadratic {
+		margin = 2 // there is no false alarm to fear, and each further size takes ten times as long
+	}
 	rising := func(c cost) bool {
-		return c.nanos > max(2000, 20*first.nanos, 1.8*last.nanos) || c.bytes > max(512, 4*first.bytes, 1.8*last.bytes)
+		return c.nanos > max(2000, margin*first.nanos, 1.8*last.nanos) || c.bytes > max(512, 4*first.bytes, 1.8*last.bytes)
 	}
 	for step, n := 0, 0; n < top; step++ {
 		n = min(int(math.Round(math.Pow(10, 3+float64(step)/2))), top)
