@@ -41,7 +41,7 @@ func newKitTable(out io.Writer, suite kitSuite, engines []string, asJSON bool) *
 func (t *kitTable) row(engine, name, verdict, size, time, peak string) string {
 	row := fmt.Sprintf("%-*s  %-*s  %-9s  ", t.engineWidth, engine, t.nameWidth, name, verdict)
 	if t.suite.costs {
-		row += fmt.Sprintf("%-35s  %7s  %7s  ", size, time, peak)
+		row += fmt.Sprintf("%-36s  %7s  %7s  ", size, time, peak)
 	}
 	return row
 }

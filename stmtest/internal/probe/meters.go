@@ -1,6 +1,9 @@
 package probe
 
-import "runtime"
+import (
+	"runtime"
+	"runtime/metrics"
+)
 
 // Collect runs the collector until pools and weak caches are empty too.
 func Collect() {
@@ -17,6 +20,13 @@ func LiveHeap() int64 {
 
 // Allocated returns the bytes that the process has ever allocated.
 func Allocated() int64 { return int64(memStats().TotalAlloc) }
+
+// GoroutinesStarted returns how many goroutines the process has ever started.
+func GoroutinesStarted() int64 {
+	s := []metrics.Sample{{Name: "/sched/goroutines-created:goroutines"}}
+	metrics.Read(s)
+	return int64(s[0].Value.Uint64())
+}
 
 func memStats() (s runtime.MemStats) {
 	runtime.ReadMemStats(&s)

@@ -97,7 +97,12 @@ func climb(t *probe.T, access string, top int, transact func(n int)) string {
 // has attached all that it ever will.
 func touch(mem probe.Memory, vars probe.Ints) {
 	mem.InChunks(probe.ReadOnly, len(vars), func(tx *stm.Tx, i int) { vars[i].Get(tx) })
-	mem.InChunks(probe.Update, len(vars), func(tx *stm.Tx, i int) { vars[i].Set(tx, vars[i].Get(tx)+1) })
+	mem.InChunks(probe.Update, len(vars), func(tx *stm.Tx, i int) {
+		if i%64 == 0 {
+			runtime.Gosched() // so that goroutines which commits start do not pile up on the heap
+		}
+		vars[i].Set(tx, vars[i].Get(tx)+1)
+	})
 }
 
 func varSize(t *probe.T) string {
@@ -128,12 +133,14 @@ func aftermath(t *probe.T) string {
 	before := measure(1, small)
 
 	t.Doing("one transaction of %s reads and %s writes", probe.Count(n), probe.Count(n/2))
+	started := probe.GoroutinesStarted()
 	mem.Alone(probe.Update, func(tx *stm.Tx) {
 		sum := probe.Sum(tx, vars)
 		for i := range n / 2 {
 			vars[i].Set(tx, sum)
 		}
 	})
+	started = probe.GoroutinesStarted() - started
 
 	t.Doing("after one transaction of %s reads and %s writes", probe.Count(n), probe.Count(n/2))
 	slow := func(c cost) bool { return c.nanos > 10*before.nanos }
@@ -141,8 +148,10 @@ func aftermath(t *probe.T) string {
 	if slow(after) {
 		t.Failf("a small transaction takes %.0f ns of CPU time, against %.0f before; does each one clear or scan a log that stayed large?", after.nanos, before.nanos)
 	}
-	// An engine may keep buffers of a modest size for good.
-	kept, most := max(probe.LiveHeap()-heapBefore, 0), 2_000_000+int64(n)
+	// An engine may keep buffers of a modest size for good. And the runtime never frees
+	// a goroutine's record, so a burst of them leaves as many as happened to overlap.
+	const buffers, goroutineRecord = 2_000_000, 600
+	kept, most := max(probe.LiveHeap()-heapBefore, 0), buffers+int64(n)+goroutineRecord*started
 	runtime.KeepAlive(small)
 	if kept > most {
 		t.Failf("the live heap stays %.1f MB larger, and the limit is %.1f: logs or old versions were not given back", float64(kept)/1e6, float64(most)/1e6)

@@ -48,7 +48,7 @@ func accesses(t *probe.T, n int) int {
 // sizef reports a size that came from accesses.
 func sizef(t *probe.T, format string, args ...any) {
 	if t.Traits.Quadratic {
-		format += " (capped: quadratic)"
+		format += " (capped)"
 	}
 	t.Sizef(format, args...)
 }
