@@ -160,8 +160,9 @@ func (c *objectCounter) Read(cell *stm.Cell) stm.Version {
 	return cell.Current(c.thread)
 }
 
-func (c *objectCounter) Write(cell *stm.Cell, _ stm.Draft) stm.Version {
+func (c *objectCounter) Write(cell *stm.Cell, draft stm.Draft) stm.Version {
 	if word := cell.Word.Load(c.thread); word <= c.mark {
+		cell.Publish(c.thread, draft.From(cell.Current(c.thread)))
 		cell.Word.Store(c.thread, c.mark+1)
 		c.writes++
 		if word < c.mark {
