@@ -1,6 +1,8 @@
 GO ?= go
+# Where the bench targets put their binaries and records.
+OUT ?= bench-results
 
-.PHONY: build test race lint cross explore crash bench
+.PHONY: build test race lint cross explore crash bench bench-ratios bench-points bench-parts
 
 build:
 	$(GO) build -o stmbench7 ./cmd/stmbench7
@@ -22,3 +24,37 @@ cross:
 	for target in darwin/arm64 windows/amd64 linux/386; do \
 		CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} $(GO) build ./... || exit 1; \
 	done
+
+# Every schedule of the built-in programs, up to two preemptions, on every STM.
+explore:
+	$(GO) test ./stmtest -run TestExploreExhaustsEveryEngine -exhaust
+
+# Every crash scenario on every engine.
+SCALE ?= 1
+crash: build
+	./stmbench7 crash --stm all --scale $(SCALE)
+
+# The figures in docs/performance.md. Run nothing else meanwhile.
+bench: bench-ratios bench-points bench-parts
+.NOTPARALLEL:
+
+bench-ratios:
+	mkdir -p $(OUT) && rm -f $(OUT)/ratios.jsonl
+	$(GO) run ./cmd/internal/ratios $(OUT)/ratios.jsonl
+
+# The cost of the scheduling points: builds without and with them take turns.
+bench-points:
+	mkdir -p $(OUT) && rm -f $(OUT)/without.jsonl $(OUT)/with.jsonl
+	$(GO) build -o $(OUT)/without -tags stmbench7_nopoints ./cmd/stmbench7
+	$(GO) build -o $(OUT)/with ./cmd/stmbench7
+	@for seed in $$(seq 20); do for stm in multiversion tl2 rstm-eager-invisible; do for build in without with; do \
+		$(OUT)/$$build run --stm $$stm -t 1 -w rw --no-traversals --warmup 200ms -l 500ms --seed $$seed \
+			--format json >>$(OUT)/$$build.jsonl || exit 1; \
+	done; done; done
+	$(OUT)/with compare --threshold 100% $(OUT)/without.jsonl $(OUT)/with.jsonl
+
+bench-parts:
+	$(GO) test ./oo7 -run '^$$' -bench 'Build/./^(none|multiversion|tl2)$$' -benchtime 3x
+	$(GO) test ./oo7 -run '^$$' -bench 'Operation/^(none|multiversion)$$/^(T1|T2b|T3c|ST1|OP3|OP10|OP11)$$'
+	$(GO) test ./workloads -run '^$$' -bench Harness -count 5
+	$(GO) test ./stmtest/internal/explore -run '^$$' -bench Schedules

@@ -58,10 +58,10 @@ func BenchmarkOperation(b *testing.B) {
 		b.Run(engine.Name, func(b *testing.B) {
 			w := build(b, engine.Name, Default, Steady).NewWorker()
 			for op := range SM1 {
-				b.Run(op.Name(), func(b *testing.B) { benchmark(b, w, op) })
+				b.Run(op.String(), func(b *testing.B) { benchmark(b, w, op) })
 			}
 			for op := SM1; op < SM8; op += 2 {
-				b.Run(op.Name()+"_"+(op+1).Name(), func(b *testing.B) { benchmark(b, w, op, op+1) })
+				b.Run(op.String()+"_"+(op+1).String(), func(b *testing.B) { benchmark(b, w, op, op+1) })
 			}
 		})
 	}

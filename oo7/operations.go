@@ -104,15 +104,12 @@ func ParseOperation(name string) (Operation, error) {
 	return 0, unknownName("operation", name, names[:])
 }
 
-// Name returns the operation's name, such as "T2a".
-func (op Operation) Name() string { return definitions[op].name }
-
-// String returns the operation's name, or its number if it is not an operation.
+// String returns the operation's name, such as "T2a", or its number if it is not an operation.
 func (op Operation) String() string {
 	if !op.valid() {
 		return fmt.Sprintf("Operation(%d)", uint8(op))
 	}
-	return op.Name()
+	return definitions[op].name
 }
 
 // Category returns the group that the operation belongs to.

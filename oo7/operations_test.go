@@ -18,7 +18,7 @@ func TestOperationTable(t *testing.T) {
 	classes := map[class]int{}
 	for _, op := range Operations() {
 		classes[class{op.Category(), op.ReadOnly()}]++
-		parsed, err := ParseOperation(strings.ToLower(op.Name()))
+		parsed, err := ParseOperation(strings.ToLower(op.String()))
 		require.NoError(t, err)
 		assert.Equal(t, op, parsed)
 		assert.NotEmpty(t, op.Summary())

@@ -80,7 +80,7 @@ func (c Config) weighted() []Operation {
 			part = reads
 		}
 		ops = append(ops, Operation{
-			Name: op.Name(), Category: op.Category().String(), ReadOnly: op.ReadOnly(), Summary: op.Summary(),
+			Name: op.String(), Category: op.Category().String(), ReadOnly: op.ReadOnly(), Summary: op.Summary(),
 			Share:  weights[op.Category()] * part / members[class{op.Category(), op.ReadOnly()}],
 			number: int(op), long: op.Category() == oo7.LongTraversal,
 		})
