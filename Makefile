@@ -20,9 +20,10 @@ lint:
 	$(GO) vet ./...
 
 # The other systems that the command must build for.
+CROSS ?= ./...
 cross:
 	for target in darwin/arm64 windows/amd64 linux/386; do \
-		CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} $(GO) build ./... || exit 1; \
+		CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} $(GO) build $(CROSS) || exit 1; \
 	done
 
 # Every schedule of the built-in programs, up to two preemptions, on every STM.

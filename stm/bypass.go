@@ -20,6 +20,25 @@ func (t *Thread) Bypass(below uint64, log *[]*Cell) {
 	}
 }
 
+// A Claim is a write lock and its write-set entry in one, for an engine that locks
+// a cell by pointing its [Meta] at the entry. Rivals read only Owner, which must
+// never change; the rest is the owner's.
+type Claim struct {
+	Owner *Thread
+	Cell  *Cell
+	// Own is the private version, or zero while there is none.
+	Own Version
+	// Replaces is the version number that Own is to succeed. Only the engine uses it.
+	Replaces uint64
+}
+
+// BypassWrites declares that the engine's [Meta] type is [Claim], so that a repeated
+// write can skip the call to Transaction.Write. From now on, a write of t's may
+// return the Own of a claim that t owns, if no rival has aborted the attempt. Call
+// it in NewTransaction. Write must still handle every case: for one, it takes those
+// same steps itself under a Scheduler.
+func (t *Thread) BypassWrites() { t.bypassesWrites = !t.explored }
+
 // stepwiseBypass stands in front of the engine under a Scheduler. It takes the
 // steps that Var.View inlines, in the same order, with a point before each.
 type stepwiseBypass struct {

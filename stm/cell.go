@@ -101,6 +101,9 @@ func (p *Pointer[M]) Load(t *Thread) *M {
 	return (*M)(atomic.LoadPointer(&p.p))
 }
 
+// peek is Load without a scheduling point.
+func (p *Pointer[M]) peek() *M { return (*M)(atomic.LoadPointer(&p.p)) }
+
 // Store sets the pointer.
 func (p *Pointer[M]) Store(t *Thread, m *M) {
 	t.beforeStore(&p.p)

@@ -22,14 +22,15 @@ type Thread struct {
 	since atomic.Uint64
 
 	// Fixed at creation.
-	explored    bool
-	countsReads bool
-	id          int
-	memory      *Memory
-	scheduler   Scheduler
-	engine      Transaction
-	contender   contention.Contender // nil if no manager applies
-	checker     *checker             // nil unless WithChecks
+	explored       bool
+	countsReads    bool
+	bypassesWrites bool
+	id             int
+	memory         *Memory
+	scheduler      Scheduler
+	engine         Transaction
+	contender      contention.Contender // nil if no manager applies
+	checker        *checker             // nil unless WithChecks
 
 	// Owned by the borrower.
 	tx       *Tx

@@ -60,6 +60,12 @@ func (v *Var[T]) Edit(tx *Tx) *T {
 			return valueOf[T](k.write(tx.engine, c, cloned[T]{}))
 		}
 	}
+	// The write that Thread.BypassWrites describes.
+	if t := tx.thread; t.bypassesWrites && !t.killed() {
+		if claim := Meta[Claim](c).peek(); claim != nil && claim.Owner == t && claim.Own != (Version{}) {
+			return valueOf[T](claim.Own)
+		}
+	}
 	if !c.cloned() {
 		return valueOf[T](tx.engine.Write(c, plain[T]{}))
 	}

@@ -124,7 +124,7 @@ func (x *transaction) deliver() {
 
 // pack puts each replaced version in the parcel of the oldest snapshot that has it.
 func (x *transaction) pack(audience []listener) {
-	oldestWith := func(claim *swiss.Claim) int {
+	oldestWith := func(claim *stm.Claim) int {
 		i := 0
 		for i < len(audience) && audience[i].snapshot < claim.Replaces {
 			i++

@@ -8,22 +8,12 @@ import (
 	"github.com/stmbench7-go/stmbench7/stm"
 )
 
-// A Claim is a write lock and its write-set entry in one: the cell's Meta points
-// to it. Rivals read only owner, which never changes; the rest is the owner's.
-type Claim struct {
-	owner *stm.Thread
-	Cell  *stm.Cell
-	own   stm.Version
-	// Replaces is the stamp of the version that own is to replace.
-	Replaces uint64
-}
-
 const (
 	chunkSize  = 32
 	keptChunks = 512
 )
 
-type chunk [chunkSize]Claim
+type chunk [chunkSize]stm.Claim
 
 // claims is a write set whose entries never move. Like the other logs, it leaves
 // what a huge transaction grew to the collector.
@@ -34,7 +24,7 @@ type claims struct {
 }
 
 // next returns the entry that the write set will gain when len is advanced.
-func (cs *claims) next(owner *stm.Thread) *Claim {
+func (cs *claims) next(owner *stm.Thread) *stm.Claim {
 	if cs.len == len(cs.chunks)*chunkSize {
 		cs.grow(owner)
 	}
@@ -50,13 +40,13 @@ func (cs *claims) grow(owner *stm.Thread) {
 	}
 	fresh := new(chunk)
 	for i := range fresh {
-		fresh[i].owner = owner
+		fresh[i].Owner = owner
 	}
 	cs.chunks = append(cs.chunks, fresh)
 }
 
-func (cs *claims) all() iter.Seq[*Claim] {
-	return func(yield func(*Claim) bool) {
+func (cs *claims) all() iter.Seq[*stm.Claim] {
+	return func(yield func(*stm.Claim) bool) {
 		for i := range uint(cs.len) {
 			if !yield(&cs.chunks[i/chunkSize][i%chunkSize]) {
 				return
@@ -68,8 +58,8 @@ func (cs *claims) all() iter.Seq[*Claim] {
 // release frees every write lock and empties the set.
 func (cs *claims) release(t *stm.Thread) {
 	for claim := range cs.all() {
-		stm.Meta[Claim](claim.Cell).Store(t, nil)
-		claim.Cell, claim.own = nil, stm.Version{}
+		stm.Meta[stm.Claim](claim.Cell).Store(t, nil)
+		claim.Cell, claim.Own = nil, stm.Version{}
 	}
 	cs.len = 0
 	if len(cs.chunks) > keptChunks {

@@ -45,6 +45,7 @@ type Transaction struct {
 
 // New returns t's descriptor for the engine that has the given clock and settings.
 func New(t *stm.Thread, clock *vlock.Clock, s stm.Settings) Transaction {
+	t.BypassWrites()
 	return Transaction{thread: t, clock: clock, reads: logs.NewReadSet[*stm.Cell](!s.Manager.IgnoresReads)}
 }
 
@@ -73,8 +74,8 @@ func (x *Transaction) Read(c *stm.Cell) stm.Version {
 	t := x.thread
 	if x.claims.len > 0 {
 		t.CheckAlive()
-		if claim := stm.Meta[Claim](c).Load(t); claim != nil && claim.owner == t && claim.own != (stm.Version{}) {
-			return claim.own
+		if claim := stm.Meta[stm.Claim](c).Load(t); claim != nil && claim.Owner == t && claim.Own != (stm.Version{}) {
+			return claim.Own
 		}
 	}
 	for {
@@ -105,25 +106,25 @@ func (x *Transaction) Write(c *stm.Cell, draft stm.Draft) stm.Version {
 	if x.claims.len > 0 {
 		t.CheckAlive()
 	}
-	claim := stm.Meta[Claim](c).Load(t)
-	if claim == nil || claim.owner != t {
+	claim := stm.Meta[stm.Claim](c).Load(t)
+	if claim == nil || claim.Owner != t {
 		claim = x.acquire(c, claim)
 	}
-	if claim.own == (stm.Version{}) { // also after a Clone that panicked
-		claim.own = draft.From(c.Current(t))
+	if claim.Own == (stm.Version{}) { // also after a Clone that panicked
+		claim.Own = draft.From(c.Current(t))
 	}
-	return claim.own
+	return claim.Own
 }
 
 // acquire takes c's write lock, which was last seen as rival.
-func (x *Transaction) acquire(c *stm.Cell, rival *Claim) *Claim {
-	t, lock := x.thread, stm.Meta[Claim](c)
+func (x *Transaction) acquire(c *stm.Cell, rival *stm.Claim) *stm.Claim {
+	t, lock := x.thread, stm.Meta[stm.Claim](c)
 	claim := x.claims.next(t)
 	for ; rival != nil || !lock.CompareAndSwap(t, nil, claim); rival = lock.Load(t) {
 		if rival == nil {
 			continue
 		}
-		owner := t.AttemptOf(rival.owner.ID())
+		owner := t.AttemptOf(rival.Owner.ID())
 		held := func() bool { return lock.Load(t) == rival }
 		if x.sole && held() {
 			owner.Kill(t)
@@ -154,7 +155,7 @@ func (x *Transaction) validate() {
 			continue
 		}
 		// One's own read lock hides a stamp that acquire has checked.
-		if claim := stm.Meta[Claim](c).Load(t); !x.readsLocked || claim == nil || claim.owner != t {
+		if claim := stm.Meta[stm.Claim](c).Load(t); !x.readsLocked || claim == nil || claim.Owner != t {
 			t.Abort(stm.CauseValidation)
 		}
 	}
@@ -206,8 +207,8 @@ func (x *Transaction) Certify() {
 func (x *Transaction) Publish() {
 	t := x.thread
 	for claim := range x.claims.all() {
-		if claim.own != (stm.Version{}) {
-			claim.Cell.Publish(t, claim.own)
+		if claim.Own != (stm.Version{}) {
+			claim.Cell.Publish(t, claim.Own)
 		}
 		claim.Cell.Word.Store(t, x.snapshot) // after the version, which it vouches for
 	}
@@ -229,7 +230,7 @@ func (x *Transaction) Abort() {
 func (x *Transaction) Stamp() uint64 { return x.snapshot }
 
 // Claims yields the write set.
-func (x *Transaction) Claims() iter.Seq[*Claim] { return x.claims.all() }
+func (x *Transaction) Claims() iter.Seq[*stm.Claim] { return x.claims.all() }
 
 // Writes returns the size of the write set.
 func (x *Transaction) Writes() int { return x.claims.len }
