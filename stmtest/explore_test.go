@@ -69,21 +69,30 @@ func TestExploreExhaustsEveryEngine(t *testing.T) {
 			continue
 		}
 		for _, manager := range managers {
-			t.Run(strings.TrimSpace(d.Name+" "+manager), func(t *testing.T) {
-				t.Parallel()
-				mem, err := d.Open(stm.WithManager(manager))
-				require.NoError(t, err)
-				var schedules int64
-				for _, p := range stmtest.Programs() {
-					e := explored(t, d, p, stmtest.Search{Preemptions: 2}, stm.WithManager(manager))
-					assert.False(t, e.Unexpected(), e)
-					assert.Equal(t, !mem.Traits().InPlace, e.Exhausted, e)
-					schedules += e.Schedules
-				}
-				t.Log(schedules, "schedules")
-			})
+			exhausts(t, strings.TrimSpace(d.Name+" "+manager), d, stm.WithManager(manager))
+		}
+		for i, mode := range d.Validations {
+			if i > 0 { // the first is the default
+				exhausts(t, d.Name+" "+mode, d, stm.WithValidation(mode))
+			}
 		}
 	}
+}
+
+func exhausts(t *testing.T, name string, d stm.Definition, option stm.Option) {
+	t.Run(name, func(t *testing.T) {
+		t.Parallel()
+		mem, err := d.Open(option)
+		require.NoError(t, err)
+		var schedules int64
+		for _, p := range stmtest.Programs() {
+			e := explored(t, d, p, stmtest.Search{Preemptions: 2}, option)
+			assert.False(t, e.Unexpected(), e)
+			assert.Equal(t, !mem.Traits().InPlace, e.Exhausted, e)
+			schedules += e.Schedules
+		}
+		t.Log(schedules, "schedules")
+	})
 }
 
 // This is a slice of the test above that also has every manager, each with its

@@ -131,6 +131,29 @@ func TestOnlySwissTMReadsPastAnOwner(t *testing.T) {
 	}
 }
 
+func TestAReaderValidatedAtCommitContendsWithAnActiveOwner(t *testing.T) {
+	mem, err := stm.Open("rstm-eager-invisible", stm.WithValidation("commit"), stm.WithManager("aggressive"))
+	require.NoError(t, err)
+	var x stm.Var[int]
+	var reader stm.Report
+	read, acquired, done := make(chan struct{}), make(chan struct{}), make(chan error)
+	go func() {
+		done <- mem.ReadOnly(t.Context(), func(tx *stm.Tx) error {
+			if x.Get(tx); reader.Attempts == 1 {
+				close(read)
+				<-acquired
+			}
+			return nil
+		}, stm.Observe(&reader))
+	}()
+	<-read
+	attempts, _ := interrupt(t, mem, func(tx *stm.Tx) { *x.Edit(tx)++ }, func() {
+		close(acquired)
+		assert.NoError(t, <-done)
+	}, nothing)
+	assert.Equal(t, [2]int{1, 2}, [2]int{reader.Attempts, attempts})
+}
+
 func TestTinySTMExtendsWhereTL2Aborts(t *testing.T) {
 	for engine, want := range map[string]int{"tl2": 2, "tinystm": 1, "swisstm": 1, "norec": 1} {
 		mem := variant{engine: engine}.open(t)

@@ -122,6 +122,18 @@ func (x *invisible) readsHold() bool {
 	return true
 }
 
+// reopenReads is the only validation of an attempt that wrote nothing, and puts an
+// active owner to the contention manager. Failing on one would livelock: a long
+// reader aborts a writer, which at once acquires the same cells again. Passing one
+// would be wrong, since it may have validated already.
+func (x *invisible) reopenReads() {
+	for _, read := range x.reads.Entries {
+		if x.settle(read.Cell, stm.CauseReadWrite); read.Cell.Current(x.thread) != read.Version {
+			x.thread.Abort(stm.CauseValidation)
+		}
+	}
+}
+
 func (x *invisible) Validate() bool {
 	return x.readsHold() && x.thread.Attempt().Status(x.thread) == stm.Active
 }
@@ -139,8 +151,10 @@ func (x *invisible) Commit() {
 	case stamps:
 		x.drawStamp()
 		x.mustValidate()
-	case wrote || !x.incremental:
+	case wrote:
 		x.mustValidate()
+	case !x.incremental:
+		x.reopenReads()
 	}
 	if wrote {
 		x.thread.Seal()
