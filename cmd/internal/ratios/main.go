@@ -34,7 +34,7 @@ func run(ctx context.Context) error {
 	for _, r := range ratios() {
 		spec.Cells = append(append(spec.Cells, r.of), r.against...)
 	}
-	spec.Count = sweep.DefaultCount
+	spec.Count = 15
 	plan, err := sweep.NewPlan(spec)
 	if err != nil {
 		return err
