@@ -43,16 +43,18 @@ bench-ratios:
 	mkdir -p $(OUT) && rm -f $(OUT)/ratios.jsonl
 	$(GO) run ./cmd/internal/ratios $(OUT)/ratios.jsonl
 
-# The cost of the scheduling points: builds without and with them take turns.
+# The cost of the scheduling points. It is smaller than most machines' drift, so
+# builds without and with them run at the same time, sharing one core.
+PIN ?= taskset -c 0
 bench-points:
 	mkdir -p $(OUT) && rm -f $(OUT)/without.jsonl $(OUT)/with.jsonl
 	$(GO) build -o $(OUT)/without -tags stmbench7_nopoints ./cmd/stmbench7
 	$(GO) build -o $(OUT)/with ./cmd/stmbench7
-	@for seed in $$(seq 20); do for stm in multiversion tl2 rstm-eager-invisible; do for build in without with; do \
-		$(OUT)/$$build run --stm $$stm -t 1 -w rw --no-traversals --warmup 200ms -l 500ms --seed $$seed \
-			--format json >>$(OUT)/$$build.jsonl || exit 1; \
-	done; done; done
-	$(OUT)/with compare --threshold 100% $(OUT)/without.jsonl $(OUT)/with.jsonl
+	@for seed in $$(seq 15); do for stm in multiversion tl2 tinystm swisstm norec rstm-eager-invisible rstm-eager-visible; do \
+		trial() { $(PIN) $(OUT)/$$1 run --stm $$stm -w rw --no-traversals --warmup 300ms -l 1 --seed $$seed --format json >>$(OUT)/$$1.jsonl; }; \
+		trial without & trial with && wait $$! || exit 1; \
+	done; done
+	$(OUT)/with compare --threshold 99% $(OUT)/without.jsonl $(OUT)/with.jsonl
 
 bench-parts:
 	$(GO) test ./oo7 -run '^$$' -bench 'Build/./^(none|multiversion|tl2)$$' -benchtime 3x
