@@ -19,7 +19,7 @@ func sweepCommand() command {
 		help: `
 Runs every combination of the lists, --count times over and each trial in a fresh
 process, and ends with a table and an HTML report. After Ctrl-C or a crash, the same
-command resumes. With no flags it compares the locks and three STMs in about two minutes.
+command resumes. With no flags it compares the locks and three STMs in under two minutes.
 
   stmbench7 sweep --stm coarse,tl2,multiversion -t 1,2,4 -w r,rw,w -o results.jsonl`,
 		setup: func(flags *pflag.FlagSet) action {
