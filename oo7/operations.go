@@ -18,11 +18,6 @@ const (
 	StructureModification
 )
 
-// Categories returns the four categories in order.
-func Categories() []Category {
-	return []Category{LongTraversal, ShortTraversal, ShortOperation, StructureModification}
-}
-
 // String returns the category's name, such as "long traversal".
 func (c Category) String() string {
 	names := [...]string{"long traversal", "short traversal", "short operation", "structure modification"}

@@ -4,8 +4,7 @@ import (
 	"math"
 	"math/bits"
 	"sync"
-
-	"go.uber.org/atomic"
+	"sync/atomic"
 )
 
 // A card is one operation to run: a seed in the top 48 bits, which is all that
@@ -55,7 +54,7 @@ func (d *dealer) deal(hand []card) []card {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	hand = hand[:min(int64(len(hand)), d.left.Load())]
-	d.left.Sub(int64(len(hand)))
+	d.left.Add(-int64(len(hand)))
 	for rest := hand; len(rest) > 0; {
 		if d.next == len(d.deck) {
 			d.shuffle()

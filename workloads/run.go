@@ -31,6 +31,9 @@ func Run(ctx context.Context, c Config) (Record, error) {
 
 // A runner is one run. Only Run's goroutine touches record.
 type runner struct {
+	// done is the share of a step that is done, for those that know.
+	done atomic.Float64 // first, for alignment on 32-bit machines
+
 	config  Config
 	mix     []Operation
 	mem     *stm.Memory
@@ -46,8 +49,6 @@ type runner struct {
 	grace time.Duration
 	// checkTook is how long the first check of the invariants took.
 	checkTook time.Duration
-	// done is the share of a step that is done, for those that know.
-	done atomic.Float64
 }
 
 func newRunner(c Config) (r *runner, err error) {

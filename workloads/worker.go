@@ -4,9 +4,8 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
-
-	"go.uber.org/atomic"
 
 	"github.com/stmbench7-go/stmbench7/oo7"
 	"github.com/stmbench7-go/stmbench7/stm"
@@ -133,7 +132,7 @@ func (w *worker) finished(c card, result oo7.Result, began, ended time.Duration)
 		t.Failed++
 	} else {
 		t.Succeeded++
-		w.succeeded.Inc()
+		w.succeeded.Add(1)
 	}
 	w.began = ended
 	if w.log != nil {

@@ -116,7 +116,7 @@ func configIDOf(cellID string) string {
 }
 
 // findMinima searches for each pending configuration whose minimum no record holds.
-func (s *session) findMinima(ctx context.Context, log *probeLog) error {
+func (s *sweeper) findMinima(ctx context.Context, log *probeLog) error {
 	var unknown []*Cell
 	for _, t := range s.pending {
 		if _, known := s.minima[t.configID]; !known && t.HeapMultiple != 0 {
@@ -147,7 +147,7 @@ func (s *session) findMinima(ctx context.Context, log *probeLog) error {
 	return nil
 }
 
-func (s *session) prober(ctx context.Context, c *Cell) prober {
+func (s *sweeper) prober(ctx context.Context, c *Cell) prober {
 	return func(limit int64, attempt int) (outcome, error) {
 		config := probeConfig(trial{c, attempt + 1}.config())
 		config.MemLimit = limit

@@ -45,8 +45,8 @@ type Progress struct {
 // idleRest is how long the idle power is measured.
 const idleRest = 2 * time.Second
 
-// A session is one call of [Plan.Run].
-type session struct {
+// A sweeper is one call of [Plan.Run].
+type sweeper struct {
 	Options
 	plan    *Plan
 	setting setting
@@ -75,7 +75,7 @@ func (p *Plan) Run(ctx context.Context, path string, o Options) ([]workloads.Rec
 	if err != nil {
 		return nil, err
 	}
-	s := &session{Options: o, plan: p, setting: p.currentSetting(), pending: p.trials(repetitions), minima: map[string]minimum{}}
+	s := &sweeper{Options: o, plan: p, setting: p.currentSetting(), pending: p.trials(repetitions), minima: map[string]minimum{}}
 	s.total, s.sysfs = len(s.pending), cmp.Or(o.sysfs, energy.Sysfs)
 	if s.file, err = openResults(path); err != nil {
 		return nil, FileError{err}
@@ -97,7 +97,7 @@ func (p *Plan) Run(ctx context.Context, path string, o Options) ([]workloads.Rec
 
 // resume checks that the file's records are this plan's, and takes them off the
 // pending trials.
-func (s *session) resume(path string) error {
+func (s *sweeper) resume(path string) error {
 	type key struct {
 		cell       string
 		repetition int
@@ -143,7 +143,7 @@ func (s *session) resume(path string) error {
 	return nil
 }
 
-func (s *session) runPending(ctx context.Context, probes *probeLog) error {
+func (s *sweeper) runPending(ctx context.Context, probes *probeLog) error {
 	if len(s.pending) == 0 {
 		return nil
 	}
@@ -177,7 +177,7 @@ func (s *session) runPending(ctx context.Context, probes *probeLog) error {
 }
 
 // remark tells of a trial whose record needs a second look.
-func (s *session) remark(t trial, r workloads.Record) {
+func (s *sweeper) remark(t trial, r workloads.Record) {
 	switch c := r.Convergence; {
 	case r.Status != workloads.StatusOK:
 		s.notef("%v, repetition %d: %s: %s", t.Cell, t.repetition, r.Status, r.Cause)
@@ -191,7 +191,7 @@ func (s *session) remark(t trial, r workloads.Record) {
 }
 
 // measureIdle takes the baseline for energy, or finds that there is none to measure.
-func (s *session) measureIdle(ctx context.Context) {
+func (s *sweeper) measureIdle(ctx context.Context) {
 	meter, err := energy.Open(s.sysfs)
 	if err == nil {
 		s.progress("measuring idle power", s.plan.cooldown+idleRest+s.plan.preheat)
@@ -204,7 +204,7 @@ func (s *session) measureIdle(ctx context.Context) {
 }
 
 // step does a part of the work, and learns from it how good the estimates are.
-func (s *session) step(doing string, estimate float64, work func() error) error {
+func (s *sweeper) step(doing string, estimate float64, work func() error) error {
 	s.progress(doing, 0)
 	began := time.Now()
 	err := work()
@@ -213,7 +213,7 @@ func (s *session) step(doing string, estimate float64, work func() error) error 
 }
 
 // progress reports a step. Extra is time that the estimates do not cover.
-func (s *session) progress(doing string, extra time.Duration) {
+func (s *sweeper) progress(doing string, extra time.Duration) {
 	if s.Progress == nil {
 		return
 	}
@@ -224,7 +224,7 @@ func (s *session) progress(doing string, extra time.Duration) {
 	s.Progress(Progress{Done: s.total - len(s.pending), Total: s.total, Doing: doing, Left: seconds(left) + extra})
 }
 
-func (s *session) notef(format string, args ...any) {
+func (s *sweeper) notef(format string, args ...any) {
 	if s.Note != nil {
 		s.Note(fmt.Sprintf(format, args...))
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 // runTrial returns the trial's finished record, whatever became of its process.
-func (s *session) runTrial(ctx context.Context, t trial) (workloads.Record, error) {
+func (s *sweeper) runTrial(ctx context.Context, t trial) (workloads.Record, error) {
 	req := request{Config: t.config()}
 	if s.noEnergy == nil {
 		req.Sysfs = s.sysfs
@@ -56,7 +56,7 @@ const signalGrace = 500 * time.Millisecond
 // ask runs a request in a fresh process. With limitOnly, the memory limit alone
 // triggers collections: otherwise GOGC would keep the heap at twice the live data,
 // however large the limit.
-func (s *session) ask(ctx context.Context, req request, limitOnly bool) (reply, error) {
+func (s *sweeper) ask(ctx context.Context, req request, limitOnly bool) (reply, error) {
 	input, err := json.Marshal(req)
 	if err != nil {
 		return reply{}, err
@@ -99,7 +99,7 @@ func (s *session) ask(ctx context.Context, req request, limitOnly bool) (reply, 
 }
 
 // failed returns the record of a run that left none.
-func (s *session) failed(c workloads.Config, status workloads.Status, failure workloads.Failure, cause string) workloads.Record {
+func (s *sweeper) failed(c workloads.Config, status workloads.Status, failure workloads.Failure, cause string) workloads.Record {
 	r := workloads.NewRecord(c)
 	r.Env, r.Status, r.Failure, r.Cause = s.setting.env, status, failure, cause
 	return r

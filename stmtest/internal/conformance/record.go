@@ -5,8 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
-
-	"go.uber.org/atomic"
+	"sync/atomic"
 
 	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/history"
@@ -102,7 +101,7 @@ func (r *recorder) record(name string, p program, before func(int), transact fun
 		outcome, ending = history.RolledBack, probe.ErrRollback
 	}
 	var attempts []history.Attempt
-	begin := r.clock.Inc()
+	begin := r.clock.Add(1)
 	err := transact(func(tx *stm.Tx) error {
 		attempts = append(attempts[:min(len(attempts), mostAttempts-1)], history.Attempt{Name: name, Begin: begin})
 		a := &attempts[len(attempts)-1]
@@ -116,7 +115,7 @@ func (r *recorder) record(name string, p program, before func(int), transact fun
 		}
 		return ending
 	})
-	end := r.clock.Inc()
+	end := r.clock.Add(1)
 	if !errors.Is(err, ending) || attempts == nil {
 		r.t.Failf("%s returned %v after %d runs of its body, want %v", name, err, len(attempts), ending)
 	}
@@ -136,11 +135,11 @@ func (r *recorder) take(tx *stm.Tx, s step, a *history.Attempt) {
 	case verbGet:
 		a.Ops = append(a.Ops, history.Read(s.v, v.Get(tx)))
 	case verbSet:
-		value := r.clock.Inc()
+		value := r.clock.Add(1)
 		v.Set(tx, value)
 		a.Ops = append(a.Ops, history.Write(s.v, value))
 	default:
-		own, value := v.Edit(tx), r.clock.Inc()
+		own, value := v.Edit(tx), r.clock.Add(1)
 		a.Ops = append(a.Ops, history.Read(s.v, *own), history.Write(s.v, value))
 		*own = value
 	}

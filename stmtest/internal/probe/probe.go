@@ -63,15 +63,16 @@ type Outcome struct {
 
 // A T is a running check. Any of its goroutines may call its methods.
 type T struct {
+	progress atomic.Uint64 // first, for alignment on 32-bit machines
+	running  atomic.Int32
+
 	Subject
 	// Ctx ends at the deadline, and once the check has an outcome.
 	Ctx context.Context
 
-	label    string // of the check's goroutines, in profiles
-	outcome  chan Outcome
-	doing    atomic.String
-	progress atomic.Uint64
-	running  atomic.Int64
+	label   string // of the check's goroutines, in profiles
+	outcome chan Outcome
+	doing   atomic.String
 }
 
 var lastLabel atomic.Uint64
@@ -156,11 +157,6 @@ func (t *T) Weakf(declared bool, format string, args ...any) {
 		kind = Declared
 	}
 	t.end(kind, t.describe(fmt.Sprintf(format, args...)))
-}
-
-// Undecidedf gives up the check and ends the calling goroutine.
-func (t *T) Undecidedf(format string, args ...any) {
-	t.end(Undecided, t.describe(fmt.Sprintf(format, args...)))
 }
 
 // Must fails the check on an error that a sound engine would not return.

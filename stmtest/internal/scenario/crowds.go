@@ -6,8 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"runtime"
-
-	"go.uber.org/atomic"
+	"sync/atomic"
 
 	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/probe"
@@ -30,7 +29,7 @@ func (s *siege) write(ctx context.Context, random *rand.Rand) {
 			return nil
 		})
 		if err == nil {
-			s.commits.Inc()
+			s.commits.Add(1)
 		} else if !errors.Is(err, context.Canceled) {
 			s.t.Must(err)
 		}
@@ -98,7 +97,7 @@ func (s *siege) endure(mode probe.Mode) int64 {
 	)
 	done := t.Go(func() {
 		s.mem.Commit(mode, func(tx *stm.Tx) {
-			if attempts.Inc() > limit {
+			if attempts.Add(1) > limit {
 				starved(fmt.Sprintf("it was aborted %s times in a row", probe.Count(limit)))
 			}
 			sum = 0
@@ -107,7 +106,7 @@ func (s *siege) endure(mode probe.Mode) int64 {
 					s.admit(attempts.Load())
 				}
 				if i%1024 == 0 {
-					stretches.Inc()
+					stretches.Add(1)
 				}
 				if mode == probe.Update && i%64 == 0 {
 					sum += *s.vars[i].Edit(tx)
@@ -150,7 +149,7 @@ func manyReaders(t *probe.T) string {
 			)
 			mem.Commit(probe.ReadOnly, func(tx *stm.Tx) {
 				if sawX = x.Get(tx); place == 0 {
-					place = inside.Inc()
+					place = inside.Add(1)
 					t.Wait(gates[2*(place-1)/int64(n)])
 				}
 				if sawY = y.Get(tx); sawX != sawY && t.Traits.Opaque {
