@@ -12,7 +12,9 @@ import (
 // [ReadTrace] makes one.
 type Trace struct {
 	config Config
-	steps  []step
+	// text is parsed again by each replay, since its steps would take many times its room.
+	text   string
+	length int
 }
 
 // step is an operation line, or a state line if state is not nil.
@@ -35,7 +37,7 @@ type stateValue struct {
 func (t *Trace) Config() Config { return t.config }
 
 // Len returns the number of lines that a replay checks: operations and states.
-func (t *Trace) Len() int { return len(t.steps) }
+func (t *Trace) Len() int { return t.length }
 
 // Mismatch is the first line of a trace that a replay did not bear out.
 type Mismatch struct {
@@ -55,18 +57,22 @@ func (t *Trace) Replay(ctx context.Context, mem *stm.Memory) error {
 		return fmt.Errorf("building the structure: %w", err)
 	}
 	w := s.NewWorker()
-	for _, step := range t.steps {
-		replay := step.replayOperation
-		if step.state != nil {
-			replay = step.replayState
+	err = new(traceParser).parseAll(t.text, func(st *step) error {
+		replay := st.replayOperation
+		if st.state != nil {
+			replay = st.replayState
 		}
 		difference, err := replay(ctx, w)
 		if err != nil {
-			return fmt.Errorf("line %d: %w", step.line, err)
+			return fmt.Errorf("line %d: %w", st.line, err)
 		}
 		if difference != "" {
-			return &Mismatch{Line: step.line, Detail: difference}
+			return &Mismatch{Line: st.line, Detail: difference}
 		}
+		return nil
+	})
+	if err != nil {
+		return err
 	}
 	return s.Check(ctx)
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -32,7 +33,7 @@ func TestTraces(t *testing.T) {
 		trace := parse(t, string(text))
 		if raceDetector && !*everyTrace {
 			// One goroutine cannot race, so the start of a trace is enough here.
-			trace.steps = trace.steps[:min(trace.Len(), 500)]
+			trace.text = strings.Join(strings.SplitAfterN(trace.text, "\n", 501)[:min(trace.Len(), 500)], "")
 		}
 		for _, engine := range stm.Engines() {
 			size := trace.Config().Size
@@ -128,7 +129,9 @@ func TestSpellingChangesNothing(t *testing.T) {
 			require.NoError(t, err)
 			assert.Equal(t, want.Config(), got.Config())
 			require.Equal(t, want.Len(), got.Len())
-			assert.Equal(t, variant.lastLine, got.steps[got.Len()-1].line)
+			var p traceParser
+			require.NoError(t, p.parseAll(got.text, func(*step) error { return nil }))
+			assert.Equal(t, variant.lastLine, p.step.line)
 			assert.NoError(t, got.Replay(t.Context(), open(t, "none")))
 		})
 	}
@@ -206,4 +209,18 @@ func TestReplayIsCancellable(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	assert.ErrorIs(t, parse(t, opening(t, "tiny", 20)).Replay(ctx, open(t, "tl2")), context.Canceled)
+}
+
+func TestATraceTakesLittleMoreRoomThanItsText(t *testing.T) {
+	for _, line := range []string{"T1 0 0\n", "state links=0\n", "\r"} {
+		text := "size tiny\nbuild 3\n" + strings.Repeat(line, 1<<20/len(line)) + "T1 0 0"
+		var before, after runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&before)
+		trace := parse(t, text)
+		runtime.GC()
+		runtime.ReadMemStats(&after)
+		assert.Less(t, int64(after.HeapAlloc-before.HeapAlloc), int64(2*len(text)), "%q", line)
+		runtime.KeepAlive(trace)
+	}
 }

@@ -1,7 +1,6 @@
 package oo7
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"encoding/binary"
@@ -37,83 +36,85 @@ func (e *SyntaxError) Error() string { return fmt.Sprintf("line %d: %s", e.Line,
 // A well-formed line that names no operation is not a syntax error: [Trace.Replay] reports it as
 // a [Mismatch], as it does any other changed name.
 func ReadTrace(r io.Reader) (*Trace, error) {
-	limited := &io.LimitedReader{R: r, N: maxTraceBytes + 1}
-	text, err := asUTF8(limited)
+	data, err := io.ReadAll(io.LimitReader(r, maxTraceBytes+1))
 	if err != nil {
 		return nil, err
 	}
-	lines := bufio.NewScanner(text)
-	lines.Buffer(nil, maxLineBytes)
-	lines.Split(splitLines)
-	var p traceParser
-	for lines.Scan() {
-		p.line++
-		if limited.N == 0 {
-			return nil, &SyntaxError{p.line, "the file is larger than 256 MiB"}
-		}
-		// After a read error the scanner hands over what it has, which may be half a line.
-		if err := p.parse(lines.Text()); err != nil && lines.Err() == nil {
-			return nil, &SyntaxError{p.line, err.Error()}
-		}
+	if len(data) > maxTraceBytes {
+		return nil, &SyntaxError{1 + bytes.Count(data, []byte("\n")), "the file is larger than 256 MiB"}
 	}
-	switch err := lines.Err(); {
-	case errors.Is(err, bufio.ErrTooLong):
-		return nil, &SyntaxError{p.line + 1, "the line is longer than 1 MiB, so this is not a trace"}
-	case err != nil:
+	var p traceParser
+	text := asUTF8(data)
+	if err := p.parseAll(text, func(*step) error { return nil }); err != nil {
 		return nil, err
 	}
 	if missing := p.missing(); missing != "" {
 		return nil, &SyntaxError{max(p.line, 1), missing}
 	}
-	return &p.trace, nil
+	return &Trace{config: p.config, text: text, length: p.steps}, nil
 }
 
 // asUTF8 converts UTF-16 with a byte-order mark, which is what Windows PowerShell redirects to.
-func asUTF8(r io.Reader) (io.Reader, error) {
-	buffered := bufio.NewReader(r)
+func asUTF8(data []byte) string {
 	var order binary.ByteOrder
-	switch mark, err := buffered.Peek(2); {
-	case err != nil && err != io.EOF:
-		return nil, err
-	case string(mark) == "\xff\xfe":
+	switch {
+	case bytes.HasPrefix(data, []byte("\xff\xfe")):
 		order = binary.LittleEndian
-	case string(mark) == "\xfe\xff":
+	case bytes.HasPrefix(data, []byte("\xfe\xff")):
 		order = binary.BigEndian
 	default:
-		return buffered, nil
-	}
-	data, err := io.ReadAll(buffered)
-	if err != nil {
-		return nil, err
+		return string(data)
 	}
 	units := make([]uint16, len(data)/2)
 	for i := range units {
 		units[i] = order.Uint16(data[2*i:])
 	}
-	return strings.NewReader(string(utf16.Decode(units))), nil
+	return string(utf16.Decode(units))
 }
 
-// splitLines is a bufio.SplitFunc for lines that end in LF, CR LF or CR.
-func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	end := bytes.IndexAny(data, "\r\n")
-	if end < 0 || data[end] == '\n' {
-		return bufio.ScanLines(data, atEOF)
+// cutLine takes the first line off text, and counts the line ends between it and the
+// rest. They may be LF, CR LF or CR.
+func cutLine(text string) (line, rest string, ends int) {
+	end := strings.IndexAny(text, "\r\n")
+	if end < 0 {
+		return text, "", 0
 	}
 	// Converting a file twice leaves CR CR LF, which is still one line end.
-	rest := bytes.TrimLeft(data[end:], "\r")
-	switch {
-	case len(rest) == 0 && !atEOF:
-		return 0, nil, nil
-	case len(rest) > 0 && rest[0] == '\n':
-		return len(data) - len(rest) + 1, data[:end], nil
+	rest = strings.TrimLeft(text[end:], "\r")
+	if strings.HasPrefix(rest, "\n") {
+		return text[:end], rest[1:], 1
 	}
-	return end + 1, data[:end], nil
+	return text[:end], rest, len(text) - end - len(rest)
 }
 
 type traceParser struct {
-	trace Trace
-	line  int
-	built bool // the build line has been read
+	config Config
+	line   int
+	built  bool // the build line has been read
+	steps  int  // how many there have been
+	step   step // the latest
+}
+
+// parseAll calls each for every step, which it may not keep, and stops at the first error.
+func (p *traceParser) parseAll(text string, each func(*step) error) error {
+	for ends := 1; text != ""; {
+		var line string
+		p.line += ends
+		if line, text, ends = cutLine(text); len(line) > maxLineBytes {
+			return &SyntaxError{p.line, "the line is longer than 1 MiB, so this is not a trace"}
+		}
+		before := p.steps
+		if err := p.parse(line); err != nil {
+			return &SyntaxError{p.line, err.Error()}
+		}
+		if p.steps == before {
+			continue
+		}
+		if err := each(&p.step); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // missing says what a trace that ends here lacks.
@@ -121,11 +122,11 @@ func (p *traceParser) missing() string {
 	switch {
 	case p.line == 0:
 		return "the file is empty"
-	case p.trace.config.Size == "":
+	case p.config.Size == "":
 		return `the file ends with no "size NAME" line`
 	case !p.built:
 		return `the file ends with no "build SEED" line`
-	case len(p.trace.steps) == 0:
+	case p.steps == 0:
 		return "the file ends with no operation or state to check"
 	}
 	return ""
@@ -153,7 +154,7 @@ func (p *traceParser) parse(line string) error {
 }
 
 func (p *traceParser) parseHeader(keyword string, values []string) (err error) {
-	config := &p.trace.config
+	config := &p.config
 	switch {
 	case len(values) != 1:
 		return fmt.Errorf("%q takes one value, not %d", keyword, len(values))
@@ -188,7 +189,7 @@ func (p *traceParser) parseOperation(words []string) (err error) {
 	} else if st.result.Value, err = parseInteger("the result", words[2]); err != nil {
 		return fmt.Errorf(`%w or "fail"`, err)
 	}
-	p.trace.steps = append(p.trace.steps, st)
+	p.step, p.steps = st, p.steps+1
 	return nil
 }
 
@@ -211,7 +212,7 @@ func (p *traceParser) parseState(words []string) error {
 		}
 		st.state = append(st.state, stateValue{key, value})
 	}
-	p.trace.steps = append(p.trace.steps, st)
+	p.step, p.steps = st, p.steps+1
 	return nil
 }
 

@@ -62,12 +62,23 @@ func describeSpecs(specs []probe.Spec) []Description {
 // It fails t for each unexpected failure, and logs whatever else did not pass.
 func Test(t testing.TB, engine stm.Definition, opts ...stm.Option) {
 	t.Helper()
-	results, err := Check(t.Context(), engine, Config{Options: opts})
+	test(t, engine, Config{Options: opts}, Result.Unexpected)
+}
+
+// TestStrict is [Test], but also fails t for each check that is undecided.
+func TestStrict(t testing.TB, engine stm.Definition, opts ...stm.Option) {
+	t.Helper()
+	test(t, engine, Config{Options: opts}, failsStrictly)
+}
+
+func test(t testing.TB, engine stm.Definition, c Config, fails func(Result) bool) {
+	t.Helper()
+	results, err := Check(t.Context(), engine, c)
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, r := range results {
-		if r.Unexpected() {
+		if fails(r) {
 			t.Errorf("%v\nto repeat it: stmtest.Check(ctx, engine, stmtest.Config{Only: []string{%q}})", r, r.Name)
 		} else if r.Verdict != Pass {
 			t.Log(r)

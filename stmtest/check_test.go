@@ -157,11 +157,16 @@ func (tr *transcript) Errorf(format string, args ...any) {
 func TestTestReportsOnlyUnexpectedFailures(t *testing.T) {
 	tr := &transcript{TB: t}
 	stmtest.Test(tr, engineNamed(t, "none"))
+	stmtest.TestStrict(tr, engineNamed(t, "none"))
 	assert.Empty(t, tr.errors)
 
 	stmtest.Test(tr, stm.Definition{Name: "stillborn", New: func(stm.Settings) stm.Engine { panic("no engine") }})
 	require.Len(t, tr.errors, len(stmtest.Checks()), "a panic must not stop the later checks")
 	assert.Regexp(t, `(?s)stillborn: own-writes: fail: panic: no engine.*check_test.go.*Only: \[\]string\{"own-writes"\}`, tr.errors[0])
+
+	tr.errors = nil
+	stmtest.TestStrict(tr, stm.Definition{Name: "stillborn", New: func(stm.Settings) stm.Engine { panic("no engine") }})
+	assert.Len(t, tr.errors, len(stmtest.Checks()))
 }
 
 func TestConfigIsRefusedBeforeAnyWork(t *testing.T) {

@@ -1,6 +1,10 @@
 package stmtest
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+	"slices"
+)
 
 // A Verdict is the outcome of one check.
 type Verdict string
@@ -45,3 +49,22 @@ func (r Result) Label() string {
 func (r Result) String() string {
 	return fmt.Sprintf("%s: %s: %s: %s", r.STM, r.Name, r.Label(), r.Detail)
 }
+
+// Strict is the gate behind the commands' --strict, for the results of [Check],
+// [Crash] and [Explore]. Its error names each one that failed unexpectedly or is
+// undecided. It is also an error if nothing was tested: there is no result, or all
+// were skipped.
+func Strict(results ...Result) error {
+	if !slices.ContainsFunc(results, func(r Result) bool { return r.Verdict != Skipped }) {
+		return errors.New("nothing was tested: there is no result that was not skipped")
+	}
+	var errs []error
+	for _, r := range results {
+		if failsStrictly(r) {
+			errs = append(errs, errors.New(r.String()))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func failsStrictly(r Result) bool { return r.Unexpected() || r.Verdict == Undecided }

@@ -221,7 +221,7 @@ func TestHangsAreGivenUpOn(t *testing.T) {
 	iv.start, r.patience = time.Now(), 0
 	go iv.workers[0].work(t.Context(), iv)
 	<-stuck
-	r.await(t.Context(), iv, plan{duration: time.Millisecond}, newTimeline(nil, 0))
+	r.await(t.Context(), iv, plan{duration: time.Millisecond}, newTimeline(nil, 0), newHeartbeat())
 	_, f := iv.sum(false)
 	require.Equal(t, FailureHang, f.failure)
 	require.Contains(t, f.cause, "OP1 ignored its cancellation")

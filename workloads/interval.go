@@ -91,9 +91,6 @@ func (r *runner) runInterval(ctx context.Context, p plan) (measurement, *fault) 
 	running, stop := context.WithCancel(lost)
 	defer stop()
 	iv.stop, iv.fail = stop, fail
-	if r.mem.Traits().InPlace {
-		iv.stop = func() {} // the lock baselines drain what is in flight
-	}
 
 	gate := make(chan struct{})
 	for _, w := range iv.workers {
@@ -107,12 +104,14 @@ func (r *runner) runInterval(ctx context.Context, p plan) (measurement, *fault) 
 	}
 	line := newTimeline(iv.workers, r.record.Census.Start.size())
 	before := r.readMeters()
-	iv.start = time.Now()
+	heart := newHeartbeat()
+	iv.start = heart.began
 	if p.duration > 0 {
 		defer time.AfterFunc(p.duration, iv.stop).Stop()
 	}
 	close(gate)
-	r.await(lost, iv, p, line)
+	r.await(lost, iv, p, line, heart)
+	heart.beat()
 	after := r.readMeters()
 	if p.phase == PhaseMeasure && r.config.OnStop != nil {
 		r.config.OnStop()
@@ -120,6 +119,7 @@ func (r *runner) runInterval(ctx context.Context, p plan) (measurement, *fault) 
 
 	m, f := iv.sum(r.config.Histograms)
 	m.meters, m.timeline = after.since(before), line.finish(m.elapsed)
+	m.suspended = min(heart.suspended, m.elapsed)
 	finished := int64(m.all.Succeeded + m.all.Failed)
 	switch {
 	case ctx.Err() != nil:
@@ -134,22 +134,25 @@ func (r *runner) runInterval(ctx context.Context, p plan) (measurement, *fault) 
 
 // await keeps the timeline until the workers have ended or are given up on. It takes
 // no lock that a worker holds and has no part in stopping them on time.
-func (r *runner) await(lost context.Context, iv *interval, p plan, line *timeline) {
+func (r *runner) await(lost context.Context, iv *interval, p plan, line *timeline, heart *heartbeat) {
+	// A body that holds its locks cannot be cancelled, and runs to its end however long that takes.
+	canHang := p.duration > 0 && !r.mem.Traits().InPlace
 	var giveUp, progress <-chan time.Time
-	if p.duration > 0 && !r.mem.Traits().InPlace { // locks drain, however long that takes
-		giveUp = time.After(p.duration + r.patience)
-	}
 	if r.config.OnProgress != nil {
 		progress = time.Tick(progressEvery)
 	}
 	sample := time.NewTimer(line.every)
 	defer sample.Stop()
-	for ended := lost.Done(); ; {
+	for ended, beat := lost.Done(), time.Tick(beatEvery); ; {
 		select {
 		case <-iv.done:
 			return
 		case <-giveUp:
 			return
+		case <-beat:
+			if heart.beat(); canHang && heart.awake() > p.duration+r.patience {
+				return
+			}
 		case <-ended:
 			ended, giveUp = nil, time.After(r.grace)
 		case <-sample.C:

@@ -11,7 +11,7 @@ import (
 
 // A measurement is what one interval did.
 type measurement struct {
-	elapsed                time.Duration
+	elapsed, suspended     time.Duration
 	all                    tally
 	operations, categories []OperationStats
 	starved                []string
@@ -116,6 +116,8 @@ func (m measurement) fill(rec *Record) {
 	}
 	rec.Operations, rec.Categories, rec.Starved, rec.Timeline = m.operations, m.categories, m.starved, m.timeline
 	rec.Memory.AllocatedBytes, rec.Memory.GCCPUS, rec.Memory.GCCycles = m.meters.allocated, m.meters.gcCPU, m.meters.gcCycles
+	rec.Memory.GCCPUShare = new(m.meters.gcShare())
+	rec.SuspendedS, rec.LostShare = m.suspended.Seconds(), m.lostShare(rec.Env, rec.Config.Threads)
 }
 
 func rate(count uint64, seconds float64) *float64 { return new(float64(count) / seconds) }

@@ -8,12 +8,15 @@ import (
 	"github.com/stmbench7-go/stmbench7/stm"
 )
 
-// meters are the running totals of the engine and the process.
+// meters are the running totals of the engine, the process and the machine.
 type meters struct {
 	engine              stm.Stats
 	cpu                 time.Duration
 	allocated, gcCycles uint64
-	gcCPU               float64
+	// These two are the runtime's estimates, in seconds: of the collector's processor
+	// time, and of all other. They can be compared with each other, but not with cpu.
+	gcCPU, otherCPU float64
+	scheduler       schedulerTimes
 }
 
 func (r *runner) readMeters() meters {
@@ -23,6 +26,8 @@ func (r *runner) readMeters() meters {
 		allocated: readMetric("/gc/heap/allocs:bytes").Uint64(),
 		gcCycles:  readMetric("/gc/cycles/total:gc-cycles").Uint64(),
 		gcCPU:     readMetric("/cpu/classes/gc/total:cpu-seconds").Float64(),
+		otherCPU:  readMetric("/cpu/classes/user:cpu-seconds").Float64() + readMetric("/cpu/classes/scavenge/total:cpu-seconds").Float64(),
+		scheduler: readSchedulerTimes(),
 	}
 }
 
@@ -37,7 +42,17 @@ func (m meters) since(before meters) meters {
 		allocated: m.allocated - before.allocated,
 		gcCycles:  m.gcCycles - before.gcCycles,
 		gcCPU:     m.gcCPU - before.gcCPU,
+		otherCPU:  m.otherCPU - before.otherCPU,
+		scheduler: m.scheduler.since(before.scheduler),
 	}
+}
+
+// gcShare covers the cycles that ended, since only then does the runtime update its estimates.
+func (m meters) gcShare() float64 {
+	if m.gcCPU <= 0 {
+		return 0
+	}
+	return m.gcCPU / (m.gcCPU + max(m.otherCPU, 0))
 }
 
 // readMetric does not stop the world, as runtime.ReadMemStats would.

@@ -42,6 +42,14 @@ type Record struct {
 	// at least 10 times in a row, over at least a second or half of the run.
 	// Merely being in flight at the end is not starving.
 	Starved []string `json:"starved,omitempty"`
+	// Skewed is the verdict of [Record.Skew], for readers of the JSON form.
+	Skewed bool `json:"skewed,omitempty"`
+	// Disturbed says that the machine took 15% or more of the run's time, so that
+	// a low throughput or a timeout need not be the engine's doing. LostShare is how
+	// much it took, and SuspendedS how long the whole process stood still.
+	Disturbed  bool    `json:"disturbed,omitempty"`
+	LostShare  float64 `json:"lost_share,omitempty"`
+	SuspendedS float64 `json:"suspended_s,omitempty"`
 
 	Census   Censuses `json:"census"`
 	Memory   Memory   `json:"memory"`
@@ -176,9 +184,12 @@ type Memory struct {
 	LiveHeapBytes  uint64 `json:"live_heap_bytes"`
 	BuiltHeapBytes uint64 `json:"built_heap_bytes"`
 	AllocatedBytes uint64 `json:"allocated_bytes"`
-	// GCCPUS is the runtime's estimate of the collector's processor time.
-	GCCPUS   float64 `json:"gc_cpu_s"`
-	GCCycles uint64  `json:"gc_cycles"`
+	// GCCPUS is the runtime's estimate of the collector's processor time, which cannot
+	// be compared with [Record.CPUS]. GCCPUShare is its share of the runtime's estimate
+	// of all processor time, and is nil in a record that did not measure it.
+	GCCPUS     float64  `json:"gc_cpu_s"`
+	GCCPUShare *float64 `json:"gc_cpu_share,omitempty"`
+	GCCycles   uint64   `json:"gc_cycles"`
 }
 
 // A Sample is one point of the timeline.
@@ -246,19 +257,24 @@ type Trial struct {
 	Count      int `json:"count,omitempty"`
 	// Shard is "I/N", or empty for a plan that was not split.
 	Shard string `json:"shard,omitempty"`
-	// Build identifies the executable, by the start of its SHA-256.
+	// Build is the same as [Env.Build], which older records lack.
 	Build string `json:"build,omitempty"`
 	// Command is the command line of the sweep.
 	Command string `json:"command,omitempty"`
+	// Reruns counts the earlier runs of this trial, which were disturbed and dropped.
+	Reruns int `json:"reruns,omitempty"`
 }
 
 // Env describes the machine and the program that made a record.
 type Env struct {
 	// Version is the version of stmbench7.
 	Version string `json:"version"`
-	Go      string `json:"go"`
-	OS      string `json:"os"`
-	Arch    string `json:"arch"`
+	// Build identifies the executable, by the start of its SHA-256. The version does
+	// not: the author of an engine rebuilds many times between two commits.
+	Build string `json:"build,omitempty"`
+	Go    string `json:"go"`
+	OS    string `json:"os"`
+	Arch  string `json:"arch"`
 	// Kernel, CPU and MemoryBytes are empty where the system does not tell.
 	Kernel      string `json:"kernel,omitempty"`
 	Host        string `json:"host"`
@@ -267,6 +283,8 @@ type Env struct {
 	// Cores counts the logical processors that the process may use.
 	Cores      int `json:"cores"`
 	GOMAXPROCS int `json:"gomaxprocs"`
+	// CPUQuota is the most processor time that a container allows, in cores, or 0.
+	CPUQuota float64 `json:"cpu_quota,omitempty"`
 	// GOGC is the collector's target percentage, or -1 if it is off.
 	GOGC int `json:"gogc"`
 	// GOMEMLIMIT is the soft limit in bytes that the process started with, if any.

@@ -17,7 +17,7 @@ import (
 //
 // When ctx ends, Run returns promptly with what was done: as [StatusTimeout] for a
 // deadline, and otherwise as [StatusInterrupted]. A transaction that cannot be
-// cancelled, such as a lock baseline's, is then left to end by itself.
+// cancelled, such as one that holds a baseline's locks, is then left to end by itself.
 func Run(ctx context.Context, c Config) (Record, error) {
 	r, err := newRunner(c)
 	if err != nil {
@@ -84,12 +84,15 @@ func (r *runner) run(ctx context.Context) Record {
 			f = worse
 		}
 	}
+	// The machine can explain a low figure or a missed deadline, and no other failure.
+	rec.Disturbed = rec.LostShare >= disturbedShare && (f == nil || f.failure == FailureDeadline)
 	if f != nil {
 		rec.Status, rec.Failure, rec.Cause = f.status, f.failure, f.cause
 		return *rec
 	}
 	rec.Status = StatusOK
 	rec.showThroughput()
+	_, rec.Skewed = rec.Skew()
 	return *rec
 }
 
@@ -175,11 +178,8 @@ func (r *runner) step(ctx context.Context, phase Phase, limit time.Duration, wor
 	ended := make(chan *fault, 1)
 	go protect(func() *fault { return work(running) }, func(f *fault) { ended <- f })
 
-	var giveUp <-chan time.Time
-	if limit > 0 {
-		giveUp = time.After(limit)
-	}
-	for progress := time.Tick(progressEvery); ; {
+	heart := newHeartbeat()
+	for progress, beat := time.Tick(progressEvery), time.Tick(beatEvery); ; {
 		select {
 		case f := <-ended:
 			if f != nil && ctx.Err() != nil {
@@ -190,8 +190,10 @@ func (r *runner) step(ctx context.Context, phase Phase, limit time.Duration, wor
 			return f
 		case <-progress:
 			r.progress(phase, r.done.Load())
-		case <-giveUp:
-			return &fault{StatusTimeout, FailureHang, fmt.Sprintf("the %s phase, with no other transaction running, was not done in %v", phase, limit.Round(time.Second))}
+		case <-beat:
+			if heart.beat(); limit > 0 && heart.awake() > limit {
+				return &fault{StatusTimeout, FailureHang, fmt.Sprintf("the %s phase, with no other transaction running, was not done in %v", phase, limit.Round(time.Second))}
+			}
 		case <-ctx.Done():
 			select {
 			case <-ended:

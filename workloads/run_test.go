@@ -90,9 +90,6 @@ func TestManyThreads(t *testing.T) {
 			c := Config{STM: d.Name, Size: oo7.Tiny, Structure: oo7.Classic, Workload: Write, Duration: 200 * time.Millisecond}
 			rec := concurrently(t, c, 64)
 			require.LessOrEqual(t, rec.Ops.Unfinished, uint64(64))
-			if mem, err := d.Open(); err == nil && mem.Traits().InPlace {
-				require.Zero(t, rec.Ops.Unfinished, "locks drain")
-			}
 		})
 	}
 }

@@ -13,6 +13,7 @@ func describeMachine(env *Env) {
 	if unix.Uname(&names) == nil {
 		env.Kernel = unix.ByteSliceToString(names.Release[:])
 	}
+	env.CPUQuota = ownCPUQuota()
 	env.MemoryBytes = procKibibytes("/proc/meminfo", "MemTotal")
 	env.CPU = procField("/proc/cpuinfo", "model name")
 	if part := procField("/proc/cpuinfo", "CPU part"); env.CPU == "" && part != "" { // arm64 has no names

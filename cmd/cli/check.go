@@ -31,8 +31,9 @@ func crashSuite() kitSuite { return kitSuite{"crash", "scenario", stmtest.Scenar
 
 const kitHelp = `
 Each runs in a process of its own, under a deadline and a memory cap. One that runs
-out of time is undecided. A failure that the engine's traits announce is shown as
-expected; any other gives exit status 1. "stmbench7 list checks" has their names.`
+out of time is undecided, which fails only under --strict. A failure that the engine's
+traits announce is shown as expected; any other gives exit status 1.
+"stmbench7 list checks" has their names.`
 
 func (s kitSuite) describe(summary, help string) command {
 	return command{name: s.command, summary: summary, help: help + kitHelp, setup: s.setup}
@@ -85,6 +86,7 @@ func (s kitSuite) setup(flags *pflag.FlagSet) action {
 	flags.Int64Var(&job.Seed, "seed", 1, "the seed of the random transactions")
 	flags.Var(durationValue(&job.Timeout, false), "timeout", "the deadline of each "+s.noun)
 	flags.Var(bytesValue(&job.MemCap), "mem-cap", "the most resident memory for each "+s.noun+" (Linux only)")
+	gate := addGateFlag(flags)
 	format := addFormatFlag(flags, "text", "json")
 
 	return func(ctx context.Context, con console, _ []string) error {
@@ -99,7 +101,7 @@ func (s kitSuite) setup(flags *pflag.FlagSet) action {
 			s.items = slices.DeleteFunc(s.items, func(d stmtest.Description) bool { return !slices.Contains(only, d.Name) })
 		}
 		job.CM, job.Wait, job.Validation = options.cm, options.wait, options.validation
-		table := newKitTable(con.out, s, engines, *format == "json")
+		table := newKitTable(con.out, s, gate, engines, *format == "json")
 		for _, job.STM = range engines {
 			for _, item := range s.items {
 				job.Name = item.Name
@@ -199,6 +201,8 @@ func (s kitSuite) repeat(job kit.Job, flags *pflag.FlagSet) string {
 	flags.Visit(func(f *pflag.Flag) {
 		switch f.Name {
 		case "stm", "only", "format":
+		case "strict":
+			args = append(args, "--strict="+f.Value.String())
 		case "mem-cap":
 			args = append(args, "--mem-cap", strconv.FormatInt(job.MemCap, 10)) // the flag's own text is rounded
 		default:

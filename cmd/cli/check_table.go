@@ -20,11 +20,11 @@ type kitTable struct {
 	suite                  kitSuite
 	asJSON                 bool
 	engineWidth, nameWidth int
-	results                []stmtest.Result // by engine, then by item
+	*gate                  // its results are by engine, then by item
 }
 
-func newKitTable(out io.Writer, suite kitSuite, engines []string, asJSON bool) *kitTable {
-	t := &kitTable{out: out, suite: suite, asJSON: asJSON, engineWidth: len("engine"), nameWidth: len(suite.noun)}
+func newKitTable(out io.Writer, suite kitSuite, g *gate, engines []string, asJSON bool) *kitTable {
+	t := &kitTable{out: out, suite: suite, gate: g, asJSON: asJSON, engineWidth: len("engine"), nameWidth: len(suite.noun)}
 	for _, name := range engines {
 		t.engineWidth = max(t.engineWidth, len(name))
 	}
@@ -81,17 +81,11 @@ func (t *kitTable) finish() error {
 		if len(t.results) > len(t.suite.items) && len(t.suite.items) > 1 {
 			t.printMatrix()
 		}
-		count := map[string]int{}
-		for _, r := range t.results {
-			count[r.Label()]++
-		}
 		fmt.Fprintf(t.out, "\n%d passed, %d failed, %d failed as expected, %d undecided, %d skipped\n",
-			count["pass"], count["fail"], count["expected"], count["undecided"], count["skipped"])
+			t.count("pass"), t.count("fail"), t.count("expected"), t.count("undecided"), t.count("skipped"))
+		t.printOutcome(t.out)
 	}
-	if slices.ContainsFunc(t.results, stmtest.Result.Unexpected) {
-		return errFailed
-	}
-	return nil
+	return t.err()
 }
 
 // printMatrix sets the engines against the items. Those are numbered, to fit a terminal.

@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -56,10 +57,22 @@ type action func(ctx context.Context, con console, operands []string) error
 // A console is the surroundings of one invocation. Results go to out, and
 // progress and warnings to err.
 type console struct {
-	in       io.Reader
-	out, err io.Writer
+	in  io.Reader
+	out *checkedWriter
+	err io.Writer
 	// args is the whole command line, without the program's name.
 	args []string
+}
+
+// printsTo reports whether the results are redirected to the regular file at path.
+func (con console) printsTo(path string) bool {
+	out, ok := con.out.Writer.(*os.File)
+	if !ok {
+		return false
+	}
+	open, err1 := out.Stat()
+	named, err2 := os.Stat(path)
+	return err1 == nil && err2 == nil && open.Mode().IsRegular() && os.SameFile(open, named)
 }
 
 // The exit statuses.
@@ -179,7 +192,7 @@ func (c command) execute(ctx context.Context, con console, args []string) error 
 	case err != nil:
 		return usagef("%w (see stmbench7 %s --help)", err, c.name)
 	case c.operands == "" && flags.NArg() > 0:
-		return usagef("unexpected argument %q (see stmbench7 %s --help)", flags.Arg(0), c.name)
+		return cmp.Or(refuseJavaOptions(flags), usagef("unexpected argument %q (see stmbench7 %s --help)", flags.Arg(0), c.name))
 	}
 	return act(ctx, con, flags.Args())
 }

@@ -21,14 +21,15 @@ slower by more than the threshold, or now fails. It warns when the work or the m
 
   stmbench7 compare old.jsonl new.jsonl --threshold 5%`,
 		setup: func(flags *pflag.FlagSet) action {
-			threshold := 0.05
-			flags.Var(thresholdValue(&threshold), "threshold", "how much of its throughput a cell may lose")
+			gate := report.Gate{Threshold: 0.05}
+			flags.Var(thresholdValue(&gate.Threshold), "threshold", "how much of its throughput a cell may lose")
+			flags.BoolVar(&gate.Strict, "strict", false, "also give exit status 1 if a cell is undecided: too few samples, skewed, disturbed, or missing from NEW")
 			format := addFormatFlag(flags, "text", "markdown")
 			return func(ctx context.Context, con console, paths []string) error {
 				if len(paths) != 2 {
 					return usagef("want two results files, the old and the new (see stmbench7 compare --help)")
 				}
-				return compareFiles(ctx, con, paths[0], paths[1], threshold, *format)
+				return compareFiles(ctx, con, paths[0], paths[1], gate, *format)
 			}
 		},
 	}
@@ -53,7 +54,7 @@ func thresholdValue(to *float64) pflag.Value {
 	}
 }
 
-func compareFiles(ctx context.Context, con console, oldPath, newPath string, threshold float64, format string) error {
+func compareFiles(ctx context.Context, con console, oldPath, newPath string, gate report.Gate, format string) error {
 	before, err := loadReport(ctx, con, oldPath)
 	if err != nil {
 		return err
@@ -62,7 +63,7 @@ func compareFiles(ctx context.Context, con console, oldPath, newPath string, thr
 	if err != nil {
 		return err
 	}
-	c, err := report.Compare(before, after, threshold)
+	c, err := report.Compare(before, after, gate)
 	printWarnings(con, c.Warnings)
 	switch {
 	case err != nil:

@@ -35,7 +35,7 @@ read-only, though it writes nothing), starved (it has lost 16 attempts) and fail
 		setup: func(flags *pflag.FlagSet) action {
 			f := addExploreFlags(flags)
 			return func(ctx context.Context, con console, _ []string) error {
-				out := &exploreOutput{w: con.out, json: *f.format == "json", verbose: f.verbose}
+				out := &exploreOutput{w: con.out, json: *f.format == "json", verbose: f.verbose, gate: f.gate}
 				run := f.explore
 				if flags.Changed("schedule") {
 					run = f.replay
@@ -43,10 +43,10 @@ read-only, though it writes nothing), starved (it has lost 16 attempts) and fail
 				if err := run(ctx, out); err != nil {
 					return err
 				}
-				if out.failed {
-					return errFailed
+				if !out.json {
+					f.gate.printOutcome(con.out)
 				}
-				return nil
+				return f.gate.err()
 			}
 		},
 	}
@@ -127,7 +127,7 @@ func (f *exploreFlags) replay(ctx context.Context, out *exploreOutput) error {
 type exploreOutput struct {
 	w             io.Writer
 	json, verbose bool
-	failed        bool
+	gate          *gate
 
 	// Of the engine being explored.
 	settings  stm.Settings
@@ -154,7 +154,7 @@ func (o *exploreOutput) add(e stmtest.Exploration) {
 	if e.Schedule != "" {
 		e.Repeat = "stmbench7 explore --schedule " + e.Schedule
 	}
-	o.failed = o.failed || e.Unexpected()
+	o.gate.results = append(o.gate.results, e.Result)
 	o.schedules += e.Schedules
 	o.tally[e.Label()]++
 	if o.json {

@@ -39,6 +39,7 @@ type exploreFlags struct {
 	token   string
 	verbose bool
 	format  *string
+	gate    *gate
 }
 
 func addExploreFlags(flags *pflag.FlagSet) *exploreFlags {
@@ -59,6 +60,7 @@ func addExploreFlags(flags *pflag.FlagSet) *exploreFlags {
 	flags.Var(countValue(&f.maxSchedules), "max-schedules", "the most schedules for each program")
 	flags.StringVar(&f.token, "schedule", "", "repeat the one schedule that this `TOKEN` names")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "print the steps of every failure, not only the first")
+	f.gate = addGateFlag(flags)
 	f.format = addFormatFlag(flags, "text", "json")
 	return f
 }

@@ -40,37 +40,6 @@ func (e *engineFlags) open(extra ...stm.Option) (*stm.Memory, error) {
 	return mem, usage(err)
 }
 
-// javaFlags are the original's way to choose an engine.
-type javaFlags struct{ granularity, stm string }
-
-func addJavaFlags(flags *pflag.FlagSet) *javaFlags {
-	j := new(javaFlags)
-	flags.VarP(choiceValue(&j.granularity, "coarse", "medium", "none", "stm"), "granularity", "g", "as in the Java original: coarse, medium, none, or stm with -s")
-	flags.VarP(nameValue(&j.stm), "stm-name", "s", "as in the Java original: the same as --stm")
-	return j
-}
-
-// engine returns the engine that the flags and --stm, given as named, agree on.
-// It is empty for the default.
-func (j *javaFlags) engine(named string) (string, error) {
-	if named != "" && j.stm != "" && !strings.EqualFold(named, j.stm) {
-		return "", usagef("--stm %s and -s %s name different engines", named, j.stm)
-	}
-	named = cmp.Or(named, j.stm)
-	switch {
-	case j.granularity == "":
-		return named, nil
-	case j.granularity == "stm":
-		if mem, err := stm.Open(named); err == nil && mem.Traits().InPlace {
-			return "", usagef("-g stm asks for an STM, which %s is not", named)
-		}
-		return named, nil
-	case named != "" && !strings.EqualFold(named, j.granularity):
-		return "", usagef("-g %s cannot go with engine %s", j.granularity, named)
-	}
-	return j.granularity, nil
-}
-
 // addLengthFlags declares how long a run lasts. What c holds is the default.
 // Call the result after parsing: it completes c, or returns a usage error.
 func addLengthFlags(flags *pflag.FlagSet, c *workloads.Config) (finish func() error) {

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -34,7 +33,7 @@ the file cannot be read as a trace.
 				if err != nil {
 					return err
 				}
-				lines, err := replayApart(ctx, con.in, path, mem)
+				lines, err := untilInterrupted(ctx, func() (int, error) { return replayFile(ctx, con.in, path, mem) })
 				if err == nil {
 					fmt.Fprintf(con.out, "%s: all %s results and states match on %s\n", printable(path), grouped(lines), mem.Settings().Engine)
 				}
@@ -44,34 +43,21 @@ the file cannot be read as a trace.
 	}
 }
 
-// replayApart replays on a goroutine of its own, so that Ctrl-C waits neither for
-// input nor for a transaction that cannot be cancelled. It returns how many lines it checked.
-func replayApart(ctx context.Context, stdin io.Reader, path string, mem *stm.Memory) (int, error) {
-	var lines int
-	ended := make(chan error, 1)
-	go func() {
-		err := errors.New("runtime.Goexit was called")
-		defer func() {
-			if value := recover(); value != nil {
-				err = fmt.Errorf("%s on %s: panic: %v", path, mem.Settings().Engine, value)
-			}
-			ended <- err
-		}()
-		var trace *oo7.Trace
-		if trace, err = readTrace(stdin, path); err != nil {
-			return
+// replayFile returns how many lines it checked.
+func replayFile(ctx context.Context, stdin io.Reader, path string, mem *stm.Memory) (lines int, err error) {
+	trace, err := readTrace(stdin, path)
+	if err != nil {
+		return 0, err
+	}
+	defer func() {
+		if value := recover(); value != nil {
+			err = fmt.Errorf("panic: %v", value)
 		}
-		lines = trace.Len()
-		if err = trace.Replay(ctx, mem); err != nil {
+		if err != nil {
 			err = fmt.Errorf("%s on %s: %w", path, mem.Settings().Engine, err)
 		}
 	}()
-	select {
-	case err := <-ended:
-		return lines, err
-	case <-ctx.Done():
-		return 0, ctx.Err()
-	}
+	return trace.Len(), trace.Replay(ctx, mem)
 }
 
 // readTrace's error is a usage error.

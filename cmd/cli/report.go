@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/stmbench7-go/stmbench7/cmd/internal/outfile"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/report"
-	"github.com/stmbench7-go/stmbench7/cmd/internal/results"
 )
 
 func reportCommand() command {
@@ -48,27 +48,35 @@ func (o reportOptions) run(ctx context.Context, con console, paths []string) err
 	if len(paths) == 0 {
 		return usagef("missing the results file (see stmbench7 report --help)")
 	}
-	if holdsResults(o.output) {
-		return usagef("-o %s would overwrite a results file", o.output)
-	}
+	toFile := o.output != "" && o.output != "-"
 	rep, err := loadReport(ctx, con, paths...)
 	if err != nil {
 		return err
 	}
 	if o.figures != "" {
-		if err := rep.Document().SaveFigures(ctx, o.figures); err != nil {
-			return usagef("writing the figures: %w", err)
+		// This comes first, since -o may name a file in the new folder.
+		if err := os.MkdirAll(o.figures, 0o777); err != nil {
+			return usagef("--figures: %w", err)
 		}
 	}
-	if o.output == "" || o.output == "-" {
+	if toFile {
+		if err := outfile.Check(o.output); err != nil {
+			return usagef("-o: %w", err)
+		}
+	}
+	if o.figures != "" {
+		if err := rep.Document().SaveFigures(ctx, o.figures); err != nil {
+			return fmt.Errorf("writing the figures: %w", err)
+		}
+	}
+	if !toFile {
 		return o.write(ctx, rep, con.out)
 	}
-	// An interrupted report leaves the last one as it was.
 	var whole bytes.Buffer
 	if err := o.write(ctx, rep, &whole); err != nil {
 		return err
 	}
-	return usage(os.WriteFile(o.output, whole.Bytes(), 0o666))
+	return outfile.Write(o.output, whole.Bytes())
 }
 
 func (o reportOptions) write(ctx context.Context, rep *report.Report, w io.Writer) error {
@@ -95,22 +103,9 @@ func (o reportOptions) figureLinks() string {
 	return o.figures
 }
 
-// holdsResults reports whether path is a file that starts with a record.
-func holdsResults(path string) bool {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	f, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer f.Close()
-	return results.Recognize(f)
-}
-
 // loadReport reads results files, and prints the warnings about them.
 func loadReport(ctx context.Context, con console, paths ...string) (*report.Report, error) {
-	rep, err := report.Load(ctx, con.in, paths...)
+	rep, err := untilInterrupted(ctx, func() (*report.Report, error) { return report.Load(ctx, con.in, paths...) })
 	if err != nil {
 		return nil, usage(err)
 	}

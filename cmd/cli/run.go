@@ -57,7 +57,7 @@ func setupRun(flags *pflag.FlagSet) action {
 		if c, err = c.Resolve(); err != nil {
 			return usage(err)
 		}
-		if err := profiles.attach(&c); err != nil {
+		if err := profiles.attach(&c, con); err != nil {
 			return err
 		}
 		clearBar := attachProgress(con.err, &c)

@@ -4,12 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"os"
 	"runtime"
 	"runtime/pprof"
 
 	"github.com/spf13/pflag"
 
+	"github.com/stmbench7-go/stmbench7/cmd/internal/outfile"
 	"github.com/stmbench7-go/stmbench7/workloads"
 )
 
@@ -31,12 +31,12 @@ func addProfileFlags(flags *pflag.FlagSet) *profileFlags {
 	return p
 }
 
-// attach checks that the files can be written, and hooks the profiles into c.
-func (p *profileFlags) attach(c *workloads.Config) error {
-	if p.cpu.path != "" && p.cpu.path == p.heap.path {
+// attach checks that the files can be written with nothing lost, and hooks the profiles into c.
+func (p *profileFlags) attach(c *workloads.Config, con console) error {
+	if p.cpu.path != "" && p.heap.path != "" && outfile.Same(p.cpu.path, p.heap.path) {
 		return usagef("--cpuprofile and --memprofile name the same file")
 	}
-	if err := cmp.Or(p.cpu.probe(), p.heap.probe()); err != nil {
+	if err := cmp.Or(p.cpu.check(con), p.heap.check(con)); err != nil {
 		return usagef("cannot write a profile: %w", err)
 	}
 	c.OnStart = func() {
@@ -65,20 +65,19 @@ func (p *profileFlags) save() error {
 	return nil
 }
 
-func (f *pprofFile) probe() error {
-	if f.path == "" {
+func (f *pprofFile) check(con console) error {
+	switch {
+	case f.path == "":
 		return nil
+	case con.printsTo(f.path):
+		return fmt.Errorf("%s is where the run's results go", f.path)
 	}
-	file, err := os.OpenFile(f.path, os.O_WRONLY|os.O_CREATE, 0o666)
-	if err != nil {
-		return err
-	}
-	return file.Close()
+	return outfile.Check(f.path)
 }
 
 func (f *pprofFile) save() error {
 	if f.err != nil || f.data.Len() == 0 {
 		return f.err
 	}
-	return os.WriteFile(f.path, f.data.Bytes(), 0o666)
+	return outfile.Write(f.path, f.data.Bytes())
 }

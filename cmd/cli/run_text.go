@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stmbench7-go/stmbench7/cmd/internal/report"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
 	"github.com/stmbench7-go/stmbench7/workloads"
 )
 
@@ -27,6 +29,7 @@ func printRecord(w io.Writer, r workloads.Record) {
 	} else {
 		printField(w, "throughput", fmt.Sprintf("%s ops/s (%s with the failed ones)", rateText(*r.OpsPerS), rateText(*r.OpsPerSWithFailed)))
 	}
+	printDoubts(w, r)
 	if len(r.Operations) > 0 {
 		printMeasured(w, r)
 	}
@@ -34,7 +37,10 @@ func printRecord(w io.Writer, r workloads.Record) {
 		printField(w, "structure", censusText(r.Census, r.Verified != workloads.Unverified))
 	}
 	if m := r.Memory; m.LiveHeapBytes > 0 {
-		text := fmt.Sprintf("%s live, %s allocated, %.2f s collecting", formatBytes(m.LiveHeapBytes), formatBytes(m.AllocatedBytes), m.GCCPUS)
+		text := fmt.Sprintf("%s live, %s allocated", formatBytes(m.LiveHeapBytes), formatBytes(m.AllocatedBytes))
+		if m.GCCPUShare != nil {
+			text += ", " + stats.Percent(*m.GCCPUShare) + " of CPU collecting"
+		}
 		if m.PeakRSSBytes > 0 {
 			text += ", " + formatBytes(m.PeakRSSBytes) + " peak"
 		}
@@ -45,6 +51,25 @@ func printRecord(w io.Writer, r workloads.Record) {
 		printField(w, "note", note)
 	}
 	printHistograms(w, r.Operations)
+}
+
+// printDoubts says why the throughput, or a timeout, may mislead.
+func printDoubts(w io.Writer, r workloads.Record) {
+	if factor, skewed := r.Skew(); skewed {
+		by := "far heavier than"
+		if stats.Finite(factor) {
+			by = stats.Times(factor) + " as heavy as"
+		}
+		printField(w, "skewed", fmt.Sprintf("costly operations were left unfinished or never reached: the mix dealt was %s the one finished, "+
+			"so the throughput is too high. Measure fixed work, with --ops", by))
+	}
+	if r.Disturbed {
+		text := fmt.Sprintf("the machine took %.0f%% of the run's time", 100*r.LostShare)
+		if r.SuspendedS >= 0.01 {
+			text += fmt.Sprintf(", and the process stood still for %.2f s", r.SuspendedS)
+		}
+		printField(w, "disturbed", text+". Measure again when it is quiet")
+	}
 }
 
 // printField wraps text at the screen's edge, beside its label.
@@ -180,8 +205,12 @@ func verifiedText(r workloads.Record) string {
 
 // runNotes says what a reader should know before trusting the figures.
 func runNotes(r workloads.Record) (notes []string) {
-	if cores := min(r.Env.Cores, r.Env.GOMAXPROCS); r.Config.Threads > cores {
-		notes = append(notes, fmt.Sprintf("more threads than cores (%d)", cores))
+	switch cores := report.Cores(r.Env); {
+	case float64(r.Config.Threads) <= cores:
+	case cores == r.Env.CPUQuota:
+		notes = append(notes, fmt.Sprintf("oversubscribed: more threads than cores in the CPU quota (%.3g)", cores))
+	default:
+		notes = append(notes, fmt.Sprintf("oversubscribed: more threads than cores (%g)", cores))
 	}
 	if r.ReplayLogFull {
 		notes = append(notes, "ended early, since the replay's log was full")

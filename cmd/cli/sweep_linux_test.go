@@ -150,3 +150,20 @@ func TestSlurmExample(t *testing.T) {
 		assert.Equal(t, task, fmt.Sprint(file.Records[0].Sweep.Repetition))
 	}
 }
+
+// A batch system suspends every process of a job, for longer than any timeout.
+func TestASuspendedSweepBlamesNoEngine(t *testing.T) {
+	t.Parallel()
+	const timeout = 6 * time.Second
+	dir := t.TempDir()
+	p := startSweep(t, dir, fmt.Sprint("--stm tl2 -t 1 --size tiny -l 500ms --count 1 -o r.jsonl --timeout ", timeout))
+	trial := p.trial()
+	for _, signal := range []syscall.Signal{syscall.SIGSTOP, syscall.SIGCONT} {
+		require.NoError(t, p.Process.Signal(signal))
+		_ = syscall.Kill(trial.PID, signal) // it may have ended
+		if signal == syscall.SIGSTOP {
+			time.Sleep(timeout) // the suspension itself
+		}
+	}
+	assert.Equal(t, exitOK, p.status(), p.stderr.String())
+}

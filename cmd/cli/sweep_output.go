@@ -15,6 +15,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/stmbench7-go/stmbench7/cmd/internal/outfile"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/report"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/sweep"
 	"github.com/stmbench7-go/stmbench7/workloads"
@@ -86,7 +87,7 @@ func printJSONLines[T sweep.Cell | workloads.Record](w io.Writer, items []T) err
 func endSweep(ctx context.Context, con console, records []workloads.Record, path, format string) error {
 	summary := report.New(records)
 	var err error
-	paths := con.out
+	paths := io.Writer(con.out)
 	if format == "json" {
 		paths, err = con.err, printJSONLines(con.out, records)
 	} else {
@@ -105,7 +106,7 @@ func endSweep(ctx context.Context, con console, records []workloads.Record, path
 	if err != nil {
 		return err
 	}
-	if err := os.WriteFile(pagePath, page.Bytes(), 0o666); err != nil {
+	if err := outfile.Write(pagePath, page.Bytes()); err != nil {
 		return err
 	}
 	fmt.Fprintf(paths, "report:  %s\n", printable(pagePath))

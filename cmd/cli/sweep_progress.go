@@ -4,13 +4,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
-	"strings"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
+	"github.com/stmbench7-go/stmbench7/cmd/internal/shell"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/sweep"
 )
 
@@ -58,16 +57,5 @@ func (p *sweepProgress) erase() {
 	}
 }
 
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
-// commandLine returns a command that a POSIX shell splits into these arguments.
-func commandLine(args []string) string {
-	words := []string{"stmbench7"}
-	for _, arg := range args {
-		if !plainWord.MatchString(arg) {
-			arg = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
-		}
-		words = append(words, arg)
-	}
-	return strings.Join(words, " ")
-}
+// commandLine returns the command that has these arguments.
+func commandLine(args []string) string { return "stmbench7 " + shell.Join(args...) }

@@ -17,6 +17,7 @@ import (
 	"os/exec"
 	"runtime"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -28,7 +29,8 @@ type Command struct {
 	Stdin []byte
 	// Env holds KEY=VALUE pairs to add to the parent's environment.
 	Env []string
-	// Timeout and MaxRSS, in bytes, are no limit when zero. See [CanCap].
+	// Timeout and MaxRSS, in bytes, are no limit when zero. See [CanCap]. Time in
+	// which the parent is suspended does not count.
 	Timeout time.Duration
 	MaxRSS  int64
 }
@@ -39,11 +41,12 @@ type End string
 const (
 	// Exited is an orderly exit, with any status.
 	Exited End = "exited"
-	// Crashed is a panic, a fatal error, a data race or a signal from elsewhere.
+	// Crashed is a panic, a fatal error, a data race or a signal other than SIGKILL.
 	Crashed End = "crashed"
 	// TimedOut is a child killed at its deadline.
 	TimedOut End = "timeout"
-	// OutOfMemory is a child that passed its cap, or that the system refused memory.
+	// OutOfMemory is a child that passed its cap, that the system refused memory, or
+	// that got a SIGKILL from elsewhere, which is how an outside memory limit ends a process.
 	OutOfMemory End = "out of memory"
 	// Interrupted is a child killed because the context ended.
 	Interrupted End = "interrupted"
@@ -54,6 +57,8 @@ type Result struct {
 	End End
 	// ExitCode is -1 for a child that a signal ended.
 	ExitCode int
+	// Signalled says that the signal came from elsewhere.
+	Signalled bool
 	// Cause is one line on what went wrong. It is empty only for exit status 0.
 	Cause string
 	// Stdout and Stderr hold the first 64 MiB and the first 1 MiB.
@@ -62,6 +67,8 @@ type Result struct {
 	PeakRSS int64
 	// CPU is user and system time.
 	Elapsed, CPU time.Duration
+	// Stopped is how long it was seen stopped by a signal, and is 0 except on Linux.
+	Stopped time.Duration
 }
 
 // ErrNoCap is the error for a cap on a system where [CanCap] is false.
@@ -117,6 +124,7 @@ func Run(ctx context.Context, c Command) (Result, error) {
 	}
 	if r.End == "" {
 		r.End, r.Cause = classify(state, r.Stderr)
+		r.Signalled = !state.Exited()
 	}
 	return r, nil
 }
@@ -129,26 +137,28 @@ func feed(w io.Writer, input []byte) {
 
 // watch returns once done is closed. It sets End only if it killed the child.
 func (c Command) watch(ctx context.Context, p *os.Process, done <-chan struct{}) (r Result) {
-	var deadline <-chan time.Time
-	if c.Timeout > 0 {
-		deadline = time.After(c.Timeout)
-	}
 	every := watchEvery
 	if c.MaxRSS == 0 {
 		every *= 10 // the child may be timing something
 	}
-	look := time.Tick(every)
-	for r.End == "" {
+	var awake time.Duration
+	for look, last := time.Tick(every), time.Now(); r.End == ""; {
 		select {
 		case <-done:
 			return r
 		case <-ctx.Done():
 			r.End, r.Cause = Interrupted, string(Interrupted)
-		case <-deadline:
-			r.End, r.Cause = TimedOut, fmt.Sprintf("still running after %v", c.Timeout)
 		case <-look:
+			// A look comes very late if this process was suspended. The child then was
+			// too, or it ran on and may be about to be found done.
+			step := min(time.Since(last), 2*every)
+			if awake, last = awake+step, time.Now(); isStopped(p.Pid) {
+				r.Stopped += step
+			}
 			if r.PeakRSS = max(r.PeakRSS, peakOf(p.Pid)); c.MaxRSS > 0 && r.PeakRSS > c.MaxRSS {
 				r.End, r.Cause = OutOfMemory, c.overCap()
+			} else if c.Timeout > 0 && awake >= c.Timeout {
+				r.End, r.Cause = TimedOut, fmt.Sprintf("still running after %v", c.Timeout)
 			}
 		}
 	}
@@ -178,7 +188,9 @@ func classify(state *os.ProcessState, stderr []byte) (End, string) {
 			last = line
 		}
 	}
-	switch {
+	switch status := state.Sys().(syscall.WaitStatus); {
+	case status.Signaled() && status.Signal() == syscall.SIGKILL:
+		return OutOfMemory, "killed by SIGKILL, as the memory limit of a container, a batch job or the system does it"
 	case !state.Exited():
 		return Crashed, state.String()
 	case last != "":

@@ -90,13 +90,13 @@ func TestEndsAreClassified(t *testing.T) {
 		"panic":          {End: Crashed, Cause: "panic: log overflow"},
 		"overflow":       {End: Crashed, Cause: "fatal error: stack overflow"},
 		"refused-memory": {End: OutOfMemory, Cause: "fatal error: out of memory"},
-		"killed":         {End: Crashed, Cause: "signal: killed"},
+		"killed":         {End: OutOfMemory, Signalled: true, Cause: "killed by SIGKILL, as the memory limit of a container, a batch job or the system does it"},
 	} {
 		if role == "killed" && runtime.GOOS == "windows" {
 			continue // it has no signals
 		}
 		r := run(t, Command{Args: []string{role}})
-		require.Equal(t, want, Result{End: r.End, Cause: r.Cause}, role)
+		require.Equal(t, want, Result{End: r.End, Signalled: r.Signalled, Cause: r.Cause}, role)
 	}
 }
 

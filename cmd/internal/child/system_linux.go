@@ -33,6 +33,16 @@ func peakOf(pid int) int64 {
 	return int64(status.VmHWM)
 }
 
+// isStopped reports whether a signal or a debugger holds the process.
+func isStopped(pid int) bool {
+	proc, err := procfs.NewProc(pid)
+	if err != nil {
+		return false
+	}
+	stat, err := proc.Stat()
+	return err == nil && (stat.State == "T" || stat.State == "t")
+}
+
 // finalPeak returns the kernel's figure for an ended child. That figure starts from
 // the parent's own peak, so it says something only when it is larger.
 func finalPeak(state *os.ProcessState) int64 {

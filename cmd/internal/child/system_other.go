@@ -9,4 +9,6 @@ const CanCap = false
 
 func peakOf(int) int64 { return 0 }
 
+func isStopped(int) bool { return false }
+
 func finalPeak(*os.ProcessState) int64 { return 0 }

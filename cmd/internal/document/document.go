@@ -4,13 +4,16 @@
 package document
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"unicode"
 
+	"github.com/stmbench7-go/stmbench7/cmd/internal/outfile"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/plots"
 )
 
@@ -27,6 +30,8 @@ type block struct {
 	List                                 []string
 	Table                                *Table
 	Figures                              []plots.Figure
+	// Unwrapped keeps a Paragraph on one line.
+	Unwrapped bool
 }
 
 // A Table has a cell in each row for each column.
@@ -62,6 +67,9 @@ func (d *Document) Subsection(title string) { d.add(block{Subsection: Printable(
 
 // Paragraph adds prose.
 func (d *Document) Paragraph(text string) { d.add(block{Paragraph: Printable(text)}) }
+
+// Outcome adds prose that stays on one line, for a script to find.
+func (d *Document) Outcome(text string) { d.add(block{Paragraph: Printable(text), Unwrapped: true}) }
 
 // Code adds one line, such as a command, that is shown as it is.
 func (d *Document) Code(line string) { d.add(block{Code: Printable(line)}) }
@@ -118,7 +126,12 @@ func (d *Document) SaveFigures(ctx context.Context, dir string) error {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			if err := f.Save(dir); err != nil {
+			pdf, err := f.PDF()
+			if err != nil {
+				return fmt.Errorf("drawing %s: %w", f.Name, err)
+			}
+			base := filepath.Join(dir, f.Name)
+			if err := cmp.Or(outfile.Write(base+".svg", f.SVG()), outfile.Write(base+".pdf", pdf)); err != nil {
 				return err
 			}
 		}

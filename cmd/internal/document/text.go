@@ -32,6 +32,8 @@ func (d *Document) WriteText(w io.Writer) error {
 			}
 		case b.Code != "":
 			out.WriteString("  " + b.Code + "\n")
+		case b.Unwrapped:
+			out.WriteString(b.Paragraph + "\n")
 		case b.Paragraph != "":
 			wrap(out, b.Paragraph, "", "")
 		default:

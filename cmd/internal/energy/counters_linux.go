@@ -13,7 +13,7 @@ import (
 var errNoCounters = errors.New("this machine has no RAPL counters")
 
 // findCounters returns one counter for each package, or for each die where they
-// are counted apart. The other zones would count energy twice: core and uncore lie
+// are shown apart. The other zones would count energy twice: core and uncore lie
 // within a package, psys contains the packages, and intel-rapl-mmio shows the same
 // counter by another route. Memory's own zone, dram, is on some machines only.
 func findCounters(root string) ([]counter, error) {
@@ -30,10 +30,17 @@ func findCounters(root string) ([]counter, error) {
 	}
 	for _, driver := range []string{"intel-rapl:", "intel-rapl-mmio:"} { // AMD's are under the first, too
 		var counters []counter
+		firstDies := map[string]int{}
 		for _, zone := range zones {
 			name := filepath.Base(zone.Path)
 			if strings.HasPrefix(name, driver) && strings.HasPrefix(zone.Name, "package") {
-				counters = append(counters, counter{name: name, limit: zone.MaxMicrojoules, read: zone.GetEnergyMicrojoules})
+				c := counter{name: name, limit: zone.MaxMicrojoules, read: zone.GetEnergyMicrojoules}
+				if pkg, _, isDie := strings.Cut(zone.Name, "-die-"); isDie {
+					if c.first, c.die = firstDies[pkg]; !c.die {
+						firstDies[pkg] = len(counters)
+					}
+				}
+				counters = append(counters, c)
 			}
 		}
 		if counters != nil {

@@ -25,7 +25,10 @@ type Meter struct{ counters []counter }
 
 // A counter counts microjoules up to limit, and then starts again from zero.
 type counter struct {
-	name  string
+	name string
+	// die is set for a die of a package that has an earlier counter, at index first.
+	die   bool
+	first int
 	limit uint64
 	read  func() (uint64, error)
 }
@@ -44,19 +47,51 @@ func Open(sysfs string) (*Meter, error) {
 	return m, nil
 }
 
-func (m *Meter) read() ([]uint64, error) {
-	values := make([]uint64, len(m.counters))
+// A reading is one counter's value.
+type reading struct {
+	value uint64
+	// echo says that the value may be that of the package's first die. Some kernels
+	// show an AMD package's one counter under each die, where Intel's dies have their own.
+	echo bool
+}
+
+func (m *Meter) read() ([]reading, error) {
+	readings := make([]reading, len(m.counters))
 	for i, c := range m.counters {
-		value, err := c.read()
-		switch {
-		case err != nil:
-			return nil, fmt.Errorf("RAPL counter %s is unreadable: %w", c.name, err)
-		case value > c.limit:
-			return nil, fmt.Errorf("RAPL counter %s reads %d, past its range of %d", c.name, value, c.limit)
+		value, err := c.readChecked()
+		if err != nil {
+			return nil, err
 		}
-		values[i] = value
+		if readings[i].value = value; c.die {
+			// One counter that is read three times gives values in order, wrapping aside.
+			before := readings[c.first].value
+			after, err := m.counters[c.first].readChecked()
+			if err != nil {
+				return nil, err
+			}
+			readings[i].echo = c.between(before, value) <= c.between(before, after)
+		}
 	}
-	return values, nil
+	return readings, nil
+}
+
+func (c counter) readChecked() (uint64, error) {
+	value, err := c.read()
+	switch {
+	case err != nil:
+		return 0, fmt.Errorf("RAPL counter %s is unreadable: %w", c.name, err)
+	case value > c.limit:
+		return 0, fmt.Errorf("RAPL counter %s reads %d, past its range of %d", c.name, value, c.limit)
+	}
+	return value, nil
+}
+
+// between is the energy used from one value of the counter to a later one.
+func (c counter) between(from, to uint64) uint64 {
+	if to < from {
+		to += c.limit
+	}
+	return to - from
 }
 
 // A Usage is the energy of all packages over some time.
@@ -75,7 +110,8 @@ type Interval struct {
 
 	// The polling goroutine owns the rest until done is closed.
 	began, polled time.Time
-	last, used    []uint64
+	last          []reading // an echo here has been one at every reading
+	used          []uint64
 	err           error
 }
 
@@ -108,17 +144,15 @@ func (in *Interval) poll(now time.Time) {
 		in.err = fmt.Errorf("the RAPL counters went unread for %v, and may have wrapped unseen", gap.Round(time.Second))
 		return
 	}
-	var values []uint64
-	if values, in.err = in.meter.read(); in.err != nil {
+	var readings []reading
+	if readings, in.err = in.meter.read(); in.err != nil {
 		return
 	}
-	for i, value := range values {
-		if value < in.last[i] {
-			value += in.meter.counters[i].limit
-		}
-		in.used[i] += value - in.last[i]
+	for i, r := range readings {
+		in.used[i] += in.meter.counters[i].between(in.last[i].value, r.value)
+		in.last[i] = reading{r.value, r.echo && in.last[i].echo}
 	}
-	in.last, in.polled = values, now
+	in.polled = now
 }
 
 // Stop ends the measurement. Call it once.
@@ -133,7 +167,9 @@ func (in *Interval) Stop() (Usage, error) {
 		if used == 0 { // as under some hypervisors; no powered package uses nothing
 			return Usage{}, fmt.Errorf("RAPL counter %s did not advance", in.meter.counters[i].name)
 		}
-		usage.Joules += float64(used) / 1e6
+		if !in.last[i].echo {
+			usage.Joules += float64(used) / 1e6
+		}
 	}
 	return usage, nil
 }

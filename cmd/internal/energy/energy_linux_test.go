@@ -70,7 +70,6 @@ func TestEachPackageCountsOnce(t *testing.T) {
 			"intel-rapl:0": "package-0", "intel-rapl:0:0": "core", "intel-rapl:0:1": "uncore", "intel-rapl:1": "psys",
 			"intel-rapl-mmio:0": "package-0", "intel-rapl-mmio:0:0": "dram",
 		}, 1},
-		"dies":      {map[string]string{"intel-rapl:0": "package-0-die-0", "intel-rapl:1": "package-0-die-1"}, 2},
 		"mmio only": {map[string]string{"intel-rapl-mmio:0": "package-0"}, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -88,6 +87,54 @@ func TestEachPackageCountsOnce(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestDiesThatShowOneCounterCountOnce(t *testing.T) {
+	for name, c := range map[string]struct {
+		from, to [4]int64
+		want     float64
+	}{
+		"one counter for each package": {[4]int64{990, 990, 7, 7}, [4]int64{1020, 1020, 47, 47}, 70},
+		"one for each die":             {[4]int64{1, 2, 3, 4}, [4]int64{31, 32, 33, 34}, 120},
+		"equal only at first":          {[4]int64{0, 0, 0, 0}, [4]int64{30, 20, 10, 5}, 65},
+		"equal only at last":           {[4]int64{0, 10, 20, 25}, [4]int64{30, 30, 30, 30}, 65},
+		"equal across packages":        {[4]int64{1, 2, 1, 2}, [4]int64{11, 12, 11, 12}, 40},
+	} {
+		zones := map[string]string{}
+		for i := range 4 {
+			zones[fmt.Sprint("intel-rapl:", i)] = fmt.Sprintf("package-%d-die-%d", i/2, i%2)
+		}
+		synctest.Test(t, func(t *testing.T) {
+			tr := newTree(t, zones)
+			setAll := func(joules [4]int64) {
+				for i, j := range joules {
+					tr.set(fmt.Sprint("intel-rapl:", i), j)
+				}
+			}
+			setAll(c.from)
+			in := tr.open().Start()
+			setAll(c.to)
+			usage, err := in.Stop()
+			require.NoError(t, err)
+			assert.Equal(t, c.want, usage.Joules, name)
+		})
+	}
+}
+
+func TestASharedCounterMayAdvanceBetweenItsDies(t *testing.T) {
+	m := newTree(t, map[string]string{"intel-rapl:0": "package-0-die-0", "intel-rapl:1": "package-0-die-1"}).open()
+	synctest.Test(t, func(t *testing.T) {
+		value := uint64(zoneRange - 2*joule)
+		for i := range m.counters {
+			m.counters[i].read = func() (uint64, error) {
+				value = (value + joule) % zoneRange
+				return value, nil
+			}
+		}
+		usage, err := m.Start().Stop()
+		require.NoError(t, err)
+		assert.Equal(t, 3.0, usage.Joules, "three reads lie between the first die's two")
+	})
 }
 
 func TestLongIntervalWrapsManyTimes(t *testing.T) {

@@ -17,7 +17,7 @@ func (l *lab) againstThreads(title string, mix workloads.Workload, threads []int
 	for style, c := range cells {
 		s := plots.Series{Name: c.label(), Style: style}
 		for _, n := range threads {
-			s.Points = append(s.Points, report.At(float64(n), l.rate(c.at(n).in(mix)).estimate()))
+			s.Points = append(s.Points, l.point(float64(n), c.at(n).in(mix)))
 		}
 		p.Series = append(p.Series, s)
 	}

@@ -58,14 +58,27 @@ func (r *Result) WriteText(w io.Writer) error {
 		}
 		d.List(lines...)
 	}
-	r.addFailures(&d)
+	r.addCaveats(&d)
 	return d.WriteText(w)
 }
 
-func (r *Result) addFailures(d *document.Document) {
+// addCaveats lists the trials that failed, and the cells that are flagged.
+func (r *Result) addCaveats(d *document.Document) {
 	if failures := r.Failures(); len(failures) > 0 {
 		d.Section("Failed trials")
 		d.List(failures...)
+	}
+	var flagged []string
+	for _, c := range r.lab.asked {
+		if flag := flagOf(r.lab.trials[c]); flag != 0 {
+			flagged = append(flagged, fmt.Sprintf("%s on %s, %s mix, threads %d: %v", c.label(), c.benchmark, c.mix, c.threads, flag))
+		}
+	}
+	if len(flagged) > 0 {
+		d.Section("Flagged cells")
+		d.Paragraph("No claim rests on a skewed cell, whose costly operations were left unfinished, or on a disturbed trial. " +
+			"For a skewed cell, give a longer --duration, or measure fixed work with sweep --ops.")
+		d.List(flagged...)
 	}
 }
 
@@ -80,7 +93,7 @@ func (r *Result) Document(command string) *document.Document {
 	d.Table(t)
 	d.List(r.lab.describe()...)
 	d.Code(command)
-	r.addFailures(d)
+	r.addCaveats(d)
 
 	for _, j := range r.judgements {
 		d.Section(j.heading())

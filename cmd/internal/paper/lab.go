@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/stmbench7-go/stmbench7/cmd/internal/plots"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/report"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
 	"github.com/stmbench7-go/stmbench7/contention"
 	"github.com/stmbench7-go/stmbench7/workloads"
@@ -76,10 +78,12 @@ type lab struct {
 	trials   map[cell][]*workloads.Record // by repetition; nil unless ok
 	resolved map[cell]cell
 	asked    []cell // resolved
+	// flagged holds the flags of the cells that the current finding has asked for.
+	flagged map[plots.Flag]bool
 }
 
 func (s *Study) newLab(m Measurements) *lab {
-	l := &lab{Study: s, Measurements: m, trials: map[cell][]*workloads.Record{}, resolved: map[cell]cell{}}
+	l := &lab{Study: s, Measurements: m, trials: map[cell][]*workloads.Record{}, resolved: map[cell]cell{}, flagged: map[plots.Flag]bool{}}
 	for i := range m.Trials {
 		r := &m.Trials[i]
 		if r.Status != workloads.StatusOK || r.Sweep == nil || r.Sweep.Repetition < 1 || r.Sweep.Repetition > s.Count {
@@ -94,8 +98,8 @@ func (s *Study) newLab(m Measurements) *lab {
 	return l
 }
 
-// measure returns one figure of each of a cell's trials.
-func (l *lab) measure(c cell, figure func(*workloads.Record) float64) samples {
+// trialsOf returns a cell's trials by repetition, each nil unless its status is ok.
+func (l *lab) trialsOf(c cell) []*workloads.Record {
 	key, known := l.resolved[c]
 	if !known {
 		key = c // one that does not resolve is refused, with the reason, when the plan is made
@@ -106,9 +110,33 @@ func (l *lab) measure(c cell, figure func(*workloads.Record) float64) samples {
 			l.asked = append(l.asked, key)
 		}
 	}
+	if trials := l.trials[key]; trials != nil {
+		return trials
+	}
+	return make([]*workloads.Record, l.Count)
+}
+
+// flagOf is the reason to doubt a cell with these trials, if there is one.
+func flagOf(trials []*workloads.Record) plots.Flag {
+	var skewed, disturbed bool
+	for _, r := range trials {
+		if r != nil {
+			_, s := r.Skew()
+			skewed, disturbed = skewed || s, disturbed || r.Disturbed
+		}
+	}
+	return report.PlotFlag(skewed, disturbed)
+}
+
+// measure returns one figure of each of a cell's trials, for a claim to rest on. It
+// leaves out a trial that was disturbed, and all of them if any is skewed.
+func (l *lab) measure(c cell, figure func(*workloads.Record) float64) samples {
+	trials := l.trialsOf(c)
+	flag := flagOf(trials)
+	l.flagged[flag] = true
 	return l.each(func(r int) float64 {
-		if trials := l.trials[key]; trials != nil && trials[r] != nil {
-			return figure(trials[r])
+		if t := trials[r]; t != nil && !t.Disturbed && flag != plots.Skewed {
+			return figure(t)
 		}
 		return math.NaN()
 	})
@@ -116,6 +144,20 @@ func (l *lab) measure(c cell, figure func(*workloads.Record) float64) samples {
 
 func (l *lab) rate(c cell) samples {
 	return l.measure(c, func(r *workloads.Record) float64 { return *r.OpsPerS })
+}
+
+// point is a cell's throughput for a figure, which shows it with its flag.
+func (l *lab) point(x float64, c cell) plots.Point {
+	trials := l.trialsOf(c)
+	var rates samples
+	for _, t := range trials {
+		if t != nil {
+			rates = append(rates, *t.OpsPerS)
+		}
+	}
+	p := report.At(x, rates.estimate())
+	p.Flag = flagOf(trials)
+	return p
 }
 
 // score is the geometric mean of the cells' throughputs over the mixes, at the contended thread count.

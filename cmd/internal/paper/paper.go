@@ -52,7 +52,7 @@ const studyCores, studyThreads = 8, 24
 
 // New plans a study for the machine that env describes.
 func New(o Options, env workloads.Env) *Study {
-	s := &Study{Options: o, env: env, cores: max(report.Cores(env), 1)}
+	s := &Study{Options: o, env: env, cores: max(int(report.Cores(env)), 1)}
 	s.contended = min(max(s.cores, 2), studyCores)
 	s.crowded = min(max(studyThreads, 3*s.cores), workloads.MaxThreads)
 	s.Count, s.Size = cmp.Or(o.Count, stats.MinSamples), cmp.Or(o.Size, oo7.Default)

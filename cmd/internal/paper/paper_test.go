@@ -173,6 +173,12 @@ func TestAnUnfitSettingDecidesNeitherWay(t *testing.T) {
 	}
 }
 
+func TestAQuotaCountsAsCores(t *testing.T) {
+	for quota, want := range map[float64]int{0: 8, 0.5: 1, 1: 1, 3.5: 3, 16: 8} {
+		assert.Equal(t, want, New(Options{}, workloads.Env{Cores: 8, GOMAXPROCS: 8, CPUQuota: quota}).cores, quota)
+	}
+}
+
 // Spreads and rank disagreements grow with noise alone, unless they are guarded against it.
 func TestNoiseAmongEqualsReproducesNothing(t *testing.T) {
 	equal := world(func(workloads.Config) float64 { return 1000 })
@@ -301,4 +307,31 @@ func TestEveryFindingHasItsRuleAndAPlotOrTable(t *testing.T) {
 	}
 	assert.Equal(t, 8, strings.Count(out.String(), ".svg)"), "the crashes have a table")
 	assert.Contains(t, out.String(), "- tl2/backoff/yield on oo7, read mix, threads 1, seed 1: crashed: a panic")
+}
+
+func TestFlaggedTrialsDecideNothing(t *testing.T) {
+	s := New(Options{Only: []int{3}, Quick: true}, eightCores)
+	for why, spoil := range map[string]func(*workloads.Record){
+		"it rests on skewed trials": func(r *workloads.Record) {
+			r.Ops.Unfinished = 43
+			r.Categories = []workloads.OperationStats{{Name: "long traversal", Counts: workloads.Counts{Succeeded: 30, Unfinished: 43}}}
+		},
+		"trials were disturbed": func(r *workloads.Record) { r.Disturbed = true },
+	} {
+		for _, w := range []world{timedWorlds[3].agreeing, timedWorlds[3].contrary[0]} {
+			m := w.measure(t, s, 1.02, 1)
+			for i, r := range m.Trials {
+				if r.Config.STM == "tinystm" && r.Config.Threads == 8 && r.Sweep.Repetition == 2 {
+					spoil(&m.Trials[i])
+				}
+			}
+			result := s.Judge(m)
+			j := result.judgements[0]
+			assert.Equal(t, "undecided ("+why+")", j.summary())
+			assert.NotZero(t, j.figures[0].Panels[0].Series[1].Points[1].Flag)
+			var out strings.Builder
+			require.NoError(t, result.WriteText(&out))
+			assert.Regexp(t, `tinystm/\S+ on oo7, read-write mix, threads 8: (skewed|disturbed)`, out.String())
+		}
+	}
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/child"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/kit"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/outfile"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/sweep"
 	"github.com/stmbench7-go/stmbench7/stmtest"
 	"github.com/stmbench7-go/stmbench7/stmtest/faulty"
@@ -245,15 +246,7 @@ func (c *checkpoint[T]) add(items ...T) error {
 	if err != nil {
 		return err
 	}
-	return replaceFile(c.path, text)
-}
-
-// replaceFile leaves the old content or the new, whenever the process is killed.
-func replaceFile(path string, content []byte) error {
-	if err := os.WriteFile(path+".part", content, 0o666); err != nil {
-		return err
-	}
-	return os.Rename(path+".part", path)
+	return outfile.Write(c.path, text)
 }
 
 // Save writes the page, the summary and the figures.
@@ -263,5 +256,5 @@ func (r *Run) Save(ctx context.Context, result *Result, command string) error {
 	if err := cmp.Or(d.SaveFigures(ctx, filepath.Join(r.dir, FigureDir)), d.WriteHTML(ctx, &page), d.WriteMarkdown(&summary, FigureDir)); err != nil {
 		return err
 	}
-	return cmp.Or(replaceFile(filepath.Join(r.dir, PageFile), page.Bytes()), replaceFile(filepath.Join(r.dir, SummaryFile), summary.Bytes()))
+	return cmp.Or(outfile.Write(filepath.Join(r.dir, PageFile), page.Bytes()), outfile.Write(filepath.Join(r.dir, SummaryFile), summary.Bytes()))
 }

@@ -99,13 +99,14 @@ type judgement struct {
 }
 
 func (l *lab) judge(f finding) judgement {
+	clear(l.flagged)
 	j := judgement{finding: f, analysis: f.analyse(l), verdict: reproduced}
 	j.decisive = j.claims[0]
 	first := func(o outcome) int { return slices.IndexFunc(j.claims, func(c claim) bool { return c.outcome() == o }) }
 	if i := first(fails); i >= 0 {
 		j.verdict, j.decisive = notReproduced, j.claims[i]
 	} else if i := first(open); i >= 0 {
-		j.verdict, j.decisive, j.why = undecided, j.claims[i], j.claims[i].whyOpen()
+		j.verdict, j.decisive, j.why = undecided, j.claims[i], l.whyOpen(j.claims[i])
 	}
 	// These cut both ways: a setting that cannot confirm a finding cannot refute it.
 	switch {
@@ -119,8 +120,12 @@ func (l *lab) judge(f finding) judgement {
 	return j
 }
 
-func (c claim) whyOpen() string {
+func (l *lab) whyOpen(c claim) string {
 	switch {
+	case c.N == 0 && l.flagged[plots.Skewed]:
+		return "it rests on skewed trials"
+	case !c.HasInterval() && l.flagged[plots.Disturbed]:
+		return "trials were disturbed"
 	case c.N == 0:
 		return "a measurement is missing"
 	case !c.HasInterval():

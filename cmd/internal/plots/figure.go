@@ -4,10 +4,7 @@ package plots
 
 import (
 	"bytes"
-	"fmt"
 	"math"
-	"os"
-	"path/filepath"
 	"strings"
 	"unicode"
 
@@ -90,7 +87,20 @@ type Series struct {
 type Point struct {
 	X, Y, Lo, Hi float64
 	Label        string
+	Flag         Flag
 }
+
+// A Flag is a reason to doubt a point. It is drawn as a frame around the marker,
+// and explained in the legend.
+type Flag int
+
+// The flags. The zero Flag is none.
+const (
+	Skewed Flag = iota + 1
+	Disturbed
+)
+
+func (f Flag) String() string { return [...]string{"", "skewed", "disturbed"}[f] }
 
 func finite(v float64) bool { return math.Abs(v) < 1e100 }
 
@@ -146,19 +156,6 @@ func (c latin1) FillString(face font.Face, at vg.Point, text string) {
 		recoded = append(recoded, byte(r))
 	}
 	c.Canvas.FillString(face, at, string(recoded))
-}
-
-// Save writes the figure into dir, as SVG and as PDF.
-func (f Figure) Save(dir string) error {
-	pdf, err := f.PDF()
-	if err != nil {
-		return fmt.Errorf("drawing %s: %w", f.Name, err)
-	}
-	base := filepath.Join(dir, f.Name)
-	if err := os.WriteFile(base+".svg", f.SVG(), 0o666); err != nil {
-		return err
-	}
-	return os.WriteFile(base+".pdf", pdf, 0o666)
 }
 
 // Slug makes any text into a file name that is safe on every system.

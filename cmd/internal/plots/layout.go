@@ -54,6 +54,35 @@ func fit(style text.Style, s string, room vg.Length) string {
 	return "..."
 }
 
+// A key is an entry of the legend, for a series or else for a flag.
+type key struct {
+	name  string
+	style int
+	flag  Flag
+}
+
+// keys lists each series once, and then the flags that some point has.
+func (f Figure) keys(label text.Style) (keys []key) {
+	raised := map[Flag]bool{}
+	for _, panel := range f.Panels {
+		for _, s := range panel.Series {
+			k := key{name: fit(label, s.Name, width-2*margin-keyWidth-gutter), style: s.Style}
+			if k.name != "" && !slices.Contains(keys, k) {
+				keys = append(keys, k)
+			}
+			for _, p := range s.Points {
+				raised[p.Flag] = raised[p.Flag] || p.drawn()
+			}
+		}
+	}
+	for _, flag := range []Flag{Skewed, Disturbed} {
+		if raised[flag] {
+			keys = append(keys, key{name: flag.String(), flag: flag})
+		}
+	}
+	return keys
+}
+
 // A layout is a figure with its parts measured.
 type layout struct {
 	Figure
@@ -62,7 +91,7 @@ type layout struct {
 	panelHeight vg.Length
 	rowNames    vg.Length // the width of their column
 
-	legend        []Series
+	legend        []key
 	legendColumns int
 	legendWidth   vg.Length // of one column
 }
@@ -79,13 +108,10 @@ func (f Figure) layout() layout {
 	mostSeries := 1
 	for _, p := range f.Panels {
 		mostSeries = max(mostSeries, len(p.Series))
-		for _, s := range p.Series {
-			s.Name = fit(label, s.Name, width-2*margin-keyWidth-gutter)
-			if s.Name != "" && !slices.ContainsFunc(l.legend, func(t Series) bool { return t.Name == s.Name && t.Style == s.Style }) {
-				l.legend = append(l.legend, s)
-				l.legendWidth = max(l.legendWidth, keyWidth+label.Width(s.Name)+gutter)
-			}
-		}
+	}
+	l.legend = f.keys(label)
+	for _, k := range l.legend {
+		l.legendWidth = max(l.legendWidth, keyWidth+label.Width(k.name)+gutter)
 	}
 	if len(l.legend) > 0 {
 		fitting := max(int((width-2*margin)/l.legendWidth), 1)
@@ -161,20 +187,22 @@ func (l layout) draw(c draw.Canvas) {
 func (l layout) drawLegend(c draw.Canvas) {
 	left := c.Center().X - (vg.Length(l.legendColumns)*l.legendWidth-gutter)/2
 	rows := rowsOf(len(l.legend), l.legendColumns)
-	for i, s := range l.legend {
+	for i, k := range l.legend {
 		x := left + vg.Length(i/rows)*l.legendWidth
 		y := c.Min.Y + (vg.Length(rows-i%rows)-0.5)*legendRow
 		end := x + keyWidth - 4
-		switch l.Kind {
-		case Bars:
-			fillBar(c, s.Style, vg.Rectangle{Min: vg.Point{X: x + 6, Y: y - 4}, Max: vg.Point{X: end, Y: y + 4}})
-		case Lines:
-			c.StrokeLine2(stroke(s.Style), x, y, end, y)
-			drawMarker(c, s.Style, vg.Point{X: (x + end) / 2, Y: y})
+		switch {
+		case k.flag != 0:
+			drawFlag(c, k.flag, vg.Point{X: end - 6, Y: y})
+		case l.Kind == Bars:
+			fillBar(c, k.style, vg.Rectangle{Min: vg.Point{X: x + 6, Y: y - 4}, Max: vg.Point{X: end, Y: y + 4}})
+		case l.Kind == Lines:
+			c.StrokeLine2(stroke(k.style), x, y, end, y)
+			drawMarker(c, k.style, vg.Point{X: (x + end) / 2, Y: y})
 		default:
-			drawMarker(c, s.Style, vg.Point{X: end - 4, Y: y})
+			drawMarker(c, k.style, vg.Point{X: end - 4, Y: y})
 		}
-		c.FillText(lettering(typeSize, text.XLeft, text.YCenter), vg.Point{X: x + keyWidth, Y: y}, s.Name)
+		c.FillText(lettering(typeSize, text.XLeft, text.YCenter), vg.Point{X: x + keyWidth, Y: y}, k.name)
 	}
 }
 

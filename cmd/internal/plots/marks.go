@@ -111,6 +111,7 @@ func (m marks) drawSeries(c draw.Canvas, s Series, place placer) {
 		}
 		if p.drawn() && i%every == s.Style%every {
 			drawMarker(c, s.Style, place(p.X, p.Y))
+			drawFlag(c, p.Flag, place(p.X, p.Y))
 		}
 	}
 }

@@ -21,12 +21,28 @@ var colours = []color.RGBA{
 
 var dashes = [][]vg.Length{nil, {5, 2}, {1.2, 1.8}, {6, 2, 1.2, 2}, {2.8, 2.8}}
 
-// The markers' outlines: polygons whose corners alternate between two radii.
-var outlines = [...]struct {
+// An outline is a polygon whose corners alternate between two radii.
+type outline struct {
 	corners      int
 	turn         float64 // of the first corner, in degrees
 	outer, inner vg.Length
-}{
+}
+
+func (o outline) around(at vg.Point) []vg.Point {
+	corners := make([]vg.Point, o.corners)
+	for i := range corners {
+		radius := [2]vg.Length{o.outer, o.inner}[i%2]
+		sin, cos := math.Sincos((o.turn/360 + float64(i)/float64(o.corners)) * 2 * math.Pi)
+		corners[i] = at.Add(vg.Point{X: radius * vg.Length(cos), Y: radius * vg.Length(sin)})
+	}
+	return corners
+}
+
+// frames are the flags' outlines, which are larger than any marker's.
+var frames = map[Flag]outline{Skewed: {24, 0, 5.8, 5.8}, Disturbed: {4, 45, 7.4, 7.4}}
+
+// The markers' outlines.
+var outlines = [...]outline{
 	{16, 0, 2.7, 2.7}, {4, 45, 3.4, 3.4}, {3, 90, 3.7, 3.7}, {4, 0, 3.4, 3.4},
 	{3, 270, 3.7, 3.7}, {10, 90, 4, 1.8}, {3, 0, 3.7, 3.7}, {8, 45, 4.2, 1.5},
 }
@@ -42,18 +58,18 @@ func hairline(c color.Color) draw.LineStyle { return draw.LineStyle{Color: c, Wi
 // drawMarker alternates filled and open markers, the other way about on the
 // second pass through the outlines.
 func drawMarker(c draw.Canvas, style int, at vg.Point) {
-	o := outlines[style%len(outlines)]
-	corners := make([]vg.Point, o.corners)
-	for i := range corners {
-		radius := [2]vg.Length{o.outer, o.inner}[i%2]
-		sin, cos := math.Sincos((o.turn/360 + float64(i)/float64(o.corners)) * 2 * math.Pi)
-		corners[i] = at.Add(vg.Point{X: radius * vg.Length(cos), Y: radius * vg.Length(sin)})
-	}
 	fill := color.Color(colour(style))
 	if (style+style/len(outlines))%2 == 1 {
 		fill = color.White
 	}
-	drawShape(c, corners, fill, draw.LineStyle{Color: colour(style), Width: 0.8})
+	drawShape(c, outlines[style%len(outlines)].around(at), fill, draw.LineStyle{Color: colour(style), Width: 0.8})
+}
+
+func drawFlag(c draw.Canvas, f Flag, at vg.Point) {
+	if frame, ok := frames[f]; ok {
+		corners := frame.around(at)
+		c.StrokeLines(draw.LineStyle{Color: color.RGBA{0xcc, 0x00, 0x00, 0xff}, Width: 0.8}, append(corners, corners[0]))
+	}
 }
 
 func drawShape(c draw.Canvas, corners []vg.Point, fill color.Color, edge draw.LineStyle) {

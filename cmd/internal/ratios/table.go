@@ -9,7 +9,7 @@ import (
 	"github.com/stmbench7-go/stmbench7/workloads"
 )
 
-// throughputs returns c's throughput in each repetition, or NaN where it has none.
+// throughputs returns c's throughput in each repetition, or NaN where it has none to trust.
 func throughputs(c workloads.Config, records []workloads.Record) []float64 {
 	c, _ = c.Resolve() // the plan has accepted it
 	values := make([]float64, records[0].Sweep.Count)
@@ -17,7 +17,7 @@ func throughputs(c workloads.Config, records []workloads.Record) []float64 {
 		values[i] = math.NaN()
 	}
 	for _, r := range records {
-		if c.Seed = r.Config.Seed; r.OpsPerS != nil && reflect.DeepEqual(c, r.Config) {
+		if c.Seed = r.Config.Seed; r.OpsPerS != nil && !r.Skewed && !r.Disturbed && reflect.DeepEqual(c, r.Config) {
 			values[r.Sweep.Repetition-1] = *r.OpsPerS
 		}
 	}

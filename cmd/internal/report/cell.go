@@ -35,6 +35,7 @@ const (
 type trial struct {
 	seed      int64
 	succeeded uint64
+	disturbed bool
 	values    [metrics]float64 // NaN where it was not measured
 }
 
@@ -56,6 +57,10 @@ type cell struct {
 	starved                map[string]int // trials, by operation
 	unsettled, notVerified int
 	planned                int
+	// skewed and disturbed count trials. Of the disturbed, the excused ran out of
+	// time, which is not counted as the engine's failure.
+	skewed, disturbed, excused int
+	worstSkew                  float64
 }
 
 // A latency has each trial's figures, in seconds.
@@ -70,11 +75,14 @@ func (c *cell) add(r *workloads.Record) {
 	for _, name := range r.Starved {
 		tally(&c.starved, name, 1)
 	}
-	switch r.Status {
-	case workloads.StatusOK:
+	switch {
+	case r.Status == workloads.StatusOK:
 		c.addMeasurements(r)
-	case workloads.StatusInterrupted:
+	case r.Status == workloads.StatusInterrupted:
 		c.interrupted++
+	case r.Status == workloads.StatusTimeout && r.Disturbed:
+		c.disturbed++
+		c.excused++
 	default:
 		c.failed++
 		cause := string(r.Status)
@@ -113,6 +121,12 @@ func (c *cell) addMeasurements(r *workloads.Record) {
 		}
 		l.p50, l.p99, l.longest = append(l.p50, float64(s.P50NS)/1e9), append(l.p99, float64(s.P99NS)/1e9), append(l.longest, float64(s.MaxNS)/1e9)
 	}
+	if factor, skewed := r.Skew(); skewed {
+		c.skewed, c.worstSkew = c.skewed+1, max(c.worstSkew, factor)
+	}
+	if r.Disturbed {
+		c.disturbed++
+	}
 	if r.Convergence != nil && !r.Convergence.Settled {
 		c.unsettled++
 	}
@@ -122,7 +136,7 @@ func (c *cell) addMeasurements(r *workloads.Record) {
 }
 
 func trialOf(r *workloads.Record) trial {
-	t := trial{seed: r.Config.Seed, succeeded: r.Ops.Succeeded}
+	t := trial{seed: r.Config.Seed, succeeded: r.Ops.Succeeded, disturbed: r.Disturbed}
 	v := &t.values
 	for m := range v {
 		v[m] = math.NaN()
@@ -130,7 +144,7 @@ func trialOf(r *workloads.Record) trial {
 	ops := float64(r.Ops.Succeeded)
 	v[throughput], v[withFailed] = orNaN(r.OpsPerS), orNaN(r.OpsPerSWithFailed)
 	v[abortsPerCommit], v[wastedShare] = float64(r.Aborts.Total)/positive(float64(r.Commits)), r.WastedShare
-	v[cpuPerOp], v[gcShare] = positive(r.CPUS)/positive(ops), r.Memory.GCCPUS/positive(r.CPUS)
+	v[cpuPerOp], v[gcShare] = positive(r.CPUS)/positive(ops), orNaN(r.Memory.GCCPUShare)
 	v[peakRSS], v[liveHeap] = positive(float64(r.Memory.PeakRSSBytes)), positive(float64(r.Memory.LiveHeapBytes))
 	v[allocatedPerOp] = float64(r.Memory.AllocatedBytes) / positive(ops)
 	if e := r.Energy; e != nil && e.Unavailable == "" {
@@ -160,36 +174,53 @@ func positive(v float64) float64 {
 	return v
 }
 
-func (c *cell) values(m metric) []float64 {
-	values := make([]float64, len(c.trials))
-	for i := range c.trials {
-		values[i] = c.trials[i].values[m]
+func values(trials []trial, m metric) []float64 {
+	values := make([]float64, len(trials))
+	for i := range trials {
+		values[i] = trials[i].values[m]
 	}
 	return values
 }
 
+func medianRate(trials []trial) float64 { return stats.Of(values(trials, throughput)).Median }
+
+func (c *cell) values(m metric) []float64        { return values(c.trials, m) }
 func (c *cell) estimate(m metric) stats.Estimate { return stats.Of(c.values(m)) }
 func (c *cell) median(m metric) float64          { return c.estimate(m).Median }
 
-// over is c's throughput as a multiple of base's, which may be nil. Trials with
-// one seed did the same work at about the same time, so the estimate is that of
-// their ratios. Cells that were not run in pairs get a ratio of medians, with no interval.
+// undisturbed returns the trials that may be set against another cell's.
+func (c *cell) undisturbed() []trial {
+	if c.disturbed == 0 {
+		return c.trials
+	}
+	return slices.DeleteFunc(slices.Clone(c.trials), func(t trial) bool { return t.disturbed })
+}
+
+// over is c's throughput as a multiple of base's, which may be nil. One skewed trial
+// rules a cell out, since its others are no fair sample: they had the better luck.
 func (c *cell) over(base *cell) stats.Estimate {
-	if base == nil {
+	if base == nil || c.skewed+base.skewed > 0 {
 		return stats.Of(nil)
 	}
+	return pairedRatio(c.undisturbed(), base.undisturbed())
+}
+
+// pairedRatio is the throughput of some trials as a multiple of base's. Trials with
+// one seed did the same work at about the same time, so the estimate is that of
+// their ratios. Those that were not run in pairs get a ratio of medians, with no interval.
+func pairedRatio(trials, base []trial) stats.Estimate {
 	partners := map[int64][]float64{}
-	for _, t := range base.trials {
+	for _, t := range base {
 		partners[t.seed] = append(partners[t.seed], t.values[throughput])
 	}
 	var ratios []float64
-	for _, t := range c.trials {
+	for _, t := range trials {
 		if p := partners[t.seed]; len(p) > 0 {
 			ratios, partners[t.seed] = append(ratios, t.values[throughput]/p[0]), p[1:]
 		}
 	}
-	if most := min(len(c.trials), len(base.trials)); len(ratios) < min(most, stats.MinSamples) {
-		return stats.Point(c.median(throughput)/base.median(throughput), most)
+	if most := min(len(trials), len(base)); len(ratios) < min(most, stats.MinSamples) {
+		return stats.Point(medianRate(trials)/medianRate(base), most)
 	}
 	return stats.Of(ratios)
 }

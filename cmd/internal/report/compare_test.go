@@ -36,7 +36,7 @@ func TestVerdicts(t *testing.T) {
 		"mended":           {ending(workloads.StatusInvalid), base, fixed},
 		"interrupted":      {base, ending(workloads.StatusInterrupted), tooFew},
 	} {
-		got, err := Compare(New(c.before), New(c.after), 0.05)
+		got, err := Compare(New(c.before), New(c.after), Gate{Threshold: 0.05})
 		require.NoError(t, err, name)
 		require.Len(t, got.changes, 1, name)
 		assert.Equal(t, c.want, got.changes[0].verdict, name)
@@ -58,7 +58,7 @@ func TestDifferencesAreWarnedOf(t *testing.T) {
 		"the work differs, old against new: cm unset against greedy":  func(r *record) { r.Config.CM = "greedy" },
 		"the work differs, old against new: the seeds":                func(r *record) { r.Config.Seed += 100 },
 	} {
-		got, err := Compare(New(base), New(with(base, change)), 0.05)
+		got, err := Compare(New(base), New(with(base, change)), Gate{Threshold: 0.05})
 		require.NoError(t, err)
 		assert.Equal(t, want, strings.Join(got.Warnings, "\n"))
 	}
@@ -68,20 +68,64 @@ func TestCellsAreNotMatchedByGuessing(t *testing.T) {
 	under := func(cm string, rate float64) []record {
 		return with(six("tl2", 2, rate), func(r *record) { r.Config.CM = cm })
 	}
-	got, err := Compare(reportOf(under("polka", 1000), under("greedy", 1000)), reportOf(under("polka", 1000), under("karma", 10)), 0.05)
+	got, err := Compare(reportOf(under("polka", 1000), under("greedy", 1000)), reportOf(under("polka", 1000), under("karma", 10)), Gate{Threshold: 0.05})
 	require.NoError(t, err)
 	assert.Len(t, got.changes, 1)
 	assert.False(t, got.Failed())
 	assert.Len(t, got.Warnings, 2)
 
-	_, err = Compare(New(six("tl2", 2, 1000)), New(six("tl2", 4, 1000)), 0.05)
+	_, err = Compare(New(six("tl2", 2, 1000)), New(six("tl2", 4, 1000)), Gate{Threshold: 0.05})
 	assert.ErrorIs(t, err, ErrNothingInCommon)
 }
 
 func TestANewCellThatFailsIsAFailure(t *testing.T) {
 	base := six("tl2", 2, 1000)
 	crashed := with(six("norec", 2, 1000), func(r *record) { r.Status = workloads.StatusCrashed })
-	got, err := Compare(New(base), reportOf(base, crashed), 0.05)
+	got, err := Compare(New(base), reportOf(base, crashed), Gate{Threshold: 0.05})
 	require.NoError(t, err)
 	assert.True(t, got.Failed())
+}
+
+func TestNothingPassesWithoutEvidence(t *testing.T) {
+	base, faster, slower := six("tl2", 2, 1000), six("tl2", 2, 2000), six("tl2", 2, 130)
+	timedOut := with(base, func(r *record) { r.Status, r.OpsPerS = workloads.StatusTimeout, nil })
+	excused := with(timedOut, func(r *record) { r.Disturbed = true })
+	for name, c := range map[string]struct {
+		before, after []record
+		want          verdict
+		outcome       string
+	}{
+		"sound":                   {base, faster, improved, "PASS"},
+		"a new engine":            {base, slices.Concat(base, six("zed", 2, 5)), unchanged, "PASS"},
+		"one trial disturbed":     {base, with(base, disturb(1)), unchanged, "PASS"},
+		"one suspended too long":  {base, slices.Concat(base[1:], excused[:1]), unchanged, "PASS"},
+		"three samples":           {base[:3], slower[:3], tooFew, "UNDECIDED"},
+		"mended, on two samples":  {slices.Concat(base[:2], timedOut[2:3]), slower[:2], tooFew, "UNDECIDED"},
+		"an engine is absent":     {slices.Concat(base, six("zed", 2, 5)), base, unchanged, "UNDECIDED"},
+		"other work stands in":    {base, with(base, func(r *record) { r.Config.Size = "tiny" }), unchanged, "UNDECIDED"},
+		"faster, but skewed":      {base, with(faster, skew), skewed, "UNDECIDED"},
+		"faster than a skewed":    {with(base, skew), faster, skewed, "UNDECIDED"},
+		"faster than a disturbed": {with(base, disturb(6)), base, disturbed, "UNDECIDED"},
+		"slower, but disturbed":   {base, with(base, disturb(6)), disturbed, "UNDECIDED"},
+		"all suspended too long":  {base, excused, disturbed, "UNDECIDED"},
+		"never worked":            {timedOut, timedOut, stillFails, "UNDECIDED"},
+		"slower, and skewed":      {base, with(slower, skew), regressed, "FAIL"},
+		"a crash when disturbed":  {base, with(excused, func(r *record) { r.Status = workloads.StatusCrashed }), nowFails, "FAIL"},
+	} {
+		for _, strict := range []bool{false, true} {
+			got, err := Compare(New(c.before), New(c.after), Gate{Threshold: 0.05, Strict: strict})
+			require.NoError(t, err, name)
+			assert.Equal(t, c.want, got.changes[0].verdict, name)
+			if strict && c.outcome == "UNDECIDED" {
+				c.outcome = "FAIL"
+			}
+			assert.Equal(t, c.outcome == "FAIL", got.Failed(), name)
+			var out strings.Builder
+			require.NoError(t, got.Document().WriteText(&out))
+			assert.Regexp(t, "\n"+c.outcome+": [^\n]*\n$", out.String(), name)
+			if c.want == skewed {
+				assert.NotContains(t, out.String(), "+100", "a skewed cell shows no gain")
+			}
+		}
+	}
 }

@@ -14,6 +14,8 @@ import (
 	"golang.org/x/perf/benchfmt"
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/document"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/plots"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
 )
 
 // csvMedians are the columns that hold a plain median.
@@ -47,7 +49,7 @@ func (r *Report) WriteCSV(w io.Writer) error {
 		for _, column := range csvMedians {
 			row = append(row, csvNumbers(c.median(column.metric))...)
 		}
-		row = slices.Concat(row, []string{c.flagWords(), strings.Join(sortedKeys(c.starved), " "), strconv.Itoa(c.machine.number)}, c.machine.key.traits())
+		row = slices.Concat(row, []string{flagWords(c), strings.Join(sortedKeys(c.starved), " "), strconv.Itoa(c.machine.number)}, c.machine.key.traits())
 		for i, field := range row {
 			row[i] = csvText(field)
 		}
@@ -60,7 +62,7 @@ func (r *Report) WriteCSV(w io.Writer) error {
 func csvNumbers(values ...float64) []string {
 	fields := make([]string, len(values))
 	for i, v := range values {
-		if !math.IsNaN(v) && !math.IsInf(v, 0) {
+		if stats.Finite(v) {
 			fields[i] = strconv.FormatFloat(v, 'g', 12, 64)
 		}
 	}
@@ -80,19 +82,23 @@ func csvText(field string) string {
 // WriteBench writes a line for each trial whose status is ok, in Go's benchmark format.
 func (r *Report) WriteBench(w io.Writer) error {
 	buffered := bufio.NewWriter(w)
-	// benchstat would take any other unit as better when lower.
-	fmt.Fprintln(buffered, "Unit ops/s better=higher")
-	out := benchfmt.NewWriter(buffered)
+	out, declared := benchfmt.NewWriter(buffered), map[string]bool{}
 	for _, c := range r.cells() {
 		result := benchfmt.Result{Name: c.benchName(), Config: r.benchConfig(c.machine)}
 		for _, t := range c.trials {
+			prefix := unitPrefix(PlotFlag(c.skewed > 0, t.disturbed))
+			if !declared[prefix] {
+				// benchstat would take any other unit as better when lower.
+				declared[prefix] = true
+				fmt.Fprintf(buffered, "Unit %sops/s better=higher\n", prefix)
+			}
 			result.Iters, result.Values = int(min(max(t.succeeded, 1), math.MaxInt32)), nil
 			for _, v := range []benchfmt.Value{
 				{Value: t.values[throughput], Unit: "ops/s"}, {Value: 1e9 / t.values[throughput], Unit: "ns/op"},
 				{Value: t.values[abortsPerCommit], Unit: "aborts/commit"}, {Value: t.values[allocatedPerOp], Unit: "B/op"},
 				{Value: 1e9 * t.values[cpuPerOp], Unit: "cpu-ns/op"}, {Value: t.values[joulesPerOp], Unit: "J/op"},
 			} {
-				if !math.IsNaN(v.Value) && !math.IsInf(v.Value, 0) {
+				if v.Unit = prefix + v.Unit; stats.Finite(v.Value) {
 					result.Values = append(result.Values, v)
 				}
 			}
@@ -102,6 +108,15 @@ func (r *Report) WriteBench(w io.Writer) error {
 		}
 	}
 	return buffered.Flush()
+}
+
+// unitPrefix gives flagged figures units of their own, such as skewed-ops/s, so that
+// benchstat never sets them against sound ones.
+func unitPrefix(f plots.Flag) string {
+	if f == 0 {
+		return ""
+	}
+	return f.String() + "-"
 }
 
 // benchName has every setting, so that benchstat pools no more than a report does.
@@ -128,7 +143,7 @@ func (r *Report) benchConfig(m *machine) (config []benchfmt.Config) {
 	set("goos", m.env.OS)
 	set("goarch", m.env.Arch)
 	set("cpu", m.env.CPU)
-	set("cores", strconv.Itoa(Cores(m.env)))
+	set("cores", fmt.Sprint(Cores(m.env)))
 	if len(r.machines) > 1 {
 		set("machine", strconv.Itoa(m.number))
 	}

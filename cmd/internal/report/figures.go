@@ -61,7 +61,7 @@ func (ch *charter) addWork(w *work) {
 		speedup.Reference, first.Reference = 1, 1
 		ch.add(w.settings,
 			g.figure("throughput", "Throughput", "Operations that succeeded, each second.", g.metric("operations per second", plots.Auto, throughput, 1)),
-			g.figure("speedup", "Speed-up over the best lock", "Against the better of coarse and medium at the same thread count, seed for seed.", speedup),
+			g.figure("speedup", "Speed-up over the best lock", "Against the better of coarse and medium at the same thread count, seed for seed."+g.leftOut(), speedup),
 			g.aborts(),
 			g.figure("wasted", "Wasted work", "Time in aborted attempts over time in all attempts.", g.metric("wasted time (%)", plots.Linear, wastedShare, 100)),
 			g.latency(), g.timelines(),
@@ -104,6 +104,14 @@ func newGroup(lines [][]*cell) group {
 	return g
 }
 
+// leftOut explains the points that a figure of speed-ups lacks.
+func (g group) leftOut() string {
+	if slices.ContainsFunc(slices.Concat(g.lines...), func(c *cell) bool { return c.skewed > 0 || c.bestLock != nil && c.bestLock.skewed > 0 }) {
+		return " There is no point where the cell or the lock is skewed."
+	}
+	return ""
+}
+
 // At returns an estimate as a point of a figure.
 func At(x float64, e stats.Estimate) plots.Point {
 	return plots.Point{X: x, Y: e.Median, Lo: e.Lo, Hi: e.Hi}
@@ -123,7 +131,9 @@ func (g group) panel(label string, scale plots.Scale, measure func(*cell) stats.
 	if len(g.threads) == 1 {
 		p.Title, p.Series = count(g.threads[0], "thread"), []plots.Series{{}}
 		for row, line := range g.lines {
-			p.Series[0].Points = append(p.Series[0].Points, At(float64(row), measure(line[0])))
+			point := At(float64(row), measure(line[0]))
+			point.Flag = line[0].plotFlag()
+			p.Series[0].Points = append(p.Series[0].Points, point)
 		}
 		return p
 	}
@@ -136,7 +146,9 @@ func (g group) panel(label string, scale plots.Scale, measure func(*cell) stats.
 func (g group) series(line []*cell, point func(*cell) plots.Point) plots.Series {
 	s := plots.Series{Name: line[0].label(), Style: g.styles[line[0].variant]}
 	for _, c := range line {
-		s.Points = append(s.Points, point(c))
+		p := point(c)
+		p.Flag = c.plotFlag()
+		s.Points = append(s.Points, p)
 	}
 	return s
 }
@@ -161,11 +173,14 @@ func (g group) figure(name, title, caption string, panels ...plots.Panel) plots.
 func (g group) busiestNames() (names []string, threads string) {
 	alike := len(runs(g.busiest, func(c *cell) int { return c.threads })) == 1
 	for _, c := range g.busiest {
+		name := c.name()
 		if alike {
-			names, threads = append(names, c.label()), ", "+count(c.threads, "thread")
-		} else {
-			names = append(names, c.name())
+			name, threads = c.label(), ", "+count(c.threads, "thread")
 		}
+		if flag := c.plotFlag(); flag != 0 {
+			name += " (" + flag.String() + ")"
+		}
+		names = append(names, name)
 	}
 	return names, threads
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stmbench7-go/stmbench7/cmd/internal/plots"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
 )
 
@@ -20,23 +21,28 @@ var flags = []flag{
 	{"failed", "failed trials, which give no figures", func(c *cell) bool { return c.failed > 0 }, (*cell).failureDetail},
 	{"starved", "starved operations: the throughput is that of the others", func(c *cell) bool { return len(c.starved) > 0 },
 		func(c *cell) string { return "starved " + some(sortedKeys(c.starved)) }},
+	{"skewed", "costly operations were left unfinished or never reached, so the throughput is that of a lighter mix and gives no speed-up: measure fixed work, with --ops",
+		func(c *cell) bool { return c.skewed > 0 }, (*cell).skewDetail},
+	{"disturbed", "trials from which the machine took 15% of the time or more, and which no comparison uses: measure again when it is quiet",
+		func(c *cell) bool { return c.disturbed > 0 }, (*cell).disturbanceDetail},
 	{"few", fmt.Sprintf("too few samples for a 95%% interval, which takes %d", stats.MinSamples),
 		func(c *cell) bool { return len(c.trials) > 0 && len(c.trials) < stats.MinSamples }, nil},
-	{"oversubscribed", "more threads than cores, so that waiting is measured more than scaling",
-		func(c *cell) bool { cores := Cores(c.machine.env); return cores > 0 && c.threads > cores }, nil},
+	{"oversubscribed", "more threads than cores, or than the CPU quota, so that waiting is measured more than scaling",
+		func(c *cell) bool { cores := Cores(c.machine.env); return cores > 0 && float64(c.threads) > cores }, nil},
 	{"unsettled", "trials that never converged, and report their last iteration", func(c *cell) bool { return c.unsettled > 0 }, nil},
 	{"interrupted", "interrupted trials, which give no figures", func(c *cell) bool { return c.interrupted > 0 }, nil},
 	{"partial", "fewer trials than the sweep planned: it is unfinished, or a shard is missing",
-		func(c *cell) bool { return len(c.trials)+c.failed < c.planned }, nil},
+		func(c *cell) bool { return len(c.trials)+c.failed+c.excused < c.planned }, nil},
 	{"unverified", "trials whose invariants were not checked", func(c *cell) bool { return c.notVerified > 0 }, nil},
 	{"race", "the race detector was on, which makes times meaningless", func(c *cell) bool { return c.machine.env.Race }, nil},
 	{"heaps", "trials whose minimum heap, and so whose limit, differs by more than 10%", (*cell).heapsDiffer, nil},
 }
 
-func (c *cell) flagWords() string {
+// flagWords names the flags that any of the cells has.
+func flagWords(cells ...*cell) string {
 	var words []string
 	for _, f := range flags {
-		if f.raised(c) {
+		if slices.ContainsFunc(cells, f.raised) {
 			words = append(words, f.word)
 		}
 	}
@@ -53,6 +59,36 @@ func (c *cell) failureDetail() string {
 	return detail
 }
 
+func (c *cell) skewDetail() string {
+	detail := fmt.Sprintf("skewed in %d of %s", c.skewed, count(len(c.trials), "trial"))
+	if stats.Finite(c.worstSkew) {
+		detail += fmt.Sprintf(" (the mix dealt was up to %s as heavy as the one finished)", stats.Times(c.worstSkew))
+	}
+	return detail
+}
+
+func (c *cell) disturbanceDetail() string {
+	detail := fmt.Sprintf("disturbed in %d of %s", c.disturbed, count(len(c.trials)+c.failed+c.excused, "trial"))
+	if c.excused > 0 {
+		detail += fmt.Sprintf(", of which %d ran out of time", c.excused)
+	}
+	return detail
+}
+
+// plotFlag is the one flag that a figure has room for.
+func (c *cell) plotFlag() plots.Flag { return PlotFlag(c.skewed > 0, c.disturbed > 0) }
+
+// PlotFlag chooses how to mark a point.
+func PlotFlag(skewed, disturbed bool) plots.Flag {
+	switch {
+	case skewed:
+		return plots.Skewed
+	case disturbed:
+		return plots.Disturbed
+	}
+	return 0
+}
+
 func (c *cell) heapsDiffer() bool {
 	heaps := c.values(minimumHeap)
 	return len(heaps) > 0 && slices.Max(heaps) > 1.1*slices.Min(heaps)
@@ -60,7 +96,7 @@ func (c *cell) heapsDiffer() bool {
 
 func (c *cell) name() string { return c.label() + ", " + count(c.threads, "thread") }
 
-// flagDetails names the failures and starved operations among the cells.
+// flagDetails says more of each flagged cell, for the flags that have more to say.
 func flagDetails(cells []*cell) (lines []string) {
 	for _, f := range flags {
 		for _, c := range cells {

@@ -48,7 +48,7 @@ func (h *heapStudy) addTable(d *document.Document) {
 		t.Add(tight.label(), strconv.Itoa(tight.threads), stats.Bytes(ample.median(minimumHeap)),
 			fmt.Sprintf("%g×", tight.work.heap), stats.Number(tight.median(throughput)),
 			fmt.Sprintf("%g×", ample.work.heap), stats.Number(ample.median(throughput)),
-			cost.Format(stats.Times), cmp.Or(tight.flagWords(), ample.flagWords()))
+			cost.Format(stats.Times), flagWords(tight, ample))
 	}
 	d.Table(t)
 	d.Paragraph("The cost is how many times as long an operation takes in the tightest heap as in the amplest. Each engine has its own minimum.")

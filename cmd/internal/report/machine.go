@@ -34,10 +34,7 @@ type line struct {
 }
 
 // A machineKey is equal for like machines.
-type machineKey struct {
-	env   workloads.Env
-	build string
-}
+type machineKey struct{ env workloads.Env }
 
 func machineKeyOf(r *workloads.Record) machineKey {
 	k := machineKey{env: r.Env}
@@ -50,15 +47,19 @@ func machineKeyOf(r *workloads.Record) machineKey {
 		k.env.GOMEMLIMIT = 0 // it is a part of the work
 	}
 	if r.Sweep != nil {
-		k.build = r.Sweep.Build
+		k.env.Build = cmp.Or(r.Sweep.Build, r.Env.Build) // older records have only the first
 	}
 	return k
 }
 
-// The last two of traitNames describe the program, which a comparison expects to change.
-var traitNames = []string{"cpu", "cores", "memory", "os", "arch", "kernel", "go", "gomaxprocs", "gogc", "gomemlimit", "race", "version", "build"}
+// withoutProgram leaves out what a comparison expects to change.
+func (k machineKey) withoutProgram() machineKey {
+	k.env.Version, k.env.Build = "", ""
+	return k
+}
 
-const hardwareTraits = 11
+// traitNames are the last columns of a CSV file, so a new one goes at the end.
+var traitNames = []string{"cpu", "cores", "memory", "os", "arch", "kernel", "go", "gomaxprocs", "gogc", "gomemlimit", "race", "version", "build", "cpu_quota"}
 
 // traits has a value for each of traitNames.
 func (k machineKey) traits() []string {
@@ -68,7 +69,7 @@ func (k machineKey) traits() []string {
 		memory = fmt.Sprintf("about %g GiB", float64(e.MemoryBytes)/(1<<30))
 	}
 	return []string{e.CPU, fmt.Sprint(e.Cores), memory, e.OS, e.Arch, e.Kernel, e.Go, fmt.Sprint(e.GOMAXPROCS),
-		fmt.Sprint(e.GOGC), unlessZero(e.GOMEMLIMIT), fmt.Sprint(e.Race), e.Version, k.build}
+		fmt.Sprint(e.GOGC), unlessZero(e.GOMEMLIMIT), fmt.Sprint(e.Race), e.Version, e.Build, unlessZero(e.CPUQuota)}
 }
 
 func newMachine(key machineKey, env workloads.Env) *machine {
@@ -127,9 +128,14 @@ func runs[T any, K comparable](items []T, key func(T) K) (all [][]T) {
 	return all
 }
 
-// Cores is how many threads of a run in env can be on a processor at once.
-func Cores(env workloads.Env) int {
-	return min(cmp.Or(env.Cores, env.GOMAXPROCS), cmp.Or(env.GOMAXPROCS, env.Cores))
+// Cores is how many threads of a run in env can be on a processor all the time. Under
+// a container's quota it need not be a whole number, and may be less than one.
+func Cores(env workloads.Env) float64 {
+	cores := float64(min(cmp.Or(env.Cores, env.GOMAXPROCS), cmp.Or(env.GOMAXPROCS, env.Cores)))
+	if env.CPUQuota > 0 {
+		return min(cores, env.CPUQuota)
+	}
+	return cores
 }
 
 // Describe gives a machine and its program in one line.
@@ -139,6 +145,9 @@ func Describe(e workloads.Env) string {
 		gogc = "off"
 	}
 	parts := []string{cmp.Or(e.CPU, "unknown processor"), count(e.Cores, "core")}
+	if e.CPUQuota > 0 {
+		parts = append(parts, fmt.Sprintf("CPU quota %.3g", e.CPUQuota))
+	}
 	if e.MemoryBytes > 0 {
 		parts = append(parts, stats.Bytes(float64(e.MemoryBytes)))
 	}
@@ -155,8 +164,8 @@ func Describe(e workloads.Env) string {
 // addSetting says where the figures come from.
 func (m *machine) addSetting(d *document.Document) {
 	facts := []string{"Machine: " + Describe(m.env), "Hosts: " + cmp.Or(some(sortedKeys(m.hosts)), "unknown")}
-	if m.key.build != "" {
-		facts = append(facts, "Executable: "+m.key.build)
+	if m.key.env.Build != "" {
+		facts = append(facts, "Executable: "+m.key.env.Build)
 	}
 	if m.first != "" {
 		facts = append(facts, fmt.Sprintf("Trials started from %s to %s", m.first, m.last))

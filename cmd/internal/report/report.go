@@ -8,15 +8,12 @@ package report
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"io"
 	"maps"
-	"os"
+	"math"
 	"slices"
 	"strings"
 
-	"github.com/stmbench7-go/stmbench7/cmd/internal/results"
 	"github.com/stmbench7-go/stmbench7/workloads"
 )
 
@@ -29,6 +26,8 @@ type Report struct {
 	byKey    map[machineKey]*machine
 	seen     map[identity]bool
 	repeats  int
+
+	workCount, cellCount int
 }
 
 // A work is what a machine was asked to do, apart from the engine and threads.
@@ -88,58 +87,6 @@ func newReport() *Report {
 	return &Report{byKey: map[machineKey]*machine{}, seen: map[identity]bool{}}
 }
 
-// Load makes the report of some results files, where "-" stands for stdin.
-// It is an error if they hold no record at all.
-func Load(ctx context.Context, stdin io.Reader, paths ...string) (*Report, error) {
-	r := newReport()
-	for _, path := range paths {
-		if err := r.load(ctx, stdin, path); err != nil {
-			return nil, err
-		}
-	}
-	if len(r.machines) == 0 {
-		return nil, fmt.Errorf("no whole record in %s", strings.Join(paths, ", "))
-	}
-	r.finish()
-	return r, nil
-}
-
-func (r *Report) load(ctx context.Context, in io.Reader, path string) error {
-	if path == "-" {
-		path = "standard input"
-	} else {
-		f, err := os.Open(path)
-		if err != nil {
-			return err
-		}
-		defer f.Close()
-		in = f
-	}
-	before := len(r.seen) + r.repeats
-	tail, err := results.Skim(cancellable{ctx, in}, path, r.add)
-	switch {
-	case ctx.Err() != nil:
-		return ctx.Err()
-	case tail.Torn:
-		r.Warnings = append(r.Warnings, fmt.Sprintf("%s:%d: the last line is torn, and is left out", path, tail.TornLine))
-	case len(r.seen)+r.repeats == before:
-		r.Warnings = append(r.Warnings, path+" has no records")
-	}
-	return err
-}
-
-type cancellable struct {
-	ctx context.Context
-	io.Reader
-}
-
-func (c cancellable) Read(p []byte) (int, error) {
-	if err := c.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return c.Reader.Read(p)
-}
-
 func (r *Report) add(rec *workloads.Record) {
 	c := r.cellOf(rec)
 	id := identity{cell: c, host: rec.Env.Host, started: rec.Started, status: rec.Status, seed: rec.Config.Seed, elapsed: rec.ElapsedS}
@@ -173,6 +120,7 @@ func (r *Report) cellOf(rec *workloads.Record) *cell {
 			w.heap = rec.Heap.Multiple
 		}
 		m.byKey[s], m.works = w, append(m.works, w)
+		r.workCount++
 	}
 	config := &rec.Config
 	at := cellKey{variant{config.STM, config.CM, string(config.Wait), config.Validation}, config.Threads}
@@ -180,6 +128,7 @@ func (r *Report) cellOf(rec *workloads.Record) *cell {
 	if c == nil {
 		c = &cell{cellKey: at, machine: m, work: w}
 		w.byKey[at], w.cells = c, append(w.cells, c)
+		r.cellCount++
 	}
 	return c
 }
@@ -219,10 +168,17 @@ func (w *work) compare(v *work) int {
 }
 
 // findBestLocks gives each cell the faster lock at its own thread count.
+// A lock whose every trial was disturbed may be the faster, and then there is no speed-up.
 func (w *work) findBestLocks() {
+	atBest := func(c *cell) float64 {
+		if trials := c.undisturbed(); len(trials) > 0 {
+			return medianRate(trials)
+		}
+		return math.Inf(1)
+	}
 	best := map[int]*cell{}
 	for _, c := range w.cells {
-		if b := best[c.threads]; c.variant.isLock() && len(c.trials) > 0 && (b == nil || c.median(throughput) > b.median(throughput)) {
+		if b := best[c.threads]; c.variant.isLock() && len(c.trials)+c.excused > 0 && (b == nil || atBest(c) > atBest(b)) {
 			best[c.threads] = c
 		}
 	}

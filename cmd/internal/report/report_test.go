@@ -114,6 +114,8 @@ func nudge(v reflect.Value) {
 		v.Set(reflect.ValueOf([]string{"T1"}))
 	case reflect.Uint64:
 		v.SetUint(2 * v.Uint())
+	case reflect.Float64:
+		v.SetFloat(v.Float() + 1)
 	default:
 		v.SetInt(v.Int() + 1)
 	}
@@ -151,6 +153,8 @@ func TestLikeNodesPoolAndBuildsDoNot(t *testing.T) {
 	assert.Len(t, reportOf(trials("tl2", 1, 100), node).cells(), 1)
 	rebuilt := with(node, func(r *record) { r.Sweep = &workloads.Trial{Build: "abc"} })
 	assert.Contains(t, text(t, reportOf(node, rebuilt)), "It differs from machine 1 in build abc against unset")
+	run := with(trials("tl2", 1, 300), func(r *record) { r.Env.Build = "abc" })
+	assert.Len(t, reportOf(run, rebuilt).cells(), 1, "a run and a sweep of one executable")
 }
 
 func TestATrialCountsOnce(t *testing.T) {

@@ -74,7 +74,7 @@ func settingsOf(r *workloads.Record) settings {
 	return s
 }
 
-func unlessZero[T ~int | ~int64](v T) string {
+func unlessZero[T ~int | ~int64 | ~float64](v T) string {
 	if v == 0 {
 		return ""
 	}

@@ -79,7 +79,7 @@ func (w *work) addTables(d *document.Document) {
 		rate := c.estimate(throughput)
 		t.Add(c.label(), strconv.Itoa(c.threads), stats.Number(rate.Median), rate.Interval(stats.Number), strconv.Itoa(rate.N),
 			stats.Times(c.over(c.bestLock).Median), stats.Number(c.median(abortsPerCommit)), stats.Percent(c.median(wastedShare)),
-			stats.Seconds(c.median(cpuPerOp)), stats.Bytes(c.median(peakRSS)), c.flagWords())
+			stats.Seconds(c.median(cpuPerOp)), stats.Bytes(c.median(peakRSS)), flagWords(c))
 	}
 	d.Table(t)
 	d.List(flagDetails(w.cells)...)
@@ -92,20 +92,20 @@ func (w *work) addTables(d *document.Document) {
 }
 
 func convergenceTable(cells []*cell) *document.Table {
-	t := document.NewTable("engine", ">threads", ">first iteration ops/s", ">converged ops/s", ">first/converged", ">iterations", ">settled")
+	t := document.NewTable("engine", ">threads", ">first iteration ops/s", ">converged ops/s", ">first/converged", ">iterations", ">settled", "flags")
 	for _, c := range cells {
 		t.Add(c.label(), strconv.Itoa(c.threads), stats.Number(c.median(firstThroughput)), stats.Number(c.median(throughput)),
 			c.firstOverReported().Format(stats.Times), stats.Trimmed(c.median(iterations)),
-			fmt.Sprintf("%d of %d", len(c.trials)-c.unsettled, len(c.trials)))
+			fmt.Sprintf("%d of %d", len(c.trials)-c.unsettled, len(c.trials)), flagWords(c))
 	}
 	return t
 }
 
 func energyTable(cells []*cell) *document.Table {
-	t := document.NewTable("engine", ">threads", ">energy/op", ">95% interval", ">watts", ">idle watts")
+	t := document.NewTable("engine", ">threads", ">energy/op", ">95% interval", ">watts", ">idle watts", "flags")
 	for _, c := range cells {
 		e := c.estimate(joulesPerOp)
-		t.Add(c.label(), strconv.Itoa(c.threads), stats.Joules(e.Median), e.Interval(stats.Joules), stats.Number(c.median(watts)), stats.Number(c.median(idleWatts)))
+		t.Add(c.label(), strconv.Itoa(c.threads), stats.Joules(e.Median), e.Interval(stats.Joules), stats.Number(c.median(watts)), stats.Number(c.median(idleWatts)), flagWords(c))
 	}
 	return t
 }

@@ -2,6 +2,7 @@ package results
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -21,6 +22,9 @@ func startsRecord(text []byte) bool {
 }
 
 func decode(text []byte) (*workloads.Record, error) {
+	if text[0] == '{' && tooManyValues(text) {
+		return nil, errTooManyValues
+	}
 	r := new(workloads.Record)
 	err := json.Unmarshal(text, r)
 	// A newer schema may have changed a field's type, so it is looked at first.
@@ -30,9 +34,10 @@ func decode(text []byte) (*workloads.Record, error) {
 	if err != nil {
 		return nil, explain(text, err)
 	}
-	if err := validate(r); err != nil {
+	if err := cmp.Or(validate(r), checkEntries(r, len(text))); err != nil {
 		return nil, err
 	}
+	_, r.Skewed = r.Skew() // older records do not say
 	return r, nil
 }
 

@@ -18,9 +18,6 @@ import (
 	"github.com/stmbench7-go/stmbench7/workloads"
 )
 
-// MaxLine is the longest line that is read, in bytes.
-const MaxLine = 64 << 20
-
 // blank may surround a record. Files joined end to end have a byte-order mark on any line.
 const blank = " \t\r\n\ufeff"
 
@@ -64,29 +61,23 @@ func ReadFile(path string) (File, error) {
 
 // Read reads r to its end. The name is for errors.
 func Read(r io.Reader, name string) (f File, err error) {
-	f.Tail, err = Scan(r, name, func(record *workloads.Record) {
+	f.Tail, err = Scan(r, name, func(record *workloads.Record) error {
 		f.Records = append(f.Records, *record)
+		return nil
 	})
 	return f, err
 }
 
 // Scan calls each for every record in order, and keeps none of them, so that a
-// file may be larger than memory. Each may keep the record.
-func Scan(r io.Reader, name string, each func(*workloads.Record)) (Tail, error) {
-	return scan(r, name, each, decode)
-}
-
-// A decoder reads one line, which is not empty.
-type decoder func(text []byte) (*workloads.Record, error)
-
-func scan(r io.Reader, name string, each func(*workloads.Record), decode decoder) (Tail, error) {
+// file may be larger than memory. Each may keep the record, and may refuse it.
+func Scan(r io.Reader, name string, each func(*workloads.Record) error) (Tail, error) {
 	lines := newSplitter(r)
 	var tail Tail
 	var torn *Error // an error only if something follows it
 	records := 0
 	for {
 		batch := lines.next()
-		decodeAll(batch, decode)
+		decodeAll(batch)
 		for _, l := range batch {
 			switch {
 			case len(l.text) == 0 && torn != nil:
@@ -101,7 +92,9 @@ func scan(r io.Reader, name string, each func(*workloads.Record), decode decoder
 				return Tail{}, &Error{name, l.number, l.err}
 			case l.record != nil:
 				records++
-				each(l.record)
+				if err := each(l.record); err != nil {
+					return Tail{}, &Error{name, l.number, err}
+				}
 			}
 			tail.End, tail.Unterminated = l.end, !l.terminated
 		}
@@ -166,7 +159,7 @@ func (s *splitter) next() (batch []line) {
 }
 
 // decodeAll uses every core, since decoding is most of a large report's time.
-func decodeAll(batch []line, decode decoder) {
+func decodeAll(batch []line) {
 	var wg sync.WaitGroup
 	workers := min(runtime.GOMAXPROCS(0), len(batch))
 	for w := range workers {

@@ -1,12 +1,16 @@
 package results
 
 import (
+	"encoding/json"
 	"io"
+	"runtime"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/stmbench7-go/stmbench7/workloads"
 )
 
 const good = `{"schema":1,"status":"ok","config":{"stm":"tl2","threads":2},"ops_per_s":12.5,"verified":"invariants"}`
@@ -92,4 +96,49 @@ func (endless) Read(p []byte) (int, error) { return len(p), nil }
 func TestAnEndlessLineIsRefused(t *testing.T) {
 	_, err := Read(io.MultiReader(strings.NewReader(good+"\n"), endless{}), "f")
 	assert.ErrorContains(t, err, "f:2: the line is longer than the limit")
+}
+
+// allocated is how many bytes f allocates, its garbage included.
+func allocated(f func()) uint64 {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	f()
+	runtime.ReadMemStats(&after)
+	return after.TotalAlloc - before.TotalAlloc
+}
+
+func TestListsThatWouldOutgrowTheirLineAreRefused(t *testing.T) {
+	line := func(open, entry, close string, n int) string {
+		return good[:len(good)-1] + "," + open + strings.Repeat(entry+",", n) + entry + close + "}\n"
+	}
+	for _, list := range [][3]string{
+		{`"categories":[`, "{}", "]"}, {`"operations":[`, "null", "]"}, {`"timeline":[`, "{}", "]"}, {`"convergence":{"iterations":[`, "{}", "]}"},
+	} {
+		_, err := read(line(list[0], list[1], list[2], 1000))
+		assert.ErrorContains(t, err, "f.jsonl:1: the record has 1001 list entries")
+	}
+	for _, list := range [][3]string{
+		{`"categories":[`, "{}", "]"}, {`"categories":[`, "0", "]"}, {`"starved":[`, `""`, "]"},
+		{`"operations":[{"histogram":[`, "{}", "]}]"}, {`"aborts":{"causes":{`, `"a":1`, "}}"},
+	} {
+		text := line(list[0], list[1], list[2], 8<<20/(len(list[1])+1))
+		var err error
+		assert.Less(t, allocated(func() { _, err = read(text) }), uint64(10*len(text)), list)
+		assert.ErrorContains(t, err, "f.jsonl:1: the record has more values than the limit of 50000")
+	}
+}
+
+func TestTheLargestRealRecordOpens(t *testing.T) {
+	r := workloads.NewRecord(workloads.Config{STM: "tl2", Threads: 1})
+	r.Status, r.Cause = workloads.StatusCrashed, strings.Repeat("{},", 1<<20)
+	r.Convergence = &workloads.Convergence{Iterations: make([]workloads.Iteration, workloads.MaxIterations)}
+	r.Timeline = make([]workloads.Sample, 49)
+	for range 45 {
+		r.Operations = append(r.Operations, workloads.OperationStats{Histogram: make([]workloads.Bucket, 41)})
+	}
+	text, err := json.Marshal(r)
+	require.NoError(t, err)
+	f, err := read(string(text))
+	require.NoError(t, err)
+	assert.Equal(t, []workloads.Record{r}, f.Records)
 }

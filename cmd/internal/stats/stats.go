@@ -91,13 +91,14 @@ func Compare(a, b []float64) Test {
 // None stands in a table for a figure that was not measured.
 const None = "-"
 
+// Finite reports whether v is a number that can be shown.
+func Finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
+
 // Number gives three significant digits, or all those before the point, in groups of three.
 func Number(v float64) string {
 	switch size := math.Abs(v); {
-	case math.IsNaN(v):
+	case !Finite(v):
 		return None
-	case math.IsInf(v, 0):
-		return "inf"
 	case size == 0:
 		return "0"
 	case size < 1e-4 || size >= 1e15:
@@ -127,8 +128,10 @@ func Trimmed(v float64) string {
 // Times gives a ratio.
 func Times(v float64) string {
 	switch {
-	case math.IsNaN(v) || math.IsInf(v, 0):
-		return Number(v)
+	case math.IsInf(v, 1):
+		return "unbounded" // a ratio to nothing
+	case !Finite(v):
+		return None
 	case v >= 0.1 && v < 1:
 		return fmt.Sprintf("%.2f×", v)
 	}
@@ -137,7 +140,7 @@ func Times(v float64) string {
 
 // Percent gives a share.
 func Percent(v float64) string {
-	if math.IsNaN(v) {
+	if !Finite(100 * v) {
 		return None
 	}
 	return fmt.Sprintf("%.1f%%", 100*v)
@@ -153,7 +156,7 @@ func Joules(v float64) string { return scaled(v*1e9, "nJ", "µJ", "mJ", "J") }
 func Bytes(v float64) string { return scaled(v, "B", "kB", "MB", "GB", "TB") }
 
 func scaled(v float64, units ...string) string {
-	if math.IsNaN(v) {
+	if !Finite(v) {
 		return None
 	}
 	for v >= 999.5 && len(units) > 1 {

@@ -34,8 +34,8 @@ type resultsFile struct {
 const lockBeside = runtime.GOOS == "windows"
 
 // openResults locks and reads the file at path, and creates it if it is missing.
-// It changes nothing in one that exists.
-func openResults(path string) (_ *resultsFile, err error) {
+// It changes nothing in one that exists, and refuses any that is not the plan's.
+func openResults(path string, plan *Plan) (_ *resultsFile, err error) {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is not a regular file, which a sweep needs in order to resume", path)
 	}
@@ -60,7 +60,15 @@ func openResults(path string) (_ *resultsFile, err error) {
 		return nil, fmt.Errorf("another sweep is writing %s", path)
 	}
 	f.lock = lock
-	if f.File, err = results.Read(f.out, path); err != nil {
+	var foreign error
+	f.Tail, err = results.Scan(f.out, path, func(r *workloads.Record) error {
+		f.Records, foreign = append(f.Records, *r), plan.belongs(r, path)
+		return foreign
+	})
+	switch {
+	case foreign != nil:
+		return nil, foreign
+	case err != nil:
 		return nil, fmt.Errorf("%w; the file is left as it is", err)
 	}
 	return f, nil

@@ -22,6 +22,8 @@ const (
 	// reach is how many rungs above the peak under default settings the search
 	// goes before it gives up: about eight times that peak.
 	reach = 43
+	// guessedPeak stands in for that peak if the run was killed on its way there.
+	guessedPeak = 128 << 20
 )
 
 func overruns(peak, limit int64) bool {
@@ -57,30 +59,41 @@ type prober func(limit int64, attempt int) (outcome, error)
 // is how a search resumes.
 func searchMinimum(probe prober) (least minimum, err error) {
 	ample, err := probe(0, 0)
-	if err != nil || ample.Status != workloads.StatusOK {
+	if ample.Failure == workloads.FailureMemory {
+		ample.Peak = max(ample.Peak, guessedPeak) // it may still fit once a limit holds its garbage down
+	} else if err != nil || ample.Status != workloads.StatusOK {
 		return minimum{failure: &ample}, err
 	}
 	// After an error, or a failure that is not for want of memory, nothing more is run.
 	over := func() bool { return err != nil || least.failure != nil }
-	completes := func(i, attempt int) bool {
+	try := func(i, attempt int) (completed, killed bool) {
 		var o outcome
 		switch o, err = probe(rung(i), attempt); {
-		case err != nil, overruns(o.Peak, rung(i)), o.Status == workloads.StatusTimeout, o.Failure == workloads.FailureMemory:
+		case o.Failure == workloads.FailureMemory:
+			return false, true
+		case err != nil, overruns(o.Peak, rung(i)), o.Status == workloads.StatusTimeout:
 		case o.Status == workloads.StatusOK:
-			return true
+			return true, false
 		default:
 			least.failure = &o
 		}
-		return false
+		return false, false
+	}
+	completes := func(i, attempt int) bool {
+		completed, _ := try(i, attempt)
+		return completed
 	}
 
-	low, high := -1, 0 // it fails on low, and is expected to complete on high
+	low, high := -1, 0 // it fails on low, and the answer is not expected above high
 	for rung(high) < ample.Peak {
 		high++
 	}
 	top := high + reach
 	for high-low > 1 && !over() {
-		if middle := (low + high) / 2; completes(middle, 0) {
+		// A probe ends by itself when it overruns its limit. One that is killed has met
+		// a hard cap below that limit, and would meet it again under a higher one.
+		middle := (low + high) / 2
+		if completed, killed := try(middle, 0); completed || killed {
 			high = middle
 		} else {
 			low = middle
@@ -151,7 +164,13 @@ func (s *sweeper) prober(ctx context.Context, c *Cell) prober {
 	return func(limit int64, attempt int) (outcome, error) {
 		config := probeConfig(trial{c, attempt + 1}.config())
 		config.MemLimit = limit
-		answer, err := s.ask(ctx, request{Config: config, Probe: true}, limit != 0)
-		return outcome{answer.Peak, answer.Record.Status, answer.Record.Failure, answer.Record.Cause}, err
+		answer, _, err := s.untilUndisturbed(ctx, func() (reply, error) {
+			return s.ask(ctx, request{Config: config, Probe: true}, limit != 0)
+		})
+		r := &answer.Record
+		if r.Failure == workloads.FailureMemory {
+			answer.Peak = int64(r.Memory.PeakRSSBytes) // as seen from outside, since it gave no answer
+		}
+		return outcome{answer.Peak, r.Status, r.Failure, r.Cause}, err
 	}
 }

@@ -138,3 +138,18 @@ func TestAFailedSearchIsRecorded(t *testing.T) {
 	}
 	assert.Equal(t, []string{"results.jsonl"}, b.files())
 }
+
+func TestSearchWorksUnderAHardCap(t *testing.T) {
+	want, err := searchMinimum(needing50MB)
+	require.NoError(t, err)
+	for _, hardCap := range []int64{55e6, 70e6, 99e6} { // all below the peak under default settings
+		least, err := searchMinimum(func(limit int64, attempt int) (outcome, error) {
+			if o, err := needing50MB(limit, attempt); o.Peak <= hardCap {
+				return o, err
+			}
+			return outcome{Peak: hardCap, Status: workloads.StatusCrashed, Failure: workloads.FailureMemory}, nil
+		})
+		require.NoError(t, err)
+		assert.Equal(t, want, least, hardCap)
+	}
+}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"runtime"
-	"slices"
 	"sync"
 	"time"
 
@@ -58,8 +57,10 @@ type sweeper struct {
 	// noEnergy is why energy cannot be measured, if so.
 	noEnergy  error
 	idleWatts float64
-	// sawNoCollection keeps a note from being repeated for every ample heap.
-	sawNoCollection bool
+	// These keep a note from being repeated for every trial that it fits.
+	sawNoCollection, sawSkew bool
+	// stayedDisturbed counts the latest trials in a row that no rerun helped.
+	stayedDisturbed int
 	// ahead and behind are the estimates for the work to come and the work done,
 	// and took is what that really took, all in seconds.
 	ahead, behind, took float64
@@ -77,7 +78,7 @@ func (p *Plan) Run(ctx context.Context, path string, o Options) ([]workloads.Rec
 	}
 	s := &sweeper{Options: o, plan: p, setting: p.currentSetting(), pending: p.trials(repetitions), minima: map[string]minimum{}}
 	s.total, s.sysfs = len(s.pending), cmp.Or(o.sysfs, energy.Sysfs)
-	if s.file, err = openResults(path); err != nil {
+	if s.file, err = openResults(path, p); err != nil {
 		return nil, FileError{err}
 	}
 	defer s.file.close()
@@ -93,54 +94,6 @@ func (p *Plan) Run(ctx context.Context, path string, o Options) ([]workloads.Rec
 	}
 	probes.remove() // the records now hold every minimum
 	return s.file.Records, nil
-}
-
-// resume checks that the file's records are this plan's, and takes them off the
-// pending trials.
-func (s *sweeper) resume(path string) error {
-	type key struct {
-		cell       string
-		repetition int
-	}
-	recorded := make(map[key]bool)
-	var changes, otherHost string
-	for _, r := range s.file.Records {
-		switch {
-		case r.Sweep == nil:
-			return fmt.Errorf("%s holds results that are not from a sweep: choose another file", path)
-		case r.Sweep.Plan != s.plan.id:
-			return fmt.Errorf("%s holds the results of another plan: choose another file, or resume that one with: %.500s", path, r.Sweep.Command)
-		case r.Env.Host != s.setting.env.Host:
-			otherHost = r.Env.Host
-		}
-		unlike := s.setting.changesSince(setting{r.Env, r.Sweep.Build})
-		changes = cmp.Or(changes, unlike)
-		recorded[key{r.Sweep.Cell, r.Sweep.Repetition}] = true
-		if r.Heap != nil && r.Heap.MinimumBytes > 0 && unlike == "" {
-			s.minima[configIDOf(r.Sweep.Cell)] = minimum{bytes: r.Heap.MinimumBytes}
-		}
-	}
-	if changes != "" && !s.ResumeAnyway {
-		return fmt.Errorf("%s was measured on an unlike machine or build (%s): choose another file, or give --resume-anyway", path, changes)
-	}
-	s.pending = slices.DeleteFunc(s.pending, func(t trial) bool { return recorded[key{t.id(), t.repetition}] })
-
-	if s.file.Torn {
-		s.notef("%s:%d: dropped a torn last line", path, s.file.TornLine)
-	}
-	switch {
-	case len(s.pending) == 0:
-		s.notef("%s already holds all %d trials; to measure again, choose another file", path, s.total)
-	case len(s.file.Records) > 0:
-		s.notef("resuming %s: %d of %d trials are done", path, s.total-len(s.pending), s.total)
-	}
-	switch {
-	case changes != "":
-		s.notef("its records are from an unlike machine or build (%s)", changes)
-	case otherHost != "":
-		s.notef("it has records from %s, a like machine", otherHost)
-	}
-	return nil
 }
 
 func (s *sweeper) runPending(ctx context.Context, probes *probeLog) error {
@@ -183,6 +136,13 @@ func (s *sweeper) remark(t trial, r workloads.Record) {
 		s.notef("%v, repetition %d: %s: %s", t.Cell, t.repetition, r.Status, r.Cause)
 	case c != nil && !c.Settled:
 		s.notef("%v, repetition %d: did not settle in %d iterations (variation %.1f%%)", t.Cell, t.repetition, len(c.Iterations), 100*c.CV)
+	}
+	if r.Disturbed {
+		s.notef("%v, repetition %d: recorded as disturbed: the machine took %.0f%% of its time", t.Cell, t.repetition, 100*r.LostShare)
+	}
+	if r.Skewed && !s.sawSkew {
+		s.sawSkew = true
+		s.notef("%v: skewed: its costly operations were left unfinished, so it gives no speed-up; fixed work (--ops) would", t.Cell)
 	}
 	if r.Status == workloads.StatusOK && r.Heap != nil && r.Memory.GCCycles == 0 && !s.sawNoCollection {
 		s.sawNoCollection = true

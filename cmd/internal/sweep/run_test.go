@@ -81,16 +81,17 @@ func TestOtherFilesAreLeftAlone(t *testing.T) {
 		require.Contains(t, ours, old)
 		return strings.Replace(ours, old, new, 1)
 	}
-	otherBuild := with(`"build":"`, `"build":"0`)
+	otherBuild := strings.ReplaceAll(ours, `"build":"`, `"build":"0`)
 	for text, want := range map[string]string{
-		"notes":                                  "results.jsonl:1: not a result record",
-		`{"notes": "half`:                        "results.jsonl:1:",
-		ours[:50] + "\n" + ours:                  "results.jsonl:1:",
-		with(`"sweep":`, `"other":`):             "not from a sweep",
-		with(`"plan":"`, `"plan":"0`) + ours[:9]: "another plan",
-		with(`"cores":`, `"cores":1`):            "unlike machine or build (cores 1",
-		with(`"gogc":`, `"gogc":5,"was":`):       "unlike machine or build (GOGC 5",
-		otherBuild:                               "unlike machine or build (executable 0",
+		"notes":                                      "results.jsonl:1: not a result record",
+		`{"notes": "half`:                            "results.jsonl:1:",
+		ours[:50] + "\n" + ours:                      "results.jsonl:1:",
+		with(`"sweep":`, `"other":`):                 "not from a sweep",
+		with(`"plan":"`, `"plan":"0`) + ours[:9]:     "another plan",
+		with(`"cores":`, `"cores":1`):                "unlike machine or build (cores 1",
+		with(`"gogc":`, `"cpu_quota":0.125,"gogc":`): "unlike machine or build (CPU quota 0.125",
+		with(`"gogc":`, `"gogc":5,"was":`):           "unlike machine or build (GOGC 5",
+		otherBuild:                                   "unlike machine or build (executable 0",
 	} {
 		b.write(text)
 		_, err := b.run(t.Context(), p, Options{})
@@ -174,7 +175,7 @@ func TestFailedTrialsBecomeRecords(t *testing.T) {
 	check(Options{Timeout: 100 * time.Millisecond}, map[string]verdict{"hangs": {workloads.StatusTimeout, workloads.FailureHang, "still running"}})
 	if child.CanCap {
 		check(Options{MaxRSS: 1 << 20}, map[string]verdict{"hangs": {workloads.StatusCrashed, workloads.FailureMemory, "passed the cap"}})
-		check(Options{}, map[string]verdict{"killed": {workloads.StatusCrashed, workloads.FailurePanic, "signal: killed"}})
+		check(Options{}, map[string]verdict{"killed": {workloads.StatusCrashed, workloads.FailureMemory, "killed by SIGKILL"}})
 	}
 }
 
@@ -256,4 +257,19 @@ func TestEnergyCoversTheMeasuredIntervalAlone(t *testing.T) {
 		assert.Positive(t, r.Energy.Watts)
 		assert.Positive(t, r.Energy.IdleWatts)
 	}
+}
+
+func TestResumeHintNamesTheFileAsItIsNow(t *testing.T) {
+	const hint = ", or resume that one with: stmbench7 sweep "
+	for command, want := range map[string]string{
+		"stmbench7 sweep -o old.jsonl -t 2":               hint + "-t 2 -o 'new name'",
+		"stmbench7 sweep --output 'old '\\''s' --only T1": hint + "--only T1 -o 'new name'",
+		"stmbench7 sweep -oold --output=old -o=old --":    hint + "-o 'new name'",
+		"stmbench7 sweep --stm $(reboot)":                 hint + "--stm '$(reboot)' -o 'new name'",
+		"stmbench7 paper -o old":                          "",
+		"":                                                "",
+	} {
+		assert.Equal(t, want, resumeHint(command, "new name"), command)
+	}
+	assert.NotContains(t, resumeHint("stmbench7 sweep -t "+strings.Repeat("1,", 5000), "f"), "1,", "a command is never cut short")
 }

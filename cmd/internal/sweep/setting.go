@@ -1,15 +1,9 @@
 package sweep
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
-	"io"
 	"math"
-	"os"
-	"runtime"
 	"strings"
-	"sync"
 
 	"github.com/stmbench7-go/stmbench7/workloads"
 )
@@ -17,35 +11,17 @@ import (
 // A setting is what, beside the plan, decides the figures: the machine and the build.
 type setting struct {
 	env   workloads.Env
-	build string
+	build string // apart from env, where older records lack it
 }
 
 func (p *Plan) currentSetting() setting {
-	s := setting{workloads.CurrentEnv(), buildID()}
+	env := workloads.CurrentEnv()
+	s := setting{env, env.Build}
 	if p.cells[0].HeapMultiple != 0 {
 		s.env.GOGC = -1 // as in its trials
 	}
 	return s
 }
-
-// buildID tells builds apart where the version does not: the author of an engine
-// rebuilds many times between two commits. It is empty if the program cannot be read.
-var buildID = sync.OnceValue(func() string {
-	path, _ := os.Executable()
-	if runtime.GOOS == "linux" {
-		path = "/proc/self/exe" // what the trials run, even if the file has been replaced
-	}
-	program, err := os.Open(path)
-	if err != nil {
-		return ""
-	}
-	defer program.Close()
-	sum := sha256.New()
-	if _, err := io.Copy(sum, program); err != nil {
-		return ""
-	}
-	return hex.EncodeToString(sum.Sum(nil)[:8])
-})
 
 // facts lists what must agree. The host's name need not, since a batch system
 // restarts a job on any of its like nodes.
@@ -54,6 +30,7 @@ func (s setting) facts() []string {
 	return []string{
 		"processor " + e.CPU,
 		fmt.Sprint("cores ", e.Cores),
+		fmt.Sprint("CPU quota ", e.CPUQuota),
 		// The exact figure varies between boots, so take the nearest power of two.
 		fmt.Sprintf("memory %g GiB", math.Exp2(math.Round(math.Log2(float64(e.MemoryBytes)/(1<<30))))),
 		strings.TrimSpace("system " + e.OS + "/" + e.Arch + " " + e.Kernel),

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/child"
@@ -21,15 +22,18 @@ func (s *sweeper) runTrial(ctx context.Context, t trial) (workloads.Record, erro
 	least := s.minima[t.configID]
 	req.Config.MemLimit = cmp.Or(int64(t.HeapMultiple*float64(least.bytes)), req.Config.MemLimit)
 
-	var r workloads.Record
+	var (
+		r      workloads.Record
+		reruns int
+	)
 	if f := least.failure; f != nil {
 		r = s.failed(req.Config, f.Status, f.Failure, "not run, since the search for the smallest heap failed: "+f.Cause)
 	} else {
-		answer, err := s.ask(ctx, req, t.HeapMultiple != 0)
+		answer, n, err := s.untilUndisturbed(ctx, func() (reply, error) { return s.ask(ctx, req, t.HeapMultiple != 0) })
 		if err != nil {
 			return r, err
 		}
-		r = answer.Record
+		r, reruns = answer.Record, n
 	}
 
 	switch {
@@ -43,7 +47,7 @@ func (s *sweeper) runTrial(ctx context.Context, t trial) (workloads.Record, erro
 	}
 	r.Sweep = &workloads.Trial{
 		Plan: s.plan.id, Cell: t.id(), Repetition: t.repetition, Count: s.plan.count,
-		Shard: s.Shard.String(), Command: s.Command, Build: s.setting.build,
+		Shard: s.Shard.String(), Command: s.Command, Build: s.setting.build, Reruns: reruns,
 	}
 	return r, nil
 }
@@ -72,7 +76,7 @@ func (s *sweeper) ask(ctx context.Context, req request, limitOnly bool) (reply, 
 	}
 	answer, answered := parseReply(end.Stdout)
 	stopped := answer.Record.Status == workloads.StatusInterrupted
-	if stopped || end.End == child.Crashed && end.ExitCode == -1 {
+	if stopped || end.Signalled {
 		rest(ctx, signalGrace)
 	}
 	switch {
@@ -83,7 +87,13 @@ func (s *sweeper) ask(ctx context.Context, req request, limitOnly bool) (reply, 
 	case stopped:
 		return reply{}, errors.New("a signal from outside interrupted a trial; the same command resumes the sweep")
 	}
+	r := s.recordOfEnd(req.Config, end, command.Timeout)
+	r.Started = began.Format(time.RFC3339)
+	return reply{Record: r}, nil
+}
 
+// recordOfEnd is the record of a child that gave no answer.
+func (s *sweeper) recordOfEnd(c workloads.Config, end child.Result, timeout time.Duration) workloads.Record {
 	status, failure := workloads.StatusCrashed, workloads.FailureError
 	switch end.End {
 	case child.TimedOut:
@@ -93,9 +103,14 @@ func (s *sweeper) ask(ctx context.Context, req request, limitOnly bool) (reply, 
 	case child.Crashed:
 		failure = workloads.FailurePanic
 	}
-	r := s.failed(req.Config, status, failure, cmp.Or(end.Cause, "the process ended without a result"))
-	r.Started, r.Memory.PeakRSSBytes = began.Format(time.RFC3339), uint64(end.PeakRSS)
-	return reply{Record: r}, nil
+	r := s.failed(c, status, failure, cmp.Or(end.Cause, "the process ended without a result"))
+	r.Memory.PeakRSSBytes = uint64(end.PeakRSS)
+	// A child that was stopped for a good part of its time has not been shown to hang.
+	if share := float64(end.Stopped) / float64(timeout); end.End == child.TimedOut && share >= 0.15 {
+		r.Failure, r.Disturbed, r.LostShare, r.SuspendedS = workloads.FailureDeadline, true, min(share, 1), end.Stopped.Seconds()
+		r.Cause += fmt.Sprintf(", but stopped from outside for %v of that", end.Stopped.Round(time.Second/10))
+	}
+	return r
 }
 
 // failed returns the record of a run that left none.

@@ -1,0 +1,56 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/pflag"
+
+	"github.com/stmbench7-go/stmbench7/stmtest"
+)
+
+// A gate turns the results of check, crash or explore into an exit status.
+type gate struct {
+	strict  bool
+	results []stmtest.Result
+}
+
+func addGateFlag(flags *pflag.FlagSet) *gate {
+	g := new(gate)
+	flags.BoolVar(&g.strict, "strict", false, "also give exit status 1 if anything is undecided, or if everything was skipped")
+	return g
+}
+
+func (g *gate) count(label string) (n int) {
+	for _, r := range g.results {
+		if r.Label() == label {
+			n++
+		}
+	}
+	return n
+}
+
+// err is the command's error.
+func (g *gate) err() error {
+	if slices.ContainsFunc(g.results, stmtest.Result.Unexpected) || g.strict && stmtest.Strict(g.results...) != nil {
+		return errFailed
+	}
+	return nil
+}
+
+// printOutcome ends the text with a line on all the results, unless they are a plain pass.
+func (g *gate) printOutcome(w io.Writer) {
+	if stmtest.Strict(g.results...) == nil {
+		return
+	}
+	what := fmt.Sprintf("of %d, %d failed and %d undecided", len(g.results), g.count("fail"), g.count("undecided"))
+	if g.count("skipped") == len(g.results) {
+		what = "everything was skipped, so nothing was tested"
+	}
+	if g.err() != nil {
+		fmt.Fprintf(w, "FAIL: %s\n", what)
+	} else {
+		fmt.Fprintf(w, "UNDECIDED: %s; --strict would give exit status 1\n", what)
+	}
+}

@@ -1,0 +1,88 @@
+package report
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/stmbench7-go/stmbench7/cmd/internal/results"
+	"github.com/stmbench7-go/stmbench7/workloads"
+)
+
+// The most that one report takes from files. Each costs far more memory than the
+// shortest line that can name it. A sweep has at most 10,000 cells.
+const (
+	maxMachines = 1000
+	maxWorks    = 10_000
+	maxCells    = 50_000
+)
+
+// Load makes the report of some results files, where "-" stands for stdin.
+// It is an error if they hold no record at all.
+func Load(ctx context.Context, stdin io.Reader, paths ...string) (*Report, error) {
+	r := newReport()
+	for _, path := range paths {
+		if err := r.load(ctx, stdin, path); err != nil {
+			return nil, err
+		}
+	}
+	if len(r.machines) == 0 {
+		return nil, fmt.Errorf("no whole record in %s", strings.Join(paths, ", "))
+	}
+	r.finish()
+	return r, nil
+}
+
+func (r *Report) load(ctx context.Context, in io.Reader, path string) error {
+	if path == "-" {
+		path = "standard input"
+	} else {
+		f, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer f.Close()
+		in = f
+	}
+	before := len(r.seen) + r.repeats
+	tail, err := results.Scan(cancellable{ctx, in}, path, func(rec *workloads.Record) error {
+		r.add(rec)
+		return r.checkSize()
+	})
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case tail.Torn:
+		r.Warnings = append(r.Warnings, fmt.Sprintf("%s:%d: the last line is torn, and is left out", path, tail.TornLine))
+	case len(r.seen)+r.repeats == before:
+		r.Warnings = append(r.Warnings, path+" has no records")
+	}
+	return err
+}
+
+func (r *Report) checkSize() error {
+	const advice = "report on fewer records at a time"
+	switch {
+	case len(r.machines) > maxMachines:
+		return fmt.Errorf("more unlike machines than the limit of %d: %s", maxMachines, advice)
+	case r.workCount > maxWorks:
+		return fmt.Errorf("more kinds of work than the limit of %d: %s", maxWorks, advice)
+	case r.cellCount > maxCells:
+		return fmt.Errorf("more cells than the limit of %d: %s", maxCells, advice)
+	}
+	return nil
+}
+
+type cancellable struct {
+	ctx context.Context
+	io.Reader
+}
+
+func (c cancellable) Read(p []byte) (int, error) {
+	if err := c.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return c.Reader.Read(p)
+}

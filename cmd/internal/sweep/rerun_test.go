@@ -1,0 +1,44 @@
+package sweep
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/stmbench7-go/stmbench7/cmd/internal/child"
+	"github.com/stmbench7-go/stmbench7/workloads"
+)
+
+func TestRerunsAreBounded(t *testing.T) {
+	s := &sweeper{plan: new(Plan)}
+	// Each trial is a letter for each run that it should get: disturbed, or quiet.
+	for i, runs := range []string{"q", "dq", "ddq", "ddd", "ddd", "ddd", "d", "d", "q", "ddq"} {
+		n := 0
+		answer, reruns, err := s.untilUndisturbed(t.Context(), func() (reply, error) {
+			require.Less(t, n, len(runs), "trial %d", i)
+			n++
+			return reply{Record: workloads.Record{Status: workloads.StatusOK, Disturbed: runs[n-1] == 'd'}}, nil
+		})
+		require.NoError(t, err)
+		assert.Equal(t, []int{len(runs), len(runs) - 1}, []int{n, reruns}, "trial %d", i)
+		assert.Equal(t, runs[len(runs)-1] == 'd', answer.Record.Disturbed)
+	}
+}
+
+func TestAProbeIsRerunOnlyForATimeout(t *testing.T) {
+	probe := reply{Peak: 1e6, Record: workloads.Record{Status: workloads.StatusOK, Disturbed: true}}
+	assert.False(t, probe.disturbed())
+	probe.Record.Status = workloads.StatusTimeout
+	assert.True(t, probe.disturbed())
+}
+
+func TestOnlyAChildThatRanHasHung(t *testing.T) {
+	for stopped, want := range map[time.Duration]workloads.Failure{0: workloads.FailureHang, time.Second: workloads.FailureHang, 30 * time.Second: workloads.FailureDeadline} {
+		r := new(sweeper).recordOfEnd(workloads.Config{}, child.Result{End: child.TimedOut, Stopped: stopped}, time.Minute)
+		assert.Equal(t, want, r.Failure)
+		assert.Equal(t, want == workloads.FailureDeadline, r.Disturbed)
+	}
+	assert.False(t, new(sweeper).recordOfEnd(workloads.Config{}, child.Result{End: child.Crashed, Stopped: time.Minute}, time.Minute).Disturbed)
+}

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package workloads
+
+func readSchedulerTimes() schedulerTimes { return schedulerTimes{} }
