@@ -34,7 +34,7 @@ func decode(text []byte) (*workloads.Record, error) {
 	if err != nil {
 		return nil, explain(text, err)
 	}
-	if err := cmp.Or(validate(r), checkEntries(r, len(text))); err != nil {
+	if err := cmp.Or(validate(r), checkSize(r, len(text))); err != nil {
 		return nil, err
 	}
 	_, r.Skewed = r.Skew() // older records do not say

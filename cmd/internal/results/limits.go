@@ -11,14 +11,18 @@ import (
 // A few bytes of JSON, such as "{}", can decode to over a hundred. These limits keep
 // a record's memory in proportion to its line, and lie well above any real record.
 const (
-	// MaxLine is the longest line that is read, in bytes.
-	MaxLine = 64 << 20
+	// MaxLine is the longest line that is read, in bytes. A real one is about 15 kB,
+	// beside a sweep's command line, which a system may let reach 2 MiB.
+	MaxLine = 4 << 20
 	// MaxValues is the most values in a line. A record with 1,000 iterations and every
 	// histogram has about 13,000.
 	MaxValues = 50_000
-	// leastEntry is the fewest bytes of a line for each entry of its lists. The
-	// shortest real one, a histogram's bucket, takes 25.
-	leastEntry = 16
+	// leastEntry is the fewest bytes of a line for each entry of its lists. The first
+	// freeNames names do not count, since --only can give many in a short record.
+	leastEntry, freeNames = 24, 100
+	// Reports repeat the names that tell cells apart: those of the engine and its
+	// options, and those of the work and the machine. These bound their bytes.
+	maxVariant, maxSetting = 256, 1500
 )
 
 var errTooManyValues = fmt.Errorf("the record has more values than the limit of %d", MaxValues)
@@ -39,9 +43,18 @@ func tooManyValues(text []byte) bool {
 	return true
 }
 
-// checkEntries refuses lists of entries that are too short to be real ones.
-func checkEntries(r *workloads.Record, lineBytes int) error {
-	entries := len(r.Operations) + len(r.Categories) + len(r.Timeline)
+// checkSize refuses a record that would take far more memory than its line does.
+func checkSize(r *workloads.Record, lineBytes int) error {
+	c, e := &r.Config, &r.Env
+	if length(c.STM, c.CM, string(c.Wait), c.Validation) > maxVariant {
+		return fmt.Errorf("the names of the engine and its options are longer than the limit of %d bytes", maxVariant)
+	}
+	work := length(string(c.Benchmark), string(c.Workload), string(c.Size), string(c.Structure)) + length(c.Only...) + length(c.Exclude...)
+	if work+length(e.Version, e.Build, e.Go, e.OS, e.Arch, e.Kernel, e.Host, e.CPU) > maxSetting {
+		return fmt.Errorf("the names in config and env are longer than the limit of %d bytes", maxSetting)
+	}
+	names := len(c.Only) + len(c.Exclude) + len(r.Starved) + len(r.Aborts.Causes)
+	entries := max(names-freeNames, 0) + len(r.Operations) + len(r.Categories) + len(r.Timeline)
 	if r.Convergence != nil {
 		entries += len(r.Convergence.Iterations)
 	}
@@ -49,4 +62,11 @@ func checkEntries(r *workloads.Record, lineBytes int) error {
 		return fmt.Errorf("the record has %d list entries in %d bytes, past the limit of one in %d bytes", entries, lineBytes, leastEntry)
 	}
 	return nil
+}
+
+func length(names ...string) (n int) {
+	for _, name := range names {
+		n += len(name)
+	}
+	return n
 }

@@ -52,19 +52,21 @@ func TestEveryCutOfTheLastLineIsTorn(t *testing.T) {
 func TestBrokenLinesAreNamed(t *testing.T) {
 	with := func(old, new string) string { return strings.Replace(good, old, new, 1) }
 	for text, want := range map[string]string{
-		good[:30] + "\n" + good:         "the record is cut short",
-		good[:30] + good:                "not valid JSON",
-		good + "\r" + good:              "the lines end in a bare carriage return",
-		"engine,threads":                "not a result record",
-		"[1]":                           "not a result record",
-		"null":                          "not a result record",
-		`{"a":1}`:                       "not a result record",
-		"\xff\xfe{\x00":                 "the file is in UTF-16",
-		`{"status":[1],"schema":2}`:     "the record has schema 2",
-		with("12.5", `"12.5"`):          "field ops_per_s cannot be string",
-		with("12.5", "null"):            "the status is ok, but ops_per_s is missing",
-		with("12.5", "-1"):              "ops_per_s cannot be -1",
-		with(`"ok"`, `"fine"`):          `unknown status "fine"`,
+		good[:30] + "\n" + good:                "the record is cut short",
+		good[:30] + good:                       "not valid JSON",
+		good + "\r" + good:                     "the lines end in a bare carriage return",
+		"engine,threads":                       "not a result record",
+		"[1]":                                  "not a result record",
+		"null":                                 "not a result record",
+		`{"a":1}`:                              "not a result record",
+		"\xff\xfe{\x00":                        "the file is in UTF-16",
+		`{"status":[1],"schema":2}`:            "the record has schema 2",
+		with("12.5", `"12.5"`):                 "field ops_per_s cannot be string",
+		with("12.5", "null"):                   "the status is ok, but ops_per_s is missing",
+		with("12.5", "-1"):                     "ops_per_s cannot be -1",
+		with(`"ok"`, `"fine"`):                 `unknown status "fine"`,
+		with("tl2", strings.Repeat("x", 1001)): "the names of the engine and its options are longer",
+		with(`"verified"`, `"env":{"cpu":"`+strings.Repeat("x", 2000)+`"},"verified"`): "the names in config and env are longer",
 		with(`"tl2"`, `""`):             "config.stm is missing",
 		with(`"threads":2`, `"cm":"x"`): "config.threads must be",
 	} {
@@ -117,11 +119,13 @@ func TestListsThatWouldOutgrowTheirLineAreRefused(t *testing.T) {
 		_, err := read(line(list[0], list[1], list[2], 1000))
 		assert.ErrorContains(t, err, "f.jsonl:1: the record has 1001 list entries")
 	}
+	_, err := read(line(`"starved":[`, `""`, "]", 1000))
+	assert.ErrorContains(t, err, "list entries")
 	for _, list := range [][3]string{
 		{`"categories":[`, "{}", "]"}, {`"categories":[`, "0", "]"}, {`"starved":[`, `""`, "]"},
 		{`"operations":[{"histogram":[`, "{}", "]}]"}, {`"aborts":{"causes":{`, `"a":1`, "}}"},
 	} {
-		text := line(list[0], list[1], list[2], 8<<20/(len(list[1])+1))
+		text := line(list[0], list[1], list[2], MaxLine*7/8/(len(list[1])+1))
 		var err error
 		assert.Less(t, allocated(func() { _, err = read(text) }), uint64(10*len(text)), list)
 		assert.ErrorContains(t, err, "f.jsonl:1: the record has more values than the limit of 50000")
@@ -130,7 +134,7 @@ func TestListsThatWouldOutgrowTheirLineAreRefused(t *testing.T) {
 
 func TestTheLargestRealRecordOpens(t *testing.T) {
 	r := workloads.NewRecord(workloads.Config{STM: "tl2", Threads: 1})
-	r.Status, r.Cause = workloads.StatusCrashed, strings.Repeat("{},", 1<<20)
+	r.Status, r.Cause = workloads.StatusCrashed, strings.Repeat("{},", 1<<19)
 	r.Convergence = &workloads.Convergence{Iterations: make([]workloads.Iteration, workloads.MaxIterations)}
 	r.Timeline = make([]workloads.Sample, 49)
 	for range 45 {
