@@ -44,11 +44,11 @@ func skewByLatency(operations []OperationStats) float64 {
 		finished.count, finished.weight = finished.count+op.finished(), finished.weight+op.finished()*weight
 		heaviest[op.Category] = max(heaviest[op.Category], weight)
 	}
-	// A run may be too short to reach a rare operation at all. It then lacks about
-	// one, which may well be as heavy as any of its kind.
+	// A run may be too short to reach a rare operation at all. It is then owed less
+	// than one, so half on average, which may well be as heavy as any of its kind.
 	for i := range operations {
 		if op := &operations[i]; op.dealt() == 0 {
-			dealt.count, dealt.weight = dealt.count+1, dealt.weight+heaviest[op.Category]
+			dealt.count, dealt.weight = dealt.count+0.5, dealt.weight+heaviest[op.Category]/2
 		}
 	}
 	if finished.count == 0 || dealt.weight == 0 {

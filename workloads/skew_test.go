@@ -47,7 +47,7 @@ func TestSkew(t *testing.T) {
 		"cheap ones pile up":                {timedRecord(ran(long, 100, 0, 20*ms, 0), ran(short, 1900, 900, 10*µs, ms)), false},
 		"one operation alone":               {timedRecord(ran(long, 4, 1023, 60*ms, 100*ms)), false},
 		"one never gets through":            {timedRecord(ran(long, 0, 1, 0, 990*ms), ran(long, 50, 0, 10*ms, 0), ran(short, 950, 0, 10*µs, 0)), true},
-		"too short to reach its rare ones":  {timedRecord(ran(long, 2, 0, 300*ms, 0), ran(long, 0, 0, 0, 0), ran(long, 0, 0, 0, 0), ran(long, 0, 0, 0, 0), ran(short, 300, 0, ms, 0)), true},
+		"too short to reach its rare ones":  {timedRecord(ran(long, 1, 0, 700*ms, 0), ran(long, 0, 0, 0, 0), ran(long, 0, 0, 0, 0), ran(long, 0, 0, 0, 0), ran(short, 300, 0, ms, 0)), true},
 		"a rare one that would not matter":  {timedRecord(ran(long, 50, 0, 20*ms, 0), ran(long, 0, 0, 0, 0), ran(short, 950, 0, 10*µs, 0)), false},
 		"nothing finished":                  {timedRecord(ran(long, 0, 64, 0, time.Second)), false},
 		"no detail":                         {Record{Status: StatusOK, Ops: Counts{Succeeded: 5, Unfinished: 500}}, false},

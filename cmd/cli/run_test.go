@@ -117,6 +117,7 @@ func TestRunListAndReplayRefuseBadUsageInOneLine(t *testing.T) {
 		"run -g stm -s stmbench7.impl.deucestm.DeuceSTMInitializer": "--stm NAME",
 		"run -g stm -- -x":               "--cm, --wait or --validation",
 		"sweep -- polka":                 "--cm, --wait or --validation",
+		"sweep --heap-multiples nan":     "want numbers",
 		"check -- polka":                 `unexpected argument "polka"`,
 		"run -g coarse -s tl2":           "cannot go with",
 		"run -g stm -s coarse":           "asks for an STM",

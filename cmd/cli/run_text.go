@@ -39,7 +39,7 @@ func printRecord(w io.Writer, r workloads.Record) {
 	if m := r.Memory; m.LiveHeapBytes > 0 {
 		text := fmt.Sprintf("%s live, %s allocated", formatBytes(m.LiveHeapBytes), formatBytes(m.AllocatedBytes))
 		if m.GCCPUShare != nil {
-			text += ", " + stats.Percent(*m.GCCPUShare) + " of CPU collecting"
+			text += ", " + stats.Percent(*m.GCCPUShare) + " of CPU in GC"
 		}
 		if m.PeakRSSBytes > 0 {
 			text += ", " + formatBytes(m.PeakRSSBytes) + " peak"

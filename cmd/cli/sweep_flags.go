@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/child"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/sweep"
 	"github.com/stmbench7-go/stmbench7/contention"
 	"github.com/stmbench7-go/stmbench7/oo7"
@@ -129,7 +130,7 @@ func parseSweptPercent(text string) (int, error) {
 
 func parseHeapMultiple(text string) (float64, error) {
 	multiple, err := strconv.ParseFloat(strings.TrimSuffix(strings.ToLower(text), "x"), 64)
-	if err != nil {
+	if err != nil || !stats.Finite(multiple) {
 		return 0, errors.New("want numbers, such as 1,1.5,2")
 	}
 	return multiple, nil

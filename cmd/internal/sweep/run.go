@@ -142,7 +142,7 @@ func (s *sweeper) remark(t trial, r workloads.Record) {
 	}
 	if r.Skewed && !s.sawSkew {
 		s.sawSkew = true
-		s.notef("%v: skewed: its costly operations were left unfinished, so it gives no speed-up; fixed work (--ops) would", t.Cell)
+		s.notef("%v: skewed: costly operations were left unfinished or never reached, so it gives no speed-up; fixed work (--ops) would", t.Cell)
 	}
 	if r.Status == workloads.StatusOK && r.Heap != nil && r.Memory.GCCycles == 0 && !s.sawNoCollection {
 		s.sawNoCollection = true
