@@ -147,8 +147,8 @@ func (l *lab) describe() []string {
 		mixes = append(mixes, string(mix))
 	}
 	return append(lines,
-		fmt.Sprintf("Trials: %d, in %d repetitions of %v after %v of warm-up (a quarter of both for microbenchmarks).",
-			len(l.Trials), l.Count, l.Duration, l.Duration/5),
+		fmt.Sprintf("Trials: %d, in %d repetitions of %v after %v of warm-up (a quarter of both for microbenchmarks; %d times as long under incremental validation or crowded spinning).",
+			len(l.Trials), l.Count, l.Duration, l.Duration/5, stallFactor),
 		fmt.Sprintf("Size: %s. Mixes: %s. Long traversals: %s. Scores are at %d threads.",
 			l.Size, strings.Join(mixes, ", "), map[bool]string{true: "on", false: "off"}[l.Traversals], l.contended))
 }

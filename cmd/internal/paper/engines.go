@@ -86,7 +86,7 @@ var validationFinding = finding{
 	number: 5, name: "validation", minCores: 2,
 	statement: "Incremental validation costs up to a hundredfold, and stalls long traversals; without it, invisible reads come close to visible ones",
 	rule: "On rstm-eager-invisible. The cost is throughput with validation at commit alone over throughput with incremental validation, in the mix where it is highest; " +
-		"30 is where it is nearer to a hundred than to ten. T1 runs alone on one thread, for three times as long under incremental validation; a trial that finishes none is counted as finishing one, so that ratio is a lower bound. " +
+		"30 is where it is nearer to a hundred than to ten. T1 runs alone on one thread; a trial that finishes none is counted as finishing one, so that ratio is a lower bound. " +
 		"Close means within 20%.",
 	analyse: func(l *lab) analysis {
 		mode := func(validation string) cell { return cell{engine: eagerInvisible.engine, validation: validation} }

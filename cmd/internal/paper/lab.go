@@ -50,6 +50,11 @@ func (c cell) label() string {
 	return label
 }
 
+// stallFactor lengthens the trials that the study expects to stall. In the usual time
+// they finish too few operations to escape skew. T1 may still finish none, and then the
+// time bounds what can be said.
+const stallFactor = 6
+
 // config is the run behind a cell.
 func (s *Study) config(c cell) workloads.Config {
 	config := workloads.Config{
@@ -65,8 +70,8 @@ func (s *Study) config(c cell) workloads.Config {
 		config.Size, config.NoTraversals = s.Size, !s.Traversals
 	}
 	config.Warmup = config.Duration / 5
-	if c.onlyT1 && c.validation == "incremental" {
-		config.Duration *= 3 // it may finish nothing, and then the time bounds what can be said
+	if c.validation == "incremental" || c.wait == contention.Spin && c.threads == s.crowded {
+		config.Duration *= stallFactor
 	}
 	return config
 }

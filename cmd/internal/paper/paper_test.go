@@ -203,6 +203,20 @@ func TestALowerBoundCannotRefuteAStall(t *testing.T) {
 	assert.Equal(t, undecided, judged(s, slowMachine.measure(t, s, 1.02, 1)).verdict)
 }
 
+func TestTrialsThatShouldStallGetLonger(t *testing.T) {
+	s := New(Options{Only: []int{5, 8}, Quick: true}, eightCores)
+	var longer []string
+	for _, c := range s.Cells() {
+		if c.Duration > s.Duration {
+			longer = append(longer, fmt.Sprint(cellOf(c).label(), " ", c.Threads))
+		}
+	}
+	assert.ElementsMatch(t, []string{
+		"rstm-eager-invisible/polka/yield/incremental 1", "rstm-eager-invisible/polka/yield/incremental 8",
+		"rstm-eager-invisible/serializer/spin/counter 24", "tinystm/suicide/spin 24",
+	}, longer)
+}
+
 func profileOf(long, other, list float64) []workloads.OperationProfile {
 	op := func(b workloads.Benchmark, category string, objects float64) workloads.OperationProfile {
 		return workloads.OperationProfile{
