@@ -77,7 +77,8 @@ func (r *Result) addCaveats(d *document.Document) {
 	if len(flagged) > 0 {
 		d.Section("Flagged cells")
 		d.Paragraph("No claim rests on a skewed cell, whose costly operations were left unfinished, or on a disturbed trial. " +
-			"For a skewed cell, give a longer --duration, or measure fixed work with sweep --ops.")
+			"For a skewed cell, give a longer --duration, or measure fixed work with sweep --ops. " +
+			"To measure a disturbed trial again, delete its line from the trials file and repeat the command.")
 		d.List(flagged...)
 	}
 }
