@@ -1,14 +1,13 @@
 package workloads
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"io"
 	"math"
 	"os"
 	"runtime"
 	"runtime/debug"
 	"sync"
+
+	"github.com/stmbench7-go/stmbench7/internal/buildid"
 )
 
 const modulePath = "github.com/stmbench7-go/stmbench7"
@@ -25,7 +24,7 @@ func CurrentEnv() Env {
 }
 
 var fixedEnv = sync.OnceValue(func() Env {
-	env := Env{Version: "(unknown)", Build: buildID(), Go: runtime.Version(), OS: runtime.GOOS, Arch: runtime.GOARCH, Cores: runtime.NumCPU()}
+	env := Env{Version: "(unknown)", Build: buildid.Get(), Go: runtime.Version(), OS: runtime.GOOS, Arch: runtime.GOARCH, Cores: runtime.NumCPU()}
 	env.Host, _ = os.Hostname() // a machine with no name can still be measured
 	describeMachine(&env)
 	info, ok := debug.ReadBuildInfo()
@@ -42,21 +41,3 @@ var fixedEnv = sync.OnceValue(func() Env {
 	}
 	return env
 })
-
-// buildID is empty if the program cannot be read.
-func buildID() string {
-	path, _ := os.Executable()
-	if runtime.GOOS == "linux" {
-		path = "/proc/self/exe" // what is running, even if the file has been replaced
-	}
-	program, err := os.Open(path)
-	if err != nil {
-		return ""
-	}
-	defer program.Close()
-	sum := sha256.New()
-	if _, err := io.Copy(sum, program); err != nil {
-		return ""
-	}
-	return hex.EncodeToString(sum.Sum(nil)[:8])
-}

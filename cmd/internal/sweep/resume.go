@@ -58,7 +58,8 @@ func (s *sweeper) resume(path string) error {
 		if r.Env.Host != s.setting.env.Host {
 			otherHost = r.Env.Host
 		}
-		unlike := s.setting.changesSince(setting{r.Env, r.Sweep.Build})
+		r.Env.Build = r.Sweep.Build // older records have only the latter
+		unlike := s.setting.changesSince(setting{r.Env})
 		changes = cmp.Or(changes, unlike)
 		recorded[key{r.Sweep.Cell, r.Sweep.Repetition}] = true
 		if r.Heap != nil && r.Heap.MinimumBytes > 0 && unlike == "" {

@@ -32,6 +32,7 @@ func TestEachRecordIsWrittenBeforeTheNextTrial(t *testing.T) {
 		assert.Equal(t, workloads.StatusOK, r.Status)
 		assert.EqualValues(t, 6+r.Sweep.Repetition, r.Config.Seed)
 		assert.Equal(t, "sweep x", r.Sweep.Command)
+		assert.Equal(t, workloads.CurrentEnv().Build, r.Env.Build, "a trial inherits the build")
 		assert.NotEmpty(t, r.Energy.Unavailable)
 		assert.Zero(t, r.Energy.Joules)
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/energy"
+	"github.com/stmbench7-go/stmbench7/internal/buildid"
 	"github.com/stmbench7-go/stmbench7/workloads"
 )
 
@@ -21,6 +22,8 @@ const replyMarker = "\nstmbench7 trial: "
 // A request is what a sweep asks of a child process.
 type request struct {
 	Config workloads.Config
+	// Build is the sweep's own, which spares the child from hashing the same executable.
+	Build string
 	// Sysfs is where to find the energy counters, if they are to be read.
 	Sysfs string
 	// Probe asks for the peak of the memory that the limit governs. The run ends as
@@ -42,6 +45,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 	if err := json.NewDecoder(in).Decode(&req); err != nil {
 		return fmt.Errorf("reading the trial: %w", err)
 	}
+	buildid.Inherit(req.Build)
 	var (
 		answer reply
 		err    error

@@ -9,14 +9,10 @@ import (
 )
 
 // A setting is what, beside the plan, decides the figures: the machine and the build.
-type setting struct {
-	env   workloads.Env
-	build string // apart from env, where older records lack it
-}
+type setting struct{ env workloads.Env }
 
 func (p *Plan) currentSetting() setting {
-	env := workloads.CurrentEnv()
-	s := setting{env, env.Build}
+	s := setting{workloads.CurrentEnv()}
 	if p.cells[0].HeapMultiple != 0 {
 		s.env.GOGC = -1 // as in its trials
 	}
@@ -40,7 +36,7 @@ func (s setting) facts() []string {
 		fmt.Sprint("race detector ", e.Race),
 		"compiler " + e.Go,
 		"version " + e.Version,
-		"executable " + s.build,
+		"executable " + e.Build,
 	}
 }
 

@@ -47,7 +47,7 @@ func (s *sweeper) runTrial(ctx context.Context, t trial) (workloads.Record, erro
 	}
 	r.Sweep = &workloads.Trial{
 		Plan: s.plan.id, Cell: t.id(), Repetition: t.repetition, Count: s.plan.count,
-		Shard: s.Shard.String(), Command: s.Command, Build: s.setting.build, Reruns: reruns,
+		Shard: s.Shard.String(), Command: s.Command, Build: s.setting.env.Build, Reruns: reruns,
 	}
 	return r, nil
 }
@@ -61,6 +61,7 @@ const signalGrace = 500 * time.Millisecond
 // triggers collections: otherwise GOGC would keep the heap at twice the live data,
 // however large the limit.
 func (s *sweeper) ask(ctx context.Context, req request, limitOnly bool) (reply, error) {
+	req.Build = s.setting.env.Build
 	input, err := json.Marshal(req)
 	if err != nil {
 		return reply{}, err
