@@ -37,7 +37,18 @@ type Contender interface {
 	Commit()
 }
 
-// An Action is one of the three answers to a conflict.
+// A Tally is a Contender that cares only how many objects an attempt opens. Its
+// thread then counts them with a plain increment, and calls Opened in place of Open.
+//
+// The count is complete at each of its own Resolve and Abort calls. From the time
+// that the attempt can be a victim, it is exact up to 16, and then short by at
+// most a sixteenth.
+type Tally interface {
+	// Opened announces that the attempt has opened this many more objects.
+	Opened(objects int)
+}
+
+// An Action is an answer to a conflict.
 type Action uint8
 
 const (
@@ -48,30 +59,28 @@ const (
 	AbortVictim
 	// Wait asks again after Decision.Delay, unless the conflict ends first.
 	Wait
+	// AbortAndWait aborts the attacker, which gives up all that it holds, and
+	// restarts it once the victim's attempt has committed or been aborted.
+	AbortAndWait
 )
 
 // A Decision is a manager's answer to a conflict.
 type Decision struct {
 	Action Action
-	// Delay is the longest time to wait when Action is Wait.
+	// Delay is the longest time to wait. Under AbortAndWait, zero sets no limit.
 	Delay time.Duration
 }
 
 // UntilDone is the Delay that waits for as long as the conflict lasts.
 const UntilDone time.Duration = math.MaxInt64
 
-// exponential doubles first n times, up to limit.
-func exponential(first, limit time.Duration, n int) time.Duration {
-	return min(first<<min(n, 30), limit)
-}
+// noEvents ignores every event. Contenders embed it and override what they need.
+type noEvents struct{}
 
-// deaf ignores every event. Contenders embed it and override what they need.
-type deaf struct{}
-
-func (deaf) Start(bool)           {}
-func (deaf) Open(bool)            {}
-func (deaf) Abort() time.Duration { return 0 }
-func (deaf) Commit()              {}
+func (noEvents) Start(bool)           {}
+func (noEvents) Open(bool)            {}
+func (noEvents) Abort() time.Duration { return 0 }
+func (noEvents) Commit()              {}
 
 // pad keeps the next allocation off a contender's cache line.
 type pad [64]byte
@@ -80,3 +89,8 @@ type pad [64]byte
 type managerFunc func() Contender
 
 func (f managerFunc) NewContender() Contender { return f() }
+
+// unshared is the Definition.New of a manager whose contenders share nothing.
+func unshared(newContender managerFunc) func() Manager {
+	return func() Manager { return newContender }
+}

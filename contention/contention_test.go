@@ -1,6 +1,7 @@
 package contention_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -92,7 +93,7 @@ func TestAgeDecides(t *testing.T) {
 }
 
 func TestFixedAnswers(t *testing.T) {
-	for manager, want := range map[string]contention.Decision{"suicide": abortSelf, "backoff": abortSelf, "aggressive": abortVictim} {
+	for manager, want := range map[string]contention.Decision{"suicide": abortSelf, "backoff": abortSelf, "aggressive": abortVictim, "suicide:delay": {Action: contention.AbortAndWait}} {
 		a, b := pair(t, manager)
 		open(a, 50, true)
 		assert.Equal(t, want, a.Resolve(b, 0), manager)
@@ -101,18 +102,22 @@ func TestFixedAnswers(t *testing.T) {
 	}
 }
 
-func TestBackoffDoublesUpToACap(t *testing.T) {
-	for _, manager := range []string{"backoff", "two-phase"} {
+func TestBackoffGrowsUpToACap(t *testing.T) {
+	const us = time.Microsecond
+	for manager, want := range map[string][4]time.Duration{
+		"backoff":                             {us / 2, us, 2 * us, time.Millisecond},
+		"backoff:min-wait=1s:max-wait=1m":     {time.Second, 2 * time.Second, 4 * time.Second, time.Minute},
+		"two-phase":                           {3 * us, 6 * us, 9 * us, 30 * us},
+		"two-phase:min-wait=2us,max-wait=5us": {2 * us, 4 * us, 5 * us, 5 * us},
+	} {
 		c, _ := pair(t, manager)
-		first := restart(c)
-		assert.Equal(t, 2*first, restart(c), manager)
-		assert.Equal(t, 4*first, restart(c), manager)
+		got := [4]time.Duration{restart(c), restart(c), restart(c)}
 		for range 100 {
-			restart(c)
+			got[3] = restart(c)
 		}
-		assert.Equal(t, time.Millisecond, restart(c), manager)
+		assert.Equal(t, want, got, manager)
 		c.Start(false)
-		assert.Equal(t, first, restart(c), manager)
+		assert.Equal(t, want[0], restart(c), manager)
 	}
 }
 
@@ -126,11 +131,82 @@ func TestTwoPhaseTurnsGreedyAtTheTenthWrite(t *testing.T) {
 	assert.Equal(t, abortSelf, late.Resolve(early, 0))
 
 	open(late, 10, true)
-	assert.Equal(t, waitItOut, late.Resolve(early, 0), "age counts from the tenth write")
+	assert.Equal(t, abortSelf, late.Resolve(early, 0), "age counts from the tenth write, and the younger never waits")
 	restart(early)
 	assert.Equal(t, abortVictim, early.Resolve(late, 0), "and survives a restart")
 	early.Start(false)
 	assert.Equal(t, abortSelf, early.Resolve(late, 0))
+}
+
+func TestOnlyGreedysSecondRuleAbortsAnOlderWaiter(t *testing.T) {
+	for manager, secondRule := range map[string]bool{"greedy": false, "greedy:abort-waiting=true": true} {
+		d, err := contention.Lookup(manager)
+		require.NoError(t, err)
+		assert.Equal(t, !secondRule, d.OldestWins)
+		m := d.New()
+		oldest, middle, youngest := m.NewContender(), m.NewContender(), m.NewContender()
+		for _, c := range []contention.Contender{oldest, middle, youngest} {
+			c.Start(false)
+		}
+		first := youngest.Resolve(middle, 0)
+		assert.Equal(t, contention.Wait, first.Action)
+		assert.Equal(t, secondRule, first.Delay != contention.UntilDone, "it must ask again")
+		assert.Equal(t, contention.Wait, middle.Resolve(oldest, 0).Action)
+		assert.Equal(t, secondRule, youngest.Resolve(middle, 1) == abortVictim, manager)
+		middle.Open(false)
+		assert.Equal(t, contention.Wait, youngest.Resolve(middle, 0).Action, "its wait is over")
+	}
+}
+
+func TestParameters(t *testing.T) {
+	for given, name := range map[string]string{
+		"Polka:MAX-WAIT=1000us":               "polka:max-wait=1ms",
+		"polka:min-wait=1µs, max-wait = 1ms":  "polka:max-wait=1ms:min-wait=1us",
+		"polka:min-wait=16ns:max-wait=0.001s": "polka:max-wait=1ms",
+		"polka:":                              "polka",
+		"greedy:abort-waiting":                "greedy:abort-waiting=true",
+		"two-phase:writes=10":                 "two-phase",
+	} {
+		for _, text := range []string{given, name} {
+			d, err := contention.Lookup(text)
+			require.NoError(t, err)
+			assert.Equal(t, name, d.Name)
+		}
+	}
+	for given, want := range map[string]string{
+		"polka:wait=1ms":                  `manager polka: unknown parameter "wait" (choose from max-wait, min-wait)`,
+		"aggressive:max-wait=1ms":         "it has none",
+		"polka:max-wait=5":                `max-wait cannot be "5" (want duration, such as max-wait=65.536µs)`,
+		"polka:max-wait":                  `max-wait cannot be ""`,
+		"polka:max-wait=-1ms":             "max-wait must be from 1ns to 1m",
+		"karma:wait=2h":                   "wait must be from 1ns to 1m",
+		"backoff:min-wait=1s":             "min-wait (1s) is above max-wait (1ms)",
+		"polka:max-wait=1ms:max-wait=2ms": "given twice",
+		"two-phase:writes=0":              "at least 1",
+		"suicide:delay=perhaps":           "want true or false",
+	} {
+		_, err := contention.Lookup(given)
+		assert.ErrorContains(t, err, want)
+	}
+
+	poor, rich := pair(t, "polka:max-wait=1ms")
+	open(rich, 1000, false)
+	assert.Equal(t, time.Millisecond, poor.Resolve(rich, 900).Delay)
+	short, _ := pair(t, "two-phase:writes=1")
+	_, other := pair(t, "two-phase")
+	open(short, 1, true)
+	assert.Equal(t, abortVictim, short.Resolve(other, 0))
+}
+
+func TestAManagerDerivedFromAnotherKeepsItsOwnNew(t *testing.T) {
+	d, err := contention.Lookup("polka")
+	require.NoError(t, err)
+	suicide, err := contention.Lookup("suicide")
+	require.NoError(t, err)
+	d.Name, d.New = fmt.Sprint("wrapped-", len(contention.Managers())), suicide.New
+	contention.Register(d)
+	a, b := pair(t, d.Name)
+	assert.Equal(t, abortSelf, a.Resolve(b, 0))
 }
 
 func TestNames(t *testing.T) {

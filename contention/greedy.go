@@ -1,7 +1,10 @@
 package contention
 
 import (
+	"flag"
+	"fmt"
 	"math"
+	"time"
 
 	"go.uber.org/atomic"
 )
@@ -12,62 +15,101 @@ type clock struct {
 	_   pad
 }
 
-// byAge lets the older of two transactions win. Waits run only from younger to
-// older, so they cannot form a cycle.
-func byAge(attacker, victim uint64) Decision {
-	if attacker < victim {
-		return Decision{Action: AbortVictim}
+// withClock is the Definition.New of a manager whose contenders share a clock.
+func withClock(newContender func(*clock) Contender) func() Manager {
+	return func() Manager {
+		shared := new(clock)
+		return managerFunc(func() Contender { return newContender(shared) })
 	}
-	return Decision{Action: Wait, Delay: UntilDone}
 }
 
 // greedy is Greedy (Guerraoui, Herlihy and Pochon, 2005) and, when a restart
-// renews its timestamp, Serializer.
+// renews its timestamp, Serializer. The older of two transactions wins. Waits run
+// only from younger to older, so they cannot form a cycle.
 type greedy struct {
 	timestamp atomic.Uint64
-	deaf
+	noEvents
 	clock  *clock
 	renews bool
-	_      pad
+	// abortsWaiting is Greedy's second rule: abort a victim that is itself waiting.
+	abortsWaiting bool
+	// waiting is set, under that rule, from a decision to wait until the next open.
+	waiting atomic.Bool
+	_       pad
 }
 
-func newGreedy(renews bool) Manager {
-	shared := new(clock)
-	return managerFunc(func() Contender { return &greedy{clock: shared, renews: renews} })
+// recheck is how soon a waiter asks again, in case its victim has begun to wait.
+const recheck = time.Microsecond
+
+func greedyParameters(renews bool) func(*flag.FlagSet) func(*Definition) error {
+	return func(flags *flag.FlagSet) func(*Definition) error {
+		abortsWaiting := flags.Bool("abort-waiting", false, "also abort an older victim that is itself waiting")
+		return func(d *Definition) error {
+			d.IgnoresReads, d.OldestWins = !*abortsWaiting, !*abortsWaiting && !renews
+			d.New = withClock(func(c *clock) Contender {
+				return &greedy{clock: c, renews: renews, abortsWaiting: *abortsWaiting}
+			})
+			return nil
+		}
+	}
 }
 
 func (g *greedy) Start(restart bool) {
+	g.stopWaiting()
 	if !restart || g.renews {
 		g.timestamp.Store(g.clock.now.Inc())
 	}
 }
 
-func (g *greedy) Resolve(victim Contender, _ int) Decision {
-	return byAge(g.timestamp.Load(), victim.(*greedy).timestamp.Load())
+func (g *greedy) Open(bool) { g.stopWaiting() }
+
+func (g *greedy) stopWaiting() {
+	if g.waiting.Load() {
+		g.waiting.Store(false)
+	}
 }
 
-const (
-	greedyFromWrite = 10
-	unstamped       = math.MaxUint64 // younger than every timestamp
-)
+func (g *greedy) Resolve(victim Contender, _ int) Decision {
+	switch v := victim.(*greedy); {
+	case g.timestamp.Load() < v.timestamp.Load() || v.waiting.Load():
+		g.stopWaiting()
+		return Decision{Action: AbortVictim}
+	case g.abortsWaiting:
+		g.waiting.Store(true)
+		return Decision{Action: Wait, Delay: recheck}
+	}
+	return Decision{Action: Wait, Delay: UntilDone}
+}
+
+// unstamped is younger than every timestamp.
+const unstamped = math.MaxUint64
 
 // twoPhase is SwissTM's manager (Dragojević, Guerraoui and Kapałka, 2009). Short
-// transactions back off and never touch the shared clock. At its tenth write an
-// attempt takes a timestamp, which the transaction keeps, and turns greedy.
+// transactions never touch the shared clock. After some writes an attempt takes a
+// timestamp, which the transaction keeps. The older aborts the younger, and any other
+// attacker aborts itself, so nobody waits for an active rival while holding locks.
 type twoPhase struct {
-	timestamp atomic.Uint64
-	clock     *clock
-	writes    int
+	timestamp         atomic.Uint64
+	clock             *clock
+	writes, stampedAt int
 	backoff
 }
 
-func newTwoPhase() Manager {
-	shared := new(clock)
-	return managerFunc(func() Contender {
-		p := &twoPhase{clock: shared}
-		p.timestamp.Store(unstamped)
-		return p
-	})
+func twoPhaseParameters(flags *flag.FlagSet) func(*Definition) error {
+	waits := declareLimits(flags, 3*time.Microsecond, 30*time.Microsecond)
+	writes := flags.Int("writes", 10, "the write at which an attempt takes a timestamp")
+	return func(d *Definition) error {
+		if *writes < 1 {
+			return fmt.Errorf("writes must be at least 1, not %d", *writes)
+		}
+		delay := waits.linear
+		d.New = withClock(func(c *clock) Contender {
+			p := &twoPhase{clock: c, stampedAt: *writes, backoff: backoff{delay: delay}}
+			p.timestamp.Store(unstamped)
+			return p
+		})
+		return waits.check()
+	}
 }
 
 func (p *twoPhase) Start(restart bool) {
@@ -82,15 +124,15 @@ func (p *twoPhase) Open(write bool) {
 	if !write {
 		return
 	}
-	if p.writes++; p.writes == greedyFromWrite && p.timestamp.Load() == unstamped {
+	p.writes++
+	if p.writes == p.stampedAt && p.timestamp.Load() == unstamped {
 		p.timestamp.Store(p.clock.now.Inc())
 	}
 }
 
 func (p *twoPhase) Resolve(victim Contender, _ int) Decision {
-	own := p.timestamp.Load()
-	if own == unstamped {
-		return Decision{Action: AbortSelf}
+	if p.timestamp.Load() < victim.(*twoPhase).timestamp.Load() {
+		return Decision{Action: AbortVictim}
 	}
-	return byAge(own, victim.(*twoPhase).timestamp.Load())
+	return Decision{Action: AbortSelf}
 }

@@ -1,15 +1,10 @@
 package contention
 
 import (
+	"flag"
 	"time"
 
 	"go.uber.org/atomic"
-)
-
-const (
-	karmaWait        = time.Microsecond
-	firstPolkaWait   = 16 * time.Nanosecond
-	longestPolkaWait = 65536 * time.Nanosecond
 )
 
 // karma is Karma and Polka (Scherer and Scott, 2005), which differ only in how
@@ -18,38 +13,50 @@ const (
 // outlasts any victim that has stopped.
 type karma struct {
 	priority atomic.Uint64 // first, for alignment on 32-bit machines
-	deaf
-	delay func(waits int) time.Duration
+	noEvents
+	waits limits
 	_     pad
 }
 
-func newKarma() Manager {
-	return karmaWith(func(int) time.Duration { return karmaWait })
+func karmaParameters(flags *flag.FlagSet) func(*Definition) error {
+	wait := flags.Duration("wait", time.Microsecond, "each wait")
+	return func(d *Definition) error {
+		d.New = karmaWith(limits{*wait, *wait})
+		return checkWait("wait", *wait)
+	}
 }
 
-func newPolka() Manager {
-	return karmaWith(func(waits int) time.Duration {
-		return exponential(firstPolkaWait, longestPolkaWait, waits)
-	})
+func polkaParameters(flags *flag.FlagSet) func(*Definition) error {
+	waits := declareLimits(flags, 16*time.Nanosecond, 65536*time.Nanosecond)
+	return func(d *Definition) error {
+		d.New = karmaWith(*waits)
+		return waits.check()
+	}
 }
 
-func karmaWith(delay func(waits int) time.Duration) Manager {
-	return managerFunc(func() Contender { return &karma{delay: delay} })
+func karmaWith(waits limits) func() Manager {
+	return unshared(func() Contender { return &karma{waits: waits} })
 }
 
 // Start also resets, because a transaction can end without a commit.
 func (k *karma) Start(restart bool) {
-	if !restart && k.priority.Load() != 0 {
+	if !restart {
+		k.Commit()
+	}
+}
+
+func (k *karma) Commit() {
+	if k.priority.Load() != 0 {
 		k.priority.Store(0)
 	}
 }
 
-func (k *karma) Open(bool) { k.priority.Inc() }
-func (k *karma) Commit()   { k.priority.Store(0) }
+func (k *karma) Open(bool)          { k.Opened(1) }
+func (k *karma) Opened(objects int) { k.priority.Add(uint64(objects)) }
 
 func (k *karma) Resolve(victim Contender, waits int) Decision {
 	if k.priority.Load()+uint64(waits) >= victim.(*karma).priority.Load() {
 		return Decision{Action: AbortVictim}
 	}
-	return Decision{Action: Wait, Delay: k.delay(waits)}
+	return Decision{Action: Wait, Delay: k.waits.exponential(waits)}
 }

@@ -1,6 +1,7 @@
 package contention
 
 import (
+	"flag"
 	"fmt"
 	"regexp"
 	"slices"
@@ -12,12 +13,17 @@ import (
 // A Definition names a contention manager and declares what engines may assume
 // of it. The zero value of each flag assumes nothing.
 type Definition struct {
-	// Name is lower-case letters, digits, dots, hyphens and underscores.
+	// Name is lower-case letters, digits, dots, hyphens and underscores. [Lookup]
+	// adds the parameters that differ from their defaults.
 	Name string
 	// Summary is the manager's rule in one line.
 	Summary string
 	// New makes the manager of one transactional memory.
 	New func() Manager
+	// Parameters is registered in place of New, by a manager that has some. It declares
+	// them as flags with lower-case names. Once they have their values, apply sets New and
+	// whatever else depends on them, or refuses them. It is called for each Lookup.
+	Parameters func(flags *flag.FlagSet) (apply func(*Definition) error)
 
 	// IgnoresReads lets engines skip Open for reads, which speeds up every read.
 	IgnoresReads bool
@@ -35,22 +41,22 @@ var (
 
 func init() {
 	for _, d := range []Definition{
-		{Name: "polka", New: newPolka, NonBlocking: true,
+		{Name: "polka", Parameters: polkaParameters, NonBlocking: true,
 			Summary: "priority is objects opened; the lower backs off exponentially, gaining one each wait"},
-		{Name: "karma", New: newKarma, NonBlocking: true,
+		{Name: "karma", Parameters: karmaParameters, NonBlocking: true,
 			Summary: "polka's priorities with a fixed wait"},
-		{Name: "greedy", New: func() Manager { return newGreedy(false) }, IgnoresReads: true, OldestWins: true,
+		{Name: "greedy", Parameters: greedyParameters(false),
 			Summary: "the older aborts the younger, the younger waits; age survives restarts"},
-		{Name: "serializer", New: func() Manager { return newGreedy(true) }, IgnoresReads: true,
+		{Name: "serializer", Parameters: greedyParameters(true),
 			Summary: "greedy with a new timestamp at each restart"},
-		{Name: "aggressive", New: func() Manager { return newFixed(AbortVictim) }, IgnoresReads: true, NonBlocking: true,
+		{Name: "aggressive", New: always(AbortVictim), IgnoresReads: true, NonBlocking: true,
 			Summary: "always abort the victim"},
-		{Name: "suicide", New: func() Manager { return newFixed(AbortSelf) }, IgnoresReads: true,
+		{Name: "suicide", Parameters: suicideParameters, IgnoresReads: true,
 			Summary: "abort yourself and restart at once"},
-		{Name: "backoff", New: newBackoff, IgnoresReads: true,
+		{Name: "backoff", Parameters: backoffParameters, IgnoresReads: true,
 			Summary: "abort yourself and restart after exponential backoff"},
-		{Name: "two-phase", New: newTwoPhase, IgnoresReads: true,
-			Summary: "backoff until the tenth write, then greedy"},
+		{Name: "two-phase", Parameters: twoPhaseParameters, IgnoresReads: true,
+			Summary: "abort yourself with linear backoff; from the tenth write, the older aborts the younger"},
 	} {
 		Register(d)
 	}
@@ -59,6 +65,13 @@ func init() {
 // Register makes a manager available by name, usually from an init function.
 // It panics if the definition is incomplete or the name is taken.
 func Register(d Definition) {
+	if d.New != nil {
+		d.Parameters = nil // those of a definition that was looked up, and would undo its new New
+	}
+	d, err := d.with("")
+	if err != nil {
+		panic(fmt.Sprintf("contention: %v", err))
+	}
 	if !validName.MatchString(d.Name) || d.New == nil {
 		panic(fmt.Sprintf("contention: manager %q needs New and a name that matches %s", d.Name, validName))
 	}
@@ -77,10 +90,12 @@ func Managers() []Definition {
 	return all
 }
 
-// Lookup finds a manager by name, in any letter case. Its error lists the choices.
+// Lookup finds a manager by name, in any letter case. Parameters follow the name, as
+// in "polka:min-wait=1us:max-wait=1ms". Its error lists the choices.
 func Lookup(name string) (Definition, error) {
+	name, parameters, _ := strings.Cut(name, ":")
 	if d, ok := registry.Load(strings.ToLower(name)); ok {
-		return d, nil
+		return d.with(parameters)
 	}
 	var names []string
 	for _, d := range Managers() {

@@ -1,33 +1,48 @@
 package contention
 
-import "time"
+import (
+	"flag"
+	"time"
+)
 
 // fixed gives every conflict the same answer: suicide and aggressive.
 type fixed struct {
-	deaf
+	noEvents
 	action Action
 }
 
 func (f fixed) Resolve(Contender, int) Decision { return Decision{Action: f.action} }
 
-func newFixed(action Action) Manager {
-	return managerFunc(func() Contender { return fixed{action: action} })
+func always(action Action) func() Manager {
+	return unshared(func() Contender { return fixed{action: action} })
 }
 
-const (
-	firstBackoff   = 500 * time.Nanosecond
-	longestBackoff = time.Millisecond
-)
+func suicideParameters(flags *flag.FlagSet) func(*Definition) error {
+	delay := flags.Bool("delay", false, "restart only once the victim's attempt has ended")
+	return func(d *Definition) error {
+		d.New = always(AbortSelf)
+		if *delay {
+			d.New = always(AbortAndWait)
+		}
+		return nil
+	}
+}
 
-// backoff aborts itself, and stays away twice as long after each abort in a row.
+// backoff aborts itself, and stays away longer after each abort in a row.
 type backoff struct {
-	deaf
+	noEvents
+	delay  func(earlierAborts int) time.Duration
 	aborts int
 	_      pad
 }
 
-func newBackoff() Manager {
-	return managerFunc(func() Contender { return new(backoff) })
+func backoffParameters(flags *flag.FlagSet) func(*Definition) error {
+	waits := declareLimits(flags, 500*time.Nanosecond, time.Millisecond)
+	return func(d *Definition) error {
+		delay := waits.exponential
+		d.New = unshared(func() Contender { return &backoff{delay: delay} })
+		return waits.check()
+	}
 }
 
 func (b *backoff) Start(restart bool) {
@@ -40,5 +55,5 @@ func (b *backoff) Resolve(Contender, int) Decision { return Decision{Action: Abo
 
 func (b *backoff) Abort() time.Duration {
 	b.aborts++
-	return exponential(firstBackoff, longestBackoff, b.aborts-1)
+	return b.delay(b.aborts - 1)
 }

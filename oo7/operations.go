@@ -177,7 +177,7 @@ var definitions = [...]definition{
 		"follow a random path to a document and count a letter"},
 	ST3: {"ST3", ShortTraversal, (*Worker).ancestors, touch, lockAssemblies, 0,
 		"touch the assemblies above a random atomic part"},
-	ST4: {"ST4", ShortTraversal, (*Worker).usersByTitle, touch, lockBases, 0,
+	ST4: {"ST4", ShortTraversal, (*Worker).usersByTitle, touch, lockBases | lockDocuments, 0,
 		"look up 100 titles and touch the base assemblies that use them"},
 	ST5: {"ST5", ShortTraversal, (*Worker).outdatedBases, touch, lockBases | lockComposites, 0,
 		"count the outdated base assemblies through the id index"},

@@ -56,7 +56,10 @@ type adapted[Tx, Var any] struct {
 func (e *adapted[Tx, Var]) Traits() Traits { return e.adapter.Traits() }
 
 func (e *adapted[Tx, Var]) NewTransaction(t *Thread) Transaction {
-	return &bridge[Tx, Var]{adapted: e, thread: t}
+	b := &bridge[Tx, Var]{adapted: e, thread: t}
+	t.Identify(b)
+	t.foreign = b
+	return b
 }
 
 // variable returns the STM's variable for a cell, making it on first use.

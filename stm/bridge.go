@@ -7,7 +7,8 @@ import (
 	"runtime"
 )
 
-// foreign is what the retry loop needs of a bridge beyond Transaction.
+// foreign is what the retry loop needs of a bridge beyond Transaction. The thread
+// holds it apart from its descriptor, which may be a wrapper.
 type foreign interface {
 	// undisturbed reports that no commit has overlapped the attempt.
 	undisturbed() bool

@@ -1,23 +1,53 @@
 package stm
 
+// A readBypass holds the arguments of Thread.Bypass or of Thread.BypassWhile.
+type readBypass struct {
+	below uint64 // 0 unless Bypass is in force
+	cells *[]*Cell
+
+	entries *[]ReadEntry // nil unless BypassWhile is in force
+	counter *Word
+	seen    uint64
+}
+
+func (b *readBypass) stop() { b.below, b.entries = 0, nil }
+
 // Bypass lets reads skip the call to Transaction.Read, which is most of their
 // cost, in an engine whose cells' Words are version numbers. Until the attempt
 // ends or Bypass is called again, a read may load the Word, the current version
 // and the Word again, and return that version if the Word is unchanged and less
 // than below, and the Meta pointer is nil. If log is not nil, it does so only if
 // no rival has aborted the attempt, and the cell fits at the end of *log, where
-// it puts it.
+// it puts it. Such a read counts as an [Thread.OpenedForRead].
 //
 // Every other read goes to Read, as all do once below is 0. Read must still handle
-// every case: for one, there is no bypass under a manager that counts reads.
+// every case: there is no bypass behind a wrapper (see [Thread.Identify]), or
+// while the contention manager needs to hear of each read.
 func (t *Thread) Bypass(below uint64, log *[]*Cell) {
-	switch {
-	case t.countsReads:
-	case t.explored:
-		t.stepwise.below, t.stepwise.log = below, log
-	default:
-		t.tx.bypassBelow, t.tx.bypassLog = below, log
+	if b := &t.tx.bypass; t.mayBypassReads() {
+		b.below, b.cells, b.entries = below, log, nil
 	}
+}
+
+// A ReadEntry is a read-set entry of an engine that validates by comparing versions.
+type ReadEntry struct {
+	Cell    *Cell
+	Version Version
+}
+
+// BypassWhile is [Thread.Bypass] for an engine that logs versions, and knows that its
+// log is valid while a counter stands still. If the Meta pointer is nil, a read may
+// load the current version, and return it if counter is then still at seen, no rival
+// has aborted the attempt, and the entry fits at the end of *log, where it puts it.
+// Either method replaces the other, so Bypass(0, nil) ends this one too.
+func (t *Thread) BypassWhile(counter *Word, seen uint64, log *[]ReadEntry) {
+	if b := &t.tx.bypass; t.mayBypassReads() {
+		b.below, b.entries, b.counter, b.seen = 0, log, counter, seen
+	}
+}
+
+func (t *Thread) mayBypassReads() bool {
+	return !t.wrapped && (!t.countsReads || t.tally != nil && !t.wrote)
 }
 
 // A Claim is a write lock and its write-set entry in one, for an engine that locks
@@ -35,37 +65,5 @@ type Claim struct {
 // BypassWrites declares that the engine's [Meta] type is [Claim], so that a repeated
 // write can skip the call to Transaction.Write. From now on, a write of t's may
 // return the Own of a claim that t owns, if no rival has aborted the attempt. Call
-// it in NewTransaction. Write must still handle every case: for one, it takes those
-// same steps itself under a Scheduler.
-func (t *Thread) BypassWrites() { t.bypassesWrites = !t.explored }
-
-// stepwiseBypass stands in front of the engine under a Scheduler. It takes the
-// steps that Var.View inlines, in the same order, with a point before each.
-type stepwiseBypass struct {
-	Transaction
-	thread *Thread
-	below  uint64
-	log    *[]*Cell
-}
-
-func (b *stepwiseBypass) Read(c *Cell) Version {
-	if t := b.thread; b.below > 0 && (b.log == nil || len(*b.log) < cap(*b.log)) {
-		if word := c.Word.Load(t); word < b.below {
-			if v := c.Current(t); c.Word.Load(t) == word && Meta[struct{}](c).Load(t) == nil && b.logs(c) {
-				return v
-			}
-		}
-	}
-	return b.Transaction.Read(c)
-}
-
-func (b *stepwiseBypass) logs(c *Cell) bool {
-	if b.log == nil {
-		return true
-	}
-	if b.thread.Attempt().Status(b.thread) == Aborted {
-		return false
-	}
-	*b.log = append(*b.log, c)
-	return true
-}
+// it in NewTransaction. Write must still handle every case.
+func (t *Thread) BypassWrites() { t.bypassesWrites = !t.wrapped }

@@ -5,7 +5,7 @@ import (
 	"unsafe"
 )
 
-// This file holds all of the project's unsafe code: the casts that hide a
+// This file is the only one that imports unsafe. It has the casts that hide a
 // value's type, and an engine's metadata type, from the cell between them.
 
 // A Version refers to one value of a Var. It is opaque and comparable. An STM
@@ -23,14 +23,14 @@ type Cell struct {
 	Word Word
 
 	current unsafe.Pointer
-	meta    unsafe.Pointer
-	home    uint32 // the Memory that has claimed the cell; set last, and only once
+	meta    unsafe.Pointer // until the first use, NewVar's value
+	home    uint32         // the owner's memoryID, mixed with the cell's address; set last, and only once
 	hash    uint32
 }
 
 // Current loads the cell's current version.
 func (c *Cell) Current(t *Thread) Version {
-	if points && t.explored {
+	if points && t.stepped {
 		t.beforeLoad(&c.current)
 	}
 	return Version{atomic.LoadPointer(&c.current)}
@@ -61,27 +61,59 @@ const (
 
 func (c *Cell) cloned() bool { return c.Hash()&hashCloned != 0 }
 
-// claim gives the cell to a Memory at its first access, and reports whether it
-// now belongs to that Memory. Several threads may race here: each step keeps the
-// first value, and home comes last, so whoever sees it sees a complete cell.
-func (c *Cell) claim(home, hash uint32, draft kind, zeros *zeros) bool {
-	if atomic.LoadPointer(&c.current) == nil {
-		atomic.CompareAndSwapPointer(&c.current, nil, zeros.next(draft).p)
+// adopt gives an unused cell to a Memory, with the version that first makes from
+// NewVar's value, if there is one. Several threads may race here: each step keeps
+// the first value, and home comes last, so whoever sees it sees a complete cell.
+func (c *Cell) adopt(id memoryID, hash uint32, cloner bool, first func(initial Version) Version) {
+	initial := atomic.LoadPointer(&c.meta)
+	if atomic.LoadUint32(&c.home) != 0 { // after the load, which was then not the engine's pointer
+		return
 	}
-	if hash = hash&^hashCloned | hashSet; draft.isCloner() {
+	if atomic.LoadPointer(&c.current) == nil {
+		atomic.CompareAndSwapPointer(&c.current, nil, first(Version{initial}).p)
+	}
+	if initial != nil {
+		atomic.CompareAndSwapPointer(&c.meta, initial, nil)
+	}
+	hash = hash&^hashCloned | hashSet
+	if cloner {
 		hash |= hashCloned
 	}
 	atomic.CompareAndSwapUint32(&c.hash, 0, hash)
-	atomic.CompareAndSwapUint32(&c.home, 0, home)
-	return c.owner() == home
+	atomic.CompareAndSwapUint32(&c.home, 0, uint32(id)^c.address())
 }
 
-func (c *Cell) owner() uint32 { return atomic.LoadUint32(&c.home) }
+// owner returns the Memory that has adopted the cell. For an unused cell, or a
+// copy of a used one, it returns a number that is no Memory's.
+func (c *Cell) owner() memoryID { return memoryID(atomic.LoadUint32(&c.home) ^ c.address()) }
+
+// address never changes, since a cell that is used escapes to the heap.
+func (c *Cell) address() uint32 { return uint32(uintptr(unsafe.Pointer(c))) }
+
+// stackPosition returns an address in the caller's frame.
+func stackPosition() uintptr {
+	var local byte
+	return uintptr(unsafe.Pointer(&local))
+}
 
 // peek is Current without a scheduling point.
 func (c *Cell) peek() Version { return Version{atomic.LoadPointer(&c.current)} }
 
-func (c *Cell) hasMeta() bool { return atomic.LoadPointer(&c.meta) != nil }
+// current is Cell.Current for an access, whose path knows whether it is stepped.
+func (tx *Tx) current(stepped bool, c *Cell) Version {
+	if stepped {
+		tx.thread.beforeLoad(&c.current)
+	}
+	return Version{atomic.LoadPointer(&c.current)}
+}
+
+// meta loads the Meta pointer in the same way.
+func (tx *Tx) meta(stepped bool, c *Cell) unsafe.Pointer {
+	if stepped {
+		tx.thread.beforeLoad(&c.meta)
+	}
+	return atomic.LoadPointer(&c.meta)
+}
 
 // Meta returns the cell's pointer for the engine's own use. An engine must use
 // one type M for all its cells.
@@ -95,14 +127,11 @@ type Pointer[M any] struct {
 
 // Load returns the pointer.
 func (p *Pointer[M]) Load(t *Thread) *M {
-	if points && t.explored {
+	if points && t.stepped {
 		t.beforeLoad(&p.p)
 	}
 	return (*M)(atomic.LoadPointer(&p.p))
 }
-
-// peek is Load without a scheduling point.
-func (p *Pointer[M]) peek() *M { return (*M)(atomic.LoadPointer(&p.p)) }
 
 // Store sets the pointer.
 func (p *Pointer[M]) Store(t *Thread, m *M) {

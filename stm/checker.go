@@ -7,51 +7,46 @@ import (
 )
 
 // A checker is the checking mode of one thread. It fingerprints each shared
-// version when the attempt first sees it, and again when the body has ended.
+// version when the attempt first sees it, and again when the body has returned.
 type checker struct {
 	inPlace bool
-	shared  map[Version]sighting
+	shared  map[Version]sharedVersion
 	private map[Version]bool
 }
 
-type sighting struct {
+type sharedVersion struct {
 	value       reflect.Value
 	fingerprint uint64
 }
 
-func (k *checker) read(v Version, draft Draft) {
-	if _, seen := k.shared[v]; seen || k.private[v] {
+func newChecker(t *Thread) Observer {
+	k := &checker{inPlace: t.memory.traits.WritesInPlace}
+	return Observer{
+		Read: k.read, Copy: k.read, Write: k.write, Return: k.verify,
+		End: func(bool, Conflict) { k.shared, k.private = nil, nil },
+	}
+}
+
+func (k *checker) read(a Access) {
+	if _, seen := k.shared[a.Version]; seen || k.private[a.Version] {
 		return
 	}
 	if k.shared == nil {
-		k.shared = map[Version]sighting{}
+		k.shared = map[Version]sharedVersion{}
 	}
-	value := reflect.ValueOf(draft.Value(v)).Elem()
-	k.shared[v] = sighting{value, fingerprint(value)}
+	value := reflect.ValueOf(a.Value()).Elem()
+	k.shared[a.Version] = sharedVersion{value, fingerprint(value)}
 }
 
-func (k *checker) write(engine Transaction, c *Cell, draft Draft) Version {
-	own := engine.Write(c, watchedDraft{draft, k})
-	if s, viewed := k.shared[own]; viewed && k.inPlace {
+func (k *checker) write(a Access) {
+	if s, viewed := k.shared[a.Version]; viewed && k.inPlace {
 		s.verify() // from here on the body may change it
-		delete(k.shared, own)
+		delete(k.shared, a.Version)
 	}
 	if k.private == nil {
 		k.private = map[Version]bool{}
 	}
-	k.private[own] = true
-	return own
-}
-
-// watchedDraft shows the checker the version that a private one is copied from.
-type watchedDraft struct {
-	Draft
-	checker *checker
-}
-
-func (d watchedDraft) From(current Version) Version {
-	d.checker.read(current, d.Draft)
-	return d.Draft.From(current)
+	k.private[a.Version] = true
 }
 
 func (k *checker) verify() {
@@ -60,9 +55,7 @@ func (k *checker) verify() {
 	}
 }
 
-func (k *checker) reset() { k.shared, k.private = nil, nil }
-
-func (s sighting) verify() {
+func (s sharedVersion) verify() {
 	if fingerprint(s.value) != s.fingerprint {
 		panic(fmt.Sprintf("stm: a shared version of a Var[%s] was changed: "+
 			"by a write through View or Get, or because Clone is missing or leaves a slice or map shared", s.value.Type()))
@@ -76,7 +69,11 @@ var (
 
 func fingerprint(v reflect.Value) uint64 {
 	const maxDepth = 32 // a slice or map can contain itself
-	return digest(v, maxDepth)
+	sum := digest(v, maxDepth)
+	if held, ok := clonable(v); ok && held.Kind() == reflect.Pointer {
+		sum += digest(held.Elem(), maxDepth)
+	}
+	return sum
 }
 
 // digest hashes what v holds by value, through slices and maps.

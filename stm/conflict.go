@@ -1,81 +1,11 @@
 package stm
 
-import "github.com/stmbench7-go/stmbench7/contention"
+import (
+	"cmp"
+	"time"
 
-// A Status is how far an attempt has got.
-type Status uint8
-
-const (
-	// Active means that a rival can still abort the attempt.
-	Active Status = iota
-	// Sealed means that it has passed its point of no return.
-	Sealed
-	// Aborted means that it will never commit.
-	Aborted
-	// Over means that its thread has released everything and begun another attempt.
-	Over
-
-	statusMask = 3
+	"github.com/stmbench7-go/stmbench7/contention"
 )
-
-// An Attempt identifies one attempt of one thread, for its rivals. It is comparable.
-type Attempt struct {
-	thread *Thread
-	number uint64
-}
-
-// Attempt returns the thread's own current attempt.
-func (t *Thread) Attempt() Attempt { return Attempt{t, t.number} }
-
-// AttemptOf returns the latest attempt of the thread with the given ID.
-func (t *Thread) AttemptOf(id int) Attempt {
-	peer := t.memory.threads.list()[id]
-	return Attempt{peer, peer.status.Load(t) &^ statusMask}
-}
-
-// Status returns the attempt's status, as seen by t.
-func (a Attempt) Status(t *Thread) Status {
-	if s := a.thread.status.Load(t) ^ a.number; s <= statusMask {
-		return Status(s)
-	}
-	return Over
-}
-
-// Kill aborts the attempt on behalf of t, if it is still active, without asking
-// the contention manager. The victim notices at its next [Thread.CheckAlive].
-func (a Attempt) Kill(t *Thread) {
-	a.thread.status.CompareAndSwap(t, a.number, a.number|uint64(Aborted))
-}
-
-func (t *Thread) activate() {
-	t.number += statusMask + 1
-	t.status.Store(t, t.number)
-}
-
-// CheckAlive unwinds if a rival has aborted the attempt. An engine calls it at
-// each access while the attempt holds something that a rival could want.
-func (t *Thread) CheckAlive() {
-	if t.killed() || points && t.explored {
-		t.checkAlive()
-	}
-}
-
-func (t *Thread) killed() bool { return t.status.peek()&statusMask == uint64(Aborted) }
-
-// checkAlive is apart so that CheckAlive can be inlined.
-func (t *Thread) checkAlive() {
-	if t.status.Load(t)&statusMask == uint64(Aborted) {
-		t.Abort(CauseKilled)
-	}
-}
-
-// Seal is the attempt's point of no return: from now on rivals cannot abort it.
-// It unwinds if one already has.
-func (t *Thread) Seal() {
-	if !t.status.CompareAndSwap(t, t.number, t.number|uint64(Sealed)) {
-		t.CheckAlive()
-	}
-}
 
 // Contend handles a conflict with victim, which holds something that the attempt
 // needs for as long as held returns true. It obeys the contention manager: it
@@ -83,28 +13,98 @@ func (t *Thread) Seal() {
 // longer active is waited for. With no manager, the attempt gives way.
 //
 // Contend returns when the situation has changed, and the caller then looks at
-// the object again.
+// the object again. It is [Thread.Consult] and then [Thread.Kill], with no cell.
 func (t *Thread) Contend(victim Attempt, cause Cause, held func() bool) {
+	if c := (Conflict{Cause: cause, Rival: victim}); t.Consult(c, held) {
+		t.Kill(c)
+	}
+}
+
+// Consult is [Thread.Contend] with c's rival, but leaves it to the caller to abort
+// the rival. It reports whether the manager has decided on that.
+func (t *Thread) Consult(c Conflict, held func() bool) (abortRival bool) {
+	victim := c.Rival
+	commits := victim.thread.commits.Load() // before held, which shows that victim is not among them
 	status := victim.Status(t)
 	changed := func() bool { return status == Over || !held() || victim.Status(t) != status }
-	if status != Active {
-		t.Await(changed)
+	for waits := 0; !changed(); waits++ {
+		switch d := t.decide(c, status, waits); d.Action {
+		case contention.AbortVictim:
+			return true
+		case contention.Wait:
+			if t.wait(t.jitter(d.Delay), changed) {
+				return false
+			}
+		case contention.AbortAndWait:
+			t.winner = winner{victim, commits, cmp.Or(d.Delay, contention.UntilDone)}
+			t.AbortOn(c)
+		default:
+			t.AbortOn(c)
+		}
+	}
+	return false
+}
+
+func (t *Thread) decide(c Conflict, rival Status, waits int) (d contention.Decision) {
+	t.Poll() // an attempt that is dead itself must not take others with it
+	switch {
+	case rival != Active:
+		d = contention.Decision{Action: contention.Wait, Delay: contention.UntilDone}
+	case t.contender != nil:
+		t.reportOpens()
+		t.beforeManager()
+		d = t.contender.Resolve(c.Rival.thread.contender, waits)
+	}
+	if t.observer.Conflict != nil {
+		t.observer.Conflict(c, d)
+	}
+	return d
+}
+
+// A winner is the attempt that a transaction waits out before it restarts.
+type winner struct {
+	attempt Attempt
+	// commits is its thread's count without it. The status does not show a commit.
+	commits uint64
+	limit   time.Duration
+}
+
+func (w winner) ended(t *Thread) bool {
+	status := w.attempt.Status(t)
+	return status == Aborted || status == Over || w.attempt.thread.commits.Load() != w.commits
+}
+
+// OpenedForRead tells the contention manager that the attempt has read one more object.
+func (t *Thread) OpenedForRead() {
+	if t.countsReads {
+		t.opened(false)
+	}
+}
+
+// OpenedForWrite tells the contention manager that the attempt has written one more object.
+func (t *Thread) OpenedForWrite() {
+	if t.contender != nil {
+		t.opened(true)
+	}
+}
+
+func (t *Thread) opened(write bool) {
+	if t.tally == nil {
+		t.beforeManager()
+		t.contender.Open(write)
 		return
 	}
-	for waits := 0; !changed(); waits++ {
-		if t.contender == nil {
-			t.Abort(cause)
-		}
-		t.Poll() // an attempt that is dead itself must not take others with it
+	t.tx.opens++
+	if t.tx.opens > t.reportedOpens>>4 { // the sixteenth that contention.Tally allows
+		t.reportOpens()
+	}
+}
+
+// reportOpens brings a contention.Tally up to date.
+func (t *Thread) reportOpens() {
+	if opens := t.tx.opens; opens > 0 && t.tally != nil {
+		t.tx.opens, t.reportedOpens = 0, t.reportedOpens+opens
 		t.beforeManager()
-		switch d := t.contender.Resolve(victim.thread.contender, waits); d.Action {
-		case contention.AbortVictim:
-			victim.Kill(t)
-			return
-		case contention.Wait:
-			t.awaitFor(d.Delay, changed)
-		default:
-			t.Abort(cause)
-		}
+		t.tally.Opened(opens)
 	}
 }

@@ -1,30 +1,5 @@
 package stm
 
-// A Cloner is a value that says how it is copied; the method may be on T or *T.
-// Clone must return a value that shares nothing mutable with the original.
-type Cloner[T any] interface {
-	Clone() T
-}
-
-// A Recycler is a Cloner that is large and often written, and so worth copying
-// into the buffers of a version that no transaction can see any more. Any Var of
-// the same type may supply that version.
-//
-// In return, no two versions may share a buffer, and nothing obtained from Get or
-// View may be used once its transaction has ended.
-type Recycler[T any] interface {
-	Cloner[T]
-	// CloneInto is Clone, but may overwrite and keep whatever spare holds.
-	CloneInto(spare T) T
-}
-
-// detach makes *value share nothing mutable with the value it was copied from.
-func detach[T any](value *T) {
-	if c, ok := any(value).(Cloner[T]); ok {
-		*value = c.Clone()
-	}
-}
-
 // A Draft makes the private version for a write. It knows the Var's type, which
 // the engine does not. It is valid only during the Write that received it.
 type Draft interface {
@@ -40,6 +15,7 @@ type Draft interface {
 type kind interface {
 	Draft
 	zero() Version
+	clone(Version) Version
 	isCloner() bool
 }
 
@@ -49,10 +25,12 @@ type blank[T any] struct{}
 func (blank[T]) From(Version) Version { return versionOf(new(T)) }
 func (blank[T]) Value(v Version) any  { return valueOf[T](v) }
 func (blank[T]) zero() Version        { return versionOf(new(T)) }
+func (blank[T]) isCloner() bool       { return isCloner[T]() }
 
-func (blank[T]) isCloner() bool {
-	_, ok := any((*T)(nil)).(Cloner[T])
-	return ok
+func (blank[T]) clone(v Version) Version {
+	own := new(*valueOf[T](v))
+	detach(own)
+	return versionOf(own)
 }
 
 // plain is the Draft of Edit for a T that is not a Cloner.
@@ -65,48 +43,60 @@ func (plain[T]) From(current Version) Version {
 }
 
 // cloned is the Draft of Edit for a Cloner. It is one pointer, so that making an
-// interface of it allocates nothing. With no thread it recycles nothing.
+// interface of it allocates nothing.
 type cloned[T any] struct{ thread *Thread }
 
 func (cloned[T]) Value(v Version) any { return valueOf[T](v) }
 
 func (d cloned[T]) From(current Version) Version {
-	own := new(T)
-	*own = *valueOf[T](current)
-	r, ok := any(own).(Recycler[T])
-	if !ok || d.thread == nil || !d.thread.memory.recycles {
-		detach(own)
-		return versionOf(own)
+	_, recycler := any((*T)(nil)).(Recycler[T])
+	if !recycler || !d.thread.memory.recycles {
+		return blank[T]{}.clone(current)
 	}
-	bin := &d.thread.bin
-	s := bin.shelfFor(d.thread, blank[T]{})
-	if spare, ok := s.take(); ok {
+	own := new(*valueOf[T](current))
+	r, limbo := any(own).(Recycler[T]), &d.thread.limbo
+	list := limbo.listFor(d.thread, blank[T]{})
+	if spare, ok := list.take(); ok {
 		*own = r.CloneInto(*valueOf[T](spare))
 	} else {
 		*own = r.Clone()
 	}
-	bin.made = succession{s, current, versionOf(own)}
+	limbo.made = replacedVersion{list, current, versionOf(own)}
 	return versionOf(own)
 }
 
-// zeros supplies the first versions of zero Vars. When an attempt starts on many
-// Vars of one type in a row, an STM's can share one, since it is never changed.
-// Otherwise dead zeros would lie between all the versions that replace them.
-type zeros struct {
+// firstVersions supplies each Var's first version. Vars can share one if nothing
+// will ever change it. Zero Vars do so when an attempt starts on many of one type in
+// a row, or dead zeros would lie between all the versions that replace them.
+type firstVersions struct {
 	mayShare bool
 	kind     kind
 	run      int
 	last     Version
 }
 
-func (z *zeros) reset(mayShare bool) { *z = zeros{mayShare: mayShare} }
+func (z *firstVersions) reset(mayShare bool) { *z = firstVersions{mayShare: mayShare} }
 
-func (z *zeros) next(k kind) Version {
+// next returns the first version of a Var with the given value from NewVar, if any.
+// Copies of that Var have the same one, so it is cloned wherever it could be
+// written in place or recycled.
+func (z *firstVersions) next(k kind, initial Version) Version {
+	switch {
+	case initial == (Version{}):
+		return z.zero(k)
+	case z.mayShare && !k.isCloner():
+		return initial
+	}
+	return k.clone(initial)
+}
+
+func (z *firstVersions) zero(k kind) Version {
 	const sharedFrom = 16
 	if z.kind != k {
 		z.kind, z.run = k, 0
 	}
-	if z.run++; !z.mayShare || z.run < sharedFrom {
+	z.run++
+	if !z.mayShare || z.run < sharedFrom {
 		return k.zero()
 	}
 	if z.run == sharedFrom {

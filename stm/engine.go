@@ -47,71 +47,13 @@ type Stamper interface {
 	Stamp() uint64
 }
 
-// Traits are what an opened Memory guarantees. Checks hold an engine to them,
-// and report a weakness that they declare as an expected failure.
-type Traits struct {
-	Acquire  Acquire
-	Reads    Visibility
-	Progress Progress
-	// Opaque says that even an attempt that will abort sees a consistent state.
-	// Otherwise only committed transactions do.
-	Opaque bool
-	// InPlace says that the engine only locks: bodies work on the current
-	// versions, Read and Write may be bypassed, and nothing can be rolled back.
-	InPlace bool
-	// StarvationFree says that every transaction commits in the end, however
-	// long it is and whatever the others do.
-	StarvationFree bool
-	// Quadratic says that an attempt's cost grows with the square of its accesses.
-	Quadratic bool
-	// SingleThreaded says that transactions must not overlap.
-	SingleThreaded bool
+// Identify names the descriptor that the engine is about to return from
+// NewTransaction, which must be a pointer. If the thread is given another, then a
+// wrapper stands in front of the engine. No access is then bypassed, so the wrapper
+// sees them all, and x stays the [Validator] unless the wrapper is one.
+func (t *Thread) Identify(x Transaction) {
+	t.identified = x
+	if v, ok := x.(Validator); ok {
+		t.validator = v
+	}
 }
-
-// Acquire is when a writer takes ownership of an object.
-type Acquire string
-
-// The acquire times. The lock baselines acquire UpFront, before the body.
-const (
-	Eager   Acquire = "eager"
-	Lazy    Acquire = "lazy"
-	UpFront Acquire = "up-front"
-)
-
-// Visibility is whether a writer can see an object's readers.
-type Visibility string
-
-// The two kinds of read.
-const (
-	Visible   Visibility = "visible"
-	Invisible Visibility = "invisible"
-)
-
-// Progress is whether a stalled transaction can hold up the others.
-type Progress string
-
-// The progress guarantees.
-const (
-	Blocking        Progress = "blocking"
-	ObstructionFree Progress = "obstruction-free"
-)
-
-// A Cause is why an attempt was aborted. Engines may add their own.
-type Cause string
-
-const (
-	// CauseReadWrite is giving way in a conflict between a reader and a writer.
-	CauseReadWrite Cause = "read-write"
-	// CauseWriteWrite is giving way in a conflict between two writers.
-	CauseWriteWrite Cause = "write-write"
-	// CauseStale is meeting a version newer than a snapshot that cannot move.
-	CauseStale Cause = "stale"
-	// CauseValidation is finding that something read has changed since.
-	CauseValidation Cause = "validation"
-	// CauseKilled is being aborted by a rival.
-	CauseKilled Cause = "killed"
-	// CauseZombie is an error, a panic or an overlong run on an inconsistent state.
-	CauseZombie Cause = "zombie"
-	// CauseConflict is any conflict that an adapted STM reports.
-	CauseConflict Cause = "conflict"
-)

@@ -5,11 +5,6 @@ import (
 	"time"
 )
 
-var epoch = time.Now()
-
-// now reads the monotonic clock alone, at half the price of time.Now.
-func now() time.Duration { return time.Since(epoch) }
-
 // run is the retry loop that every engine shares. Nothing here may let body
 // escape, or each call would allocate its closure.
 func (m *Memory) run(ctx context.Context, body func(*Tx) error, readOnly bool, opts []TxOption) error {
@@ -32,14 +27,19 @@ func (m *Memory) run(ctx context.Context, body func(*Tx) error, readOnly bool, o
 		return err
 	}
 
+	if m.suspects.Load() > 0 && m.nested() {
+		panic(nestedTransaction)
+	}
+
 	t := m.threads.take(m)
 	defer t.leave()
 	t.ctx, t.readOnly, t.locks, t.aborts, t.budget = ctx, readOnly, locks, 0, firstBudget
+	t.stall = stall{}
 
-	timed := report != &unseen && !m.traits.InPlace
+	timed := report != &unseen && !m.traits.NoRollback
 	var began time.Duration
 	if timed {
-		began = now()
+		began = t.now()
 	}
 	for {
 		report.Attempts++
@@ -47,25 +47,26 @@ func (m *Memory) run(ctx context.Context, body func(*Tx) error, readOnly bool, o
 		switch {
 		case t.failure != nil:
 			return t.failure
-		case t.cause == "" && err != nil:
+		case t.lost.Cause == "" && err != nil:
 			return err
-		case t.cause == "":
+		case t.lost.Cause == "":
 			report.Order = t.committed()
 			return nil
 		}
 		report.Aborts++
-		ended := now()
+		ended := t.now()
 		err = t.backOff(t.aborted())
+		t.stall.noteAbort(t.aborts, ended)
 		if timed {
 			report.Wasted += ended - began
-			began = now()
+			began = t.now()
 			report.Paused += began - ended
 		}
 		if err != nil {
 			return err
 		}
 		// An adapted STM may have begun its next attempt already.
-		if _, adapted := t.engine.(foreign); m.recycles && !adapted {
+		if m.recycles && t.foreign == nil {
 			t.since.Store(m.threads.epoch.Load())
 		}
 	}
@@ -88,39 +89,47 @@ func (t *Thread) attempt(body func(*Tx) error) error {
 	if t.doomed() {
 		return nil
 	}
-	if t.checker != nil {
-		t.checker.verify()
+	if t.observer.Return != nil {
+		t.observer.Return()
 	}
 	if err != nil {
 		return err
 	}
-	if !t.memory.traits.InPlace {
+	if !t.memory.traits.NoRollback {
 		t.checkContext()
 	}
+	t.enter(PhaseCommit)
 	t.engine.Commit()
 	committed = true
 	return nil
 }
 
 func (t *Thread) begin() {
-	t.cause, t.failure, t.wrote, t.spent = "", nil, false, 0
-	if t.checker != nil {
+	m := t.memory
+	t.wrote, t.spent, t.reportedOpens = false, 0, 0
+	if t.stall.suspect {
+		m.suspects.Inc()
+	}
+	if m.checks {
 		t.tx = new(Tx) // so that a Tx kept too long is never valid again
 	}
 	t.tx.open(t)
-	inPlace := t.memory.traits.InPlace
-	t.zeros.reset(!inPlace && t.checker == nil)
+	t.firstVersions.reset(!m.traits.WritesInPlace && !m.checks)
+	t.enter(PhaseBody)
+	if t.observer.Begin != nil {
+		t.observer.Begin(t.readOnly)
+	}
 	if t.contender != nil {
 		t.beforeManager()
 		t.contender.Start(t.aborts > 0)
 	}
-	if !inPlace {
+	if !m.traits.NoRollback {
 		t.activate()
 	}
 	t.engine.Begin(t.readOnly)
-	if inPlace {
+	if m.traits.NoRollback {
 		// Begin may have blocked for a long time, behind a body that then failed.
-		if t.memory.broken.Load() {
+		if m.broken.Load() {
 			t.Fail(ErrBroken)
 		}
 		t.checkContext()
@@ -130,19 +139,23 @@ func (t *Thread) begin() {
 func (t *Thread) end(committed bool) {
 	t.tx.shut()
 	t.tx.thread = nil
-	if t.checker != nil {
-		t.checker.reset()
+	if t.stall.suspect {
+		t.memory.suspects.Dec()
 	}
 	if !committed {
 		t.rollBack()
 	}
-	if t.bin.shelves != nil {
-		t.bin.close(t.memory, committed)
+	if t.limbo.held != nil {
+		t.limbo.close(t.memory, committed)
+	}
+	if t.observer.End != nil {
+		t.observer.End(committed, t.lost)
 	}
 }
 
 func (t *Thread) rollBack() {
-	if !t.memory.traits.InPlace {
+	t.enter(PhaseRollback)
+	if !t.memory.traits.NoRollback {
 		t.status.Store(t, t.number|uint64(Aborted))
 	} else if t.wrote {
 		t.memory.broken.Store(true) // before the locks go, so that the next holder sees it
@@ -174,20 +187,26 @@ func (t *Thread) aborted() time.Duration {
 	if t.abortsByCause == nil {
 		t.abortsByCause = map[Cause]uint64{}
 	}
-	t.abortsByCause[t.cause]++
+	t.abortsByCause[t.lost.Cause]++
 	t.abortsMu.Unlock()
+	t.lost = Conflict{}
 	if t.contender == nil {
 		return 0
 	}
+	t.reportOpens()
 	t.beforeManager()
 	return t.contender.Abort()
 }
 
 // leave ends the transaction, however it ended, and returns the thread.
 func (t *Thread) leave() {
-	if f, ok := t.engine.(foreign); ok {
-		f.finish()
+	if t.foreign != nil {
+		t.foreign.finish()
 	}
-	t.ctx, t.failure = nil, nil
+	t.enter(betweenTransactions)
+	if t.doomed() {
+		t.failure, t.lost, t.winner = nil, Conflict{}, winner{}
+	}
+	t.ctx = nil
 	t.memory.threads.give(t)
 }

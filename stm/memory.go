@@ -3,6 +3,7 @@ package stm
 import (
 	"context"
 	"errors"
+	"math/bits"
 	"time"
 
 	"go.uber.org/atomic"
@@ -10,23 +11,40 @@ import (
 	"github.com/stmbench7-go/stmbench7/contention"
 )
 
-// ErrBroken is returned by an in-place Memory once a body has failed after a
+// ErrBroken is returned by a Memory with [Traits.NoRollback] once a body has failed after a
 // write, since that write cannot be undone.
 var ErrBroken = errors.New("stm: memory is unusable: a transaction failed after writing in place")
 
 // A Memory runs transactions on one engine. Any number of goroutines may share it.
 type Memory struct {
-	id        uint32
+	id        memoryID
 	settings  Settings
 	traits    Traits
 	checks    bool
 	recycles  bool
 	engine    Engine
 	manager   contention.Manager // nil if none applies
-	scheduler Scheduler          // nil outside the explorer
+	observers []func(*Thread) Observer
+	threadID  func() int // nil unless WithThreadIDs
 	broken    atomic.Bool
-	threads   threads
+	// suspects is above zero while each new transaction must show that it is not nested.
+	suspects atomic.Int32
+	threads  threads
 }
+
+// A memoryID is a Memory's number with its bits reversed and the lowest set. A cell
+// mixes it with its own address, whose low bits are clear. So what an unused cell
+// gives is even, and what a copied one gives differs where no number has bits.
+type memoryID uint32
+
+// noMemory is the owner of no cell, used or not.
+const noMemory memoryID = 2
+
+var memoriesOpened atomic.Uint32
+
+func newMemoryID() memoryID { return memoryID(bits.Reverse32(memoriesOpened.Inc()) | 1) }
+
+func (id memoryID) issued() bool { return bits.Reverse32(uint32(id&^1)) <= memoriesOpened.Load() }
 
 // Settings returns the options in force.
 func (m *Memory) Settings() Settings { return m.settings }
@@ -38,9 +56,12 @@ func (m *Memory) Traits() Traits { return m.traits }
 //
 // An error from body rolls the transaction back and is returned. A panic or
 // runtime.Goexit rolls it back and carries on. When ctx ends, so does the
-// transaction, promptly and with ctx's error. An in-place engine can do none of
+// transaction, promptly and with ctx's error. A lock baseline can do none of
 // that: it looks at ctx only before body starts, and a failure after a write
 // leaves it at [ErrBroken].
+//
+// A transaction must not begin inside another's body on the same Memory. One that
+// does is not part of the outer one, and panics rather than hang or repeat for ever.
 func (m *Memory) Atomically(ctx context.Context, body func(*Tx) error, opts ...TxOption) error {
 	return m.run(ctx, body, false, opts)
 }

@@ -10,7 +10,7 @@ import (
 // outside the engines, so it serves them all alike.
 //
 // A transaction announces the Memory's epoch in Thread.since before it reads
-// anything. An attempt that has ended advances the epoch, and shelves under the
+// anything. An attempt that has ended advances the epoch, and puts in limbo under the
 // new number the versions that it made dead: those it replaced if it committed,
 // and its own if not. Once every running transaction has announced that number or
 // a later one, all began after the versions died, and none can see them.
@@ -18,111 +18,117 @@ import (
 // Only the buffers are reused. The Version itself is new each time, so engines
 // can still compare versions.
 
-// shelfSlack is how many more versions a shelf holds than one attempt has ever
+// limboSlack is how many more versions a list holds than one attempt has ever
 // needed. It bounds what piles up while a long transaction holds the epoch back.
-const shelfSlack = 4
+const limboSlack = 4
 
-// A bin is one thread's dead versions.
-type bin struct {
-	// stock is weak, so that the collector empties the bin of a thread at rest.
-	stock weak.Pointer[[]*shelf]
+// A limbo is one thread's dead versions.
+type limbo struct {
+	// kept is weak, so that the collector empties the limbo of a thread at rest.
+	kept weak.Pointer[limboLists]
 
 	// These belong to the current attempt.
-	shelves   *[]*shelf
-	made      succession // the latest copy, until it is confirmed
-	confirmed []succession
+	held *limboLists
+	made replacedVersion // the latest copy, until it is confirmed
 }
 
-// A succession is a private version and the one that it is to replace.
-type succession struct {
-	shelf    *shelf
+type limboLists struct {
+	byKind    []*limboList
+	confirmed []replacedVersion // by the current attempt
+}
+
+// A replacedVersion is a version and the private one that is to replace it.
+type replacedVersion struct {
+	list     *limboList
 	old, own Version
 }
 
-// A shelf holds the dead versions of one type.
-type shelf struct {
+// A limboList holds the dead versions of one type.
+type limboList struct {
 	kind    kind
-	free    []Version // newest last, as the most likely to be in the cache
-	waiting []retiree // oldest first
-	taken   int       // by the current attempt
+	free    []Version     // newest last, as the most likely to be in the cache
+	waiting []deadVersion // oldest first
+	taken   int           // by the current attempt
 	room    int
 }
 
-type retiree struct {
+type deadVersion struct {
 	version Version
 	epoch   uint64
 }
 
-func (b *bin) shelfFor(t *Thread, k kind) *shelf {
-	if b.shelves == nil {
-		b.open(t)
+func (l *limbo) listFor(t *Thread, k kind) *limboList {
+	if l.held == nil {
+		l.open(t)
 	}
-	for _, s := range *b.shelves {
-		if s.kind == k {
-			return s
+	for _, list := range l.held.byKind {
+		if list.kind == k {
+			return list
 		}
 	}
-	s := &shelf{kind: k}
-	*b.shelves = append(*b.shelves, s)
-	return s
+	list := &limboList{kind: k}
+	l.held.byKind = append(l.held.byKind, list)
+	return list
 }
 
 // open frees whatever has waited long enough.
-func (b *bin) open(t *Thread) {
-	if b.shelves = b.stock.Value(); b.shelves == nil {
-		b.shelves = new([]*shelf)
-		b.stock = weak.Make(b.shelves)
+func (l *limbo) open(t *Thread) {
+	l.held = l.kept.Value()
+	if l.held == nil {
+		l.held = new(limboLists)
+		l.kept = weak.Make(l.held)
 		return
 	}
-	oldest := uint64(math.MaxUint64)
-	for _, peer := range t.memory.threads.list() {
-		if since := peer.since.Load(); since != idle {
+	oldest, active := uint64(math.MaxUint64), t.ActiveIDs()
+	all := t.memory.threads.list()
+	for _, id := range active {
+		if since := all[id].since.Load(); since != idle {
 			oldest = min(oldest, since)
 		}
 	}
-	for _, s := range *b.shelves {
+	for _, list := range l.held.byKind {
 		n := 0
-		for ; n < len(s.waiting) && s.waiting[n].epoch <= oldest; n++ {
-			s.free = append(s.free, s.waiting[n].version)
+		for ; n < len(list.waiting) && list.waiting[n].epoch <= oldest; n++ {
+			list.free = append(list.free, list.waiting[n].version)
 		}
-		s.waiting, s.taken = slices.Delete(s.waiting, 0, n), 0
+		list.waiting, list.taken = slices.Delete(list.waiting, 0, n), 0
 	}
 }
 
-func (s *shelf) take() (spare Version, ok bool) {
-	s.taken++
-	s.room = max(s.room, s.taken+shelfSlack)
-	last := len(s.free) - 1
+func (l *limboList) take() (spare Version, ok bool) {
+	l.taken++
+	l.room = max(l.room, l.taken+limboSlack)
+	last := len(l.free) - 1
 	if last < 0 {
 		return Version{}, false
 	}
-	spare, s.free[last], s.free = s.free[last], Version{}, s.free[:last]
+	spare, l.free[last], l.free = l.free[last], Version{}, l.free[:last]
 	return spare, true
 }
 
 // confirm notes what a Write returned. An engine may make copies that it drops.
-func (b *bin) confirm(own Version) {
-	if b.made.own == own {
-		b.confirmed = append(b.confirmed, b.made)
-		b.made = succession{}
+func (l *limbo) confirm(own Version) {
+	if l.held != nil && l.made.own == own {
+		l.held.confirmed = append(l.held.confirmed, l.made)
+		l.made = replacedVersion{}
 	}
 }
 
-// close shelves the versions that an attempt has made dead.
-func (b *bin) close(m *Memory, committed bool) {
-	epoch := m.threads.epoch.Add(1)
-	for _, c := range b.confirmed {
-		dead := c.own
+// close puts in limbo the versions that an attempt has made dead.
+func (l *limbo) close(m *Memory, committed bool) {
+	epoch, held := m.threads.epoch.Add(1), l.held
+	for _, r := range held.confirmed {
+		dead := r.own
 		if committed {
-			dead = c.old
+			dead = r.old
 		}
-		if s := c.shelf; len(s.free)+len(s.waiting) < s.room {
-			s.waiting = append(s.waiting, retiree{dead, epoch})
+		if list := r.list; len(list.free)+len(list.waiting) < list.room {
+			list.waiting = append(list.waiting, deadVersion{dead, epoch})
 		}
 	}
-	clear(b.confirmed)
-	b.shelves, b.made, b.confirmed = nil, succession{}, b.confirmed[:0]
-	if cap(b.confirmed) > 1<<12 {
-		b.confirmed = nil
+	clear(held.confirmed)
+	l.held, l.made, held.confirmed = nil, replacedVersion{}, held.confirmed[:0]
+	if cap(held.confirmed) > 1<<12 {
+		held.confirmed = nil
 	}
 }

@@ -3,6 +3,7 @@ package stm
 import (
 	"context"
 	"sync"
+	"time"
 
 	"go.uber.org/atomic"
 
@@ -18,40 +19,52 @@ import (
 type Thread struct {
 	// These two come first, for alignment on 32-bit machines.
 	commits atomic.Uint64
-	// since is idle, or the epoch at which the borrower's attempt began.
+	// since is idle, retired, or the epoch at which the borrower's attempt began.
 	since atomic.Uint64
 
 	// Fixed at creation.
-	explored       bool
-	countsReads    bool
-	bypassesWrites bool
-	id             int
-	memory         *Memory
-	scheduler      Scheduler
-	engine         Transaction
-	contender      contention.Contender // nil if no manager applies
-	checker        *checker             // nil unless WithChecks
+	stepped          bool // the observer has a Step
+	observesAccesses bool // it needs every access to take the slow path
+	countsReads      bool // the manager hears of reads
+	bypassesWrites   bool
+	wrapped          bool // engine is not the descriptor that was identified
+	id               int
+	memory           *Memory
+	engine           Transaction
+	contender        contention.Contender // nil if no manager applies
+	tally            contention.Tally     // the contender, if it counts reads in that way
+	identified       Transaction
+	validator        Validator // nil only if the engine is opaque
+	foreign          foreign   // nil unless the engine is an adapter
 
 	// Owned by the borrower.
-	tx       *Tx
-	ctx      context.Context
-	locks    lockRequest
-	readOnly bool
-	aborts   int    // of this transaction
-	budget   uint64 // accesses allowed before a zombie is suspected
-	spent    uint64 // accesses of this attempt, roughly
-	number   uint64 // of this attempt, shifted as in status
-	wrote    bool
-	cause    Cause // why the attempt must restart, once it must
-	failure  error // why the transaction must end, once it must
-	nextHash uint32
-	zeros    zeros
-	bin      bin
-	stepwise stepwiseBypass // used only under a Scheduler
+	tx            *Tx
+	ctx           context.Context
+	locks         lockRequest
+	readOnly      bool
+	wrote         bool
+	transactions  uint32 // those that the thread has run, roughly
+	aborts        int    // of this transaction
+	budget        uint64 // accesses allowed before a zombie is suspected
+	spent         uint64 // accesses of this attempt, roughly
+	number        uint64 // of this attempt, shifted as in status
+	reportedOpens int
+	lost          Conflict // why the attempt must restart, once it must
+	failure       error    // why the transaction must end, once it must
+	winner        winner
+	nextHash      uint32
+	firstVersions firstVersions
+	limbo         limbo
+	stall         stall
+	phase         Phase // kept only if the observer asks
+	phaseBegan    time.Duration
 
 	// status is number|Status. The thread writes it, and rivals abort it by
-	// compare-and-swap.
-	status Word
+	// compare-and-swap. They leave killedBy first, if an observer will ask.
+	status   Word
+	killedBy atomic.Pointer[kill]
+
+	observer Observer // fixed at creation
 
 	abortsMu      sync.Mutex
 	abortsByCause map[Cause]uint64
@@ -60,25 +73,35 @@ type Thread struct {
 }
 
 func newThread(m *Memory, id int) *Thread {
-	t := &Thread{
-		id: id, memory: m, scheduler: m.scheduler, explored: m.scheduler != nil,
-		tx: &new(paddedTx).Tx, nextHash: uint32(id) * 0x9E3779B1,
+	t := &Thread{id: id, memory: m, tx: &new(paddedTx).Tx, nextHash: uint32(id) * 0x9E3779B1}
+	t.since.Store(retired)
+	o := &t.observer
+	for _, observe := range m.observers {
+		o.add(observe(t))
 	}
+	t.stepped = o.Step != nil
+	t.observesAccesses = t.stepped || o.Read != nil || o.Write != nil || o.Copy != nil
 	if m.manager != nil {
 		t.contender = m.manager.NewContender()
 		t.countsReads = !m.settings.Manager.IgnoresReads
 	}
-	if m.checks {
-		t.checker = &checker{inPlace: m.traits.InPlace}
+	if t.countsReads {
+		t.tally, _ = t.contender.(contention.Tally)
 	}
 	t.engine = m.engine.NewTransaction(t)
+	if t.identified != nil && t.identified != t.engine {
+		t.wrapped, t.bypassesWrites = true, false
+	}
+	if v, ok := t.engine.(Validator); ok {
+		t.validator = v
+	}
 	return t
 }
 
-// paddedTx keeps two threads' fuel, written at every access, off one cache line.
+// paddedTx keeps two threads' counters, written at every access, off one cache line.
 type paddedTx struct {
 	Tx
-	_ [80]byte
+	_ [64]byte
 }
 
 // ID numbers the threads of a Memory from 0. There are about as many as there
@@ -107,11 +130,15 @@ type unwind struct{}
 func (unwind) Error() string { return "stm: the attempt has ended; do not recover this panic" }
 
 // Abort unwinds the attempt, and the transaction restarts.
-func (t *Thread) Abort(cause Cause) {
-	if cause == "" {
-		cause = CauseConflict
+func (t *Thread) Abort(cause Cause) { t.AbortOn(Conflict{Cause: cause}) }
+
+// AbortOn is Abort for an engine that knows the cell or the rival, which an
+// [Observer] then hears of.
+func (t *Thread) AbortOn(c Conflict) {
+	if c.Cause == "" {
+		c.Cause = CauseConflict
 	}
-	t.cause = cause
+	t.lost = c
 	t.tx.shut()
 	panic(unwind{})
 }
@@ -123,7 +150,7 @@ func (t *Thread) Fail(err error) {
 	panic(unwind{})
 }
 
-func (t *Thread) doomed() bool { return t.cause != "" || t.failure != nil }
+func (t *Thread) doomed() bool { return t.lost.Cause != "" || t.failure != nil }
 
 // Poll unwinds if the context has ended or a rival has aborted the attempt. It
 // is called every few accesses and in every wait; an engine need only call it in
@@ -139,23 +166,4 @@ func (t *Thread) checkContext() {
 	if err := t.ctx.Err(); err != nil {
 		t.Fail(err)
 	}
-}
-
-// OpenedForRead tells the contention manager that the attempt has read one more object.
-func (t *Thread) OpenedForRead() {
-	if t.countsReads {
-		t.opened(false)
-	}
-}
-
-// OpenedForWrite tells the contention manager that the attempt has written one more object.
-func (t *Thread) OpenedForWrite() {
-	if t.contender != nil {
-		t.opened(true)
-	}
-}
-
-func (t *Thread) opened(write bool) {
-	t.beforeManager()
-	t.contender.Open(write)
 }

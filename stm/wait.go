@@ -3,6 +3,7 @@ package stm
 import (
 	"math/rand/v2"
 	"runtime"
+	"sync"
 	"time"
 
 	"github.com/stmbench7-go/stmbench7/contention"
@@ -11,63 +12,158 @@ import (
 // longestNap bounds how late a parked thread sees the end of its wait.
 const longestNap = time.Millisecond
 
-// Await waits, by the Memory's wait policy, until done returns true. It unwinds
-// if the context ends or a rival aborts the attempt first.
-func (t *Thread) Await(done func() bool) {
-	for round := 0; !done(); round++ {
-		t.Poll()
-		t.pause(round, contention.UntilDone)
+var clockOrigin = time.Now()
+
+// now reads the observer's clock, or the monotonic clock alone, at half the price of time.Now.
+func (t *Thread) now() time.Duration {
+	if t.observer.Now != nil {
+		return t.observer.Now()
 	}
+	return time.Since(clockOrigin)
 }
 
-// awaitFor is Await with a limit. It pauses at least once.
-func (t *Thread) awaitFor(limit time.Duration, done func() bool) {
-	if limit == contention.UntilDone {
-		t.Await(done)
-		return
+// jitter returns a random time between half of limit and all of it. Without
+// that, two rivals could stay in step for ever.
+func (t *Thread) jitter(limit time.Duration) time.Duration {
+	if limit <= 0 || limit == contention.UntilDone {
+		return limit
 	}
-	t.pauseFor(limit, func() bool {
+	random := t.observer.Random
+	if random == nil {
+		random = rand.Int64N
+	}
+	return limit - time.Duration(random(int64(limit/2+1)))
+}
+
+// Await waits, by the Memory's wait policy, until done returns true. It unwinds
+// if the context ends or a rival aborts the attempt first.
+func (t *Thread) Await(done func() bool) { t.AwaitFor(contention.UntilDone, done) }
+
+// AwaitFor is [Thread.Await] with a time limit, and reports whether done returned true.
+func (t *Thread) AwaitFor(limit time.Duration, done func() bool) bool {
+	if done() {
+		return true
+	}
+	t.Poll()
+	return t.wait(limit, done) || done()
+}
+
+// wait is pauseUntil inside an attempt.
+func (t *Thread) wait(limit time.Duration, done func() bool) bool {
+	before := t.enter(PhaseWait)
+	ok := t.pauseUntil(limit, func() bool {
+		if done() {
+			return true
+		}
 		t.Poll()
-		return done()
+		return false
 	})
+	t.enter(before)
+	return ok
 }
 
 // backOff waits before a restart, and returns the context's error if it ends.
 // Even with no delay it pauses once, so that a rival without a core gets one.
 func (t *Thread) backOff(delay time.Duration) error {
-	if t.memory.settings.Wait != "" || t.explored {
-		t.pauseFor(delay, func() bool { return t.ctx.Err() != nil })
+	t.enter(PhaseBackoff)
+	w := t.winner
+	t.winner = winner{}
+	cancelled := func() bool { return t.ctx.Err() != nil }
+	if t.memory.settings.Wait != "" || t.observer.Pause != nil {
+		t.pauseUntil(t.jitter(delay), cancelled)
+	}
+	if w != (winner{}) && !w.ended(t) {
+		t.pauseUntil(t.jitter(w.limit), func() bool { return cancelled() || w.ended(t) })
 	}
 	return t.ctx.Err()
 }
 
-// pauseFor pauses until done, for a random time between half of limit and all
-// of it. Without that jitter, two rivals could stay in step for ever.
-func (t *Thread) pauseFor(limit time.Duration, done func() bool) {
-	if limit <= 0 || t.explored {
+// pauseUntil pauses at least once, and reports whether done returned true within limit.
+func (t *Thread) pauseUntil(limit time.Duration, done func() bool) bool {
+	if limit <= 0 {
 		t.pause(0, 0)
-		return
+		return false
 	}
-	limit -= rand.N(limit/2 + 1)
-	for round, start, left := 0, now(), limit; left > 0; round, left = round+1, limit-(now()-start) {
-		if t.pause(round, left); done() {
-			return
+	timed := limit != contention.UntilDone
+	var began time.Duration
+	if timed {
+		began = t.now()
+	}
+	for round, left := 0, limit; ; round++ {
+		expired := t.pause(round, left)
+		if timed {
+			left = limit - (t.now() - began)
+			if expired || left <= 0 {
+				return false
+			}
+		}
+		if done() {
+			return true
 		}
 	}
 }
 
 // pause gives up the processor once, as far as the policy does at all. round
 // counts the earlier pauses of this wait, and left is the time that it has left.
-func (t *Thread) pause(round int, left time.Duration) {
-	if t.explored {
-		t.scheduler.Pause(left != contention.UntilDone)
-		return
+func (t *Thread) pause(round int, left time.Duration) (expired bool) {
+	if t.observer.Pause != nil {
+		return t.observer.Pause(left)
 	}
+	t.noteStall()
 	switch t.memory.settings.Wait {
 	case contention.Spin:
 	case contention.Park:
 		time.Sleep(max(min(time.Microsecond<<min(round, 10), longestNap, left), time.Microsecond))
 	default:
 		runtime.Gosched()
+	}
+	return false
+}
+
+// LockMutex takes mu, blocking the goroutine whatever the wait policy is. It is how an engine
+// blocks where an [Observer] can see it. It cannot be cancelled, but it panics rather
+// than wait for ever inside the body of the transaction that holds mu.
+func (t *Thread) LockMutex(mu *sync.RWMutex, exclusive bool) {
+	if t.observer.Lock != nil {
+		before := t.enter(PhaseWait) // the observer may be the one that waits
+		t.observer.Lock(mu, exclusive)
+		t.enter(before)
+	}
+	if !tryLock(mu, exclusive) {
+		t.block(mu, exclusive)
+	}
+}
+
+func tryLock(mu *sync.RWMutex, exclusive bool) bool {
+	if exclusive {
+		return mu.TryLock()
+	}
+	return mu.TryRLock()
+}
+
+func (t *Thread) block(mu *sync.RWMutex, exclusive bool) {
+	before := t.enter(PhaseWait)
+	switch {
+	case t.memory.nestedHere():
+		for round := 0; !tryLock(mu, exclusive); round++ {
+			t.pause(round, contention.UntilDone)
+		}
+	case exclusive:
+		mu.Lock()
+	default:
+		mu.RLock()
+	}
+	t.enter(before)
+}
+
+// UnlockMutex undoes [Thread.LockMutex].
+func (t *Thread) UnlockMutex(mu *sync.RWMutex, exclusive bool) {
+	if exclusive {
+		mu.Unlock()
+	} else {
+		mu.RUnlock()
+	}
+	if t.observer.Unlock != nil {
+		t.observer.Unlock(mu, exclusive)
 	}
 }

@@ -13,8 +13,16 @@ type Word struct {
 
 // Load returns the word.
 func (w *Word) Load(t *Thread) uint64 {
-	if points && t.explored {
+	if points && t.stepped {
 		t.beforeLoad(w)
+	}
+	return atomic.LoadUint64(&w.v)
+}
+
+// load is Word.Load for an access, whose path knows whether it is stepped.
+func (tx *Tx) load(stepped bool, w *Word) uint64 {
+	if stepped {
+		tx.thread.beforeLoad(w)
 	}
 	return atomic.LoadUint64(&w.v)
 }

@@ -14,7 +14,7 @@ func (t *Thread) runBody(body func(*Tx) error) error {
 	}
 	succeeded := false
 	defer func() {
-		if !succeeded && !t.doomed() && !t.engine.(Validator).Validate() {
+		if !succeeded && !t.doomed() && !t.valid() {
 			t.Abort(CauseZombie) // supersedes a panic in flight
 		}
 	}()
@@ -26,7 +26,8 @@ func (t *Thread) runBody(body func(*Tx) error) error {
 // spend charges accesses to the attempt. The budget doubles each time it runs
 // out, so a sound attempt of any size finishes, at a cost linear in that size.
 func (t *Thread) spend(accesses uint64) {
-	if t.spent += accesses; t.spent < t.budget || t.memory.traits.Opaque {
+	t.spent += accesses
+	if t.spent < t.budget || t.memory.traits.Opaque {
 		return
 	}
 	t.budget *= 2
@@ -36,8 +37,13 @@ func (t *Thread) spend(accesses uint64) {
 }
 
 func (t *Thread) provablySound() bool {
-	if f, ok := t.engine.(foreign); ok {
-		return f.undisturbed() // its Validate would end the attempt
+	if t.foreign != nil {
+		return t.foreign.undisturbed() // its Validate would end the attempt
 	}
-	return t.engine.(Validator).Validate()
+	return t.valid()
+}
+
+func (t *Thread) valid() (valid bool) {
+	t.Validating(func() { valid = t.validator.Validate() })
+	return valid
 }

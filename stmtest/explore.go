@@ -86,7 +86,7 @@ func Explore(ctx context.Context, engine stm.Definition, program Program, search
 	if err != nil {
 		return e, err
 	}
-	if traits := mem.Traits(); traits.InPlace || traits.SingleThreaded {
+	if traits := mem.Traits(); traits.NoRollback || traits.SingleThreaded {
 		e.Verdict, e.Detail = Skipped, "the engine runs a body under its locks, so there are no steps to interleave"
 		return e, nil
 	}

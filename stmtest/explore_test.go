@@ -95,7 +95,22 @@ func exhausts(t *testing.T, name string, d stm.Definition, option stm.Option) {
 	})
 }
 
-// This is a slice of the test above that also has every manager, each with its
+// These programs go wrong if the inlined read or write leaves out one of its conditions.
+func TestExploreCoversTheInlinedAccesses(t *testing.T) {
+	for _, engine := range []string{"tl2", "swisstm", "norec", "rstm-eager-invisible"} {
+		d := engineNamed(t, engine)
+		var opts []stm.Option
+		if d.DefaultManager != "" {
+			opts = append(opts, stm.WithManager("aggressive"))
+		}
+		for _, program := range []string{"wx wy | rx ry", "wx wx rx | wx wx", "rz wx rx | wx"} {
+			e := explored(t, d, scriptOf(t, program), stmtest.Search{Preemptions: 1}, opts...)
+			assert.Equal(t, stmtest.Pass, e.Verdict, e)
+		}
+	}
+}
+
+// This is a slice of TestExploreExhaustsEveryEngine that also has every manager, each with its
 // own way to be unfair or to livelock.
 func TestExploreFindsNothingInTheEngines(t *testing.T) {
 	managers, turn := contention.Managers(), 0
@@ -214,7 +229,9 @@ func TestExploreRefusesNonsense(t *testing.T) {
 
 func TestADamagedTokenIsRefused(t *testing.T) {
 	d := engineNamed(t, "faulty-ignored-lock")
-	token := explored(t, d, scriptOf(t, "rx wy | ry wx"), stmtest.Search{}, stm.WithManager("greedy"), stm.WithStamps()).Schedule
+	e := explored(t, d, scriptOf(t, "rx wy | ry wx"), stmtest.Search{}, stm.WithManager("backoff:max-wait=2ms"), stm.WithStamps())
+	requireReplays(t, d, stmtest.Program{}, e)
+	token := e.Schedule
 	for i := range token {
 		for _, damaged := range []string{token[:i], token[:i] + token[i+1:], token[:i] + string(token[i]^1) + token[i+1:]} {
 			_, err := stmtest.ParseSchedule(damaged)

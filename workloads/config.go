@@ -95,6 +95,16 @@ type Config struct {
 	OnProgress func(phase Phase, done float64) `json:"-"`
 }
 
+// EngineOptions returns the engine's options as one value.
+func (c Config) EngineOptions() stm.EngineOptions {
+	return stm.EngineOptions{Manager: c.CM, Wait: c.Wait, Validation: c.Validation}
+}
+
+// SetEngineOptions sets all of the engine's options.
+func (c *Config) SetEngineOptions(o stm.EngineOptions) {
+	c.CM, c.Wait, c.Validation = o.Manager, o.Wait, o.Validation
+}
+
 // Converge says when a run has reached a steady state: when the coefficient of
 // variation of the throughput of Window iterations in a row is under Target.
 // The iteration after them is reported. Zero fields take their defaults.

@@ -136,7 +136,7 @@ func (r *runner) runInterval(ctx context.Context, p plan) (measurement, *fault) 
 // no lock that a worker holds and has no part in stopping them on time.
 func (r *runner) await(lost context.Context, iv *interval, p plan, line *timeline, heart *heartbeat) {
 	// A body that holds its locks cannot be cancelled, and runs to its end however long that takes.
-	canHang := p.duration > 0 && !r.mem.Traits().InPlace
+	canHang := p.duration > 0 && !r.mem.Traits().NoRollback
 	var giveUp, progress <-chan time.Time
 	if r.config.OnProgress != nil {
 		progress = time.Tick(progressEvery)

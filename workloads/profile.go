@@ -63,7 +63,7 @@ func Profile(ctx context.Context, c Config) ([]OperationProfile, error) {
 	)
 	counting := c
 	counting.Engine = &stm.Definition{Name: "counter", New: func(stm.Settings) stm.Engine { return &counter }}
-	counting.CM, counting.Wait, counting.Validation = "", "", ""
+	counting.SetEngineOptions(stm.EngineOptions{})
 	for _, pass := range []profilePass{
 		{counting, func() {}, func(p *OperationProfile) {
 			p.Samples++
@@ -129,9 +129,8 @@ func (pass profilePass) run(ctx context.Context, profiles []OperationProfile) er
 }
 
 // An objectCounter is an engine for one thread that counts the distinct cells of its
-// latest transaction. It cannot roll back, but does not declare itself in place,
-// since its Read and Write would then be bypassed. A cell's word holds the number of
-// the last transaction to open it, doubled, plus one if that wrote it.
+// latest transaction. A cell's word holds the number of the last transaction to open
+// it, doubled, plus one if that wrote it.
 type objectCounter struct {
 	thread                 *stm.Thread
 	mark                   uint64
@@ -139,7 +138,7 @@ type objectCounter struct {
 }
 
 func (c *objectCounter) Traits() stm.Traits {
-	return stm.Traits{Acquire: stm.Eager, Reads: stm.Visible, Progress: stm.Blocking, Opaque: true, SingleThreaded: true}
+	return stm.Traits{Opaque: true, WritesInPlace: true, NoRollback: true, SingleThreaded: true}
 }
 
 func (c *objectCounter) NewTransaction(t *stm.Thread) stm.Transaction {
@@ -160,9 +159,8 @@ func (c *objectCounter) Read(cell *stm.Cell) stm.Version {
 	return cell.Current(c.thread)
 }
 
-func (c *objectCounter) Write(cell *stm.Cell, draft stm.Draft) stm.Version {
+func (c *objectCounter) Write(cell *stm.Cell, _ stm.Draft) stm.Version {
 	if word := cell.Word.Load(c.thread); word <= c.mark {
-		cell.Publish(c.thread, draft.From(cell.Current(c.thread)))
 		cell.Word.Store(c.thread, c.mark+1)
 		c.writes++
 		if word < c.mark {

@@ -18,7 +18,9 @@ type Record struct {
 	// Started is when the run began, in RFC 3339 form.
 	Started string `json:"started,omitempty"`
 	Config  Config `json:"config"`
-	Env     Env    `json:"env"`
+	// EngineKind follows from the engine's traits. Older records lack it.
+	EngineKind EngineKind `json:"engine_kind,omitempty"`
+	Env        Env        `json:"env"`
 
 	BuildS   float64 `json:"build_s"`
 	ElapsedS float64 `json:"elapsed_s"`
@@ -67,9 +69,43 @@ type Record struct {
 // nothing measured. It is the start of a record for a run that died.
 func NewRecord(c Config) Record {
 	return Record{
-		Schema: Schema, Verified: Unverified, Config: c, Env: CurrentEnv(),
+		Schema: Schema, Verified: Unverified, Config: c, EngineKind: c.engineKind(), Env: CurrentEnv(),
 		Aborts: Aborts{Causes: map[string]uint64{}}, Operations: []OperationStats{},
 	}
+}
+
+// An EngineKind is an engine's part in a comparison.
+type EngineKind string
+
+const (
+	// KindSequential cannot roll back and runs one thread only: the ceiling.
+	KindSequential EngineKind = "sequential"
+	// KindLock cannot roll back: a lock baseline, against which speed-ups are taken.
+	KindLock EngineKind = "lock"
+	// KindSTM is any other engine.
+	KindSTM EngineKind = "stm"
+)
+
+// Kind returns the record's EngineKind. For an older record it asks the engine of
+// that name, and is empty if this program has none.
+func (r *Record) Kind() EngineKind {
+	if r.EngineKind != "" || r.Config.STM == "" {
+		return r.EngineKind
+	}
+	return Config{STM: r.Config.STM}.engineKind()
+}
+
+func (c Config) engineKind() EngineKind {
+	mem, err := c.open()
+	switch {
+	case err != nil:
+		return ""
+	case !mem.Traits().NoRollback:
+		return KindSTM
+	case mem.Traits().SingleThreaded:
+		return KindSequential
+	}
+	return KindLock
 }
 
 // A Status is how a run ended.

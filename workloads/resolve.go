@@ -29,8 +29,8 @@ func (c Config) Resolve() (Config, error) {
 	if err != nil {
 		return Config{}, err
 	}
-	s := mem.Settings()
-	c.STM, c.CM, c.Wait, c.Validation = s.Engine, s.Manager.Name, s.Wait, s.Validation
+	c.STM = mem.Settings().Engine
+	c.SetEngineOptions(mem.Settings().EngineOptions())
 	if c.Threads > 1 && mem.Traits().SingleThreaded {
 		return Config{}, fmt.Errorf("a thread count of %d %w to engine %s, which runs one thread only", c.Threads, stm.ErrNotApplicable, c.STM)
 	}
@@ -38,7 +38,7 @@ func (c Config) Resolve() (Config, error) {
 }
 
 func (c Config) open() (*stm.Memory, error) {
-	opts := []stm.Option{stm.WithManager(c.CM), stm.WithWait(c.Wait), stm.WithValidation(c.Validation)}
+	opts := []stm.Option{stm.WithEngineOptions(c.EngineOptions())}
 	if c.SeqReplay {
 		opts = append(opts, stm.WithStamps())
 	}

@@ -100,7 +100,7 @@ func (s kitSuite) setup(flags *pflag.FlagSet) action {
 		if only != nil {
 			s.items = slices.DeleteFunc(s.items, func(d stmtest.Description) bool { return !slices.Contains(only, d.Name) })
 		}
-		job.CM, job.Wait, job.Validation = options.cm, options.wait, options.validation
+		job.Options = options.options
 		table := newKitTable(con.out, s, gate, engines, *format == "json")
 		for _, job.STM = range engines {
 			for _, item := range s.items {
@@ -190,7 +190,7 @@ func kitOptionsApply(d stm.Definition, options engineFlags) error {
 	standIn, err := stm.Lookup("coarse")
 	if err == nil {
 		d.New = standIn.New
-		_, err = d.Open(options.options()...)
+		_, err = d.Open(stm.WithEngineOptions(options.options))
 	}
 	return err
 }

@@ -110,7 +110,7 @@ func (f *exploreFlags) replay(ctx context.Context, out *exploreOutput) error {
 	if err != nil {
 		return usagef("the schedule does not fit: %w", err)
 	}
-	if err := f.agreeWith(mem.Settings()); err != nil {
+	if err := f.agreeWith(engine, mem.Settings()); err != nil {
 		return err
 	}
 	e, err := schedule.Replay(ctx, engine, stmtest.Program{})
@@ -158,12 +158,13 @@ func (o *exploreOutput) add(e stmtest.Exploration) {
 	o.schedules += e.Schedules
 	o.tally[e.Label()]++
 	if o.json {
+		options := o.settings.EngineOptions()
+		options.Wait = ""
 		// A write error is caught by Run.
 		_ = json.NewEncoder(o.w).Encode(struct {
 			stmtest.Exploration
-			Manager    string `json:"cm,omitempty"`
-			Validation string `json:"validation,omitempty"`
-		}{e, o.settings.Manager.Name, o.settings.Validation})
+			stm.EngineOptions
+		}{e, options})
 		return
 	}
 	summary, steps, _ := strings.Cut(e.Detail, "\n")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -22,9 +23,9 @@ const maxGenerated = 100_000
 type exploreFlags struct {
 	set *pflag.FlagSet
 
-	engines, managers []string
-	validation        string
-	stamps            bool
+	engines []string
+	options map[string][]string
+	stamps  bool
 
 	scripts                            []string
 	generate, goroutines, transactions int
@@ -45,8 +46,8 @@ type exploreFlags struct {
 func addExploreFlags(flags *pflag.FlagSet) *exploreFlags {
 	f := &exploreFlags{set: flags, goroutines: 2, transactions: 2, strategy: "exhaustive", budget: 15 * time.Second}
 	flags.Var(listValue(&f.engines, parseName), "stm", "the engines, or all (default "+workloads.DefaultEngine+")")
-	flags.Var(listValue(&f.managers, parseName), "cm", "the contention managers, or all, for the engines that take one (default: the engine's)")
-	flags.Var(nameValue(&f.validation), "validation", "for rstm's invisible readers: counter, incremental or commit (default counter)")
+	f.options = addOptionLists(flags, exploredOptions())
+	flags.Lookup("cm").Usage = "the contention managers, or all, for the engines that take one (default: the engine's)"
 	flags.BoolVar(&f.stamps, "stamps", false, "also check the serialization order that --seq-replay relies on")
 	flags.Var(listValue(&f.scripts, parseName), "program", "built-in programs by name, or scripts (default: every built-in one)")
 	flags.Var(countValue(&f.generate), "generate", "explore this many generated programs")
@@ -135,7 +136,7 @@ func exploreProgram(text string) (stmtest.Program, error) {
 	return p, usagef("unknown program %.40q (write a script such as 'rx wy | ry wx', or choose from %s)", text, strings.Join(names, ", "))
 }
 
-// An exploreTarget is one engine under one manager.
+// An exploreTarget is one engine with its options.
 type exploreTarget struct {
 	engine   stm.Definition
 	options  []stm.Option
@@ -154,7 +155,7 @@ func exploreNames(names, every []string) (expanded []string) {
 	return expanded
 }
 
-// targets crosses the engines with the managers. An option is left out for an
+// targets crosses the engines with the options. An option is left out for an
 // engine that lacks it, and refused if all do.
 func (f *exploreFlags) targets() (targets []exploreTarget, err error) {
 	var everyEngine, everyManager []string
@@ -166,12 +167,10 @@ func (f *exploreFlags) targets() (targets []exploreTarget, err error) {
 	for _, d := range contention.Managers() {
 		everyManager = append(everyManager, d.Name)
 	}
-	names, managers := exploreNames(f.engines, everyEngine), exploreNames(f.managers, everyManager)
+	names, lists := exploreNames(f.engines, everyEngine), maps.Clone(f.options)
+	lists["cm"] = exploreNames(lists["cm"], everyManager)
 	if names == nil {
 		names = []string{workloads.DefaultEngine}
-	}
-	if managers == nil {
-		managers = []string{""}
 	}
 	var engines []stm.Definition
 	for _, name := range names {
@@ -181,17 +180,9 @@ func (f *exploreFlags) targets() (targets []exploreTarget, err error) {
 		}
 		engines = append(engines, d)
 	}
-	managed := func(d stm.Definition) bool { return d.DefaultManager != "" }
-	validated := func(d stm.Definition) bool { return len(d.Validations) > 0 }
 	for _, d := range engines {
-		for _, manager := range managers {
-			t := exploreTarget{engine: d}
-			if managed(d) || !slices.ContainsFunc(engines, managed) {
-				t.options = append(t.options, stm.WithManager(manager))
-			}
-			if validated(d) || !slices.ContainsFunc(engines, validated) {
-				t.options = append(t.options, stm.WithValidation(f.validation))
-			}
+		for _, variant := range exploreVariants(d, engines, lists) {
+			t := exploreTarget{engine: d, options: []stm.Option{stm.WithEngineOptions(variant)}}
 			if f.stamps {
 				t.options = append(t.options, stm.WithStamps())
 			}
@@ -210,11 +201,41 @@ func (f *exploreFlags) targets() (targets []exploreTarget, err error) {
 	return targets, nil
 }
 
+// exploreVariants crosses the lists for d, which is one of engines.
+func exploreVariants(d stm.Definition, engines []stm.Definition, lists map[string][]string) []stm.EngineOptions {
+	variants := []stm.EngineOptions{{}}
+	for _, option := range exploredOptions() {
+		if lists[option.Name] == nil || !option.AppliesTo(d) && slices.ContainsFunc(engines, option.AppliesTo) {
+			continue
+		}
+		var crossed []stm.EngineOptions
+		for _, variant := range variants {
+			for _, value := range lists[option.Name] {
+				*option.Of(&variant) = value
+				crossed = append(crossed, variant)
+			}
+		}
+		variants = crossed
+	}
+	return variants
+}
+
+// exploredOptions leaves out the wait policy, since time is virtual.
+func exploredOptions() []stm.EngineOption {
+	return slices.DeleteFunc(stm.ListEngineOptions(), func(o stm.EngineOption) bool { return o.Name == "wait" })
+}
+
 // agreeWith checks the flags given beside --schedule against the token's settings.
-func (f *exploreFlags) agreeWith(s stm.Settings) error {
-	differs := func(given, actual string) bool { return given != "" && !strings.EqualFold(given, actual) }
-	if differs(strings.Join(f.engines, ","), s.Engine) || differs(strings.Join(f.managers, ","), s.Manager.Name) ||
-		differs(f.validation, s.Validation) || f.stamps && !s.Stamps {
+func (f *exploreFlags) agreeWith(engine stm.Definition, s stm.Settings) error {
+	given := s.EngineOptions()
+	for _, option := range exploredOptions() {
+		if list := f.options[option.Name]; list != nil {
+			*option.Of(&given) = strings.Join(list, ",")
+		}
+	}
+	mem, err := engine.Open(stm.WithEngineOptions(given))
+	if err != nil || mem.Settings().EngineOptions() != s.EngineOptions() || f.stamps && !s.Stamps ||
+		f.engines != nil && !strings.EqualFold(strings.Join(f.engines, ","), s.Engine) {
 		return usage(errors.New("the schedule is for " + strings.Join(exploreArguments(s), " ") + ", which the other flags contradict"))
 	}
 	return f.refuse("cannot go with --schedule, whose token says what to run",
@@ -223,12 +244,11 @@ func (f *exploreFlags) agreeWith(s stm.Settings) error {
 
 // exploreArguments returns the flags that select the settings.
 func exploreArguments(s stm.Settings) []string {
-	args := []string{"--stm", s.Engine}
-	if s.Manager.Name != "" {
-		args = append(args, "--cm", s.Manager.Name)
-	}
-	if s.Validation != "" {
-		args = append(args, "--validation", s.Validation)
+	args, options := []string{"--stm", s.Engine}, s.EngineOptions()
+	for _, option := range exploredOptions() {
+		if value := *option.Of(&options); value != "" {
+			args = append(args, "--"+option.Name, value)
+		}
 	}
 	if s.Stamps {
 		args = append(args, "--stamps")

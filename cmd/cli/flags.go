@@ -8,13 +8,15 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/stmbench7-go/stmbench7/contention"
 	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/workloads"
 )
 
 // engineFlags choose one engine and its options. Each is empty unless it was given.
-type engineFlags struct{ stm, cm, wait, validation string }
+type engineFlags struct {
+	stm     string
+	options stm.EngineOptions
+}
 
 func addEngineFlags(flags *pflag.FlagSet) *engineFlags {
 	e := new(engineFlags)
@@ -25,18 +27,48 @@ func addEngineFlags(flags *pflag.FlagSet) *engineFlags {
 
 // addOptions declares all but --stm, for a command that takes a list there.
 func (e *engineFlags) addOptions(flags *pflag.FlagSet) {
-	flags.Var(nameValue(&e.cm), "cm", "the contention manager; see \"list managers\" (default: the engine's)")
-	flags.Var(nameValue(&e.wait), "wait", "how to wait: spin, yield or park (default yield)")
-	flags.Var(nameValue(&e.validation), "validation", "for rstm's invisible readers: counter, incremental or commit (default counter)")
+	for _, option := range stm.ListEngineOptions() {
+		flags.Var(nameValue(option.Of(&e.options)), option.Name, option.Summary)
+	}
 }
 
-func (e *engineFlags) options() []stm.Option {
-	return []stm.Option{stm.WithManager(e.cm), stm.WithWait(contention.WaitPolicy(e.wait)), stm.WithValidation(e.validation)}
+// addOptionLists declares each option as a list. The result has them by name.
+func addOptionLists(flags *pflag.FlagSet, options []stm.EngineOption) map[string][]string {
+	lists := map[string][]string{}
+	for _, option := range options {
+		flags.Var(optionList{lists, option.Name}, option.Name, option.Summary)
+	}
+	return lists
+}
+
+// An optionList is a list flag in which name=value is one more parameter of the item before.
+type optionList struct {
+	lists map[string][]string
+	name  string
+}
+
+func (l optionList) Type() string   { return "LIST" }
+func (l optionList) String() string { return strings.Join(l.lists[l.name], ",") }
+
+func (l optionList) Set(text string) error {
+	var given, items []string
+	if err := listValue(&given, parseName).Set(text); err != nil {
+		return err
+	}
+	for _, item := range given {
+		if name, _, _ := strings.Cut(item, ":"); items != nil && strings.Contains(name, "=") {
+			items[len(items)-1] += ":" + item
+		} else {
+			items = append(items, item)
+		}
+	}
+	l.lists[l.name] = append(l.lists[l.name], items...)
+	return nil
 }
 
 // open opens the chosen engine. Its error is a usage error.
 func (e *engineFlags) open(extra ...stm.Option) (*stm.Memory, error) {
-	mem, err := stm.Open(cmp.Or(e.stm, workloads.DefaultEngine), append(e.options(), extra...)...)
+	mem, err := stm.Open(cmp.Or(e.stm, workloads.DefaultEngine), append(extra, stm.WithEngineOptions(e.options))...)
 	return mem, usage(err)
 }
 

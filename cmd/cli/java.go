@@ -55,7 +55,7 @@ func (j *javaFlags) engine(named string) (string, error) {
 	case j.granularity == "":
 		return named, nil
 	case j.granularity == "stm":
-		if mem, err := stm.Open(named); err == nil && mem.Traits().InPlace {
+		if mem, err := stm.Open(named); err == nil && mem.Traits().NoRollback {
 			return "", usagef("-g stm asks for an STM, which %s is not", named)
 		}
 		return named, nil

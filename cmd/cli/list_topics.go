@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"flag"
 	"fmt"
 	"strings"
 
@@ -39,7 +40,7 @@ func listEngines() (listing, error) {
 		t := mem.Traits()
 		row := engineRow{
 			summarized{d.Name, d.Summary}, d.Name == workloads.DefaultEngine, t.Acquire, t.Reads, t.Progress,
-			t.Opaque, !t.InPlace, t.StarvationFree, t.Quadratic, t.SingleThreaded, d.DefaultManager, d.Validations,
+			t.Opaque, !t.NoRollback, t.StarvationFree, t.Quadratic, t.SingleThreaded, d.DefaultManager, d.Validations,
 		}
 		summary := d.Summary
 		if row.Default {
@@ -49,7 +50,7 @@ func listEngines() (listing, error) {
 			summary += " (--validation " + strings.Join(d.Validations, "|") + ")"
 		}
 		l.add(row, d.Name, string(t.Acquire), string(t.Reads), string(t.Progress),
-			yes[t.Opaque], yes[!t.InPlace], yes[!t.StarvationFree], d.DefaultManager, summary)
+			yes[t.Opaque], yes[!t.NoRollback], yes[!t.StarvationFree], d.DefaultManager, summary)
 	}
 	return l, nil
 }
@@ -64,10 +65,32 @@ func listFaults() (listing, error) {
 	return l, nil
 }
 
+type managerRow struct {
+	summarized
+	Parameters []parameterRow `json:"parameters,omitempty"`
+}
+
+type parameterRow struct {
+	summarized
+	Default string `json:"default"`
+}
+
 func listManagers() (listing, error) {
-	l := listing{header: []string{"manager", "rule"}}
+	l := listing{header: []string{"manager", "rule", "parameters"}}
 	for _, d := range contention.Managers() {
-		l.add(summarized{d.Name, d.Summary}, d.Name, d.Summary)
+		var (
+			parameters flag.FlagSet
+			defaults   []string
+			row        = managerRow{summarized: summarized{d.Name, d.Summary}}
+		)
+		if d.Parameters != nil {
+			d.Parameters(&parameters)
+		}
+		parameters.VisitAll(func(f *flag.Flag) {
+			row.Parameters = append(row.Parameters, parameterRow{summarized{f.Name, f.Usage}, f.DefValue})
+			defaults = append(defaults, f.Name+"="+f.DefValue)
+		})
+		l.add(row, d.Name, d.Summary, strings.Join(defaults, " "))
 	}
 	return l, nil
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/stmbench7-go/stmbench7/contention"
 	"github.com/stmbench7-go/stmbench7/workloads"
 )
 
@@ -50,7 +49,7 @@ func setupRun(flags *pflag.FlagSet) action {
 		if c.STM, err = java.engine(engine.stm); err != nil {
 			return err
 		}
-		c.CM, c.Wait, c.Validation = engine.cm, contention.WaitPolicy(engine.wait), engine.validation
+		c.SetEngineOptions(engine.options)
 		if err := finishLength(); err != nil {
 			return err
 		}

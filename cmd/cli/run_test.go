@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 	"github.com/stretchr/testify/require"
 
+	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/workloads"
 )
 
@@ -49,6 +51,38 @@ func TestRunFlagsReachTheRecord(t *testing.T) {
 	require.Equal(t, workloads.Custom, rec.Config.Workload)
 	require.Equal(t, 5, rec.Census.Start.Keys)
 	require.Len(t, rec.Operations, 2)
+}
+
+func TestAManagersParametersReachTheRecord(t *testing.T) {
+	rec := recordOfRun(t, "--stm tl2 --cm Polka:max-wait=1000us,min-wait=1us --benchmark hash --ops 5")
+	require.Equal(t, "polka:max-wait=1ms:min-wait=1us", rec.Config.CM)
+	require.Equal(t, workloads.KindSTM, rec.EngineKind)
+	require.Equal(t, workloads.KindLock, recordOfRun(t, "--stm medium --benchmark hash --ops 5").EngineKind)
+
+	status, stdout, stderr := callWords(t.Context(), "sweep --stm tl2 -t 1 --cm polka,polka:max-wait=1ms,min-wait=1us,suicide:delay --dry-run")
+	require.Equal(t, exitOK, status, stderr)
+	require.Regexp(t, `tl2 +polka +yield.*\ntl2 +polka:max-wait=1ms:min-wait=1us .*\ntl2 +suicide:delay=true `, stdout)
+
+	status, _, stderr = callWords(t.Context(), "run --cm polka:max-wait=soon")
+	require.Equal(t, exitUsage, status)
+	require.Contains(t, stderr, `max-wait cannot be "soon"`)
+}
+
+// An option that one of these lacks would be dropped on its way, in silence.
+func TestEveryEngineOptionIsListedAndRecorded(t *testing.T) {
+	var options stm.EngineOptions
+	for _, option := range stm.ListEngineOptions() {
+		*option.Of(&options) = option.Name
+	}
+	for field, value := range reflect.ValueOf(options).Fields() {
+		require.NotEmpty(t, value.String(), field.Name)
+	}
+	var c, decoded workloads.Config
+	c.SetEngineOptions(options)
+	text, err := json.Marshal(c)
+	require.NoError(t, err)
+	require.NoError(t, json.Unmarshal(text, &decoded))
+	require.Equal(t, options, decoded.EngineOptions())
 }
 
 func TestRunTakesTheJavaOriginalsFlags(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/report"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
+	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/workloads"
 )
 
@@ -87,9 +88,9 @@ func printField(w io.Writer, label, text string) {
 
 func engineText(c workloads.Config) string {
 	text := c.STM
-	for _, option := range [][2]string{{"manager", c.CM}, {"wait", string(c.Wait)}, {"validation", c.Validation}} {
-		if option[1] != "" {
-			text += ", " + option[0] + " " + option[1]
+	for i, value := range c.EngineOptions().Values() {
+		if value != "" {
+			text += ", " + stm.ListEngineOptions()[i].Label + " " + value
 		}
 	}
 	if c.Threads == 1 {

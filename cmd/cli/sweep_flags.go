@@ -13,8 +13,8 @@ import (
 	"github.com/stmbench7-go/stmbench7/cmd/internal/child"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/sweep"
-	"github.com/stmbench7-go/stmbench7/contention"
 	"github.com/stmbench7-go/stmbench7/oo7"
+	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/workloads"
 )
 
@@ -44,9 +44,7 @@ func addSweepFlags(flags *pflag.FlagSet) *sweepFlags {
 	flags.BoolVar(&f.dryRun, "dry-run", false, "print the cells and an estimate of the time, and run nothing")
 
 	flags.Var(listValue(&m.Engines, parseName), "stm", "engines, or all; see \"list engines\"")
-	flags.Var(listValue(&m.Managers, parseName), "cm", "contention managers; see \"list managers\" (default: each engine's)")
-	flags.Var(listValue(&m.Waits, contention.ParseWaitPolicy), "wait", "ways to wait: spin, yield, park (default yield)")
-	flags.Var(listValue(&m.Validations, parseName), "validation", "for rstm's invisible readers: counter, incremental, commit (default counter)")
+	m.Options = addOptionLists(flags, stm.ListEngineOptions())
 	flags.VarP(listValue(&m.Threads, parseCount[int]), "threads", "t", "thread counts")
 	flags.VarP(listValue(&m.Workloads, workloads.ParseWorkload), "workload", "w", "mixes: r, rw, w (default r)")
 	flags.Var(listValue(&m.ReadPercents, parseSweptPercent), "read-percent", "further mixes, by their share of read-only operations")

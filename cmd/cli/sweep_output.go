@@ -27,7 +27,7 @@ func printCells(con console, cells []sweep.Cell, format, size string) error {
 		fmt.Fprintln(con.err, size)
 		return printJSONLines(con.out, cells)
 	}
-	rows := [][]string{{"stm", "cm", "wait", "validation", "threads", "benchmark", "workload", "size", "structure", "traversals", "keys", "heap"}}
+	rows := [][]string{append(report.VariantColumns(), "threads", "benchmark", "workload", "size", "structure", "traversals", "keys", "heap")}
 	for _, cell := range cells {
 		rows = append(rows, describeCell(cell))
 	}
@@ -67,10 +67,9 @@ func describeCell(cell sweep.Cell) []string {
 	case c.MemLimit != 0:
 		heap = formatBytes(c.MemLimit)
 	}
-	return []string{
-		c.STM, c.CM, string(c.Wait), c.Validation, strconv.Itoa(c.Threads), string(c.Benchmark),
-		workload, string(c.Size), string(c.Structure), traversals, keys, heap,
-	}
+	return slices.Concat([]string{c.STM}, c.EngineOptions().Values(), []string{
+		strconv.Itoa(c.Threads), string(c.Benchmark), workload, string(c.Size), string(c.Structure), traversals, keys, heap,
+	})
 }
 
 func printJSONLines[T sweep.Cell | workloads.Record](w io.Writer, items []T) error {

@@ -154,6 +154,22 @@ func TestAReaderValidatedAtCommitContendsWithAnActiveOwner(t *testing.T) {
 	assert.Equal(t, [2]int{1, 2}, [2]int{reader.Attempts, attempts})
 }
 
+func TestAReadOnlyTinySTMTransactionNeverExtends(t *testing.T) {
+	for engine, want := range map[string]int{"tinystm": 2, "swisstm": 1} {
+		mem := variant{engine: engine}.open(t)
+		var x, y stm.Var[int]
+		var report stm.Report
+		require.NoError(t, mem.ReadOnly(t.Context(), func(tx *stm.Tx) error {
+			if x.Get(tx); report.Attempts == 1 {
+				increment(t, mem, &y)
+			}
+			assert.Equal(t, 1, y.Get(tx))
+			return nil
+		}, stm.Observe(&report)))
+		assert.Equal(t, want, report.Attempts, engine)
+	}
+}
+
 func TestTinySTMExtendsWhereTL2Aborts(t *testing.T) {
 	for engine, want := range map[string]int{"tl2": 2, "tinystm": 1, "swisstm": 1, "norec": 1} {
 		mem := variant{engine: engine}.open(t)

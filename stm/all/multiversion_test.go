@@ -73,7 +73,7 @@ func starve(t *testing.T, mem *stm.Memory, vars []stm.Var[int], last func() erro
 			increment(t, mem, &vars[1])
 			return nil
 		}
-		// Now the writer gets as far as its commit, and owns a cell that the sole updater wants.
+		// Now the writer gets as far as its commit, and owns a cell that the irrevocable updater wants.
 		wrote := make(chan struct{}, 1)
 		writer.Go(func() {
 			assert.NoError(t, mem.Atomically(t.Context(), func(tx *stm.Tx) error {
@@ -103,7 +103,7 @@ func TestAStarvingUpdaterCommitsAloneAndCanRollBack(t *testing.T) {
 	}
 }
 
-func TestAWaitForTheSoleUpdaterCanBeCancelled(t *testing.T) {
+func TestAWaitForTheIrrevocableUpdaterCanBeCancelled(t *testing.T) {
 	mem, vars := variant{engine: "multiversion"}.open(t), make([]stm.Var[int], 5000)
 	_, err := starve(t, mem, vars, func() error {
 		ctx, cancel := context.WithCancel(t.Context())

@@ -101,6 +101,9 @@ func TestEveryManagerSerializesOnEveryEngine(t *testing.T) {
 			v.manager = m.Name
 			vs = append(vs, v)
 		}
+		for _, v.manager = range []string{"suicide:delay", "greedy:abort-waiting"} {
+			vs = append(vs, v)
+		}
 	}
 	forEach(t, vs, concurrent, func(t *testing.T, v variant) { runBank(t, v, 4, 150) })
 }

@@ -27,71 +27,67 @@ func register(name, summary string, singleThreaded bool, newScheme func() scheme
 
 // A scheme is a way to lock what a transaction will access.
 type scheme interface {
-	// lock reports whether the transaction may run.
-	lock(r request) bool
-	unlock(r request)
-}
-
-type request struct {
-	readOnly    bool
-	read, write stm.LockSet
+	// lock notes in x.locked each lock that it has taken, since it may unwind before the next.
+	lock(x *transaction, readOnly bool)
+	unlock(x *transaction)
 }
 
 // none locks nothing, but refuses a transaction that overlaps another.
 type none struct{ running atomic.Bool }
 
-var errOverlap = errors.New("engine none runs one transaction at a time")
+var errOverlap = errors.New("engine none runs one transaction at a time: another is running, or this one is nested in another's body")
 
-func (n *none) lock(request) bool { return n.running.CompareAndSwap(false, true) }
-func (n *none) unlock(request)    { n.running.Store(false) }
+func (n *none) lock(x *transaction, _ bool) {
+	if !n.running.CompareAndSwap(false, true) {
+		x.thread.Fail(errOverlap)
+	}
+	x.locked = stm.LockStructure
+}
+
+func (n *none) unlock(*transaction) { n.running.Store(false) }
 
 type coarse struct{ rwLock }
 
-func (c *coarse) lock(r request) bool { c.acquire(!r.readOnly); return true }
-func (c *coarse) unlock(r request)    { c.release(!r.readOnly) }
+func (c *coarse) lock(x *transaction, readOnly bool) {
+	x.exclusive = stm.LockStructure
+	if readOnly {
+		x.exclusive = 0
+	}
+	x.thread.LockMutex(&c.mu, !readOnly)
+	x.locked = stm.LockStructure
+}
+
+func (c *coarse) unlock(x *transaction) { x.thread.UnlockMutex(&c.mu, x.exclusive != 0) }
 
 // medium takes a lock for each class, lowest bit first, so it cannot deadlock.
 type medium struct{ classes [32]rwLock }
 
-func (r request) classes() stm.LockSet {
-	if r.write&stm.LockStructure != 0 {
-		return stm.LockStructure // it excludes everyone already
+func (m *medium) lock(x *transaction, _ bool) {
+	read, write := x.thread.Locks()
+	x.exclusive = write
+	classes := read | write
+	if write&stm.LockStructure != 0 {
+		classes = stm.LockStructure // it excludes everyone already
 	}
-	return r.read | r.write
+	for rest := classes; rest != 0; rest &= rest - 1 {
+		x.thread.LockMutex(m.lowest(rest), write&rest&-rest != 0)
+		x.locked |= rest & -rest
+	}
 }
 
-func (m *medium) lock(r request) bool {
-	for rest := r.classes(); rest != 0; rest &= rest - 1 {
-		m.classes[bits.TrailingZeros32(uint32(rest))].acquire(r.write&rest&-rest != 0)
+func (m *medium) unlock(x *transaction) {
+	for rest := x.locked; rest != 0; rest &= rest - 1 {
+		x.thread.UnlockMutex(m.lowest(rest), x.exclusive&rest&-rest != 0)
 	}
-	return true
 }
 
-func (m *medium) unlock(r request) {
-	for rest := r.classes(); rest != 0; rest &= rest - 1 {
-		m.classes[bits.TrailingZeros32(uint32(rest))].release(r.write&rest&-rest != 0)
-	}
+func (m *medium) lowest(classes stm.LockSet) *sync.RWMutex {
+	return &m.classes[bits.TrailingZeros32(uint32(classes))].mu
 }
 
 type rwLock struct {
 	mu sync.RWMutex
 	_  [40]byte // one lock to a cache line
-}
-
-func (l *rwLock) acquire(exclusive bool) {
-	if exclusive {
-		l.mu.Lock()
-	} else {
-		l.mu.RLock()
-	}
-}
-
-func (l *rwLock) release(exclusive bool) {
-	if exclusive {
-		l.mu.Unlock()
-	} else {
-		l.mu.RUnlock()
-	}
 }
 
 type engine struct {
@@ -108,25 +104,24 @@ func (e *engine) Traits() stm.Traits {
 }
 
 func (e *engine) NewTransaction(t *stm.Thread) stm.Transaction {
-	return &transaction{engine: e, thread: t}
+	x := &transaction{engine: e, thread: t}
+	t.Identify(x)
+	return x
 }
 
 type transaction struct {
 	*engine
-	thread  *stm.Thread
-	request request
-	locked  bool
-	wrote   bool // the first write of a body always reaches Write
-	stamp   uint64
-	_       [64]byte
+	thread *stm.Thread
+	// locked has the classes that are held, and exclusive says which of them in that mode.
+	locked, exclusive stm.LockSet
+	wrote             bool // the first write of a body always reaches Write
+	stamp             uint64
+	_                 [64]byte
 }
 
 func (x *transaction) Begin(readOnly bool) {
-	x.request.readOnly, x.wrote = readOnly, false
-	x.request.read, x.request.write = x.thread.Locks()
-	if x.locked = x.scheme.lock(x.request); !x.locked {
-		x.thread.Fail(errOverlap)
-	}
+	x.wrote = false
+	x.scheme.lock(x, readOnly)
 }
 
 func (x *transaction) Read(c *stm.Cell) stm.Version { return c.Current(x.thread) }
@@ -144,12 +139,14 @@ func (x *transaction) Commit() {
 	} else if x.stamps {
 		x.stamp = x.clock.Load(x.thread)
 	}
-	x.scheme.unlock(x.request)
+	x.Abort()
 }
 
+// Abort can only unlock.
 func (x *transaction) Abort() {
-	if x.locked {
-		x.scheme.unlock(x.request)
+	if x.locked != 0 {
+		x.scheme.unlock(x)
+		x.locked = 0
 	}
 }
 

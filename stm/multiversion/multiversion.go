@@ -3,11 +3,11 @@
 //
 // It has three parts:
 //
-//   - Updaters follow SwissTM's protocol (stm/internal/swiss).
+//   - Updaters follow SwissTM's protocol (stm/parts/swiss).
 //   - A read-only transaction reads the snapshot at which it began. It keeps no
 //     read set and never aborts, because a commit hands it each version that it
 //     could still need (snapshot.go).
-//   - An updater that is starving gets the sole right to commit (sole.go).
+//   - An updater that is starving becomes irrevocable (irrevocable.go).
 //
 // The simpler design, a list of old versions in each cell, must be swept for
 // cells that are never written again, and one slow reader pins every version
@@ -16,12 +16,9 @@
 package multiversion
 
 import (
-	"sync/atomic"
-
 	"github.com/stmbench7-go/stmbench7/stm"
-	"github.com/stmbench7-go/stmbench7/stm/internal/logs"
-	"github.com/stmbench7-go/stmbench7/stm/internal/swiss"
-	"github.com/stmbench7-go/stmbench7/stm/internal/vlock"
+	"github.com/stmbench7-go/stmbench7/stm/parts"
+	"github.com/stmbench7-go/stmbench7/stm/parts/swiss"
 )
 
 func init() {
@@ -29,18 +26,15 @@ func init() {
 		Name:           "multiversion",
 		Summary:        "readers see a snapshot and never abort; a starving updater commits alone",
 		DefaultManager: "two-phase",
-		New:            func(s stm.Settings) stm.Engine { return &engine{settings: s} },
+		New:            func(stm.Settings) stm.Engine { return new(engine) },
 	})
 }
 
 type engine struct {
-	settings stm.Settings
-	// peers lists every descriptor. It only grows, and a thread is in it before
-	// its first transaction begins.
-	peers   atomic.Pointer[[]*transaction]
-	clock   vlock.Clock
+	roster  parts.Roster[*transaction]
+	clock   parts.Clock
 	tickets stm.Word // the last ticket drawn by a starving updater
-	sole    stm.Word // the ticket that has the sole right to commit, or 0
+	token   stm.Word // the irrevocable updater's ticket, or 0
 }
 
 func (*engine) Traits() stm.Traits {
@@ -48,12 +42,9 @@ func (*engine) Traits() stm.Traits {
 }
 
 func (e *engine) NewTransaction(t *stm.Thread) stm.Transaction {
-	x := &transaction{thread: t, engine: e, updater: swiss.New(t, &e.clock, e.settings)}
-	var peers []*transaction
-	if known := e.peers.Load(); known != nil {
-		peers = *known
-	}
-	e.peers.Store(new(append(peers, x)))
+	x := &transaction{thread: t, engine: e, updater: swiss.New(t, &e.clock)}
+	e.roster.Add(x)
+	t.Identify(x)
 	return x
 }
 
@@ -67,14 +58,14 @@ type transaction struct {
 	snapshot uint64 // of a read-only attempt
 	engine   *engine
 
-	replaced logs.Table[stm.Version] // a reader's old versions, unpacked from its mailbox
-	audience []listener              // a committer's scratch space
-	lost     int                     // the work lost by this transaction's aborted attempts
-	isSole   bool
+	replaced parts.Table[stm.Version] // a reader's old versions, unpacked from its mailbox
+	readers  parts.Log[activeReader]  // those that a committer has found
+	lost     int                      // the work lost by this transaction's aborted attempts
+	hasToken bool
 
 	// Peers read these three.
 	announced stm.Word // snapshot+1 while a read-only attempt runs, else 0
-	ticket    stm.Word // while queueing for the sole right, else 0
+	ticket    stm.Word // while queueing for the token, else 0
 	mailbox   stm.Pointer[delivery]
 	_         [64]byte
 }
@@ -85,8 +76,8 @@ func (x *transaction) Begin(readOnly bool) {
 	case readOnly:
 		x.takeSnapshot()
 	case x.starving():
-		x.becomeSole()
-		x.updater.BeginSole()
+		x.takeToken()
+		x.updater.BeginIrrevocable()
 	default:
 		x.updater.Begin(false)
 	}
@@ -113,7 +104,7 @@ func (x *transaction) Commit() {
 		x.deliver()
 	}
 	x.updater.Publish()
-	x.resign()
+	x.releaseToken()
 }
 
 func (x *transaction) Abort() {
@@ -123,7 +114,7 @@ func (x *transaction) Abort() {
 	}
 	x.lost += abortWeight + x.updater.Reads() + x.updater.Writes()
 	x.updater.Abort()
-	x.resign()
+	x.releaseToken()
 }
 
 func (x *transaction) Stamp() uint64 {

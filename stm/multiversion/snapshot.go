@@ -5,9 +5,7 @@ import (
 	"slices"
 
 	"github.com/stmbench7-go/stmbench7/stm"
-	"github.com/stmbench7-go/stmbench7/stm/internal/logs"
-	"github.com/stmbench7-go/stmbench7/stm/internal/swiss"
-	"github.com/stmbench7-go/stmbench7/stm/internal/vlock"
+	"github.com/stmbench7-go/stmbench7/stm/parts"
 )
 
 // Snapshots. A reader announces its snapshot, and a committer posts to the
@@ -26,26 +24,26 @@ import (
 // A delivery is what one commit posts to one reader. A mailbox is a stack of
 // them on top of noMail, or nil when there is no reader to collect them.
 type delivery struct {
-	stamp  uint64
-	parcel *parcel
-	next   *delivery
+	stamp uint64
+	list  *versionList
+	next  *delivery
 }
 
 var noMail = new(delivery)
 
-// A parcel holds the replaced versions that one snapshot needs and no older one
-// does. The reader also needs the older parcels, which it shares with their readers.
-type parcel struct {
-	versions []logs.Sighting
-	older    *parcel
+// A versionList holds the replaced versions that one snapshot needs and no older one
+// does. The reader also needs the older lists, which it shares with their readers.
+type versionList struct {
+	versions []stm.ReadEntry
+	older    *versionList
 }
 
-// A listener is a reader as a committer found it.
-type listener struct {
+// An activeReader is a reader as a committer found it.
+type activeReader struct {
 	reader   *transaction
 	snapshot uint64
-	needs    int // the size of its parcel
-	parcel   *parcel
+	needs    int // the size of its list
+	list     *versionList
 }
 
 func (x *transaction) takeSnapshot() {
@@ -70,10 +68,10 @@ func (x *transaction) dropSnapshot() {
 func (x *transaction) readSnapshot(c *stm.Cell) stm.Version {
 	for t := x.thread; ; {
 		switch word := c.Word.Load(t); {
-		case word&^vlock.Held > x.snapshot:
+		case word&^parts.Held > x.snapshot:
 			return x.oldVersion(c)
-		case vlock.IsHeld(word):
-			swiss.AwaitCommit(t, c, word) // its stamp may yet fall inside the snapshot
+		case parts.IsHeld(word):
+			t.Await(func() bool { return c.Word.Load(t) != word }) // its stamp may yet fall inside the snapshot
 		default:
 			// The second load shows that no commit published between the first and Current.
 			if v := c.Current(t); c.Word.Load(t) == word {
@@ -88,7 +86,7 @@ func (x *transaction) oldVersion(c *stm.Cell) stm.Version {
 		return *v
 	}
 	for d := x.mailbox.Swap(x.thread, noMail); d != noMail; d = d.next {
-		for p := d.parcel; p != nil && d.stamp > x.snapshot; p = p.older {
+		for p := d.list; p != nil && d.stamp > x.snapshot; p = p.older {
 			for _, old := range p.versions {
 				x.replaced.Insert(old.Cell, old.Version)
 			}
@@ -100,53 +98,50 @@ func (x *transaction) oldVersion(c *stm.Cell) stm.Version {
 // deliver posts the versions that a certified attempt is about to replace.
 func (x *transaction) deliver() {
 	t, stamp := x.thread, x.updater.Stamp()
-	audience := x.audience[:0]
-	for _, peer := range *x.engine.peers.Load() {
-		if peer == x {
-			continue
-		}
+	for peer := range x.engine.roster.Peers(t) {
 		if announced := peer.announced.Load(t); announced != 0 && announced <= stamp {
-			audience = append(audience, listener{reader: peer, snapshot: announced - 1})
+			x.readers.Append(activeReader{reader: peer, snapshot: announced - 1})
 		}
 	}
-	if x.audience = audience; len(audience) == 0 {
+	readers := x.readers.Entries
+	if len(readers) == 0 {
 		return
 	}
-	slices.SortFunc(audience, func(a, b listener) int { return cmp.Compare(a.snapshot, b.snapshot) })
-	x.pack(audience)
-	for _, l := range audience {
-		if l.parcel != nil {
-			l.reader.receive(t, &delivery{stamp: stamp, parcel: l.parcel})
+	slices.SortFunc(readers, func(a, b activeReader) int { return cmp.Compare(a.snapshot, b.snapshot) })
+	x.pack(readers)
+	for _, r := range readers {
+		if r.list != nil {
+			r.reader.receive(t, &delivery{stamp: stamp, list: r.list})
 		}
 	}
-	clear(audience)
+	x.readers.Reset()
 }
 
-// pack puts each replaced version in the parcel of the oldest snapshot that has it.
-func (x *transaction) pack(audience []listener) {
+// pack puts each replaced version in the list of the oldest snapshot that has it.
+func (x *transaction) pack(readers []activeReader) {
 	oldestWith := func(claim *stm.Claim) int {
 		i := 0
-		for i < len(audience) && audience[i].snapshot < claim.Replaces {
+		for i < len(readers) && readers[i].snapshot < claim.Replaces {
 			i++
 		}
 		return i
 	}
 	for claim := range x.updater.Claims() {
-		if i := oldestWith(claim); i < len(audience) {
-			audience[i].needs++
+		if i := oldestWith(claim); i < len(readers) {
+			readers[i].needs++
 		}
 	}
-	var newest *parcel
-	for i := range audience {
-		if n := audience[i].needs; n > 0 {
-			newest = &parcel{make([]logs.Sighting, 0, n), newest}
+	var newest *versionList
+	for i := range readers {
+		if n := readers[i].needs; n > 0 {
+			newest = &versionList{make([]stm.ReadEntry, 0, n), newest}
 		}
-		audience[i].parcel = newest
+		readers[i].list = newest
 	}
 	for claim := range x.updater.Claims() {
-		if i := oldestWith(claim); i < len(audience) {
-			p := audience[i].parcel
-			p.versions = append(p.versions, logs.Sighting{Cell: claim.Cell, Version: claim.Cell.Current(x.thread)})
+		if i := oldestWith(claim); i < len(readers) {
+			p := readers[i].list
+			p.versions = append(p.versions, stm.ReadEntry{Cell: claim.Cell, Version: claim.Cell.Current(x.thread)})
 		}
 	}
 }

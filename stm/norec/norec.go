@@ -20,8 +20,7 @@ package norec
 
 import (
 	"github.com/stmbench7-go/stmbench7/stm"
-	"github.com/stmbench7-go/stmbench7/stm/internal/logs"
-	"github.com/stmbench7-go/stmbench7/stm/internal/vlock"
+	"github.com/stmbench7-go/stmbench7/stm/parts"
 )
 
 func init() {
@@ -33,26 +32,35 @@ func init() {
 	})
 }
 
-type engine struct{ sequence vlock.Clock }
+type engine struct{ sequence parts.Clock }
 
 func (*engine) Traits() stm.Traits {
 	return stm.Traits{Acquire: stm.Lazy, Reads: stm.Invisible, Progress: stm.Blocking, Opaque: true}
 }
 
 func (e *engine) NewTransaction(t *stm.Thread) stm.Transaction {
-	return &transaction{thread: t, sequence: &e.sequence, reads: logs.NewReadSet[logs.Sighting](false)}
+	x := &transaction{thread: t, sequence: &e.sequence}
+	t.Identify(x)
+	return x
 }
 
 type transaction struct {
 	thread   *stm.Thread
-	sequence *vlock.Clock
+	sequence *parts.Clock
 	snapshot uint64
-	writes   logs.Table[stm.Version]
-	reads    logs.ReadSet[logs.Sighting]
+	writes   parts.Table[stm.Version]
+	reads    parts.Log[stm.ReadEntry]
 	_        [64]byte
 }
 
-func (x *transaction) Begin(bool) { x.snapshot = x.awaitEven() }
+func (x *transaction) Begin(bool) { x.advance(x.awaitEven()) }
+
+func (x *transaction) advance(snapshot uint64) {
+	x.snapshot = snapshot
+	if len(x.writes.Entries) == 0 {
+		x.thread.BypassWhile(&x.sequence.Word, snapshot, &x.reads.Entries)
+	}
+}
 
 func (x *transaction) awaitEven() (now uint64) {
 	x.thread.Await(func() bool {
@@ -74,9 +82,7 @@ func (x *transaction) Read(c *stm.Cell) stm.Version {
 		x.validate()
 		v = c.Current(t)
 	}
-	if read := (logs.Sighting{Cell: c, Version: v}); !x.reads.TryAdd(read) {
-		x.reads.Add(c, read)
-	}
+	x.reads.Append(stm.ReadEntry{Cell: c, Version: v})
 	return v
 }
 
@@ -86,12 +92,14 @@ func (x *transaction) validate() {
 	t := x.thread
 	t.Poll()
 	now := x.awaitEven()
-	for _, read := range x.reads.Entries {
-		if read.Cell.Current(t) != read.Version {
-			t.Abort(stm.CauseValidation)
+	t.Validating(func() {
+		for _, read := range x.reads.Entries {
+			if read.Cell.Current(t) != read.Version {
+				t.AbortOn(stm.Conflict{Cause: stm.CauseValidation, Cell: read.Cell})
+			}
 		}
-	}
-	x.snapshot = now
+	})
+	x.advance(now)
 }
 
 func (x *transaction) Write(c *stm.Cell, draft stm.Draft) stm.Version {
@@ -100,6 +108,7 @@ func (x *transaction) Write(c *stm.Cell, draft stm.Draft) stm.Version {
 	}
 	own := draft.From(x.Read(c))
 	x.writes.Insert(c, own)
+	x.thread.Bypass(0, nil) // reads must search the write set now
 	return own
 }
 

@@ -2,7 +2,7 @@ package rstm
 
 import (
 	"github.com/stmbench7-go/stmbench7/stm"
-	"github.com/stmbench7-go/stmbench7/stm/internal/logs"
+	"github.com/stmbench7-go/stmbench7/stm/parts"
 )
 
 // The validation modes. Writers cannot see an invisible reader, so it must find
@@ -21,65 +21,85 @@ type invisible struct {
 	writer
 	counted, incremental bool
 	validAt              uint64 // the commit counter before the last validation
-	reads                logs.ReadSet[logs.Sighting]
-	_                    [64]byte
+	// reads has an entry for each open. As in the original, a repeat is noticed only
+	// by an open that has to go through the whole list anyway.
+	reads parts.Log[stm.ReadEntry]
+	// still stands for the counter in a mode that has none. It is always 0.
+	still stm.Word
+	_     [64]byte
 }
 
 func newInvisible(w writer) *invisible {
-	s := w.engine.settings
-	x := &invisible{writer: w, counted: s.Validation == byCounter, incremental: s.Validation == incrementally}
-	x.reads = logs.NewReadSet[logs.Sighting](x.incremental || !s.Manager.IgnoresReads)
-	return x
+	mode := w.engine.settings.Validation
+	return &invisible{writer: w, counted: mode == byCounter, incremental: mode == incrementally}
 }
 
 func (x *invisible) Begin(bool) {
-	if x.counted {
-		x.validAt = x.commits.Load(x.thread)
+	switch t := x.thread; {
+	case x.counted:
+		x.advance(x.commits.Load(t))
+	case !x.incremental:
+		t.BypassWhile(&x.still, 0, &x.reads.Entries)
 	}
 }
 
-// Read makes no call in the common case. The processor can then overlap the cache
-// misses of successive reads, which are most of their cost.
+// advance notes that the reads were valid with the commit counter at now.
+func (x *invisible) advance(now uint64) {
+	x.validAt = now
+	if !x.lazy || len(x.writes.Entries) == 0 {
+		x.thread.BypassWhile(&x.commits.Word, now, &x.reads.Entries)
+	}
+}
+
 func (x *invisible) Read(c *stm.Cell) stm.Version {
-	t := x.thread
 	if len(x.writes.Entries) > 0 {
 		if loc := x.ownWrite(c); loc != nil {
-			t.CheckAlive()
+			x.thread.CheckAlive()
 			return loc.own
 		}
 	}
-	if stm.Meta[locator](c).Load(t) != nil {
-		x.settle(c, stm.CauseReadWrite)
-	}
-	// The cell had no locator a moment ago, so this has been its value since then.
-	read := logs.Sighting{Cell: c, Version: c.Current(t)}
-	fresh := x.reads.TryAdd(read) || x.reads.Add(c, read)
-	if x.acquired > 0 || x.incremental || x.counted && x.commits.Load(t) != x.validAt {
-		x.afterOpen(fresh)
-	}
-	if fresh {
-		t.OpenedForRead()
-	}
-	return read.Version
+	v := x.open(c, stm.CauseReadWrite)
+	x.thread.OpenedForRead()
+	return v
 }
 
-// afterOpen keeps the attempt consistent, as far as the mode asks. Meeting a
-// logged version again shows the body nothing new, so that needs no validation.
-func (x *invisible) afterOpen(fresh bool) {
+func (x *invisible) open(c *stm.Cell, cause stm.Cause) stm.Version {
+	t := x.thread
+	if stm.Meta[locator](c).Load(t) != nil {
+		x.settle(c, cause)
+	}
+	// The cell had no locator a moment ago, so this has been its value since then.
+	v := c.Current(t)
+	x.reads.Append(stm.ReadEntry{Cell: c, Version: v})
+	if x.acquired > 0 || x.incremental || x.counted && x.commits.Load(t) != x.validAt {
+		entries := x.afterOpen(c)
+		if last := len(x.reads.Entries) - 1; entries > 1 {
+			x.reads.Entries[last] = stm.ReadEntry{}
+			x.reads.Entries = x.reads.Entries[:last]
+		}
+	}
+	return v
+}
+
+// afterOpen keeps the attempt consistent, as far as the mode asks. If that takes
+// a validation, it returns how many entries the read set has for c.
+func (x *invisible) afterOpen(c *stm.Cell) (entries int) {
 	t := x.thread
 	if x.counted {
 		// A writer counts itself after it has acquired and before it commits, so a
 		// counter that has not moved means that no version has changed.
 		if now := x.commits.Load(t); now != x.validAt {
-			x.mustValidate()
-			x.validAt = now
+			entries = x.mustValidate(c)
+			x.advance(now)
 		}
-	} else if x.incremental && fresh {
-		x.mustValidate()
+	} else if x.incremental {
+		entries = x.mustValidate(c)
 	}
 	if x.acquired > 0 {
-		t.CheckAlive() // the acquired cells are not in the read set: this stands for them
+		// Acquired cells are not in the read set. Whoever changes one aborts this attempt first.
+		t.CheckAlive()
 	}
+	return entries
 }
 
 func (x *invisible) Write(c *stm.Cell, draft stm.Draft) stm.Version {
@@ -88,38 +108,48 @@ func (x *invisible) Write(c *stm.Cell, draft stm.Draft) stm.Version {
 		return loc.own
 	}
 	if x.lazy {
-		x.settle(c, stm.CauseWriteWrite)
-		read := logs.Sighting{Cell: c, Version: c.Current(x.thread)}
-		x.afterOpen(x.reads.Add(c, read))
-		return x.acquireLater(c, read.Version, draft)
+		own := x.acquireLater(c, x.open(c, stm.CauseWriteWrite), draft)
+		x.thread.Bypass(0, nil) // reads must search the write set now
+		return own
 	}
 	own := x.acquireNow(c, draft)
-	x.afterOpen(true)
+	x.afterOpen(nil)
 	return own
 }
 
-func (x *invisible) mustValidate() {
-	x.thread.Poll()
-	if !x.readsHold() {
-		x.thread.Abort(stm.CauseValidation)
-	}
+// mustValidate is check, and aborts the attempt on a conflict.
+func (x *invisible) mustValidate(wanted *stm.Cell) (entries int) {
+	t := x.thread
+	t.Poll()
+	t.Validating(func() {
+		var conflict stm.Conflict
+		entries, conflict = x.check(wanted)
+		if conflict.Cause != "" {
+			t.AbortOn(conflict)
+		}
+	})
+	return entries
 }
 
-// readsHold fails on a cell that an active rival has acquired. Otherwise two
+// check counts wanted's entries in the read set, and stops at the first read that no
+// longer holds. One does not if an active rival has acquired its cell. Otherwise two
 // transactions could each validate what the other is about to commit.
-func (x *invisible) readsHold() bool {
+func (x *invisible) check(wanted *stm.Cell) (entries int, conflict stm.Conflict) {
 	t := x.thread
 	for _, read := range x.reads.Entries {
 		if loc := stm.Meta[locator](read.Cell).Load(t); loc != nil && loc.owner != t.Attempt() {
 			if status := loc.owner.Status(t); status == stm.Active || status == stm.Sealed && loc.own != read.Version {
-				return false
+				return 0, stm.Conflict{Cause: stm.CauseValidation, Cell: read.Cell, Rival: loc.owner}
 			}
 		}
 		if read.Cell.Current(t) != read.Version {
-			return false
+			return 0, stm.Conflict{Cause: stm.CauseValidation, Cell: read.Cell}
+		}
+		if read.Cell == wanted {
+			entries++
 		}
 	}
-	return true
+	return entries, stm.Conflict{}
 }
 
 // reopenReads is the only validation of an attempt that wrote nothing, and puts an
@@ -128,33 +158,36 @@ func (x *invisible) readsHold() bool {
 // would be wrong, since it may have validated already.
 func (x *invisible) reopenReads() {
 	for _, read := range x.reads.Entries {
-		if x.settle(read.Cell, stm.CauseReadWrite); read.Cell.Current(x.thread) != read.Version {
-			x.thread.Abort(stm.CauseValidation)
+		x.settle(read.Cell, stm.CauseReadWrite)
+		if read.Cell.Current(x.thread) != read.Version {
+			x.thread.AbortOn(stm.Conflict{Cause: stm.CauseValidation, Cell: read.Cell})
 		}
 	}
 }
 
 func (x *invisible) Validate() bool {
-	return x.readsHold() && x.thread.Attempt().Status(x.thread) == stm.Active
+	_, conflict := x.check(nil)
+	return conflict.Cause == "" && x.thread.Attempt().Status(x.thread) == stm.Active
 }
 
 func (x *invisible) Commit() {
-	x.acquireRest(func(*stm.Cell) {})
+	x.acquireRest()
 	wrote, stamps := x.acquired > 0, x.engine.settings.Stamps
 	switch {
 	case x.counted && !wrote:
 		x.stamp = x.validAt
 	case x.counted:
-		if x.drawStamp(); x.stamp != x.validAt+1 {
-			x.mustValidate()
+		x.drawStamp()
+		if x.stamp != x.validAt+1 {
+			x.mustValidate(nil)
 		}
 	case stamps:
 		x.drawStamp()
-		x.mustValidate()
+		x.mustValidate(nil)
 	case wrote:
-		x.mustValidate()
+		x.mustValidate(nil)
 	case !x.incremental:
-		x.reopenReads()
+		x.thread.Validating(x.reopenReads)
 	}
 	if wrote {
 		x.thread.Seal()

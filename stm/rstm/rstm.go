@@ -11,8 +11,9 @@
 //     contention manager; after any other, whoever comes by tidies the cell.
 //  2. A writer acquires by installing a locator: at the write if eager, at
 //     commit if lazy.
-//  3. A visible reader registers in the cell, and an acquirer must get rid of all
-//     other readers (visible.go). An invisible one validates (invisible.go).
+//  3. A visible reader registers in the cell. A writer asks the manager about each
+//     other reader before it acquires, and aborts them all once it has (visible.go).
+//     An invisible reader validates (invisible.go).
 //  4. Commit seals the status word, and then tidies its own cells.
 //
 // Invariants:
@@ -29,8 +30,7 @@ import (
 	"fmt"
 
 	"github.com/stmbench7-go/stmbench7/stm"
-	"github.com/stmbench7-go/stmbench7/stm/internal/logs"
-	"github.com/stmbench7-go/stmbench7/stm/internal/vlock"
+	"github.com/stmbench7-go/stmbench7/stm/parts"
 )
 
 func init() {
@@ -56,10 +56,10 @@ type engine struct {
 	settings stm.Settings
 	acquire  stm.Acquire
 	reads    stm.Visibility
-	crowd    crowd
+	roster   parts.Roster[*visible] // empty under invisible reads
 	// commits counts attempts to commit a write. It is kept for validation by
 	// counter and for stamps, and is otherwise never touched.
-	commits vlock.Clock
+	commits parts.Clock
 }
 
 func (e *engine) Traits() stm.Traits {
@@ -78,10 +78,14 @@ func (e *engine) Traits() stm.Traits {
 
 func (e *engine) NewTransaction(t *stm.Thread) stm.Transaction {
 	w := writer{thread: t, engine: e, commits: &e.commits, lazy: e.acquire == stm.Lazy}
+	var x stm.Transaction
 	if e.reads == stm.Visible {
-		return newVisible(w)
+		x = newVisible(w)
+	} else {
+		x = newInvisible(w)
 	}
-	return newInvisible(w)
+	t.Identify(x)
+	return x
 }
 
 // A locator never changes once it is installed.
@@ -94,10 +98,11 @@ type locator struct {
 type writer struct {
 	thread  *stm.Thread
 	engine  *engine
-	commits *vlock.Clock
+	commits *parts.Clock
 	lazy    bool
+	visible *visible // the other half, if its reads are visible
 	// writes is indexed only if lazy. An eager writer finds its own locator in the cell.
-	writes   logs.Table[*locator]
+	writes   parts.Table[*locator]
 	acquired int // how many of writes have been installed
 	stamp    uint64
 }
@@ -122,12 +127,13 @@ func (w *writer) ownWrite(c *stm.Cell) *locator {
 func (w *writer) settle(c *stm.Cell, cause stm.Cause) {
 	t := w.thread
 	for loc := stm.Meta[locator](c).Load(t); loc != nil; loc = stm.Meta[locator](c).Load(t) {
-		if status := loc.owner.Status(t); status == stm.Active {
-			t.Contend(loc.owner, cause, func() bool {
-				return stm.Meta[locator](c).Load(t) == loc && loc.owner.Status(t) == stm.Active
-			})
-		} else {
+		if status := loc.owner.Status(t); status != stm.Active {
 			w.tidy(c, loc, status == stm.Sealed)
+			continue
+		}
+		conflict := stm.Conflict{Cause: cause, Cell: c, Rival: loc.owner}
+		if t.Consult(conflict, func() bool { return stm.Meta[locator](c).Load(t) == loc && loc.owner.Status(t) == stm.Active }) {
+			t.Kill(conflict)
 		}
 	}
 }
@@ -158,11 +164,14 @@ func (w *writer) install(c *stm.Cell, loc *locator) bool {
 func (w *writer) acquireNow(c *stm.Cell, draft stm.Draft) stm.Version {
 	for t := w.thread; ; {
 		w.settle(c, stm.CauseWriteWrite)
+		w.askAboutReaders(c)
 		old := c.Current(t)
-		if loc := (&locator{t.Attempt(), old, draft.From(old)}); w.install(c, loc) {
-			w.writes.Append(logs.Entry[*locator]{Cell: c, Value: loc})
+		loc := &locator{t.Attempt(), old, draft.From(old)}
+		if w.install(c, loc) {
+			w.writes.Append(parts.Entry[*locator]{Cell: c, Value: loc})
 			w.acquired++
 			t.OpenedForWrite()
+			w.abortReaders(c)
 			return loc.own
 		}
 	}
@@ -176,17 +185,31 @@ func (w *writer) acquireLater(c *stm.Cell, old stm.Version, draft stm.Draft) stm
 	return loc.own
 }
 
-// acquireRest installs a lazy writer's locators, calling then after each.
-func (w *writer) acquireRest(then func(*stm.Cell)) {
+// acquireRest installs a lazy writer's locators.
+func (w *writer) acquireRest() {
 	for _, e := range w.writes.Entries[w.acquired:] {
+		w.askAboutReaders(e.Cell)
 		if !w.install(e.Cell, e.Value) {
 			w.thread.CheckAlive()
-			w.thread.Abort(stm.CauseWriteWrite)
+			w.thread.AbortOn(stm.Conflict{Cause: stm.CauseWriteWrite, Cell: e.Cell})
 		}
-		if w.acquired++; w.acquired%256 == 0 {
+		w.acquired++
+		if w.acquired%256 == 0 {
 			w.thread.Poll()
 		}
-		then(e.Cell)
+		w.abortReaders(e.Cell)
+	}
+}
+
+func (w *writer) askAboutReaders(c *stm.Cell) {
+	if w.visible != nil {
+		w.visible.overrule(c)
+	}
+}
+
+func (w *writer) abortReaders(c *stm.Cell) {
+	if w.visible != nil {
+		w.visible.evict(c)
 	}
 }
 

@@ -3,10 +3,9 @@ package rstm
 import (
 	"math/bits"
 	"sync"
-	"sync/atomic"
 
 	"github.com/stmbench7-go/stmbench7/stm"
-	"github.com/stmbench7-go/stmbench7/stm/internal/logs"
+	"github.com/stmbench7-go/stmbench7/stm/parts"
 )
 
 // Visible reads. A reader registers in the cell and then looks for a locator; a
@@ -15,36 +14,29 @@ import (
 // attempt that is still alive has a consistent view, and never validates.
 //
 // A cell's Word has a bit for each of the first threads, as in the original.
-// Above those bits it counts the readers from all other threads, the crowd, each
-// of which keeps a table of its cells for writers to search.
+// Above those bits it counts the readers from all other threads, the overflow readers,
+// each of which keeps a table of its cells for writers to search.
 const (
-	readerBits  = 38
-	crowdReader = 1 << readerBits
+	readerBits     = 38
+	overflowReader = 1 << readerBits
 )
-
-type crowd struct {
-	members atomic.Pointer[[]*visible] // only grows
-}
 
 type visible struct {
 	writer
-	// mark is what registering adds to a cell's Word: a bit, or crowdReader.
+	// mark is what registering adds to a cell's Word: a bit, or overflowReader.
 	mark uint64
-	// reads is indexed, and guarded by mu, only in the crowd.
-	reads logs.Table[struct{}]
+	// reads is indexed, and guarded by mu, only for an overflow reader.
+	reads parts.Table[struct{}]
 	mu    sync.Mutex
-	_     [64]byte
+	// overruled has the readers to abort once the cell in hand is acquired.
+	overruled parts.Log[stm.Attempt]
+	_         [64]byte
 }
 
 func newVisible(w writer) *visible {
 	x := &visible{writer: w, mark: 1 << min(w.thread.ID(), readerBits)}
-	if x.mark == crowdReader {
-		members := []*visible{x}
-		if known := w.engine.crowd.members.Load(); known != nil {
-			members = append(*known, x)
-		}
-		w.engine.crowd.members.Store(&members)
-	}
+	x.visible = x
+	w.engine.roster.Add(x)
 	return x
 }
 
@@ -57,37 +49,35 @@ func (x *visible) Read(c *stm.Cell) stm.Version {
 			return loc.own
 		}
 	}
-	v, fresh := x.open(c, stm.CauseReadWrite)
-	if fresh {
-		x.thread.OpenedForRead()
-	}
+	v := x.open(c, stm.CauseReadWrite)
+	x.thread.OpenedForRead()
 	return v
 }
 
-func (x *visible) open(c *stm.Cell, cause stm.Cause) (v stm.Version, fresh bool) {
+func (x *visible) open(c *stm.Cell, cause stm.Cause) stm.Version {
 	t := x.thread
 	// A writer that acquired since an earlier read is waiting for this attempt or
 	// has aborted it, so a repeated read need not look for one.
-	if fresh = !x.registered(c); fresh {
+	if !x.registered(c) {
 		x.settle(c, cause) // first, so as not to obstruct an owner that it will wait for
 		x.register(c)
 		x.settle(c, cause)
 	}
-	v = c.Current(t)
+	v := c.Current(t)
 	t.CheckAlive() // after the load: whoever replaced v aborted this attempt first
-	return v, fresh
+	return v
 }
 
 func (x *visible) registered(c *stm.Cell) bool {
-	if x.mark != crowdReader {
+	if x.mark != overflowReader {
 		return c.Word.Load(x.thread)&x.mark != 0
 	}
 	return x.reads.Find(c) != nil // only this thread writes the table
 }
 
 func (x *visible) register(c *stm.Cell) {
-	if x.mark != crowdReader {
-		x.reads.Append(logs.Entry[struct{}]{Cell: c})
+	if x.mark != overflowReader {
+		x.reads.Append(parts.Entry[struct{}]{Cell: c})
 	} else {
 		x.mu.Lock()
 		x.reads.Insert(c, struct{}{})
@@ -96,7 +86,7 @@ func (x *visible) register(c *stm.Cell) {
 	c.Word.Add(x.thread, x.mark)
 }
 
-// hasRead is registered for a member of the crowd, as asked by another thread.
+// hasRead is registered for an overflow reader, as asked by another thread.
 func (x *visible) hasRead(c *stm.Cell) bool {
 	x.mu.Lock()
 	defer x.mu.Unlock()
@@ -108,45 +98,69 @@ func (x *visible) Write(c *stm.Cell, draft stm.Draft) (own stm.Version) {
 	case loc != nil:
 		own = loc.own
 	case x.lazy:
-		old, _ := x.open(c, stm.CauseWriteWrite)
-		own = x.acquireLater(c, old, draft)
+		own = x.acquireLater(c, x.open(c, stm.CauseWriteWrite), draft)
 	default:
 		own = x.acquireNow(c, draft)
-		x.evictReaders(c)
 	}
 	x.thread.CheckAlive()
 	return own
 }
 
-// evictReaders returns when no other active attempt has read c, which is acquired.
-func (x *visible) evictReaders(c *stm.Cell) {
+// forEachReader visits the other active attempts that have read c. obstructs
+// reports whether that is still so.
+func (x *visible) forEachReader(c *stm.Cell, visit func(reader stm.Attempt, obstructs func() bool)) {
 	t := x.thread
 	word := c.Word.Load(t)
-	for rest := word % crowdReader &^ x.mark; rest != 0; rest &= rest - 1 {
-		x.evict(bits.TrailingZeros64(rest), func() bool { return c.Word.Load(t)&rest&-rest != 0 })
-	}
-	if others := word / crowdReader; others == 0 || others == 1 && x.mark == crowdReader && x.registered(c) {
+	if word == 0 || word == x.mark && (x.mark != overflowReader || x.registered(c)) {
 		return
 	}
-	for _, member := range *x.engine.crowd.members.Load() {
-		if member != x && member.hasRead(c) { // one that has not may not have started yet
-			x.evict(member.thread.ID(), func() bool { return member.hasRead(c) })
+	consider := func(id int, reading func() bool) {
+		reader := t.AttemptOf(id)
+		if obstructs := func() bool { return reader.Status(t) == stm.Active && reading() }; obstructs() {
+			visit(reader, obstructs)
+		}
+	}
+	for rest := word % overflowReader &^ x.mark; rest != 0; rest &= rest - 1 {
+		consider(bits.TrailingZeros64(rest), func() bool { return c.Word.Load(t)&rest&-rest != 0 })
+	}
+	if word < overflowReader {
+		return
+	}
+	for peer := range x.engine.roster.Peers(t) {
+		if peer.mark == overflowReader && peer.hasRead(c) { // one that has not may not have started yet
+			consider(peer.thread.ID(), func() bool { return peer.hasRead(c) })
 		}
 	}
 }
 
-// evict deals with one reader. A later attempt of its thread will see the locator.
-func (x *visible) evict(id int, reading func() bool) {
+// overrule gets the manager's leave to abort each reader of c. It aborts none yet,
+// since it may have to wait for the next, or give way to it.
+func (x *visible) overrule(c *stm.Cell) {
+	x.overruled.Reset()
+	x.forEachReader(c, func(reader stm.Attempt, obstructs func() bool) {
+		if x.thread.Consult(stm.Conflict{Cause: stm.CauseReadWrite, Cell: c, Rival: reader}, obstructs) {
+			x.overruled.Append(reader)
+		}
+	})
+}
+
+// evict returns when no other active attempt has read c, which is acquired. A later
+// attempt will see the locator. The original also aborts, unasked, a reader that came
+// after overrule; then even the oldest transaction could starve under Greedy.
+func (x *visible) evict(c *stm.Cell) {
 	t := x.thread
-	reader := t.AttemptOf(id)
-	obstructs := func() bool { return reader.Status(t) == stm.Active && reading() }
-	for obstructs() {
-		t.Contend(reader, stm.CauseReadWrite, obstructs)
+	for _, reader := range x.overruled.Entries {
+		t.Kill(stm.Conflict{Cell: c, Rival: reader})
 	}
+	x.forEachReader(c, func(reader stm.Attempt, obstructs func() bool) {
+		if conflict := (stm.Conflict{Cause: stm.CauseReadWrite, Cell: c, Rival: reader}); t.Consult(conflict, obstructs) {
+			t.Kill(conflict)
+		}
+	})
 }
 
 func (x *visible) Commit() {
-	x.acquireRest(x.evictReaders)
+	x.acquireRest()
 	if x.engine.settings.Stamps {
 		x.drawStamp()
 	}
@@ -161,10 +175,11 @@ func (x *visible) Abort() {
 }
 
 func (x *visible) unregister() {
+	x.overruled.Reset()
 	for _, read := range x.reads.Entries {
 		read.Cell.Word.Add(x.thread, -x.mark)
 	}
-	if x.mark == crowdReader {
+	if x.mark == overflowReader {
 		x.mu.Lock()
 		defer x.mu.Unlock()
 	}

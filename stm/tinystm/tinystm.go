@@ -6,7 +6,8 @@
 //  1. Begin samples the global clock as the snapshot.
 //  2. A read loads the lock, the version, and the lock again. A lock held by
 //     another is a conflict. A version newer than the snapshot extends it: if
-//     nothing read so far has changed, the snapshot moves to the present.
+//     nothing read so far has changed, the snapshot moves to the present. A
+//     read-only transaction keeps no read set, so it cannot extend, and aborts.
 //  3. A write takes the lock at once. The lock word points to the private copy
 //     in the write set, so reading one's own write needs no search.
 //  4. Commit advances the clock, validates the read set, publishes, and frees
@@ -18,14 +19,13 @@
 //	I2. A cell is locked only at a version no newer than the snapshot, so
 //	    validation can pass the attempt's own locks without looking further.
 //
-// Unlike tl2 it survives commits to what it has not read yet, and it wastes no
-// work on a doomed write. The price is that a long writer shuts out readers.
+// Unlike in tl2, an updater survives commits to what it has not read yet, and wastes
+// no work on a doomed write. The price is that a long writer shuts out readers.
 package tinystm
 
 import (
 	"github.com/stmbench7-go/stmbench7/stm"
-	"github.com/stmbench7-go/stmbench7/stm/internal/logs"
-	"github.com/stmbench7-go/stmbench7/stm/internal/vlock"
+	"github.com/stmbench7-go/stmbench7/stm/parts"
 )
 
 func init() {
@@ -33,21 +33,20 @@ func init() {
 		Name:           "tinystm",
 		Summary:        "global clock, locks taken at the write, write-back, snapshot extension",
 		DefaultManager: "suicide",
-		New:            func(s stm.Settings) stm.Engine { return &engine{countsReads: !s.Manager.IgnoresReads} },
+		New:            func(stm.Settings) stm.Engine { return new(engine) },
 	})
 }
 
-type engine struct {
-	countsReads bool
-	clock       vlock.Clock
-}
+type engine struct{ clock parts.Clock }
 
 func (*engine) Traits() stm.Traits {
 	return stm.Traits{Acquire: stm.Eager, Reads: stm.Invisible, Progress: stm.Blocking, Opaque: true}
 }
 
 func (e *engine) NewTransaction(t *stm.Thread) stm.Transaction {
-	return &transaction{thread: t, clock: &e.clock, reads: logs.NewReadSet[*stm.Cell](e.countsReads)}
+	x := &transaction{thread: t, clock: &e.clock}
+	t.Identify(x)
+	return x
 }
 
 type write struct {
@@ -59,17 +58,25 @@ type write struct {
 type transaction struct {
 	thread   *stm.Thread
 	snapshot uint64 // after Commit, the stamp
-	writes   logs.Log[write]
-	reads    logs.ReadSet[*stm.Cell]
-	clock    *vlock.Clock
+	readOnly bool
+	writes   parts.Log[write]
+	reads    parts.Log[*stm.Cell]
+	clock    *parts.Clock
 	_        [64]byte
 }
 
-func (x *transaction) Begin(bool) { x.advance(x.clock.Load(x.thread)) }
+func (x *transaction) Begin(readOnly bool) {
+	x.readOnly = readOnly
+	x.advance(x.clock.Load(x.thread))
+}
 
 func (x *transaction) advance(snapshot uint64) {
 	x.snapshot = snapshot
-	x.thread.Bypass(snapshot+1, &x.reads.Entries)
+	if x.readOnly {
+		x.thread.Bypass(snapshot+1, nil)
+	} else {
+		x.thread.Bypass(snapshot+1, &x.reads.Entries)
+	}
 }
 
 func (x *transaction) Read(c *stm.Cell) stm.Version {
@@ -80,17 +87,18 @@ func (x *transaction) Read(c *stm.Cell) stm.Version {
 	for {
 		word := c.Word.Load(t)
 		if word > x.snapshot {
-			if vlock.IsOwn(t, word) {
-				return x.writes.Entries[vlock.Position(word)].own
+			if parts.IsOwn(t, word) {
+				return x.writes.Entries[parts.Position(word)].own
 			}
 			x.overcome(c, word, stm.CauseReadWrite)
 			continue
 		}
 		// The second load shows that no commit published between the first and Current.
 		if v := c.Current(t); c.Word.Load(t) == word {
-			if x.reads.TryAdd(c) || x.reads.Add(c, c) {
-				t.OpenedForRead()
+			if !x.readOnly {
+				x.reads.Append(c)
 			}
+			t.OpenedForRead()
 			return v
 		}
 	}
@@ -104,15 +112,15 @@ func (x *transaction) Write(c *stm.Cell, draft stm.Draft) stm.Version {
 	for {
 		word := c.Word.Load(t)
 		switch {
-		case vlock.IsOwn(t, word):
-			return x.writes.Entries[vlock.Position(word)].own
+		case parts.IsOwn(t, word):
+			return x.writes.Entries[parts.Position(word)].own
 		case word > x.snapshot:
 			x.overcome(c, word, stm.CauseWriteWrite)
 		default:
 			// Copying first keeps a panicking Clone from leaving a lock without a
 			// copy. The swap succeeds only if the copy is of word's version.
 			own := draft.From(c.Current(t))
-			if c.Word.CompareAndSwap(t, word, vlock.HeldBy(t, len(x.writes.Entries))) {
+			if c.Word.CompareAndSwap(t, word, parts.HeldBy(t, len(x.writes.Entries))) {
 				x.writes.Append(write{c, own, word})
 				t.OpenedForWrite()
 				return own
@@ -123,19 +131,16 @@ func (x *transaction) Write(c *stm.Cell, draft stm.Draft) stm.Version {
 
 // overcome deals with a lock word that is another's, or newer than the snapshot.
 func (x *transaction) overcome(c *stm.Cell, word uint64, cause stm.Cause) {
-	if vlock.IsHeld(word) {
-		vlock.Contend(x.thread, c, word, cause)
-		return
-	}
-	x.thread.Poll()
-	now := x.clock.Load(x.thread) // before validating, which proves the reads current at least until then
-	x.validate()
-	x.advance(now)
-}
-
-func (x *transaction) validate() {
-	if !vlock.Unchanged(x.thread, x.reads.Entries, x.snapshot) {
-		x.thread.Abort(stm.CauseValidation)
+	switch t := x.thread; {
+	case parts.IsHeld(word):
+		parts.Contend(t, c, word, cause)
+	case x.readOnly:
+		t.AbortOn(stm.Conflict{Cause: stm.CauseStale, Cell: c})
+	default:
+		t.Poll()
+		now := x.clock.Load(t) // before validating, which proves the reads current at least until then
+		parts.Validate(t, x.reads.Entries, x.snapshot)
+		x.advance(now)
 	}
 }
 
@@ -143,7 +148,7 @@ func (x *transaction) Commit() {
 	if t := x.thread; len(x.writes.Entries) > 0 {
 		stamp := x.clock.Add(t, 1)
 		if stamp != x.snapshot+1 { // otherwise nobody else has committed
-			x.validate()
+			parts.Validate(t, x.reads.Entries, x.snapshot)
 		}
 		t.Seal()
 		for _, w := range x.writes.Entries {

@@ -23,8 +23,7 @@ package tl2
 
 import (
 	"github.com/stmbench7-go/stmbench7/stm"
-	"github.com/stmbench7-go/stmbench7/stm/internal/logs"
-	"github.com/stmbench7-go/stmbench7/stm/internal/vlock"
+	"github.com/stmbench7-go/stmbench7/stm/parts"
 )
 
 func init() {
@@ -32,21 +31,20 @@ func init() {
 		Name:           "tl2",
 		Summary:        "global clock, locks taken at commit, a snapshot that never moves",
 		DefaultManager: "backoff",
-		New:            func(s stm.Settings) stm.Engine { return &engine{countsReads: !s.Manager.IgnoresReads} },
+		New:            func(stm.Settings) stm.Engine { return new(engine) },
 	})
 }
 
-type engine struct {
-	countsReads bool
-	clock       vlock.Clock
-}
+type engine struct{ clock parts.Clock }
 
 func (*engine) Traits() stm.Traits {
 	return stm.Traits{Acquire: stm.Lazy, Reads: stm.Invisible, Progress: stm.Blocking, Opaque: true}
 }
 
 func (e *engine) NewTransaction(t *stm.Thread) stm.Transaction {
-	return &transaction{thread: t, clock: &e.clock, reads: logs.NewReadSet[*stm.Cell](e.countsReads)}
+	x := &transaction{thread: t, clock: &e.clock}
+	t.Identify(x)
+	return x
 }
 
 type write struct {
@@ -58,10 +56,10 @@ type transaction struct {
 	thread      *stm.Thread
 	readVersion uint64
 	readOnly    bool
-	writes      logs.Table[write]
+	writes      parts.Table[write]
 	locked      int // how many of writes are locked
-	reads       logs.ReadSet[*stm.Cell]
-	clock       *vlock.Clock
+	reads       parts.Log[*stm.Cell]
+	clock       *parts.Clock
 	stamp       uint64
 	_           [64]byte
 }
@@ -89,9 +87,10 @@ func (x *transaction) Read(c *stm.Cell) stm.Version {
 	if word > x.readVersion || c.Word.Load(t) != word {
 		v = x.load(c, stm.CauseReadWrite)
 	}
-	if x.readOnly || x.reads.TryAdd(c) || x.reads.Add(c, c) {
-		t.OpenedForRead()
+	if !x.readOnly {
+		x.reads.Append(c)
 	}
+	t.OpenedForRead()
 	return v
 }
 
@@ -111,10 +110,10 @@ func (x *transaction) awaitFree(c *stm.Cell, ifHeld, ifNewer stm.Cause) uint64 {
 		switch word := c.Word.Load(t); {
 		case word <= x.readVersion:
 			return word
-		case vlock.IsHeld(word):
-			vlock.Contend(t, c, word, ifHeld)
+		case parts.IsHeld(word):
+			parts.Contend(t, c, word, ifHeld)
 		default:
-			t.Abort(ifNewer)
+			t.AbortOn(stm.Conflict{Cause: ifNewer, Cell: c})
 		}
 	}
 }
@@ -136,9 +135,8 @@ func (x *transaction) Commit() {
 	if t := x.thread; len(x.writes.Entries) > 0 {
 		x.lockWrites()
 		x.stamp = x.clock.Add(t, 1)
-		// If nobody else has drawn a number, nothing can have changed.
-		if x.stamp != x.readVersion+1 && !vlock.Unchanged(t, x.reads.Entries, x.readVersion) {
-			t.Abort(stm.CauseValidation)
+		if x.stamp != x.readVersion+1 { // otherwise nobody else has committed
+			parts.Validate(t, x.reads.Entries, x.readVersion)
 		}
 		t.Seal()
 		for _, w := range x.writes.Entries {
@@ -154,8 +152,9 @@ func (x *transaction) lockWrites() {
 	for t := x.thread; x.locked < len(x.writes.Entries); {
 		w := &x.writes.Entries[x.locked]
 		w.Value.before = x.awaitFree(w.Cell, stm.CauseWriteWrite, stm.CauseWriteWrite)
-		if w.Cell.Word.CompareAndSwap(t, w.Value.before, vlock.HeldBy(t, x.locked)) {
-			if x.locked++; x.locked%256 == 0 {
+		if w.Cell.Word.CompareAndSwap(t, w.Value.before, parts.HeldBy(t, x.locked)) {
+			x.locked++
+			if x.locked%256 == 0 {
 				t.Poll()
 			}
 		}

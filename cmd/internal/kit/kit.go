@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/child"
-	"github.com/stmbench7-go/stmbench7/contention"
 	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/stmtest"
 )
@@ -34,7 +33,8 @@ const (
 
 // A Job is one check or scenario on one engine. Zero values select the defaults.
 type Job struct {
-	STM, CM, Wait, Validation string
+	STM     string
+	Options stm.EngineOptions
 	// Name is one of stmtest.Checks or stmtest.Scenarios.
 	Name    string
 	Scale   float64
@@ -147,7 +147,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 		run = stmtest.Crash
 	}
 	results, err := run(ctx, engine, stmtest.Config{
-		Options: []stm.Option{stm.WithManager(job.CM), stm.WithWait(contention.WaitPolicy(job.Wait)), stm.WithValidation(job.Validation)},
+		Options: []stm.Option{stm.WithEngineOptions(job.Options)},
 		Only:    []string{job.Name}, Scale: job.Scale, Seed: job.Seed, Timeout: job.Timeout,
 		OnSize: func(_, size string) { say(message{Size: size}) },
 	})

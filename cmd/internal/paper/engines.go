@@ -26,21 +26,42 @@ var (
 	engines   = []cell{tl2, tinySTM, eagerInvisible, eagerVisible, lazyInvisible, lazyVisible}
 )
 
+// farAhead is the least ratio that counts as far ahead.
+const farAhead = 1.5
+
 var detectionFinding = finding{
 	number: 3, name: "detection", minCores: 2,
 	statement: "Early write/write and late read/write detection wins",
-	rule: "The study's order is TinySTM, RSTM's eager invisible variant with the commit counter, and TL2; and eager visible is RSTM's second best. " +
-		"Each step of it is a claim on the engines' scores, under their default managers.",
+	rule: "The study's order is TinySTM, RSTM's eager invisible variant with the commit counter, and TL2, with TinySTM far ahead of TL2; " +
+		"eager visible is RSTM's second best, and also ahead of TL2. Each of these is a claim on the engines' scores, and far ahead means by half. " +
+		"The study names no manager for this ranking, so each RSTM variant is scored under its best of those in finding 7.",
 	analyse: func(l *lab) analysis {
-		f := plots.Figure{Name: "engines", Title: "Engines against threads", Caption: "Operations that succeeded, each second."}
+		f := plots.Figure{Name: "engines", Title: "Engines against threads", Caption: "Operations that succeeded, each second, under each engine's default manager."}
 		for _, mix := range l.mixes {
 			f.Panels = append(f.Panels, l.againstThreads(string(mix)+" mix", mix, l.threads, engines))
 		}
-		return analysis{figures: []plots.Figure{f}, claims: []claim{
-			ratio("tinystm over rstm-eager-invisible", l.score(tinySTM).over(l.score(eagerInvisible)), 1),
-			ratio("rstm-eager-invisible over tl2", l.score(eagerInvisible).over(l.score(tl2)), 1),
-			ratio("rstm-eager-invisible over rstm-eager-visible", l.score(eagerInvisible).over(l.score(eagerVisible)), 1),
-			beats("rstm-eager-visible over the better lazy variant", l.score(eagerVisible), l.scores(lazyRSTM)...),
+		header := []string{"score over tl2's"}
+		for _, manager := range l.managers() {
+			header = append(header, ">"+manager)
+		}
+		t, best := document.NewTable(header...), map[cell]samples{}
+		for _, variant := range allRSTM {
+			var scores []samples
+			row := []string{variant.engine}
+			for _, manager := range l.managers() {
+				score := l.score(under(manager, []cell{variant})...)
+				scores, row = append(scores, score), append(row, stats.Times(score.over(l.score(tl2)).estimate().Median))
+			}
+			best[variant] = l.best(scores...)
+			t.Add(row...)
+		}
+		return analysis{tables: []*document.Table{t}, figures: []plots.Figure{f}, claims: []claim{
+			ratio("tinystm over rstm-eager-invisible", l.score(tinySTM).over(best[eagerInvisible]), 1),
+			ratio("rstm-eager-invisible over tl2", best[eagerInvisible].over(l.score(tl2)), 1),
+			ratio("rstm-eager-invisible over rstm-eager-visible", best[eagerInvisible].over(best[eagerVisible]), 1),
+			beats("rstm-eager-visible over the better lazy variant", best[eagerVisible], best[lazyInvisible], best[lazyVisible]),
+			ratio("tinystm over tl2", l.score(tinySTM).over(l.score(tl2)), farAhead),
+			ratio("rstm-eager-visible over tl2", best[eagerVisible].over(l.score(tl2)), 1),
 		}}
 	},
 }

@@ -10,6 +10,15 @@ import (
 // transaction never has more than one rival, and waits form no chains.
 const managerCores = 4
 
+// managers are those that the findings compare, the study's two best first.
+func (s *Study) managers() []string {
+	names := []string{"greedy", "serializer", "polka", "aggressive"}
+	if !s.Quick {
+		names = append(names, "karma", "suicide", "backoff")
+	}
+	return names
+}
+
 func under(manager string, engines []cell) []cell {
 	cells := make([]cell, len(engines))
 	for i, c := range engines {
@@ -43,13 +52,9 @@ var managerFinding = finding{
 	rule: "The score of a manager is the geometric mean over RSTM's two eager variants. The rivals are polka, aggressive, karma, suicide and backoff " +
 		"(the first two in a quick run). two-phase is left out, since it is built on greedy.",
 	analyse: func(l *lab) analysis {
-		names := []string{"greedy", "serializer", "polka", "aggressive"}
-		if !l.Quick {
-			names = append(names, "karma", "suicide", "backoff")
-		}
 		chart := l.newChart("managers", "Managers on eager engines")
 		var scores []samples
-		for _, manager := range names {
+		for _, manager := range l.managers() {
 			cells := under(manager, eagerRSTM)
 			scores = append(scores, l.score(cells...))
 			for _, c := range cells {

@@ -87,7 +87,13 @@ var timedWorlds = map[int]struct {
 		func(c workloads.Config) float64 { return studyOrder[c.STM] * when(c.STM == "tinystm", 0.5) },
 		func(c workloads.Config) float64 { return studyOrder[c.STM] * when(c.STM == "tl2", 9) },
 		func(c workloads.Config) float64 { return studyOrder[c.STM] * when(c.STM == "rstm-eager-visible", 2) },
-		func(c workloads.Config) float64 { return studyOrder[c.STM] * when(c.STM == "rstm-lazy-visible", 3) },
+		func(c workloads.Config) float64 {
+			return studyOrder[c.STM] * when(c.STM == "rstm-lazy-visible" && c.CM == "aggressive", 3)
+		},
+		func(c workloads.Config) float64 { return studyOrder[c.STM] + 10_000 },
+		func(c workloads.Config) float64 {
+			return studyOrder[c.STM] * when(c.STM == "tl2", 3.9) * when(c.STM == "rstm-eager-visible", 0.8)
+		},
 	}},
 	4: {func(c workloads.Config) float64 { return 1000 * when(c.CM == "greedy", 3) }, []world{
 		func(c workloads.Config) float64 {

@@ -129,7 +129,7 @@ func (c *Comparison) warnOfDifferences(partners map[*cell]*cell, news []*cell) {
 		}
 		for _, d := range slices.Concat(
 			differences(settingNames[:], o.work.settings[:], n.work.settings[:]),
-			differences(variantNames, o.variant.fields(), n.variant.fields())) {
+			differences(VariantColumns(), o.variant.fields(), n.variant.fields())) {
 			work[d] = true
 		}
 		if len(o.trials) > 0 && len(n.trials) > 0 && !shareASeed(o, n) {

@@ -29,14 +29,10 @@ var csvMedians = []struct {
 	{"first_iteration_ops_per_s", firstThroughput}, {"iterations", iterations}, {"minimum_heap_bytes", minimumHeap},
 }
 
-var variantNames = []string{"stm", "cm", "wait", "validation"}
-
-func (v variant) fields() []string { return append([]string{v.stm}, v.options()...) }
-
 // WriteCSV writes a row for each cell. What was not measured is empty.
 func (r *Report) WriteCSV(w io.Writer) error {
 	out := csv.NewWriter(w)
-	header := slices.Concat(variantNames, []string{"threads"}, settingNames[:],
+	header := slices.Concat(VariantColumns(), []string{"threads"}, settingNames[:],
 		[]string{"samples", "failed_trials", "ops_per_s", "ops_per_s_lo", "ops_per_s_hi", "speedup", "speedup_lo", "speedup_hi"})
 	for _, column := range csvMedians {
 		header = append(header, column.name)
@@ -124,7 +120,7 @@ func unitPrefix(f plots.Flag) string {
 func (c *cell) benchName() benchfmt.Name {
 	name := "STMBench7"
 	values := slices.Concat(c.work.settings[:], c.variant.fields(), []string{strconv.Itoa(c.threads)})
-	for i, key := range slices.Concat(settingNames[:], variantNames, []string{"threads"}) {
+	for i, key := range slices.Concat(settingNames[:], VariantColumns(), []string{"threads"}) {
 		if values[i] != "" {
 			name += "/" + key + "=" + url.PathEscape(values[i])
 		}

@@ -31,7 +31,7 @@ func heapStudies(m *machine) (studies []*heapStudy) {
 	}
 	for _, h := range studies {
 		slices.SortFunc(h.cells, func(a, b *cell) int {
-			return cmp.Or(cmp.Compare(a.threads, b.threads), a.variant.compare(b.variant), cmp.Compare(a.work.heap, b.work.heap))
+			return cmp.Or(cmp.Compare(a.threads, b.threads), a.machine.compareVariants(a.variant, b.variant), cmp.Compare(a.work.heap, b.work.heap))
 		})
 	}
 	return studies

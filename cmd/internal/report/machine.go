@@ -9,6 +9,7 @@ import (
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/document"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
+	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/workloads"
 )
 
@@ -24,6 +25,7 @@ type machine struct {
 	first, last               string // when trials started
 
 	variants []variant
+	kinds    map[string]workloads.EngineKind // by engine
 	lines    map[variant]line
 }
 
@@ -74,13 +76,16 @@ func (k machineKey) traits() []string {
 
 func newMachine(key machineKey, env workloads.Env) *machine {
 	return &machine{
-		key: key, env: env, byKey: map[settings]*work{},
+		key: key, env: env, byKey: map[settings]*work{}, kinds: map[string]workloads.EngineKind{},
 		hosts: map[string]bool{}, commands: map[string]bool{}, noEnergy: map[string]bool{},
 	}
 }
 
 func (m *machine) note(r *workloads.Record) {
 	m.hosts[r.Env.Host] = true
+	if _, known := m.kinds[r.Config.STM]; !known || r.EngineKind != "" {
+		m.kinds[r.Config.STM] = r.Kind()
+	}
 	if r.Sweep != nil && r.Sweep.Command != "" {
 		m.commands[r.Sweep.Command] = true
 	}
@@ -97,15 +102,15 @@ func (m *machine) note(r *workloads.Record) {
 func (m *machine) name(variants []variant) {
 	m.variants, m.lines = variants, map[variant]line{}
 	for _, family := range runs(variants, func(v variant) string { return v.stm }) {
-		var varies [3]bool
+		varies := map[int]bool{}
 		for _, v := range family {
-			for i, option := range v.options() {
-				varies[i] = varies[i] || option != family[0].options()[i]
+			for i, option := range v.options.Values() {
+				varies[i] = varies[i] || option != family[0].options.Values()[i]
 			}
 		}
 		for _, v := range family {
 			label := v.stm
-			for i, option := range v.options() {
+			for i, option := range v.options.Values() {
 				if varies[i] {
 					label += "/" + option
 				}
@@ -174,9 +179,17 @@ func (m *machine) addSetting(d *document.Document) {
 	for _, command := range sortedKeys(m.commands) {
 		d.Code(command)
 	}
-	t := document.NewTable("name", "engine", "manager", "wait", "validation")
+	header := []string{"name", "engine"}
+	for _, option := range stm.ListEngineOptions() {
+		header = append(header, option.Label)
+	}
+	t := document.NewTable(header...)
 	for _, v := range m.variants {
-		t.Add(m.lines[v].label, v.stm, cmp.Or(v.cm, stats.None), cmp.Or(v.wait, stats.None), cmp.Or(v.validation, stats.None))
+		row := []string{m.lines[v].label, v.stm}
+		for _, value := range v.options.Values() {
+			row = append(row, cmp.Or(value, stats.None))
+		}
+		t.Add(row...)
 	}
 	d.Table(t)
 }

@@ -46,22 +46,6 @@ type cellKey struct {
 	threads int
 }
 
-// A variant is an engine with its options.
-type variant struct{ stm, cm, wait, validation string }
-
-func (v variant) options() []string { return []string{v.cm, v.wait, v.validation} }
-
-// baselines are in the order of a table. All but the first are locks.
-var baselines = []string{"none", "coarse", "medium"}
-
-func (v variant) isLock() bool { return slices.Contains(baselines[1:], v.stm) }
-
-func (v variant) compare(w variant) int {
-	rank := func(v variant) uint { return uint(slices.Index(baselines, v.stm)) } // the rest come last
-	return cmp.Or(cmp.Compare(rank(v), rank(w)), cmp.Compare(v.stm, w.stm),
-		cmp.Compare(v.cm, w.cm), cmp.Compare(v.wait, w.wait), cmp.Compare(v.validation, w.validation))
-}
-
 // An identity is the same for two copies of one trial, and differs for two runs
 // of one plan, which are both samples.
 type identity struct {
@@ -123,7 +107,7 @@ func (r *Report) cellOf(rec *workloads.Record) *cell {
 		r.workCount++
 	}
 	config := &rec.Config
-	at := cellKey{variant{config.STM, config.CM, string(config.Wait), config.Validation}, config.Threads}
+	at := cellKey{variant{config.STM, config.EngineOptions()}, config.Threads}
 	c := w.byKey[at]
 	if c == nil {
 		c = &cell{cellKey: at, machine: m, work: w}
@@ -145,14 +129,14 @@ func (r *Report) finish() {
 		variants := map[variant]bool{}
 		for _, w := range m.works {
 			slices.SortFunc(w.cells, func(a, b *cell) int {
-				return cmp.Or(a.variant.compare(b.variant), cmp.Compare(a.threads, b.threads))
+				return cmp.Or(m.compareVariants(a.variant, b.variant), cmp.Compare(a.threads, b.threads))
 			})
 			w.findBestLocks()
 			for _, c := range w.cells {
 				variants[c.variant] = true
 			}
 		}
-		m.name(slices.SortedFunc(maps.Keys(variants), variant.compare))
+		m.name(slices.SortedFunc(maps.Keys(variants), m.compareVariants))
 	}
 }
 
@@ -178,7 +162,7 @@ func (w *work) findBestLocks() {
 	}
 	best := map[int]*cell{}
 	for _, c := range w.cells {
-		if b := best[c.threads]; c.variant.isLock() && len(c.trials)+c.excused > 0 && (b == nil || atBest(c) > atBest(b)) {
+		if b := best[c.threads]; c.machine.isLock(c.variant) && len(c.trials)+c.excused > 0 && (b == nil || atBest(c) > atBest(b)) {
 			best[c.threads] = c
 		}
 	}

@@ -72,6 +72,18 @@ func text(t *testing.T, r *Report) string {
 	return strings.Join(strings.Fields(out.String()), " ")
 }
 
+func TestALockBaselineIsKnownByItsKind(t *testing.T) {
+	as := func(kind workloads.EngineKind, records []record) []record {
+		return with(records, func(r *record) { r.EngineKind = kind })
+	}
+	var got []string
+	for _, row := range rows(t, reportOf(six("a-stm", 1, 200), six("coarse", 1, 100), // as older records, with no kind
+		as(workloads.KindLock, six("striped", 1, 400)), as(workloads.KindSequential, six("unsafe", 1, 800)), as(workloads.KindSTM, six("medium", 1, 1600)))) {
+		got = append(got, row["stm"]+" "+row["speedup"])
+	}
+	assert.Equal(t, []string{"unsafe 2", "coarse 0.25", "striped 1", "a-stm 0.5", "medium 4"}, got)
+}
+
 func TestMedianIntervalAndSpeedup(t *testing.T) {
 	got := rows(t, reportOf(six("tl2", 2, 3000), six("tl2", 1, 500), six("none", 1, 9000),
 		six("coarse", 1, 1000), six("medium", 1, 800), six("coarse", 2, 1000), six("medium", 2, 1500)))

@@ -46,7 +46,7 @@ func tooManyValues(text []byte) bool {
 // checkSize refuses a record that would take far more memory than its line does.
 func checkSize(r *workloads.Record, lineBytes int) error {
 	c, e := &r.Config, &r.Env
-	if length(c.STM, c.CM, string(c.Wait), c.Validation) > maxVariant {
+	if len(c.STM)+length(c.EngineOptions().Values()...) > maxVariant {
 		return fmt.Errorf("the names of the engine and its options are longer than the limit of %d bytes", maxVariant)
 	}
 	work := length(string(c.Benchmark), string(c.Workload), string(c.Size), string(c.Structure)) + length(c.Only...) + length(c.Exclude...)

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stmbench7-go/stmbench7/contention"
 	"github.com/stmbench7-go/stmbench7/oo7"
 	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/workloads"
@@ -18,10 +17,11 @@ type Matrix struct {
 	// Base gives the settings that have no list here.
 	Base workloads.Config
 	// Engines may hold "all", which stands for every one that is not hidden.
-	Engines, Managers, Validations []string
-	Waits                          []contention.WaitPolicy
-	Threads                        []int
-	Benchmarks                     []workloads.Benchmark
+	Engines []string
+	// Options has a list for each engine option, by its name.
+	Options    map[string][]string
+	Threads    []int
+	Benchmarks []workloads.Benchmark
 	// Workloads and ReadPercents add up to one list of mixes.
 	Workloads    []workloads.Workload
 	ReadPercents []int
@@ -56,12 +56,13 @@ func (m Matrix) Cells() (cells []workloads.Config, notes []string, err error) {
 	cross(&x, m.MemLimits, func(c *workloads.Config, bytes int64) { c.MemLimit = bytes })
 
 	cross(&x, engines, func(c *workloads.Config, name string) { c.STM = name })
-	crossWhere(&x, "--cm", engineHas(func(d stm.Definition) bool { return d.DefaultManager != "" }), m.Managers,
-		func(c *workloads.Config, name string) { c.CM = name })
-	crossWhere(&x, "--wait", engineHas(func(d stm.Definition) bool { return d.Waits }), m.Waits,
-		func(c *workloads.Config, policy contention.WaitPolicy) { c.Wait = policy })
-	crossWhere(&x, "--validation", engineHas(func(d stm.Definition) bool { return len(d.Validations) > 0 }), m.Validations,
-		func(c *workloads.Config, mode string) { c.Validation = mode })
+	for _, option := range stm.ListEngineOptions() {
+		crossWhere(&x, "--"+option.Name, engineHas(option.AppliesTo), m.Options[option.Name], func(c *workloads.Config, value string) {
+			options := c.EngineOptions()
+			*option.Of(&options) = value
+			c.SetEngineOptions(options)
+		})
+	}
 	cross(&x, m.Threads, func(c *workloads.Config, n int) { c.Threads = n })
 
 	for _, engine := range engines {

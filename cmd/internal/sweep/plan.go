@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stmbench7-go/stmbench7/contention"
 	"github.com/stmbench7-go/stmbench7/workloads"
 )
 
@@ -135,7 +136,10 @@ func (c Cell) id() string {
 // String names the cell in a few words, for progress and warnings.
 func (c Cell) String() string {
 	k := c.Config
-	words := []string{k.STM, k.CM, k.Validation, fmt.Sprintf("t=%d", k.Threads), string(k.Workload), string(k.Size)}
+	if k.Wait == contention.Yield {
+		k.Wait = "" // the usual one goes without saying
+	}
+	words := slices.Concat([]string{k.STM}, k.EngineOptions().Values(), []string{fmt.Sprintf("t=%d", k.Threads), string(k.Workload), string(k.Size)})
 	if k.Benchmark != workloads.OO7 {
 		words = append(words, string(k.Benchmark))
 	}

@@ -10,10 +10,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/stmbench7-go/stmbench7/contention"
 	"github.com/stmbench7-go/stmbench7/oo7"
 	"github.com/stmbench7-go/stmbench7/workloads"
 )
+
+type options = map[string][]string
 
 func upTo(n int) (list []int) {
 	for i := range n {
@@ -39,12 +40,12 @@ func TestMatrix(t *testing.T) {
 	}{
 		"nothing": {cells: []string{"multiversion two-phase t=1 read default"}},
 		"baseline kept once": {
-			Matrix{Engines: []string{"coarse", "tl2"}, Managers: []string{"polka", "greedy"}},
+			Matrix{Engines: []string{"coarse", "tl2"}, Options: options{"cm": {"polka", "greedy"}}},
 			[]string{"coarse t=1 read default", "tl2 polka t=1 read default", "tl2 greedy t=1 read default"},
 			"--cm does not apply to coarse",
 		},
 		"validation": {
-			Matrix{Engines: []string{"tl2", "rstm-lazy-invisible"}, Validations: []string{"commit"}},
+			Matrix{Engines: []string{"tl2", "rstm-lazy-invisible"}, Options: options{"validation": {"commit"}}},
 			[]string{"tl2 backoff t=1 read default", "rstm-lazy-invisible polka commit t=1 read default"},
 			"--validation does not apply to tl2",
 		},
@@ -60,7 +61,7 @@ func TestMatrix(t *testing.T) {
 		},
 		"repeats in any spelling": {
 			matrix: Matrix{
-				Engines: []string{"tl2", "TL2"}, Managers: []string{"polka", "Polka"}, Threads: []int{2, 2},
+				Engines: []string{"tl2", "TL2"}, Options: options{"cm": {"polka", "Polka", "polka:min-wait=16ns"}}, Threads: []int{2, 2},
 				Workloads: []workloads.Workload{workloads.Write}, ReadPercents: []int{10, 60, 60},
 			},
 			cells: []string{"tl2 polka t=2 write default", "tl2 polka t=2 read-write default"},
@@ -93,8 +94,8 @@ func TestAllLeavesOutHiddenEngines(t *testing.T) {
 func TestBadMatricesAreRefused(t *testing.T) {
 	for want, m := range map[string]Matrix{
 		`unknown engine "tl3"`:             {Engines: []string{"tl2", "tl3"}},
-		`"polkka"`:                         {Engines: []string{"coarse", "tl2"}, Managers: []string{"polkka"}},
-		"--wait does not apply to coarse":  {Engines: []string{"coarse"}, Waits: []contention.WaitPolicy{contention.Spin}},
+		`"polkka"`:                         {Engines: []string{"coarse", "tl2"}, Options: options{"cm": {"polkka"}}},
+		"--wait does not apply to coarse":  {Engines: []string{"coarse"}, Options: options{"wait": {"spin"}}},
 		"--keys does not apply to oo7":     {Keys: []int{8}},
 		"no cell is left: skipped none":    {Engines: []string{"none"}, Threads: []int{2}},
 		"threads must be from 1":           {Threads: []int{1, workloads.MaxThreads + 1}},

@@ -94,7 +94,7 @@ func sequential(t *probe.T) string {
 		span := []int{1, 2, 4, 8, 64, len(vars)}[random.IntN(6)]
 		mode := probe.Mode(random.IntN(4) == 0)
 		var ending error
-		if !t.Traits.InPlace && random.IntN(4) == 0 {
+		if !t.Traits.NoRollback && random.IntN(4) == 0 {
 			ending = probe.ErrRollback
 		}
 		what := fmt.Sprintf("%v over %d Vars", mode, span)

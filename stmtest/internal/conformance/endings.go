@@ -112,12 +112,12 @@ func rollBack(t *probe.T, e ending, mode probe.Mode) {
 		}
 	})
 	if !errors.Is(got, e.want) {
-		t.Weakf(t.Traits.InPlace && e.want == context.Canceled && !e.early, "the caller got %q, want %q", fmt.Sprint(got), e.want)
+		t.Weakf(t.Traits.NoRollback && e.want == context.Canceled && !e.early, "the caller got %q, want %q", fmt.Sprint(got), e.want)
 	}
 
 	t.Doing("after %v was ended by %s", mode, e.name)
 	if err := mem.TryAlone(probe.ReadOnly, func(*stm.Tx) error { return nil }); err != nil {
-		t.Weakf(t.Traits.InPlace && mode == probe.Update && !e.early && errors.Is(err, stm.ErrBroken), "%v", err)
+		t.Weakf(t.Traits.NoRollback && mode == probe.Update && !e.early && errors.Is(err, stm.ErrBroken), "%v", err)
 	}
 	mem.Expect(vars, probe.All(1))
 	mem.Alone(probe.Update, func(tx *stm.Tx) {

@@ -33,7 +33,7 @@ func garbage(t *probe.T) string {
 		{"a rolled-back transaction wrote", probe.Update, write, probe.ErrRollback, true},
 		{"a commit replaced", probe.Update, func(tx *stm.Tx, v *parcelVar, _ func() *parcel) { *v.Edit(tx) = nil }, nil, true},
 	} {
-		if c.ending != nil && t.Traits.InPlace {
+		if c.ending != nil && t.Traits.NoRollback {
 			continue
 		}
 		t.Doing("collecting values that %s", c.name)
@@ -113,7 +113,7 @@ func goroutines(t *probe.T) string {
 		for i := range vars {
 			// What the caller gets is the rollback checks' business.
 			_ = e.suffer(t, mem, probe.Update, func(tx *stm.Tx) {
-				if vars[i].Get(tx); !t.Traits.InPlace {
+				if vars[i].Get(tx); !t.Traits.NoRollback {
 					vars[i].Set(tx, 1)
 				}
 			})

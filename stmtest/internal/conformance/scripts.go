@@ -86,7 +86,7 @@ func tornAttempts(t *probe.T) string {
 func play(t *probe.T, scripts []script, level history.Level) string {
 	runs, blocked := 0, 0
 	for _, s := range scripts {
-		if t.Traits.InPlace && s.rollsBack() {
+		if t.Traits.NoRollback && s.rollsBack() {
 			continue
 		}
 		for pauseAt := range len(s.paused.steps) + 1 {

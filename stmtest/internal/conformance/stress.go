@@ -58,7 +58,7 @@ func preemptedHistory(t *probe.T) string {
 func recordAtRandom(t *probe.T, r *recorder, each int, before func(int)) string {
 	t.Doing("%d goroutines on %d Vars", workers, len(r.vars))
 	stress(t, each, func(worker, n int, random *rand.Rand) {
-		r.run(fmt.Sprintf("G%d.%d", worker, n), randomProgram(random, len(r.vars), !t.Traits.InPlace), before)
+		r.run(fmt.Sprintf("G%d.%d", worker, n), randomProgram(random, len(r.vars), !t.Traits.NoRollback), before)
 	})
 	require(t, r.judge(), history.Opaque)
 	return fmt.Sprintf("opaque: %s transactions in %s attempts", probe.Count(workers*each), probe.Count(len(r.attempts)-1))
@@ -187,12 +187,10 @@ func wideCommit(t *probe.T) string {
 }
 
 func concurrentOO7(t *probe.T) string {
-	settings := t.Open().Settings()
 	_, noStamps := t.Engine.Open(append([]stm.Option{stm.WithStamps()}, t.Options...)...)
 	var reached float64
 	c := workloads.Config{
-		Engine: &t.Engine, CM: settings.Manager.Name, Wait: settings.Wait, Validation: settings.Validation,
-		Threads: workers, Workload: workloads.ReadWrite, Size: oo7.Tiny,
+		Engine: &t.Engine, Threads: workers, Workload: workloads.ReadWrite, Size: oo7.Tiny,
 		Ops: int64(t.Scaled(6000, 100)), Seed: t.Seed, SeqReplay: noStamps == nil,
 		OnProgress: func(_ workloads.Phase, done float64) {
 			if done != reached {
@@ -201,6 +199,7 @@ func concurrentOO7(t *probe.T) string {
 			}
 		},
 	}
+	c.SetEngineOptions(t.Open().Settings().EngineOptions())
 	if t.Traits.SingleThreaded {
 		c.Threads = 1
 	}

@@ -16,7 +16,9 @@ import (
 	"iter"
 	"reflect"
 	"sync/atomic"
+	"time"
 
+	"github.com/stmbench7-go/stmbench7/contention"
 	"github.com/stmbench7-go/stmbench7/stm"
 )
 
@@ -40,7 +42,7 @@ const (
 	scheduling
 )
 
-// A machine runs schedules of one program, and is the stm.Scheduler of each.
+// A machine runs schedules of one program, and observes the threads of each.
 // After a schedule that did not run to its end it can only be closed.
 type machine struct {
 	program Program
@@ -92,30 +94,29 @@ type goroutine struct {
 func newMachine(target Target, program Program) *machine {
 	m := &machine{program: program, engine: target.Engine}
 	m.ctx, m.cancel = context.WithCancel(context.Background())
-	m.options = append(append(m.options, target.Options...), stm.WithScheduler(m))
+	m.options = append(append(m.options, target.Options...), stm.WithThreadIDs(m.threadID), stm.WithObserver(m.observe))
 	m.engine.New = func(s stm.Settings) stm.Engine {
 		e := target.Engine.New(s)
 		m.label("", e)
-		return witnessed{e, m}
+		if m.narrator == nil {
+			return e
+		}
+		return labeled{e, m.narrator}
 	}
 	m.objectIDs = map[uintptr]int32{}
 	return m
 }
 
-// witnessed is an engine that tells the machine of its threads.
-type witnessed struct {
-	stm.Engine
-	machine *machine
-}
-
-func (w witnessed) NewTransaction(t *stm.Thread) stm.Transaction {
-	x := w.Engine.NewTransaction(t)
-	w.machine.goroutines[t.ID()].thread = t
-	if n := w.machine.narrator; n != nil {
-		n.label(goroutineName(t.ID()), t)
-		n.label(goroutineName(t.ID()), x)
+// observe takes over a thread's steps and pauses. Its waits get no jitter, since any
+// pause may end at any time.
+func (m *machine) observe(t *stm.Thread) stm.Observer {
+	m.goroutines[t.ID()].thread = t
+	o := stm.Observer{Step: m.beforeStep, Pause: m.giveWay, Random: func(int64) int64 { return 0 }}
+	if m.narrator != nil {
+		m.narrator.label(goroutineName(t.ID()), t)
+		m.narrateConflicts(t.ID(), &o)
 	}
-	return x
+	return o
 }
 
 // run runs one schedule and returns what was wrong with it, if anything.
@@ -232,8 +233,8 @@ func (g *goroutine) perform(ctx context.Context, id int) (returned bool) {
 	return true
 }
 
-// Goroutine implements stm.Scheduler.
-func (m *machine) Goroutine() int {
+// threadID gives each goroutine the thread with its own number.
+func (m *machine) threadID() int {
 	if m.closed.Load() {
 		panic(errClosed)
 	}
@@ -263,9 +264,9 @@ func (m *machine) unscheduled(weight int) bool {
 	return true
 }
 
-// Step implements stm.Scheduler. It decides on the caller's own stack, so a step
+// beforeStep is stm.Observer.Step. It decides on the caller's own stack, so a step
 // that switches no context costs no more than the decision.
-func (m *machine) Step(object any, write bool) {
+func (m *machine) beforeStep(object any, write bool) {
 	if m.unscheduled(1) {
 		return
 	}
@@ -288,18 +289,19 @@ func (m *machine) Step(object any, write bool) {
 	g.yield(false)
 }
 
-// Pause implements stm.Scheduler. The goroutine gives way at its next step, so
+// giveWay is stm.Observer.Pause. The goroutine gives way at its next step, so
 // that every goroutine that is not running has a step pending.
-func (m *machine) Pause(timed bool) {
+func (m *machine) giveWay(left time.Duration) (expired bool) {
 	const weight = 1 << 10
 	if !m.closed.Load() && m.phase != alone && m.paused.has(m.current) {
-		m.Step(nil, true) // it waits for something that is no scheduling point
+		m.beforeStep(nil, true) // it waits for something that is no scheduling point
 	}
 	if !m.unscheduled(weight) {
-		m.pause(m.current, timed, stallsPerPause)
+		m.pause(m.current, left, stallsPerPause)
 	} else if !m.closed.Load() && m.phase != alone {
 		m.goroutines[m.current].muted--
 	}
+	return left != contention.UntilDone
 }
 
 // beginTransaction and endTransaction bracket a transaction of a script. The

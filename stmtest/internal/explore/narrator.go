@@ -22,7 +22,8 @@ const maxRows = 1000
 // only a replay has one.
 type narrator struct {
 	names   map[uintptr]string
-	labeled []any // keeps the named addresses from being reused
+	cells   map[uintptr]string // apart, since a cell has the address of its word
+	labeled []any              // keeps the named addresses from being reused
 	unnamed int
 	pending [MaxGoroutines]row
 	rows    []row
@@ -41,7 +42,9 @@ type row struct {
 	word        *stm.Word
 }
 
-func newNarrator() *narrator { return &narrator{names: map[uintptr]string{}, open: none} }
+func newNarrator() *narrator {
+	return &narrator{names: map[uintptr]string{}, cells: map[uintptr]string{}, open: none}
+}
 
 func (m *machine) label(name string, pointer any) {
 	if m.narrator != nil {
@@ -108,11 +111,12 @@ var (
 	ownPackage = reflect.TypeFor[machine]().PkgPath() + "."
 	// verbs has the operation behind each method that is a scheduling point.
 	verbs = map[string]string{
-		"Load": "load", "Current": "load", "Store": "store", "Publish": "store", "Add": "add",
+		"Load": "load", "load": "load", "Current": "load", "current": "load", "meta": "load",
+		"Store": "store", "Publish": "store", "Add": "add",
 		"Swap": "swap", "CompareAndSwap": "cas", "Replace": "cas", "Point": "access", "beforeManager": "call", "pause": "look at",
 	}
 	// events has what the manager is called for, by the function that calls it.
-	events     = map[string]string{"begin": "start", "opened": "open", "Contend": "resolve", "aborted": "abort", "committed": "commit"}
+	events     = map[string]string{"begin": "start", "opened": "open", "reportOpens": "open", "decide": "resolve", "aborted": "abort", "committed": "commit"}
 	decoration = regexp.MustCompile(`\[\.\.\.\]|\(\*?|\)|\.func\d+|\.deferwrap\d+|-range\d+|-fm`)
 )
 
@@ -212,6 +216,9 @@ func (n *narrator) walkStruct(name string, v reflect.Value, depth int) {
 	case stmPackage + "Var":
 		n.walkStruct(name, v.FieldByName("cell"), depth)
 	case stmPackage + "Cell":
+		if v.CanAddr() && n.cells[v.UnsafeAddr()] == "" {
+			n.cells[v.UnsafeAddr()] = name
+		}
 		give(name+".word", v.FieldByName("Word"))
 		give(name+".version", v.FieldByName("current"))
 		give(name+".meta", v.FieldByName("meta"))

@@ -13,7 +13,7 @@ import (
 )
 
 // starvedAttempts is how many attempts a starved transaction has lost when its
-// schedule starts. It is enough to make multiversion's updater the sole one.
+// schedule starts. It is enough to make multiversion's updater irrevocable.
 const starvedAttempts = 16
 
 var errRollback = errors.New("the script rolls back")

@@ -165,10 +165,23 @@ func reaches(t *testing.T, on Target, text string, functions ...string) {
 
 func TestScriptsReachTheHardPaths(t *testing.T) {
 	multiversion := target(t, "multiversion")
-	reaches(t, multiversion, "wx wy | rx ry", "oldVersion", ".receive", "AwaitCommit", "g2.mailbox", "cas g2.mailbox")
-	reaches(t, multiversion, "starved rx wy | ry wx", "becomeSole", "cas sole = 1", "UnlockReaders")
+	reaches(t, multiversion, "wx wy | rx ry", "oldVersion", ".receive", "-- waits", "g2.mailbox", "cas g2.mailbox")
+	reaches(t, multiversion, "starved rx wy | ry wx", "takeToken", "cas token = 1", "UnlockReaders")
 	// Polka kills an owner of higher priority only by outwaiting it.
 	reaches(t, target(t, "rstm-eager-invisible", stm.WithManager("polka")), "ry rz wx | wx", "cas g1.status = 6")
+	reaches(t, target(t, "tl2"), "wx | rx", "view access.go")
+	reaches(t, target(t, "norec"), "wx | rx rx", "view access.go")
+	reaches(t, target(t, "swisstm"), "wx wx | rx", "edit access.go")
+}
+
+func TestAScheduleShowsEachConflictsCellAndEachPausesLength(t *testing.T) {
+	for manager, pauses := range map[string][]string{
+		"polka": {"backs off for up to 16ns", "backs off for up to 32ns"}, "karma": {"backs off for up to 1µs"},
+		"polka:min-wait=5ns": {"backs off for up to 5ns"},
+	} {
+		on := target(t, "rstm-eager-invisible", stm.WithManager(manager))
+		reaches(t, on, "ry rz wx | wx", append(pauses, "conflict on x with g1: will wait", "aborts: killed on x with g2")...)
+	}
 }
 
 func BenchmarkSchedules(b *testing.B) {

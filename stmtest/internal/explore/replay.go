@@ -65,7 +65,7 @@ func replay(ctx context.Context, target Target, program Program, switches []swit
 	token := &Token{Engine: target.Engine.Name, switches: m.switches(), fingerprint: m.fingerprint()}
 	if m.memory != nil {
 		s := m.memory.Settings()
-		token.manager, token.validation, token.stamps = s.Manager.Name, s.Validation, s.Stamps
+		token.options, token.stamps = s.EngineOptions(), s.Stamps
 	}
 	var text strings.Builder
 	text.WriteString(p.text)
@@ -101,7 +101,7 @@ func (t *Token) Replay(ctx context.Context, engine stm.Definition, program Progr
 	switch mem, err := engine.Open(t.Options()...); {
 	case err != nil:
 		return report, "", fmt.Errorf("the schedule does not fit: %w", err)
-	case mem.Traits().InPlace:
+	case mem.Traits().NoRollback:
 		return report, "", fmt.Errorf("the schedule does not fit: engine %s only locks, and has no schedules", t.Engine)
 	}
 	failure, p := replay(ctx, Target{engine, t.Options()}, program, t.switches)

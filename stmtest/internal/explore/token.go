@@ -24,10 +24,10 @@ type Token struct {
 	// Script is nil for a Custom program.
 	Script *Script
 
-	manager, validation string
-	stamps              bool
-	switches            []switchTo
-	fingerprint         uint16
+	options     stm.EngineOptions
+	stamps      bool
+	switches    []switchTo
+	fingerprint uint16
 }
 
 const (
@@ -45,18 +45,31 @@ var (
 
 // Options returns the options that the schedule ran under.
 func (t *Token) Options() []stm.Option {
-	options := []stm.Option{stm.WithManager(t.manager), stm.WithValidation(t.validation)}
+	options := []stm.Option{stm.WithEngineOptions(t.options)}
 	if t.stamps {
 		options = append(options, stm.WithStamps())
 	}
 	return options
 }
 
+// fields returns the options that the text has. Time is virtual, so the wait policy is not one.
+func (t *Token) fields() (fields []*string) {
+	for _, option := range stm.ListEngineOptions() {
+		if option.Name != "wait" {
+			fields = append(fields, option.Of(&t.options))
+		}
+	}
+	return fields
+}
+
 // String returns the text that ParseToken reads.
 func (t *Token) String() string {
-	settings := []string{url.QueryEscape(t.Engine), t.manager, url.QueryEscape(t.validation), ""}
+	settings := []string{url.QueryEscape(t.Engine)}
+	for _, field := range t.fields() {
+		settings = append(settings, url.QueryEscape(*field))
+	}
 	if t.stamps {
-		settings[3] = stampsOption
+		settings = append(settings, stampsOption)
 	}
 	program := customProgram
 	if t.Script != nil {
@@ -86,10 +99,13 @@ func ParseToken(text string) (*Token, error) {
 		return nil, errDamaged
 	}
 	// What does not parse comes out differently, which the last comparison catches.
-	settings := strings.Split(fields[1]+",,,", ",")
-	t := &Token{manager: settings[1], stamps: settings[3] == stampsOption}
-	t.Engine, _ = url.QueryUnescape(settings[0])
-	t.validation, _ = url.QueryUnescape(settings[2])
+	t, settings := new(Token), fields[1]
+	for _, field := range append([]*string{&t.Engine}, t.fields()...) {
+		var escaped string
+		escaped, settings, _ = strings.Cut(settings, ",")
+		*field, _ = url.QueryUnescape(escaped)
+	}
+	t.stamps = settings == stampsOption
 	if fields[2] != customProgram {
 		t.Script, _ = ParseScript(unpackScript.Replace(fields[2]))
 	}

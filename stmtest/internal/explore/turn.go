@@ -5,6 +5,9 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"strings"
+	"time"
+
+	"github.com/stmbench7-go/stmbench7/contention"
 )
 
 // Whose turn it is.
@@ -142,14 +145,14 @@ func (m *machine) detectSpin(id int) {
 	} else if g.repeats >= spinLength {
 		g.repeats = 0
 		if m.memory.Traits().Opaque {
-			m.pause(id, true, stallsPerPause)
+			m.pause(id, 0, stallsPerPause)
 		} else {
-			m.pause(id, true, 1)
+			m.pause(id, 0, 1)
 		}
 	}
 }
 
-func (m *machine) pause(id int, timed bool, stalls int) {
+func (m *machine) pause(id int, length time.Duration, stalls int) {
 	m.pauses++
 	m.stalls += stalls
 	m.paused.add(id)
@@ -157,13 +160,12 @@ func (m *machine) pause(id int, timed bool, stalls int) {
 	if s := m.lastStepOf(id); s != nil {
 		s.pauses = true
 	}
-	if timed {
-		m.lastTimed = m.pauses
-		m.note(id, "backs off")
-	} else {
+	if length == contention.UntilDone {
 		m.waiting.add(id)
-		m.note(id, "waits")
+	} else {
+		m.lastTimed = m.pauses
 	}
+	m.narratePause(id, length)
 }
 
 // decide picks the next goroutine and records its pending step as taken. It

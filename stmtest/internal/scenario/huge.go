@@ -139,7 +139,7 @@ func (s scan) plant(mode probe.Mode, at int) {
 // rollBackThenCommit runs write twice, and after each time tells verify whether it committed.
 func rollBackThenCommit(t *probe.T, mem probe.Memory, what string, write func(*stm.Tx), verify func(committed bool)) string {
 	detail := "committed; an in-place engine cannot roll back"
-	if !t.Traits.InPlace {
+	if !t.Traits.NoRollback {
 		t.Doing("rolling back %s", what)
 		if err := mem.TryAlone(probe.Update, func(tx *stm.Tx) error { write(tx); return probe.ErrRollback }); !errors.Is(err, probe.ErrRollback) {
 			t.Failf("the transaction returned %q, want %q", fmt.Sprint(err), probe.ErrRollback)

@@ -26,32 +26,31 @@ import (
 	"iter"
 
 	"github.com/stmbench7-go/stmbench7/stm"
-	"github.com/stmbench7-go/stmbench7/stm/internal/logs"
-	"github.com/stmbench7-go/stmbench7/stm/internal/vlock"
+	"github.com/stmbench7-go/stmbench7/stm/parts"
 )
 
 // A Transaction is a complete stm.Transaction, with its commit also offered in steps.
 type Transaction struct {
 	thread   *stm.Thread
 	snapshot uint64 // after Certify, the stamp
-	// sole says that nobody else can commit during this attempt.
-	sole        bool
+	// irrevocable says that nobody else can commit during this attempt.
+	irrevocable bool
 	readsLocked bool
-	claims      claims
-	reads       logs.ReadSet[*stm.Cell]
-	clock       *vlock.Clock
+	claims      parts.Claims
+	reads       parts.Log[*stm.Cell]
+	clock       *parts.Clock
 	_           [64]byte
 }
 
-// New returns t's descriptor for the engine that has the given clock and settings.
-func New(t *stm.Thread, clock *vlock.Clock, s stm.Settings) Transaction {
+// New returns t's descriptor for the engine that has the given clock.
+func New(t *stm.Thread, clock *parts.Clock) Transaction {
 	t.BypassWrites()
-	return Transaction{thread: t, clock: clock, reads: logs.NewReadSet[*stm.Cell](!s.Manager.IgnoresReads)}
+	return Transaction{thread: t, clock: clock}
 }
 
 // Begin starts an ordinary attempt.
 func (x *Transaction) Begin(bool) {
-	x.sole = false
+	x.irrevocable = false
 	x.advance(x.clock.Load(x.thread))
 }
 
@@ -60,19 +59,19 @@ func (x *Transaction) advance(snapshot uint64) {
 	x.thread.Bypass(snapshot+1, &x.reads.Entries)
 }
 
-// BeginSole starts an attempt during which the caller keeps every other updater
+// BeginIrrevocable starts an attempt during which the caller keeps every other updater
 // from passing LockReaders. Whatever it reads stays current, so it logs and
 // validates nothing. It cannot be aborted, and takes any write lock that it wants.
-func (x *Transaction) BeginSole() {
+func (x *Transaction) BeginIrrevocable() {
 	x.thread.Seal()
-	x.sole, x.snapshot = true, vlock.Held-1
-	x.thread.Bypass(vlock.Held, nil)
+	x.irrevocable, x.snapshot = true, parts.Held-1
+	x.thread.Bypass(parts.Held, nil)
 }
 
 // Read is step 2.
 func (x *Transaction) Read(c *stm.Cell) stm.Version {
 	t := x.thread
-	if x.claims.len > 0 {
+	if x.claims.Len() > 0 {
 		t.CheckAlive()
 		if claim := stm.Meta[stm.Claim](c).Load(t); claim != nil && claim.Owner == t && claim.Own != (stm.Version{}) {
 			return claim.Own
@@ -82,28 +81,24 @@ func (x *Transaction) Read(c *stm.Cell) stm.Version {
 		word := c.Word.Load(t)
 		// The second load shows that no commit published between the first and Current.
 		if v := c.Current(t); word <= x.snapshot && c.Word.Load(t) == word {
-			if !x.sole && (x.reads.TryAdd(c) || x.reads.Add(c, c)) {
+			if !x.irrevocable {
+				x.reads.Append(c)
 				t.OpenedForRead()
 			}
 			return v
 		}
-		if vlock.IsHeld(word) {
-			AwaitCommit(t, c, word)
+		if parts.IsHeld(word) {
+			t.Await(func() bool { return c.Word.Load(t) != word })
 		} else if word > x.snapshot {
 			x.extend()
 		}
 	}
 }
 
-// AwaitCommit waits until c's read lock is no longer the held word.
-func AwaitCommit(t *stm.Thread, c *stm.Cell, word uint64) {
-	t.Await(func() bool { return c.Word.Load(t) != word })
-}
-
 // Write is step 3.
 func (x *Transaction) Write(c *stm.Cell, draft stm.Draft) stm.Version {
 	t := x.thread
-	if x.claims.len > 0 {
+	if x.claims.Len() > 0 {
 		t.CheckAlive()
 	}
 	claim := stm.Meta[stm.Claim](c).Load(t)
@@ -117,28 +112,38 @@ func (x *Transaction) Write(c *stm.Cell, draft stm.Draft) stm.Version {
 }
 
 // acquire takes c's write lock, which was last seen as rival.
-func (x *Transaction) acquire(c *stm.Cell, rival *stm.Claim) *stm.Claim {
-	t, lock := x.thread, stm.Meta[stm.Claim](c)
-	claim := x.claims.next(t)
-	for ; rival != nil || !lock.CompareAndSwap(t, nil, claim); rival = lock.Load(t) {
-		if rival == nil {
-			continue
+func (x *Transaction) acquire(c *stm.Cell, rival *stm.Claim) (claim *stm.Claim) {
+	t := x.thread
+	for {
+		if rival != nil {
+			x.contend(c, rival)
+		} else {
+			claim = x.claims.TryAcquire(t, c)
 		}
-		owner := t.AttemptOf(rival.Owner.ID())
-		held := func() bool { return lock.Load(t) == rival }
-		if x.sole && held() {
-			owner.Kill(t)
+		if claim != nil {
+			break
 		}
-		t.Contend(owner, stm.CauseWriteWrite, held)
+		rival = stm.Meta[stm.Claim](c).Load(t)
 	}
-	x.claims.len++
 	// The last owner freed the read lock before the write lock, so this is a stamp.
-	claim.Cell, claim.Replaces = c, c.Word.Load(t)
+	claim.Replaces = c.Word.Load(t)
 	if claim.Replaces > x.snapshot {
 		x.extend()
 	}
 	t.OpenedForWrite()
 	return claim
+}
+
+func (x *Transaction) contend(c *stm.Cell, rival *stm.Claim) {
+	t := x.thread
+	conflict := stm.Conflict{Cause: stm.CauseWriteWrite, Cell: c, Rival: t.AttemptOf(rival.Owner.ID())}
+	held := func() bool { return stm.Meta[stm.Claim](c).Load(t) == rival }
+	if x.irrevocable && held() {
+		t.Kill(conflict)
+	}
+	if t.Consult(conflict, held) {
+		t.Kill(conflict)
+	}
 }
 
 func (x *Transaction) extend() {
@@ -150,15 +155,17 @@ func (x *Transaction) extend() {
 
 func (x *Transaction) validate() {
 	t := x.thread
-	for _, c := range x.reads.Entries {
-		if c.Word.Load(t) <= x.snapshot {
-			continue
+	t.Validating(func() {
+		for _, c := range x.reads.Entries {
+			if c.Word.Load(t) <= x.snapshot {
+				continue
+			}
+			// One's own read lock hides a stamp that acquire has checked.
+			if claim := stm.Meta[stm.Claim](c).Load(t); !x.readsLocked || claim == nil || claim.Owner != t {
+				t.AbortOn(stm.Conflict{Cause: stm.CauseValidation, Cell: c})
+			}
 		}
-		// One's own read lock hides a stamp that acquire has checked.
-		if claim := stm.Meta[stm.Claim](c).Load(t); !x.readsLocked || claim == nil || claim.Owner != t {
-			t.Abort(stm.CauseValidation)
-		}
-	}
+	})
 }
 
 // Commit is step 4.
@@ -173,15 +180,15 @@ func (x *Transaction) Commit() {
 // LockReaders takes the read lock of every cell written.
 func (x *Transaction) LockReaders() {
 	x.readsLocked = true
-	for claim := range x.claims.all() {
-		claim.Cell.Word.Store(x.thread, claim.Replaces|vlock.Held)
+	for claim := range x.claims.All() {
+		claim.Cell.Word.Store(x.thread, claim.Replaces|parts.Held)
 	}
 }
 
 // UnlockReaders undoes LockReaders.
 func (x *Transaction) UnlockReaders() {
 	x.readsLocked = false
-	for claim := range x.claims.all() {
+	for claim := range x.claims.All() {
 		claim.Cell.Word.Store(x.thread, claim.Replaces)
 	}
 }
@@ -189,8 +196,8 @@ func (x *Transaction) UnlockReaders() {
 // Certify gives the attempt its stamp and takes it past the point of no return.
 func (x *Transaction) Certify() {
 	t := x.thread
-	if x.claims.len == 0 {
-		if x.sole {
+	if x.claims.Len() == 0 {
+		if x.irrevocable {
 			x.snapshot = x.clock.Load(t)
 		}
 		return
@@ -206,14 +213,14 @@ func (x *Transaction) Certify() {
 // Publish finishes a certified attempt.
 func (x *Transaction) Publish() {
 	t := x.thread
-	for claim := range x.claims.all() {
+	for claim := range x.claims.All() {
 		if claim.Own != (stm.Version{}) {
 			claim.Cell.Publish(t, claim.Own)
 		}
 		claim.Cell.Word.Store(t, x.snapshot) // after the version, which it vouches for
 	}
 	x.readsLocked = false
-	x.claims.release(t)
+	x.claims.Release(t)
 	x.reads.Reset()
 }
 
@@ -222,7 +229,7 @@ func (x *Transaction) Abort() {
 	if x.readsLocked {
 		x.UnlockReaders()
 	}
-	x.claims.release(x.thread)
+	x.claims.Release(x.thread)
 	x.reads.Reset()
 }
 
@@ -230,10 +237,10 @@ func (x *Transaction) Abort() {
 func (x *Transaction) Stamp() uint64 { return x.snapshot }
 
 // Claims yields the write set.
-func (x *Transaction) Claims() iter.Seq[*stm.Claim] { return x.claims.all() }
+func (x *Transaction) Claims() iter.Seq[*stm.Claim] { return x.claims.All() }
 
 // Writes returns the size of the write set.
-func (x *Transaction) Writes() int { return x.claims.len }
+func (x *Transaction) Writes() int { return x.claims.Len() }
 
 // Reads returns the size of the read set.
 func (x *Transaction) Reads() int { return len(x.reads.Entries) }

@@ -1,4 +1,4 @@
-package logs
+package parts
 
 import (
 	"math/bits"
@@ -12,13 +12,15 @@ const scanned = 8
 // A Table maps cells to values, in insertion order. It is the write set of the
 // lazy engines, which is searched at every read and so must miss quickly.
 type Table[V any] struct {
+	// Log has the entries. One added by its Append, and not by Insert, is not found.
 	Log[Entry[V]]
 	// summary has one bit set for each entry: a Bloom filter that answers most
 	// misses of a small table.
 	summary uint64
 	// index is an open-addressed table of hash<<32 | position+1, at most half full.
 	index []uint64
-	shift uint // 32 less the bits of len(index)
+	shift uint            // 32 less the bits of len(index)
+	room  scratch[uint64] // for an index that is not huge
 }
 
 // An Entry is one row of a Table.
@@ -76,8 +78,8 @@ func (t *Table[V]) Insert(c *stm.Cell, value V) {
 
 // resize empties the index and gives it size slots, a power of two.
 func (t *Table[V]) resize(size int) {
-	if size <= cap(t.index) {
-		t.index = t.index[:size]
+	if size <= hugeLog {
+		t.index, _ = t.room.take(size)
 		clear(t.index)
 	} else {
 		t.index = make([]uint64, size)
@@ -87,16 +89,15 @@ func (t *Table[V]) resize(size int) {
 
 func (t *Table[V]) enlarge() {
 	old := t.index
-	if 4*len(old) <= cap(old) {
-		// The new index will overlay the old, so the hashes come from the cells,
+	t.resize(4 * len(old))
+	if &t.index[0] == &old[0] {
+		// The new index overlays the old, so the hashes come from the cells,
 		// which a table this small still has in the cache.
-		t.resize(4 * len(old))
 		for i, e := range t.Entries[:len(t.Entries)-1] {
 			t.place(uint64(scatter(e.Cell))<<32 | uint64(i+1))
 		}
 		return
 	}
-	t.resize(4 * len(old))
 	for _, slot := range old {
 		if slot != 0 {
 			t.place(slot)
@@ -118,8 +119,6 @@ func (t *Table[V]) Reset() {
 		return
 	}
 	t.Log.Reset()
-	t.summary, t.index = 0, t.index[:0]
-	if cap(t.index) > kept {
-		t.index = nil
-	}
+	t.summary, t.index = 0, nil
+	t.room.release()
 }

@@ -1,0 +1,144 @@
+package stm
+
+// Every access starts on the fast path, which one comparison leaves in all rare
+// cases. The slow path deals with the case, and then runs the same source again, with
+// a scheduling point before each load. So an observer sees the code that a plain run
+// executes. The compiler makes one copy of view and edit for each path, and as the
+// length of a path's array is a constant, the fast copy has no trace of the points.
+type (
+	path     interface{ fastPath | slowPath }
+	fastPath [0]struct{}
+	slowPath [1]struct{}
+)
+
+// view is the read behind Var.View and Var.Get.
+func view[T any, P path](tx *Tx, c *Cell) *T {
+	var p P
+	if len(p) == 0 {
+		home := c.owner()
+		if home == tx.readsInPlace {
+			return valueOf[T](c.peek())
+		}
+		tx.untilPoll--
+		if tx.untilPoll < 0 || home != tx.reads {
+			return slowView[T](tx, c)
+		}
+	}
+	stepped := len(p) > 0 && tx.thread.stepped
+	// Each condition stands alone, as the compiler makes more instructions of an &&
+	// between loads, and every one delays the next read's cache miss.
+	b := &tx.bypass
+	if !stepped || b.below != 0 {
+		// The read that Thread.Bypass describes.
+		if word := tx.load(stepped, &c.Word); word < b.below {
+			current := tx.current(stepped, c)
+			if tx.load(stepped, &c.Word) != word { // a commit has published since the first load
+				goto call
+			}
+			if tx.meta(stepped, c) != nil {
+				goto call
+			}
+			if log := b.cells; log != nil {
+				if isAborted(tx.load(stepped, &tx.thread.status)) {
+					goto call
+				}
+				n := len(*log)
+				if n >= cap(*log) {
+					goto call
+				}
+				*log = (*log)[:n+1]
+				(*log)[n] = c
+			}
+			tx.opens++
+			return valueOf[T](current)
+		}
+	}
+	// The read that Thread.BypassWhile describes.
+	if log := b.entries; log != nil {
+		if tx.meta(stepped, c) != nil {
+			goto call
+		}
+		current := tx.current(stepped, c)
+		if tx.load(stepped, b.counter) != b.seen {
+			goto call
+		}
+		if isAborted(tx.load(stepped, &tx.thread.status)) {
+			goto call
+		}
+		if n := len(*log); n < cap(*log) {
+			*log = (*log)[:n+1]
+			(*log)[n] = ReadEntry{c, current}
+			tx.opens++
+			return valueOf[T](current)
+		}
+	}
+call:
+	return valueOf[T](tx.engine.Read(c))
+}
+
+func slowView[T any](tx *Tx, c *Cell) *T {
+	t := tx.prepare(c, plain[T]{})
+	value := view[T, slowPath](tx, c)
+	if read := t.observer.Read; read != nil {
+		read(Access{c, versionOf(value), plain[T]{}})
+	}
+	return value
+}
+
+// edit is the write behind Var.Edit.
+func edit[T any, P path](tx *Tx, c *Cell) *T {
+	var p P
+	if len(p) == 0 {
+		home := c.owner()
+		if home == tx.writesInPlace {
+			return valueOf[T](c.peek())
+		}
+		tx.untilPoll--
+		if tx.untilPoll < 0 || home != tx.writes {
+			return slowEdit[T](tx, c)
+		}
+	}
+	t := tx.thread
+	stepped := len(p) > 0 && t.stepped
+	// The write that Thread.BypassWrites describes.
+	if t.bypassesWrites {
+		if claim := (*Claim)(tx.meta(stepped, c)); claim != nil && claim.Owner == t && claim.Own != (Version{}) {
+			if !isAborted(tx.load(stepped, &t.status)) {
+				return valueOf[T](claim.Own)
+			}
+		}
+	}
+	var draft Draft = plain[T]{}
+	if c.cloned() {
+		draft = cloned[T]{t}
+	}
+	if len(p) > 0 {
+		draft = t.observedDraft(c, draft)
+	}
+	own := tx.engine.Write(c, draft)
+	t.limbo.confirm(own)
+	return valueOf[T](own)
+}
+
+func slowEdit[T any](tx *Tx, c *Cell) *T {
+	t := tx.prepareWrite(c, plain[T]{})
+	own := edit[T, slowPath](tx, c)
+	t.observeWrite(Access{c, versionOf(own), plain[T]{}})
+	return own
+}
+
+// overwrite is the write behind Var.Set.
+func (tx *Tx) overwrite(c *Cell, draft kind) Version {
+	home := c.owner()
+	if home == tx.writesInPlace {
+		return c.peek()
+	}
+	tx.untilPoll--
+	if tx.untilPoll >= 0 && home == tx.writes {
+		return tx.engine.Write(c, draft)
+	}
+	t := tx.prepareWrite(c, draft)
+	own := tx.engine.Write(c, t.observedDraft(c, draft))
+	t.observeWrite(Access{c, own, draft})
+	return own
+}

@@ -1,0 +1,74 @@
+package multiversion
+
+import "github.com/stmbench7-go/stmbench7/stm"
+
+// Irrevocability. An updater that has lost too much work queues for a token, first
+// come first served. While it has the token no conflict can abort it: other updaters
+// run but wait before they commit, and readers are not affected. It still writes to
+// private copies, so its own error or cancellation can roll it back.
+//
+// Invariant: nothing that the irrevocable updater has read changes. A committer takes
+// its read locks and then checks that the token is free; the irrevocable updater takes
+// the token and then reads, waiting out read locks. One sees the other.
+
+const (
+	// starvedAt is the lost work, in logged accesses, that counts as starving.
+	starvedAt = 4096
+	// abortWeight is charged for each abort, so that short updaters get there too.
+	abortWeight = starvedAt / 16
+	// patience is how many irrevocable updaters a committer waits out before it queues itself.
+	patience = 3
+
+	causeOvertaken stm.Cause = "overtaken"
+)
+
+func (x *transaction) starving() bool {
+	if x.thread.Aborts() == 0 {
+		x.lost = 0
+	}
+	return x.lost >= starvedAt
+}
+
+func (x *transaction) takeToken() {
+	t, e := x.thread, x.engine
+	ticket := e.tickets.Add(t, 1)
+	x.ticket.Store(t, ticket)
+	defer x.ticket.Store(t, 0) // also when cancelled in the queue
+	t.Await(func() bool {
+		x.hasToken = e.token.Load(t) == 0 && x.firstInQueue(ticket) && e.token.CompareAndSwap(t, 0, ticket)
+		return x.hasToken
+	})
+}
+
+func (x *transaction) firstInQueue(ticket uint64) bool {
+	for peer := range x.engine.roster.Peers(x.thread) {
+		if theirs := peer.ticket.Load(x.thread); theirs != 0 && theirs < ticket {
+			return false
+		}
+	}
+	return true
+}
+
+func (x *transaction) releaseToken() {
+	if x.hasToken {
+		x.hasToken = false
+		x.engine.token.Store(x.thread, 0)
+	}
+}
+
+// lockReadersInTurn returns with the read locks held and no other updater irrevocable.
+// It waits without them, since the irrevocable updater may be waiting for them.
+func (x *transaction) lockReadersInTurn() {
+	t, token := x.thread, &x.engine.token
+	for range patience {
+		x.updater.LockReaders()
+		ticket := token.Load(t)
+		if ticket == 0 || x.hasToken {
+			return
+		}
+		x.updater.UnlockReaders()
+		t.Await(func() bool { return token.Load(t) != ticket })
+	}
+	x.lost = starvedAt
+	t.Abort(causeOvertaken)
+}

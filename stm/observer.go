@@ -1,0 +1,185 @@
+package stm
+
+import (
+	"sync"
+	"time"
+
+	"github.com/stmbench7-go/stmbench7/contention"
+)
+
+// An Observer hears what one thread does, on any engine. The schedule explorer and the
+// checking mode are observers. Any field may be nil, and later releases may add more.
+//
+// Each function is called on the goroutine that has borrowed the thread, which goes on
+// when it returns. Setting Step, Read, Write or Copy sends every access down the slow
+// path, where it takes the same steps as on the fast one.
+type Observer struct {
+	// Begin precedes an attempt.
+	Begin func(readOnly bool)
+	// Read and Write follow each access by the body, with the version that it got.
+	Read, Write func(Access)
+	// Copy precedes the making of a private version, with the one that it succeeds.
+	Copy func(Access)
+	// Return follows a body that returned, with or without an error, in an attempt that
+	// has not been aborted. A panic here, or in the three above, counts as the body's.
+	Return func()
+	// End follows an attempt, once the engine holds nothing. lost is the conflict that
+	// aborted it, and has no Cause if it committed or ended for another reason.
+	End func(committed bool, lost Conflict)
+
+	// Conflict follows each decision on a conflict with a known rival.
+	Conflict func(Conflict, contention.Decision)
+	// Phase follows each stretch of a phase, with its length. Stretches do not
+	// overlap, and together they cover the transaction.
+	Phase func(phase Phase, length time.Duration)
+	// Lock precedes a [Thread.LockMutex], and Unlock follows a [Thread.UnlockMutex].
+	Lock, Unlock func(mu *sync.RWMutex, exclusive bool)
+
+	// Step precedes each access by the engine to shared memory. Two steps commute unless
+	// they name the same object and one writes. The object is a pointer: to the word
+	// accessed, or to the Memory for its contention manager. A step whose object is nil
+	// may access anything.
+	Step func(object any, write bool)
+
+	// Pause takes the place of the wait policy. left is how long the wait may still
+	// last, or [contention.UntilDone]. It reports whether that time has now passed.
+	Pause func(left time.Duration) (expired bool)
+	// Now takes the place of the monotonic clock, and Random of a random number in [0, n).
+	// Engines and managers have no other source of either.
+	Now    func() time.Duration
+	Random func(n int64) int64
+}
+
+// An Access is one version of one cell.
+type Access struct {
+	Cell    *Cell
+	Version Version
+	draft   Draft
+}
+
+// Value returns the *T behind the version.
+func (a Access) Value() any { return a.draft.Value(a.Version) }
+
+// A Phase is what a thread is doing for its transaction.
+type Phase string
+
+const (
+	// PhaseBody is the body, with the engine's Begin, Read and Write.
+	PhaseBody Phase = "body"
+	// PhaseValidation is [Thread.Validating], during the body or the commit.
+	PhaseValidation Phase = "validation"
+	// PhaseCommit is the engine's Commit.
+	PhaseCommit Phase = "commit"
+	// PhaseRollback is the engine's Abort.
+	PhaseRollback Phase = "rollback"
+	// PhaseWait is a wait inside an attempt, for a rival or for a lock.
+	PhaseWait Phase = "wait"
+	// PhaseBackoff is the time between two attempts.
+	PhaseBackoff Phase = "backoff"
+
+	betweenTransactions Phase = ""
+)
+
+// WithObserver gives each thread the observer that observe returns for it. That is
+// called before the engine's NewTransaction, and like it never concurrently. Several
+// observers all hear each event, in order; the last to set Pause, Now or Random decides.
+func WithObserver(observe func(*Thread) Observer) Option {
+	return func(o *options) { o.observers = append(o.observers, observe) }
+}
+
+// WithThreadIDs runs each transaction on the thread whose ID id returns, on the
+// caller's goroutine, and not on any that is free. IDs are small numbers, and no two
+// transactions may have the same one at once. It turns recycling off.
+func WithThreadIDs(id func() int) Option { return func(o *options) { o.threadID = id } }
+
+// add makes o stand for next as well.
+func (o *Observer) add(next Observer) {
+	o.Begin, o.Read = chain(o.Begin, next.Begin), chain(o.Read, next.Read)
+	o.Write, o.Copy = chain(o.Write, next.Write), chain(o.Copy, next.Copy)
+	o.End, o.Conflict = chain2(o.End, next.End), chain2(o.Conflict, next.Conflict)
+	o.Phase, o.Step = chain2(o.Phase, next.Phase), chain2(o.Step, next.Step)
+	o.Lock, o.Unlock = chain2(o.Lock, next.Lock), chain2(o.Unlock, next.Unlock)
+	if first := o.Return; first == nil {
+		o.Return = next.Return
+	} else if then := next.Return; then != nil {
+		o.Return = func() { first(); then() }
+	}
+	if next.Pause != nil {
+		o.Pause = next.Pause
+	}
+	if next.Now != nil {
+		o.Now = next.Now
+	}
+	if next.Random != nil {
+		o.Random = next.Random
+	}
+}
+
+func chain[A any](first, then func(A)) func(A) {
+	switch {
+	case first == nil:
+		return then
+	case then == nil:
+		return first
+	}
+	return func(a A) { first(a); then(a) }
+}
+
+func chain2[A, B any](first, then func(A, B)) func(A, B) {
+	switch {
+	case first == nil:
+		return then
+	case then == nil:
+		return first
+	}
+	return func(a A, b B) { first(a, b); then(a, b) }
+}
+
+// enter begins a stretch of a phase, and returns the phase that it interrupts.
+func (t *Thread) enter(next Phase) (before Phase) {
+	if t.observer.Phase != nil {
+		before = t.changePhase(next)
+	}
+	return before
+}
+
+func (t *Thread) changePhase(next Phase) (before Phase) {
+	before, began := t.phase, t.phaseBegan
+	t.phase, t.phaseBegan = next, t.now()
+	if before != betweenTransactions {
+		t.observer.Phase(before, t.phaseBegan-began)
+	}
+	return before
+}
+
+// Validating calls validate, and tells an observer that the time went to validation.
+func (t *Thread) Validating(validate func()) {
+	before := t.enter(PhaseValidation)
+	validate()
+	t.enter(before)
+}
+
+func (t *Thread) observeWrite(a Access) {
+	if t.observer.Write != nil {
+		t.observer.Write(a)
+	}
+}
+
+// observedDraft returns a draft that tells the observer of each copy, if it asks.
+func (t *Thread) observedDraft(c *Cell, draft Draft) Draft {
+	if t.observer.Copy == nil {
+		return draft
+	}
+	return copyObserver{draft, c, t.observer.Copy}
+}
+
+type copyObserver struct {
+	Draft
+	cell    *Cell
+	observe func(Access)
+}
+
+func (d copyObserver) From(current Version) Version {
+	d.observe(Access{d.cell, current, d.Draft})
+	return d.Draft.From(current)
+}

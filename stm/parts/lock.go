@@ -1,0 +1,68 @@
+package parts
+
+import "github.com/stmbench7-go/stmbench7/stm"
+
+// Held marks a held versioned lock, which is kept in a cell's Word.
+//
+// A free lock is the clock value of the last commit to the cell. A held one has
+// this top bit set, so that one comparison with a snapshot tests both "free" and
+// "old enough". Below that bit, [HeldBy] names the owning thread, and the position
+// of the cell in that thread's write set.
+const Held uint64 = 1 << 63
+
+const positionBits = 36
+
+// A Clock counts commits. It has a cache line to itself, since every updater writes it.
+type Clock struct {
+	_ [64]byte
+	stm.Word
+	_ [56]byte
+}
+
+// HeldBy returns the lock word for the entry at position in t's write set.
+func HeldBy(t *stm.Thread, position int) uint64 {
+	return Held | uint64(t.ID())<<positionBits | uint64(position)
+}
+
+// IsHeld reports whether word is a held lock.
+func IsHeld(word uint64) bool { return word >= Held }
+
+// IsOwn reports whether word is a lock that t holds.
+func IsOwn(t *stm.Thread, word uint64) bool {
+	return word>>positionBits == Held>>positionBits|uint64(t.ID())
+}
+
+// Position returns where the owner's write set has the locked cell.
+func Position(word uint64) int { return int(word & (1<<positionBits - 1)) }
+
+// Contend hands the conflict over c, whose lock was the held word, to t's contention
+// manager. It returns as [stm.Thread.Contend] does.
+func Contend(t *stm.Thread, c *stm.Cell, word uint64, cause stm.Cause) {
+	conflict := conflictOver(t, c, word, cause)
+	if t.Consult(conflict, func() bool { return c.Word.Load(t) == word }) {
+		t.Kill(conflict)
+	}
+}
+
+func conflictOver(t *stm.Thread, c *stm.Cell, word uint64, cause stm.Cause) stm.Conflict {
+	conflict := stm.Conflict{Cause: cause, Cell: c}
+	if IsHeld(word) {
+		conflict.Rival = t.AttemptOf(int(word &^ Held >> positionBits))
+	}
+	return conflict
+}
+
+// Validate aborts the attempt if a cell in reads has been committed to since
+// snapshot, or is locked by another thread. The version numbers that were read
+// need no logging: a cell was read free, after the clock reached snapshot, so
+// whoever writes it next locks it later and draws a higher number. t must lock only
+// cells that are no newer than snapshot.
+func Validate(t *stm.Thread, reads []*stm.Cell, snapshot uint64) {
+	t.Validating(func() {
+		for _, c := range reads {
+			if word := c.Word.Load(t); word > snapshot && !IsOwn(t, word) {
+				t.AbortOn(conflictOver(t, c, word, stm.CauseValidation))
+			}
+		}
+	})
+}

@@ -1,0 +1,36 @@
+package parts
+
+import (
+	"iter"
+	"sync/atomic"
+
+	"github.com/stmbench7-go/stmbench7/stm"
+)
+
+// A Roster holds an engine's descriptors, for a transaction that must look at the others.
+type Roster[D any] struct {
+	byID atomic.Pointer[[]D] // only grows
+}
+
+// Add enters the next thread's descriptor. Call it in every NewTransaction.
+func (r *Roster[D]) Add(descriptor D) {
+	var known []D
+	if byID := r.byID.Load(); byID != nil {
+		known = *byID
+	}
+	r.byID.Store(new(append(known, descriptor)))
+}
+
+// Peers yields the descriptor of every thread but t that is running a transaction, and
+// of few others. A thread that is missing begins its next one after the loop has begun.
+func (r *Roster[D]) Peers(t *stm.Thread) iter.Seq[D] {
+	return func(yield func(D) bool) {
+		active := t.ActiveIDs()
+		byID := *r.byID.Load() // afterwards, so that it has them all
+		for _, id := range active {
+			if id != t.ID() && !yield(byID[id]) {
+				return
+			}
+		}
+	}
+}

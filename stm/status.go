@@ -1,0 +1,100 @@
+package stm
+
+// A Status is how far an attempt has got.
+type Status uint8
+
+const (
+	// Active means that a rival can still abort the attempt.
+	Active Status = iota
+	// Sealed means that it has passed its point of no return.
+	Sealed
+	// Aborted means that it will never commit.
+	Aborted
+	// Over means that its thread has released everything and begun another attempt.
+	Over
+
+	statusMask = 3
+)
+
+// An Attempt identifies one attempt of one thread, for its rivals. It is comparable.
+type Attempt struct {
+	thread *Thread
+	number uint64
+}
+
+// Attempt returns the thread's own current attempt.
+func (t *Thread) Attempt() Attempt { return Attempt{t, t.number} }
+
+// AttemptOf returns the latest attempt of the thread with the given ID.
+func (t *Thread) AttemptOf(id int) Attempt {
+	peer := t.memory.threads.list()[id]
+	return Attempt{peer, peer.status.Load(t) &^ statusMask}
+}
+
+// Thread returns the attempt's thread, or nil for the zero Attempt. Of a rival's
+// methods, only ID may be called.
+func (a Attempt) Thread() *Thread { return a.thread }
+
+// Status returns the attempt's status, as seen by t.
+func (a Attempt) Status(t *Thread) Status {
+	if s := a.thread.status.Load(t) ^ a.number; s <= statusMask {
+		return Status(s)
+	}
+	return Over
+}
+
+// Kill aborts the attempt on behalf of t, if it is still active, without asking
+// the contention manager. The victim notices at its next [Thread.CheckAlive].
+func (a Attempt) Kill(t *Thread) { t.Kill(Conflict{Rival: a}) }
+
+// A kill tells an attempt who aborted it, and over what.
+type kill struct {
+	victim   Attempt
+	conflict Conflict
+}
+
+// Kill is [Attempt.Kill] of c's rival, whose [Observer] then hears of the cell.
+func (t *Thread) Kill(c Conflict) {
+	victim := c.Rival
+	if note := &victim.thread.killedBy; victim.thread.observer.End != nil {
+		// Of several attackers, the first to come is named.
+		if old := note.Load(); old == nil || old.victim.number < victim.number {
+			note.CompareAndSwap(old, &kill{victim, Conflict{CauseKilled, c.Cell, t.Attempt()}})
+		}
+	}
+	victim.thread.status.CompareAndSwap(t, victim.number, victim.number|uint64(Aborted))
+}
+
+func (t *Thread) activate() {
+	t.number += statusMask + 1
+	t.status.Store(t, t.number)
+}
+
+// CheckAlive unwinds if a rival has aborted the attempt. An engine calls it at
+// each access while the attempt holds something that a rival could want.
+func (t *Thread) CheckAlive() {
+	if isAborted(t.status.peek()) || points && t.stepped {
+		t.checkAlive()
+	}
+}
+
+func isAborted(status uint64) bool { return status&statusMask == uint64(Aborted) }
+
+// checkAlive is apart so that CheckAlive can be inlined.
+func (t *Thread) checkAlive() {
+	if !isAborted(t.status.Load(t)) {
+		return
+	}
+	if k := t.killedBy.Swap(nil); k != nil && k.victim == t.Attempt() {
+		t.AbortOn(k.conflict)
+	}
+	t.Abort(CauseKilled)
+}
+
+// Seal is the attempt's point of no return: from now on rivals cannot abort it.
+// It unwinds if one already has.
+func (t *Thread) Seal() {
+	if !t.status.CompareAndSwap(t, t.number, t.number|uint64(Sealed)) {
+		t.CheckAlive()
+	}
+}

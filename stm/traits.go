@@ -1,0 +1,65 @@
+package stm
+
+// Traits are what an opened Memory guarantees. Checks hold an engine to them,
+// and report a weakness that they declare as an expected failure.
+type Traits struct {
+	Acquire  Acquire
+	Reads    Visibility
+	Progress Progress
+	// Opaque says that even an attempt that will abort sees a consistent state.
+	// Otherwise only committed transactions do.
+	Opaque bool
+	// InPlace says that the engine only locks: its Read and Write just return the
+	// current version, so all may be skipped but a body's first Write. It implies
+	// the next two, which an engine that needs its calls declares by themselves.
+	InPlace bool
+	// WritesInPlace says that bodies change the current versions. So no version is
+	// shared between cells, and none is recycled.
+	WritesInPlace bool
+	// NoRollback says that a body cannot be undone, and so is never aborted or
+	// cancelled. That makes the engine a lock baseline and not an STM.
+	NoRollback bool
+	// StarvationFree says that every transaction commits in the end, however
+	// long it is and whatever the others do.
+	StarvationFree bool
+	// Quadratic says that an attempt's cost grows with the square of its accesses.
+	Quadratic bool
+	// SingleThreaded says that transactions must not overlap.
+	SingleThreaded bool
+}
+
+// complete adds what the declared traits imply.
+func (t Traits) complete() Traits {
+	if t.InPlace {
+		t.WritesInPlace, t.NoRollback = true, true
+	}
+	return t
+}
+
+// Acquire is when a writer takes ownership of an object.
+type Acquire string
+
+// The acquire times. The lock baselines acquire UpFront, before the body.
+const (
+	Eager   Acquire = "eager"
+	Lazy    Acquire = "lazy"
+	UpFront Acquire = "up-front"
+)
+
+// Visibility is whether a writer can see an object's readers.
+type Visibility string
+
+// The two kinds of read.
+const (
+	Visible   Visibility = "visible"
+	Invisible Visibility = "invisible"
+)
+
+// Progress is whether a stalled transaction can hold up the others.
+type Progress string
+
+// The progress guarantees.
+const (
+	Blocking        Progress = "blocking"
+	ObstructionFree Progress = "obstruction-free"
+)

@@ -1,0 +1,70 @@
+package explore
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"time"
+
+	"github.com/stmbench7-go/stmbench7/contention"
+	"github.com/stmbench7-go/stmbench7/stm"
+)
+
+// This file has what a narrator says between the steps: conflicts and pauses.
+
+// labeled is an engine whose descriptors' words get their goroutine's name.
+type labeled struct {
+	stm.Engine
+	narrator *narrator
+}
+
+func (l labeled) NewTransaction(t *stm.Thread) stm.Transaction {
+	x := l.Engine.NewTransaction(t)
+	l.narrator.label(goroutineName(t.ID()), x)
+	return x
+}
+
+var decisions = map[contention.Action]string{
+	contention.AbortSelf: "gives way", contention.AbortVictim: "may abort it",
+	contention.Wait: "will wait", contention.AbortAndWait: "gives way, and will wait",
+}
+
+// narrateConflicts has o remark on the conflicts and aborts of one goroutine.
+func (m *machine) narrateConflicts(id int, o *stm.Observer) {
+	say := func(text string) {
+		if m.phase == scheduling && m.goroutines[id].muted == 0 {
+			m.note(id, text)
+		}
+	}
+	o.Conflict = func(c stm.Conflict, d contention.Decision) {
+		say(fmt.Sprintf("conflict%s: %s", m.narrator.describe(c), cmp.Or(decisions[d.Action], "gives way")))
+	}
+	o.End = func(_ bool, lost stm.Conflict) {
+		if lost.Cause != "" {
+			say(fmt.Sprintf("aborts: %s%s", lost.Cause, m.narrator.describe(lost)))
+		}
+	}
+}
+
+// describe gives what is known of a conflict, as " on x with g2".
+func (n *narrator) describe(c stm.Conflict) (text string) {
+	if name := n.cells[reflect.ValueOf(c.Cell).Pointer()]; name != "" {
+		text += " on " + name
+	}
+	if rival := c.Rival.Thread(); rival != nil {
+		text += " with " + goroutineName(rival.ID())
+	}
+	return text
+}
+
+func (m *machine) narratePause(id int, length time.Duration) {
+	switch {
+	case m.narrator == nil:
+	case length == contention.UntilDone:
+		m.note(id, "waits")
+	case length == 0:
+		m.note(id, "backs off")
+	default:
+		m.note(id, fmt.Sprint("backs off for up to ", length))
+	}
+}
