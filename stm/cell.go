@@ -22,7 +22,7 @@ type Cell struct {
 	// Word is the engine's to use, typically as a version number or a lock.
 	Word Word
 
-	current unsafe.Pointer
+	current Version
 	meta    unsafe.Pointer // until the first use, NewVar's value
 	home    uint32         // the owner's memoryID, mixed with the cell's address; set last, and only once
 	hash    uint32
@@ -33,19 +33,19 @@ func (c *Cell) Current(t *Thread) Version {
 	if points && t.stepped {
 		t.beforeLoad(&c.current)
 	}
-	return Version{atomic.LoadPointer(&c.current)}
+	return Version{atomic.LoadPointer(&c.current.p)}
 }
 
 // Publish makes v the cell's current version.
 func (c *Cell) Publish(t *Thread, v Version) {
 	t.beforeStore(&c.current)
-	atomic.StorePointer(&c.current, v.p)
+	atomic.StorePointer(&c.current.p, v.p)
 }
 
 // Replace publishes next if old is the current version, and reports whether it was.
 func (c *Cell) Replace(t *Thread, old, next Version) bool {
 	t.beforeStore(&c.current)
-	return atomic.CompareAndSwapPointer(&c.current, old.p, next.p)
+	return atomic.CompareAndSwapPointer(&c.current.p, old.p, next.p)
 }
 
 // Hash returns a number that never changes, for hash tables and filters. Cells
@@ -69,8 +69,8 @@ func (c *Cell) adopt(id memoryID, hash uint32, cloner bool, first func(initial V
 	if atomic.LoadUint32(&c.home) != 0 { // after the load, which was then not the engine's pointer
 		return
 	}
-	if atomic.LoadPointer(&c.current) == nil {
-		atomic.CompareAndSwapPointer(&c.current, nil, first(Version{initial}).p)
+	if atomic.LoadPointer(&c.current.p) == nil {
+		atomic.CompareAndSwapPointer(&c.current.p, nil, first(Version{initial}).p)
 	}
 	if initial != nil {
 		atomic.CompareAndSwapPointer(&c.meta, initial, nil)
@@ -97,14 +97,14 @@ func stackPosition() uintptr {
 }
 
 // peek is Current without a scheduling point.
-func (c *Cell) peek() Version { return Version{atomic.LoadPointer(&c.current)} }
+func (c *Cell) peek() Version { return Version{atomic.LoadPointer(&c.current.p)} }
 
 // current is Cell.Current for an access, whose path knows whether it is stepped.
 func (tx *Tx) current(stepped bool, c *Cell) Version {
 	if stepped {
 		tx.thread.beforeLoad(&c.current)
 	}
-	return Version{atomic.LoadPointer(&c.current)}
+	return Version{atomic.LoadPointer(&c.current.p)}
 }
 
 // meta loads the Meta pointer in the same way.
@@ -117,12 +117,29 @@ func (tx *Tx) meta(stepped bool, c *Cell) unsafe.Pointer {
 
 // Meta returns the cell's pointer for the engine's own use. An engine must use
 // one type M for all its cells.
-func Meta[M any](c *Cell) *Pointer[M] { return (*Pointer[M])(unsafe.Pointer(&c.meta)) }
+func Meta[M any](c *Cell) *Pointer[M] { return (*Pointer[M])(unsafe.Pointer(c)) }
 
 // A Pointer is an atomic *M whose every access is a scheduling point, as with [Word].
 type Pointer[M any] struct {
 	_ [0]*M // forbids conversion to a Pointer of another type
+	// p lies where a Cell has its meta, so that LineOf need not know whether it is in one.
+	_ [unsafe.Offsetof(Cell{}.meta)]byte
 	p unsafe.Pointer
+}
+
+// LineOf returns what stands for the cache line of an [Observer.Step]'s object: the Word
+// of the cell that it is in, or else an address of its own. It does not depend on where
+// the allocator put anything, and must only be compared. It is nil if the step names no word.
+func LineOf(object any) *Word {
+	switch o := object.(type) {
+	case *Word:
+		return o
+	case *Version:
+		return (*Word)(unsafe.Add(unsafe.Pointer(o), -int(unsafe.Offsetof(Cell{}.current))))
+	case *unsafe.Pointer:
+		return (*Word)(unsafe.Add(unsafe.Pointer(o), -int(unsafe.Offsetof(Cell{}.meta))))
+	}
+	return nil
 }
 
 // Load returns the pointer.

@@ -41,13 +41,26 @@ type Observer struct {
 	// may access anything.
 	Step func(object any, write bool)
 
-	// Pause takes the place of the wait policy. left is how long the wait may still
-	// last, or [contention.UntilDone]. It reports whether that time has now passed.
-	Pause func(left time.Duration) (expired bool)
+	// Pause takes the place of the wait policy. It reports whether the time that
+	// the wait had left has now passed.
+	Pause func(Pause) (expired bool)
 	// Now takes the place of the monotonic clock, and Random of a random number in [0, n).
 	// Engines and managers have no other source of either.
 	Now    func() time.Duration
 	Random func(n int64) int64
+}
+
+// A Pause is one round of a wait, after which the thread looks again at what it waits for.
+type Pause struct {
+	// Round counts the earlier pauses of this wait.
+	Round int
+	// Left is how long the wait may still last, or [contention.UntilDone].
+	Left time.Duration
+}
+
+// Nap returns how long the policy [contention.Park] sleeps.
+func (p Pause) Nap() time.Duration {
+	return max(min(time.Microsecond<<min(p.Round, 10), longestNap, p.Left), time.Microsecond)
 }
 
 // An Access is one version of one cell.

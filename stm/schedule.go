@@ -1,10 +1,6 @@
 package stm
 
-import (
-	"time"
-
-	"github.com/stmbench7-go/stmbench7/contention"
-)
+import "github.com/stmbench7-go/stmbench7/contention"
 
 // A Scheduler decides the order in which a Memory's threads take their steps. It
 // is the simplest kind of [Observer]; ordinary programs have none. Its methods are
@@ -28,8 +24,8 @@ func WithScheduler(s Scheduler) Option { return func(o *options) { o.scheduler =
 func (o *options) observeWith(s Scheduler) {
 	WithThreadIDs(s.Goroutine)(o)
 	WithObserver(func(*Thread) Observer {
-		return Observer{Step: s.Step, Pause: func(left time.Duration) bool {
-			timed := left != contention.UntilDone
+		return Observer{Step: s.Step, Pause: func(p Pause) bool {
+			timed := p.Left != contention.UntilDone
 			s.Pause(timed)
 			return timed
 		}}

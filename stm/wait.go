@@ -81,7 +81,7 @@ func (t *Thread) backOff(delay time.Duration) error {
 // pauseUntil pauses at least once, and reports whether done returned true within limit.
 func (t *Thread) pauseUntil(limit time.Duration, done func() bool) bool {
 	if limit <= 0 {
-		t.pause(0, 0)
+		t.pause(Pause{})
 		return false
 	}
 	timed := limit != contention.UntilDone
@@ -90,7 +90,7 @@ func (t *Thread) pauseUntil(limit time.Duration, done func() bool) bool {
 		began = t.now()
 	}
 	for round, left := 0, limit; ; round++ {
-		expired := t.pause(round, left)
+		expired := t.pause(Pause{round, left})
 		if timed {
 			left = limit - (t.now() - began)
 			if expired || left <= 0 {
@@ -103,17 +103,16 @@ func (t *Thread) pauseUntil(limit time.Duration, done func() bool) bool {
 	}
 }
 
-// pause gives up the processor once, as far as the policy does at all. round
-// counts the earlier pauses of this wait, and left is the time that it has left.
-func (t *Thread) pause(round int, left time.Duration) (expired bool) {
+// pause gives up the processor once, as far as the policy does at all.
+func (t *Thread) pause(p Pause) (expired bool) {
 	if t.observer.Pause != nil {
-		return t.observer.Pause(left)
+		return t.observer.Pause(p)
 	}
 	t.noteStall()
 	switch t.memory.settings.Wait {
 	case contention.Spin:
 	case contention.Park:
-		time.Sleep(max(min(time.Microsecond<<min(round, 10), longestNap, left), time.Microsecond))
+		time.Sleep(p.Nap())
 	default:
 		runtime.Gosched()
 	}
@@ -146,7 +145,7 @@ func (t *Thread) block(mu *sync.RWMutex, exclusive bool) {
 	switch {
 	case t.memory.nestedHere():
 		for round := 0; !tryLock(mu, exclusive); round++ {
-			t.pause(round, contention.UntilDone)
+			t.pause(Pause{round, contention.UntilDone})
 		}
 	case exclusive:
 		mu.Lock()

@@ -8,6 +8,7 @@ import (
 	"github.com/stmbench7-go/stmbench7/contention"
 	"github.com/stmbench7-go/stmbench7/oo7"
 	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/workloads/internal/sim"
 )
 
 // The defaults that [Config.Resolve] fills in.
@@ -15,6 +16,9 @@ const (
 	DefaultEngine   = "multiversion"
 	DefaultDuration = 10 * time.Second
 	DefaultKeys     = 256
+	// DefaultSimulatedOps is a simulated run's length, in place of DefaultDuration. A mix
+	// with long traversals gets a fifth of it.
+	DefaultSimulatedOps = 10_000
 )
 
 // The limits that [Config.Resolve] enforces.
@@ -30,6 +34,8 @@ const (
 	MaxReplayOps = 1 << 24
 	// MinMemLimit is about what the Go runtime needs for itself.
 	MinMemLimit = 1 << 20
+	// MaxSimulatedCores bounds [Config.SimulatedCores].
+	MaxSimulatedCores = sim.MaxCores
 )
 
 // A Config describes a run. The zero Config is a valid one: ten seconds of OO7's
@@ -79,6 +85,15 @@ type Config struct {
 	SeqReplay bool `json:"seq_replay"`
 	// Histograms keeps each operation's latency histogram in the record.
 	Histograms bool `json:"ttc_histograms,omitempty"`
+
+	// SimulatedCores, unless it is zero, runs the threads on that many virtual cores, and
+	// is the default of Threads. All times, the ones above too, are then virtual, and
+	// the same Config always gives the same figures.
+	SimulatedCores int `json:"simulated_cores,omitempty"`
+	// Model has the simulated machine's costs: "default", "uniform", or the name of a file that
+	// holds the result of [Calibrate]. Resolve sets ModelDigest, and refuses a model that no longer has it.
+	Model       string `json:"model,omitempty"`
+	ModelDigest string `json:"model_digest,omitempty"`
 
 	// Engine, if set, is used in place of looking STM up, and need not be registered.
 	Engine *stm.Definition `json:"-"`

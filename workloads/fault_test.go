@@ -218,11 +218,11 @@ func TestHangsAreGivenUpOn(t *testing.T) {
 	require.Nil(t, r.prepare(t.Context()))
 	r.progress(PhaseMeasure, 0)
 	iv := r.newInterval(plan{ops: 1})
-	iv.start, r.patience = time.Now(), 0
+	iv.now, iv.lost, r.patience = stopwatch(), t.Context(), 0
 	go iv.workers[0].work(t.Context(), iv)
 	<-stuck
-	r.await(t.Context(), iv, plan{duration: time.Millisecond}, newTimeline(nil, 0), newHeartbeat())
-	_, f := iv.sum(false)
+	r.await(iv, plan{duration: time.Millisecond}, newTimeline(nil, 0, 20*time.Millisecond), newHeartbeat())
+	_, f := iv.sum(iv.now(), false)
 	require.Equal(t, FailureHang, f.failure)
 	require.Contains(t, f.cause, "OP1 ignored its cancellation")
 

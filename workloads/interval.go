@@ -15,15 +15,25 @@ type interval struct {
 	dealer     *dealer
 	workers    []*worker
 	histograms []histogramSet
-	start      time.Time
-	deadline   time.Duration
-	// stop cancels the workers' transactions. fail does too, and says that a worker has crashed.
-	stop, fail context.CancelFunc
-	working    atomic.Int32
-	done       chan struct{} // closed by the last worker to end
+	// now is the time since the interval began, as the calling worker has it.
+	now      func() time.Duration
+	deadline time.Duration
+	// stop ends running, the context of the workers' transactions. fail ends lost as well,
+	// which says that a worker has crashed or that the run's own context has ended.
+	running, lost context.Context
+	stop, fail    context.CancelFunc
+	working       atomic.Int32
+	done          chan struct{} // closed by the last worker to end
 }
 
-func (iv *interval) now() time.Duration { return time.Since(iv.start) }
+// progress is the share of p that is done at the given time.
+func (iv *interval) progress(p plan, now time.Duration) float64 {
+	done := float64(now) / float64(iv.deadline)
+	if p.ops > 0 {
+		done = max(done, 1-float64(iv.dealer.left.Load())/float64(p.ops))
+	}
+	return min(done, 1)
+}
 
 // A plan says what an interval runs.
 type plan struct {
@@ -86,40 +96,12 @@ func (r *runner) handSize(limit int64) int64 {
 func (r *runner) runInterval(ctx context.Context, p plan) (measurement, *fault) {
 	r.progress(p.phase, 0)
 	iv := r.newInterval(p)
-	lost, fail := context.WithCancel(ctx)
-	defer fail()
-	running, stop := context.WithCancel(lost)
-	defer stop()
-	iv.stop, iv.fail = stop, fail
+	iv.lost, iv.fail = context.WithCancel(ctx)
+	defer iv.fail()
+	iv.running, iv.stop = context.WithCancel(iv.lost)
+	defer iv.stop()
 
-	gate := make(chan struct{})
-	for _, w := range iv.workers {
-		go func() {
-			<-gate
-			w.work(running, iv)
-		}()
-	}
-	if p.phase == PhaseMeasure && r.config.OnStart != nil {
-		r.config.OnStart()
-	}
-	line := newTimeline(iv.workers, r.record.Census.Start.size())
-	before := r.readMeters()
-	heart := newHeartbeat()
-	iv.start = heart.began
-	if p.duration > 0 {
-		defer time.AfterFunc(p.duration, iv.stop).Stop()
-	}
-	close(gate)
-	r.await(lost, iv, p, line, heart)
-	heart.beat()
-	after := r.readMeters()
-	if p.phase == PhaseMeasure && r.config.OnStop != nil {
-		r.config.OnStop()
-	}
-
-	m, f := iv.sum(r.config.Histograms)
-	m.meters, m.timeline = after.since(before), line.finish(m.elapsed)
-	m.suspended = min(heart.suspended, m.elapsed)
+	m, f := r.host.run(ctx, r, iv, p)
 	finished := int64(m.all.Succeeded + m.all.Failed)
 	switch {
 	case ctx.Err() != nil:
@@ -132,38 +114,17 @@ func (r *runner) runInterval(ctx context.Context, p plan) (measurement, *fault) 
 	return m, f
 }
 
-// await keeps the timeline until the workers have ended or are given up on. It takes
-// no lock that a worker holds and has no part in stopping them on time.
-func (r *runner) await(lost context.Context, iv *interval, p plan, line *timeline, heart *heartbeat) {
-	// A body that holds its locks cannot be cancelled, and runs to its end however long that takes.
-	canHang := p.duration > 0 && !r.mem.Traits().NoRollback
-	var giveUp, progress <-chan time.Time
-	if r.config.OnProgress != nil {
-		progress = time.Tick(progressEvery)
+// measured calls work between the callbacks that mark the measured interval, and
+// returns how far the meters moved.
+func (r *runner) measured(p plan, work func()) meters {
+	if p.phase == PhaseMeasure && r.config.OnStart != nil {
+		r.config.OnStart()
 	}
-	sample := time.NewTimer(line.every)
-	defer sample.Stop()
-	for ended, beat := lost.Done(), time.Tick(beatEvery); ; {
-		select {
-		case <-iv.done:
-			return
-		case <-giveUp:
-			return
-		case <-beat:
-			if heart.beat(); canHang && heart.awake() > p.duration+r.patience {
-				return
-			}
-		case <-ended:
-			ended, giveUp = nil, time.After(r.grace)
-		case <-sample.C:
-			line.sample(iv.now())
-			sample.Reset(line.every)
-		case <-progress:
-			done := float64(iv.now()) / float64(iv.deadline)
-			if p.ops > 0 {
-				done = max(done, 1-float64(iv.dealer.left.Load())/float64(p.ops))
-			}
-			r.progress(p.phase, min(done, 1))
-		}
+	before := r.readMeters()
+	work()
+	after := r.readMeters()
+	if p.phase == PhaseMeasure && r.config.OnStop != nil {
+		r.config.OnStop()
 	}
+	return after.since(before)
 }

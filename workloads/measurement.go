@@ -19,8 +19,9 @@ type measurement struct {
 	timeline               []Sample
 }
 
-// sum merges the workers' counts, and returns the fault that explains the most.
-func (iv *interval) sum(keepHistograms bool) (m measurement, worst *fault) {
+// sum merges the workers' counts, and returns the fault that explains the most. A
+// worker that has not ended counts as given up at the time now.
+func (iv *interval) sum(now time.Duration, keepHistograms bool) (m measurement, worst *fault) {
 	mix := iv.dealer.mix
 	tallies := make([]tally, len(mix))
 	var hang *fault
@@ -32,7 +33,7 @@ func (iv *interval) sum(keepHistograms bool) (m measurement, worst *fault) {
 		}
 		ended := w.ended
 		if ended == 0 {
-			ended = iv.now()
+			ended = max(now, w.began)
 			if op := w.running.Load() - 1; op >= 0 {
 				tallies[op].cutShort(new(stm.Report), ended-w.began)
 				hang = &fault{StatusTimeout, FailureHang, fmt.Sprintf("%s ignored its cancellation, and was still running %v later",

@@ -38,11 +38,12 @@ const (
 // Profile describes each operation of c's mix. It runs them in turn, c.Ops times
 // each (200 by default; the long traversals only every hundredth time), and does so
 // three times over: to count objects, to count bytes and to take the time. It
-// ignores c's threads and durations, and the byte counts are right only if nothing
+// ignores c's threads, durations and simulation, and the byte counts are right only if nothing
 // else in the process allocates. For every operation there is, call it once for
 // each of [Benchmarks].
 func Profile(ctx context.Context, c Config) ([]OperationProfile, error) {
 	c.Threads, c.SeqReplay = 1, false
+	c.SimulatedCores, c.Model, c.ModelDigest = 0, "", ""
 	c, err := c.Resolve()
 	if err != nil {
 		return nil, err

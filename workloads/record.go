@@ -21,10 +21,13 @@ type Record struct {
 	// EngineKind follows from the engine's traits. Older records lack it.
 	EngineKind EngineKind `json:"engine_kind,omitempty"`
 	Env        Env        `json:"env"`
+	// Simulation is set if the run was simulated. Its times and rates are then
+	// virtual, and it says nothing of the build's time or of memory.
+	Simulation *Simulation `json:"simulation,omitempty"`
 
 	BuildS   float64 `json:"build_s"`
 	ElapsedS float64 `json:"elapsed_s"`
-	// CPUS is the process's user and system time.
+	// CPUS is the process's user and system time, or the time that virtual cores were busy.
 	CPUS float64 `json:"cpu_s"`
 	// OpsPerS counts the operations that succeeded, and OpsPerSWithFailed all that
 	// finished. Both are nil unless the status is ok.
@@ -69,9 +72,24 @@ type Record struct {
 // nothing measured. It is the start of a record for a run that died.
 func NewRecord(c Config) Record {
 	return Record{
-		Schema: Schema, Verified: Unverified, Config: c, EngineKind: c.engineKind(), Env: CurrentEnv(),
+		Schema: Schema, Verified: Unverified, Config: c, EngineKind: c.engineKind(), Env: CurrentEnv(), Simulation: c.simulation(),
 		Aborts: Aborts{Causes: map[string]uint64{}}, Operations: []OperationStats{},
 	}
+}
+
+// Simulated reports whether the record's figures are simulated and not measured.
+func (r *Record) Simulated() bool { return r.Config.SimulatedCores != 0 || r.Simulation != nil }
+
+// A Simulation describes the model behind a simulated run.
+type Simulation struct {
+	// Model is [Config.Model], and Machine says where its costs were measured.
+	Model   string `json:"model"`
+	Machine string `json:"machine"`
+	// EngineFactors says that the model has factors for the engine. Without them the engine
+	// pays only for its steps and copies, so its speed cannot be set against another's.
+	EngineFactors bool `json:"engine_factors"`
+	// Steps counts the engine's accesses to shared memory.
+	Steps uint64 `json:"steps"`
 }
 
 // An EngineKind is an engine's part in a comparison.
@@ -138,6 +156,10 @@ const (
 	FailureDeadline Failure = "deadline"
 	// FailureHang is a transaction that did not end when it was cancelled.
 	FailureHang Failure = "hang"
+	// FailureLivelock is a simulated run that spent its budget with no commit.
+	FailureLivelock Failure = "livelock"
+	// FailureBlocked is an engine that cannot be simulated, since it blocks where no observer sees it.
+	FailureBlocked Failure = "blocked"
 	// FailureInterrupt is a run that its caller stopped.
 	FailureInterrupt Failure = "interrupt"
 )

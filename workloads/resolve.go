@@ -16,17 +16,21 @@ import (
 // again changes nothing. The error wraps [stm.ErrNotApplicable] for a setting that
 // is sound in itself but does not go with the engine or the benchmark.
 func (c Config) Resolve() (Config, error) {
-	if err := c.resolveLength(); err != nil {
-		return Config{}, err
-	}
 	if err := c.resolveBenchmark(); err != nil {
 		return Config{}, err
 	}
-	if _, err := c.mix(); err != nil {
+	mix, err := c.mix()
+	if err != nil {
 		return Config{}, err
 	}
 	mem, err := c.open()
 	if err != nil {
+		return Config{}, err
+	}
+	if err := c.resolveSimulation(mix, mem.Traits()); err != nil {
+		return Config{}, err
+	}
+	if err := c.resolveLength(); err != nil {
 		return Config{}, err
 	}
 	c.STM = mem.Settings().Engine
@@ -37,8 +41,8 @@ func (c Config) Resolve() (Config, error) {
 	return c, nil
 }
 
-func (c Config) open() (*stm.Memory, error) {
-	opts := []stm.Option{stm.WithEngineOptions(c.EngineOptions())}
+func (c Config) open(opts ...stm.Option) (*stm.Memory, error) {
+	opts = append(opts, stm.WithEngineOptions(c.EngineOptions()))
 	if c.SeqReplay {
 		opts = append(opts, stm.WithStamps())
 	}

@@ -36,6 +36,7 @@ type runner struct {
 
 	config  Config
 	mix     []Operation
+	host    host
 	mem     *stm.Memory
 	record  Record
 	subject subject
@@ -62,7 +63,10 @@ func newRunner(c Config) (r *runner, err error) {
 	if c.SeqReplay {
 		r.logs = make([]replayLog, c.Threads)
 	}
-	r.mem, err = c.open()
+	if r.host, err = newHost(c, r.mix); err != nil {
+		return nil, err
+	}
+	r.mem, err = c.open(r.host.options()...)
 	return r, err
 }
 
@@ -84,8 +88,7 @@ func (r *runner) run(ctx context.Context) Record {
 			f = worse
 		}
 	}
-	// The machine can explain a low figure or a missed deadline, and no other failure.
-	rec.Disturbed = rec.LostShare >= disturbedShare && (f == nil || f.failure == FailureDeadline)
+	r.host.complete(rec, f)
 	if f != nil {
 		rec.Status, rec.Failure, rec.Cause = f.status, f.failure, f.cause
 		return *rec
@@ -116,7 +119,7 @@ func (r *runner) prepare(ctx context.Context) *fault {
 	}
 	r.record.Census.Start, r.record.Memory.BuiltHeapBytes, r.checkTook = census, heap, time.Since(began)
 	for range r.config.Threads {
-		r.clients = append(r.clients, r.subject.newClient())
+		r.clients = append(r.clients, r.host.client(r.subject.newClient()))
 	}
 	return nil
 }

@@ -169,7 +169,7 @@ func TestRecordAddsUp(t *testing.T) {
 }
 
 func TestTimelineStaysSmall(t *testing.T) {
-	line, at := newTimeline(nil, 0), time.Duration(0)
+	line, at := newTimeline(nil, 0, 20*time.Millisecond), time.Duration(0)
 	for at < MaxDuration {
 		at += line.every
 		line.sample(at)

@@ -1,6 +1,10 @@
 package workloads
 
-import "github.com/stmbench7-go/stmbench7/oo7"
+import (
+	"cmp"
+
+	"github.com/stmbench7-go/stmbench7/oo7"
+)
 
 // The most skew that a run may have. While each unfinished operation had a processor,
 // the run has paid for its time, and an unlucky end gives some skew with no gain.
@@ -27,7 +31,7 @@ func (r *Record) Skew() (factor float64, skewed bool) {
 			factor = max(factor, r.Ops.finishedShare()/c.finishedShare())
 		}
 	}
-	if r.Ops.Unfinished > uint64(min(r.Env.Cores, r.Env.GOMAXPROCS)) {
+	if r.Ops.Unfinished > uint64(cmp.Or(r.Config.SimulatedCores, min(r.Env.Cores, r.Env.GOMAXPROCS))) {
 		return factor, factor > mostSkewPiledUp
 	}
 	return factor, factor > mostSkewInFlight

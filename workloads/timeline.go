@@ -12,14 +12,11 @@ type timeline struct {
 	samples   []Sample
 }
 
-const (
-	firstSampleEvery = 20 * time.Millisecond
-	// maxSamples is odd, so that thinning keeps the first and the last.
-	maxSamples = 49
-)
+// maxSamples is odd, so that thinning keeps the first and the last.
+const maxSamples = 49
 
-func newTimeline(workers []*worker, builtSize int) *timeline {
-	t := &timeline{workers: workers, builtSize: builtSize, every: firstSampleEvery, samples: make([]Sample, 0, maxSamples)}
+func newTimeline(workers []*worker, builtSize int, every time.Duration) *timeline {
+	t := &timeline{workers: workers, builtSize: builtSize, every: every, samples: make([]Sample, 0, maxSamples)}
 	t.sample(0)
 	return t
 }

@@ -27,7 +27,7 @@ func idleInterval(t testing.TB, c Config, ops int) *interval {
 		r.clients = append(r.clients, idle{})
 	}
 	iv := r.newInterval(plan{ops: int64(ops)})
-	iv.start = time.Now()
+	iv.now = stopwatch()
 	return iv
 }
 
@@ -68,7 +68,7 @@ func TestLatencyPercentiles(t *testing.T) {
 		iv.workers[i%2].finished(opInsert, oo7.Result{}, 0, time.Duration(i+1)*time.Microsecond)
 	}
 	iv.workers[0].finished(opRemove, oo7.Result{Failed: true}, 0, time.Hour)
-	m, f := iv.sum(true)
+	m, f := iv.sum(iv.now(), true)
 	require.Nil(t, f)
 	insert, update := m.operations[opInsert], m.categories[1]
 	require.InEpsilon(t, 500_000, insert.P50NS, 0.01)

@@ -117,6 +117,12 @@ func addRecordFlags(flags *pflag.FlagSet, c *workloads.Config) {
 	flags.BoolVar(&c.Histograms, "ttc-histograms", false, "add each operation's histogram of times to completion")
 }
 
+// addSimulationFlags declares the virtual machine that takes the place of this one.
+func addSimulationFlags(flags *pflag.FlagSet, cores *int, model *string) {
+	flags.Var(countValue(cores), "simulate", fmt.Sprintf("run on this many virtual cores, up to %d; all times are then virtual", workloads.MaxSimulatedCores))
+	flags.Var(pathValue(model), "model", "the virtual machine's costs: default, uniform, or a file from calibrate")
+}
+
 // addFormatFlag declares --format, whose default is the first choice.
 func addFormatFlag(flags *pflag.FlagSet, choices ...string) *string {
 	format := choices[0]

@@ -22,16 +22,18 @@ Only a run that passes shows a throughput. Ctrl-C stops it and prints what was d
   stmbench7 run --stm tl2 -t 2 -w rw -l 3
   stmbench7 run --stm swisstm --cm greedy -t 8 --no-traversals --seq-replay
   stmbench7 run --benchmark rbtree --keys 65536 -t 4 --ops 1000000 --format json
+  stmbench7 run --stm tinystm --simulate 16 --no-traversals
 
-A run lasts 10 seconds unless --duration or --ops says otherwise.`,
+A run lasts 10 seconds unless --duration or --ops says otherwise. A simulated one
+does 10,000 operations, or 2,000 with long traversals.`,
 		setup: setupRun,
 	}
 }
 
 func setupRun(flags *pflag.FlagSet) action {
-	c := workloads.Config{Threads: 1}
+	var c workloads.Config
 	engine := addEngineFlags(flags)
-	flags.VarP(countValue(&c.Threads), "threads", "t", "how many goroutines run operations")
+	flags.VarP(countValue(&c.Threads), "threads", "t", "how many goroutines run operations (default 1, or one for each simulated core)")
 	flags.VarP(nameValue(&c.Workload), "workload", "w", "r, rw or w: 90%, 60% or 10% of operations are read-only (default r)")
 	flags.Var(value[*int]{to: &c.ReadPercent, kind: "N", parse: parseReadPercent}, "read-percent", "any other share of read-only operations, from 0 to 100")
 	flags.Var(nameValue(&c.Benchmark), "benchmark", "oo7, or a microbenchmark: list, hash or rbtree (default oo7)")
@@ -41,6 +43,7 @@ func setupRun(flags *pflag.FlagSet) action {
 	addMixFlags(flags, &c)
 	finishLength := addLengthFlags(flags, &c)
 	addRecordFlags(flags, &c)
+	addSimulationFlags(flags, &c.SimulatedCores, &c.Model)
 	format := addFormatFlag(flags, "text", "json")
 	profiles := addProfileFlags(flags)
 	java := addJavaFlags(flags)

@@ -150,7 +150,7 @@ func TestAwaitForEndsAtItsLimitOrWhenDone(t *testing.T) {
 		thread = th
 		return stm.Observer{
 			Now:   func() time.Duration { return clock },
-			Pause: func(time.Duration) bool { clock += time.Hour; return false },
+			Pause: func(stm.Pause) bool { clock += time.Hour; return false },
 		}
 	}))
 	ctx, cancel := context.WithCancel(t.Context())

@@ -117,7 +117,7 @@ func TestAnObserverOwnsTimeAndChance(t *testing.T) {
 		return stm.Observer{
 			Now:      func() time.Duration { return clock },
 			Random:   func(n int64) int64 { return n - 1 },
-			Pause:    func(left time.Duration) bool { clock += min(left, time.Second); return false },
+			Pause:    func(p stm.Pause) bool { clock += min(p.Left, time.Second); return false },
 			Conflict: func(_ stm.Conflict, d contention.Decision) { actions = append(actions, d.Action) },
 			Phase: func(p stm.Phase, length time.Duration) {
 				if p == stm.PhaseBackoff {

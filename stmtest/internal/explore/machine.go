@@ -16,7 +16,6 @@ import (
 	"iter"
 	"reflect"
 	"sync/atomic"
-	"time"
 
 	"github.com/stmbench7-go/stmbench7/contention"
 	"github.com/stmbench7-go/stmbench7/stm"
@@ -291,17 +290,17 @@ func (m *machine) beforeStep(object any, write bool) {
 
 // giveWay is stm.Observer.Pause. The goroutine gives way at its next step, so
 // that every goroutine that is not running has a step pending.
-func (m *machine) giveWay(left time.Duration) (expired bool) {
+func (m *machine) giveWay(p stm.Pause) (expired bool) {
 	const weight = 1 << 10
 	if !m.closed.Load() && m.phase != alone && m.paused.has(m.current) {
 		m.beforeStep(nil, true) // it waits for something that is no scheduling point
 	}
 	if !m.unscheduled(weight) {
-		m.pause(m.current, left, stallsPerPause)
+		m.pause(m.current, p.Left, stallsPerPause)
 	} else if !m.closed.Load() && m.phase != alone {
 		m.goroutines[m.current].muted--
 	}
-	return left != contention.UntilDone
+	return p.Left != contention.UntilDone
 }
 
 // beginTransaction and endTransaction bracket a transaction of a script. The

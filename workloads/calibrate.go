@@ -1,0 +1,199 @@
+package workloads
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/stmbench7-go/stmbench7/oo7"
+	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/workloads/internal/sim"
+)
+
+// A Calibration says what [Calibrate] is to measure. The zero Calibration is everything.
+type Calibration struct {
+	// Engines get factors. The default is every registered one that is not hidden.
+	Engines []string
+	// Duration is about how long it may take, and defaults to 100 seconds. With less,
+	// operations get fewer samples, or none.
+	Duration time.Duration
+	// Note, if set, is told of each step and of each engine that is left out.
+	Note func(string)
+}
+
+// Calibrate measures this machine, and returns the content of a file for [Config.Model].
+// It needs two cores, with nothing else running on them.
+//
+// It times the same operations on one real thread and on one virtual core. On the engine
+// none, the difference is their own work. On each engine, the ratio is then its factor.
+// No engine runs on more than one thread, so the model's speed-ups are predictions.
+func Calibrate(ctx context.Context, c Calibration) ([]byte, error) {
+	env := CurrentEnv()
+	if min(env.Cores, env.GOMAXPROCS) < 2 {
+		return nil, errors.New("calibrating takes two cores, between which to move a cache line")
+	}
+	k := &calibrator{Calibration: c, began: time.Now()}
+	k.Duration = cmp.Or(c.Duration, 100*time.Second)
+	if err := k.plan(); err != nil {
+		return nil, err
+	}
+	k.model = sim.Model{
+		Format:  sim.Format,
+		Machine: fmt.Sprintf("%s, %d cores, %s/%s, %s", cmp.Or(env.CPU, "unknown processor"), env.Cores, env.OS, env.Arch, env.Go),
+		Work:    map[string]sim.Table{}, Factors: map[string]map[string]sim.Table{},
+	}
+	k.measure(ctx)
+	k.fit(ctx)
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	if len(k.model.Work) == 0 {
+		return nil, fmt.Errorf("no operation was measured in %v", k.Duration)
+	}
+	return k.model.File(), nil
+}
+
+type calibrator struct {
+	Calibration
+	began time.Time
+	// work has the engine none on each structure, and factors each engine on each benchmark.
+	work, factors []*sampler
+	model         sim.Model
+}
+
+// The shares of the time by which the real rounds, and the simulations after them, must end.
+const (
+	measuredBy, fittedBy = 0.55, 1
+	mostRounds           = 7
+)
+
+func (k *calibrator) plan() error {
+	add := func(to *[]*sampler, c Config) error {
+		s, err := newSampler(c)
+		*to = append(*to, s)
+		return err
+	}
+	for _, b := range Benchmarks() {
+		sizes := []oo7.Size{""}
+		if b == OO7 {
+			sizes = oo7.Sizes()
+		}
+		for _, size := range sizes {
+			if err := add(&k.work, Config{STM: "none", Benchmark: b, Size: size}); err != nil {
+				return err
+			}
+		}
+	}
+	if len(k.Engines) == 0 {
+		for _, d := range stm.Engines() {
+			if !d.Hidden {
+				k.Engines = append(k.Engines, d.Name)
+			}
+		}
+	}
+	for _, engine := range k.Engines {
+		for _, b := range Benchmarks() {
+			if err := add(&k.factors, Config{STM: engine, Benchmark: b}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (k *calibrator) note(format string, args ...any) {
+	if k.Note != nil {
+		k.Note(fmt.Sprintf(format, args...))
+	}
+}
+
+func (k *calibrator) left(by float64) time.Duration {
+	return time.Duration(by*float64(k.Duration)) - time.Since(k.began)
+}
+
+// allowance is how long the first of some samplers may take, if all must end within left.
+// Most take far less than an equal part.
+func allowance(left time.Duration, samplers []*sampler) time.Duration {
+	large := 0
+	for _, s := range samplers {
+		if s.config.Benchmark == OO7 {
+			large++
+		}
+	}
+	return min(left/2, 2*left/time.Duration(max(large, 1)))
+}
+
+// measure takes all real times, in interleaved rounds, since a machine's speed drifts.
+func (k *calibrator) measure(ctx context.Context) {
+	var (
+		costs []sim.Costs
+		all   = slices.Concat(k.work, k.factors)
+		took  time.Duration
+		limit = allowance(k.left(measuredBy)/3, all)
+	)
+	for round := 0; round == 0 || round < mostRounds && took < k.left(measuredBy) && ctx.Err() == nil; round++ {
+		k.note("measuring, round %d", round+1)
+		began := time.Now()
+		for i, s := range all {
+			if i%16 == 0 {
+				runtime.GC()
+				costs = append(costs, sim.MeasureCosts())
+			}
+			if took, ok := k.pass(ctx, s, nil, limit); ok {
+				s.rounds = append(s.rounds, took)
+			}
+		}
+		took = time.Since(began)
+	}
+	k.model.Costs = sim.MeanCosts(costs)
+}
+
+// fit simulates what was measured.
+func (k *calibrator) fit(ctx context.Context) {
+	all := slices.Concat(k.work, k.factors)
+	k.note("fitting each operation's work, and each engine's factors")
+	for i, s := range all {
+		c, model := s.config, &sim.Model{Costs: k.model.Costs}
+		isWork := i < len(k.work)
+		if !isWork {
+			model.Work = k.model.Work
+		}
+		virtual, ok := k.pass(ctx, s, model, allowance(k.left(fittedBy), all[i:]))
+		if !ok {
+			continue
+		}
+		table := sim.Table{}
+		for op, t := range s.compare(virtual) {
+			if isWork {
+				table[op] = sim.Rounded((t.real-t.virtual)/max(t.accesses, 1), sim.LeastCost, sim.MostCost)
+			} else {
+				table[op] = sim.Rounded(t.real/t.virtual, sim.LeastFactor, sim.MostFactor)
+			}
+		}
+		switch {
+		case len(table) == 0:
+		case isWork:
+			k.model.Work[c.structureName()] = table
+		case k.model.Factors[c.STM] == nil:
+			k.model.Factors[c.STM] = map[string]sim.Table{string(c.Benchmark): table}
+		default:
+			k.model.Factors[c.STM][string(c.Benchmark)] = table
+		}
+	}
+}
+
+// pass is sampler.run, and gives a sampler up once it has failed.
+func (k *calibrator) pass(ctx context.Context, s *sampler, model *sim.Model, limit time.Duration) ([]timing, bool) {
+	if s.failed || ctx.Err() != nil || limit <= 0 {
+		return nil, false
+	}
+	timings, f := s.run(ctx, model, limit)
+	if s.failed = f != nil; s.failed && ctx.Err() == nil {
+		k.note("%s is left out on %s: %s", s.config.STM, s.config.structureName(), f.cause)
+	}
+	return timings, !s.failed
+}

@@ -1,0 +1,108 @@
+package workloads
+
+import (
+	"context"
+	"time"
+
+	"github.com/stmbench7-go/stmbench7/stm"
+)
+
+// A host gives a run's workers their processors and their clock.
+type host interface {
+	// options are what the Memory must be opened with.
+	options() []stm.Option
+	// client returns what a worker is to use for c.
+	client(c client) client
+	// run runs the workers, and sums up what they did. It does not wait long for them once ctx has ended.
+	run(ctx context.Context, r *runner, iv *interval, p plan) (measurement, *fault)
+	// complete has the last word on the record of a run that ended with f, which may be nil.
+	complete(rec *Record, f *fault)
+}
+
+func newHost(c Config, mix []Operation) (host, error) {
+	if c.SimulatedCores == 0 {
+		return thisMachine{}, nil
+	}
+	model, err := c.model()
+	if err != nil {
+		return nil, err
+	}
+	return newSimulator(c, mix, model), nil
+}
+
+// thisMachine is the host of a real run.
+type thisMachine struct{}
+
+func (thisMachine) options() []stm.Option  { return nil }
+func (thisMachine) client(c client) client { return c }
+
+func (thisMachine) complete(rec *Record, f *fault) {
+	// The machine can explain a low figure or a missed deadline, and no other failure.
+	rec.Disturbed = rec.LostShare >= disturbedShare && (f == nil || f.failure == FailureDeadline)
+}
+
+func (thisMachine) run(_ context.Context, r *runner, iv *interval, p plan) (measurement, *fault) {
+	gate := make(chan struct{})
+	for _, w := range iv.workers {
+		go func() {
+			<-gate
+			w.work(iv.running, iv)
+		}()
+	}
+	var (
+		line  = newTimeline(iv.workers, r.record.Census.Start.size(), 20*time.Millisecond)
+		heart *heartbeat
+	)
+	meters := r.measured(p, func() {
+		heart = newHeartbeat()
+		iv.now = stopwatch()
+		if p.duration > 0 {
+			defer time.AfterFunc(p.duration, iv.stop).Stop()
+		}
+		close(gate)
+		r.await(iv, p, line, heart)
+		heart.beat()
+	})
+	m, f := iv.sum(iv.now(), r.config.Histograms)
+	m.meters, m.timeline = meters, line.finish(m.elapsed)
+	m.suspended = min(heart.suspended, m.elapsed)
+	return m, f
+}
+
+// stopwatch returns a clock that starts now.
+func stopwatch() func() time.Duration {
+	start := time.Now()
+	return func() time.Duration { return time.Since(start) }
+}
+
+// await keeps the timeline until the workers have ended or are given up on. It takes
+// no lock that a worker holds and has no part in stopping them on time.
+func (r *runner) await(iv *interval, p plan, line *timeline, heart *heartbeat) {
+	// A body that holds its locks cannot be cancelled, and runs to its end however long that takes.
+	canHang := p.duration > 0 && !r.mem.Traits().NoRollback
+	var giveUp, progress <-chan time.Time
+	if r.config.OnProgress != nil {
+		progress = time.Tick(progressEvery)
+	}
+	sample := time.NewTimer(line.every)
+	defer sample.Stop()
+	for ended, beat := iv.lost.Done(), time.Tick(beatEvery); ; {
+		select {
+		case <-iv.done:
+			return
+		case <-giveUp:
+			return
+		case <-beat:
+			if heart.beat(); canHang && heart.awake() > p.duration+r.patience {
+				return
+			}
+		case <-ended:
+			ended, giveUp = nil, time.After(r.grace)
+		case <-sample.C:
+			line.sample(iv.now())
+			sample.Reset(line.every)
+		case <-progress:
+			r.progress(p.phase, iv.progress(p, iv.now()))
+		}
+	}
+}

@@ -1,0 +1,89 @@
+package sim
+
+import (
+	"unsafe"
+
+	"github.com/stmbench7-go/stmbench7/stm"
+)
+
+// A line is a cell, or one of an engine's own words, as the cores' caches have it.
+// Only those that have been stored to or watched have one. All cores hold the rest.
+type line struct {
+	// word keeps the address from being reused, which would depend on the collector.
+	word *stm.Word
+	// holders can load the line at no extra cost, and a lone holder can store to it.
+	// valueHolders says the same of a cell's value, which is size bytes elsewhere.
+	holders, valueHolders, watchers coreSet
+	size                            int
+	// takenAt is when the latest core that took the line from another had it, or 0.
+	takenAt picos
+}
+
+const (
+	allCores = ^coreSet(0)
+	// mostLines bounds the table, and the dead cells that it keeps alive. It is emptied when full.
+	mostLines = 1 << 21
+
+	pageBits   = 16
+	granuleLog = 3 // no two words begin within the same 8 bytes
+)
+
+// A page has, for each granule of some addresses, one more than the position of its line.
+type page [1 << (pageBits - granuleLog)]uint32
+
+// A lineTable finds a line by its word's address. It is a page table and not a hash table
+// because it is asked at every step, and neighbouring cells are then neighbours in it.
+type lineTable struct {
+	lines  []line
+	pages  map[uintptr]*page
+	recent [1 << 12]struct {
+		number uintptr
+		page   *page
+	}
+}
+
+// noLines stands for every page that has none.
+var noLines page
+
+func (t *lineTable) slot(word *stm.Word) (number uintptr, granule uintptr) {
+	address := uintptr(unsafe.Pointer(word))
+	return address >> pageBits, address & (1<<pageBits - 1) >> granuleLog
+}
+
+// find returns word's line, or nil. It is valid until the next add, by any thread.
+func (t *lineTable) find(word *stm.Word) *line {
+	number, granule := t.slot(word)
+	r := &t.recent[number%uintptr(len(t.recent))]
+	if r.number != number || r.page == nil {
+		if r.number, r.page = number, t.pages[number]; r.page == nil {
+			r.page = &noLines
+		}
+	}
+	if position := r.page[granule]; position != 0 {
+		return &t.lines[position-1]
+	}
+	return nil
+}
+
+// add returns a new line for a word that has none.
+func (t *lineTable) add(word *stm.Word, holders coreSet) *line {
+	if t.pages == nil || len(t.lines) == mostLines {
+		*t = lineTable{pages: map[uintptr]*page{}}
+	}
+	number, granule := t.slot(word)
+	p := t.pages[number]
+	if p == nil {
+		p = new(page)
+		t.pages[number], t.recent[number%uintptr(len(t.recent))].page = p, nil
+	}
+	t.lines = append(t.lines, line{word: word, holders: holders, valueHolders: allCores})
+	p[granule] = uint32(len(t.lines))
+	return &t.lines[len(t.lines)-1]
+}
+
+// restart keeps the caches warm for a job whose time begins again at zero.
+func (t *lineTable) restart() {
+	for i := range t.lines {
+		t.lines[i].takenAt, t.lines[i].watchers = 0, 0
+	}
+}

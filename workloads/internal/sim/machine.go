@@ -1,0 +1,284 @@
+// Package sim runs real engine code on virtual cores, in virtual time.
+//
+// Each thread is a coroutine, and only one runs at a time. A [stm.Observer] charges
+// whatever it does to the clock of the core that it is on, and the core that is furthest
+// behind goes next. So the threads take their steps in nearly the order of their virtual
+// times, and meet the conflicts that so many cores would give them.
+//
+// Invariants:
+//
+//	I1. Nothing reaches the schedule but the job, its seed and the costs. Times are whole
+//	    numbers, an address is only ever a name, and no map is ranged over.
+//	I2. No core gets further ahead of another than the quantum, and none takes a
+//	    contended line while another is behind it.
+//
+// Running every step in its exact order would switch coroutines at each one, and be ten
+// times as slow. Running every step in quanta would hide the fights over a global clock.
+package sim
+
+import (
+	"iter"
+	"math"
+	"math/bits"
+	"math/rand/v2"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/stmbench7-go/stmbench7/contention"
+	"github.com/stmbench7-go/stmbench7/stm"
+)
+
+// MaxCores is the most that a machine can have.
+const MaxCores = 64
+
+// A coreSet has a bit for each core.
+type coreSet uint64
+
+// picos is a virtual time or a length of one. Many steps take less than a nanosecond.
+type picos int64
+
+const (
+	nanosecond  picos = 1000
+	microsecond       = 1000 * nanosecond
+	millisecond       = 1000 * microsecond
+	never       picos = math.MaxInt64
+
+	quantum = 500 * nanosecond
+	// longestTurn makes even a lone thread return to the scheduler, which keeps the budget.
+	longestTurn = 100 * microsecond
+)
+
+// picosOf stops short of never, so that adding two times cannot overflow.
+func picosOf(d time.Duration) picos { return min(picos(d), never/2/nanosecond) * nanosecond }
+
+func (p picos) duration() time.Duration { return time.Duration(p / nanosecond) }
+
+// A Machine is a number of virtual cores, for the transactions of one [stm.Memory].
+// Those that run outside a job take no virtual time, and must not overlap.
+//
+// All but the last group of fields belong to whichever runs of the scheduler and the threads.
+type Machine struct {
+	// running is the thread that has the turn, or nil, and core is the one that it is on.
+	running *thread
+	core    *core
+	// now is that core's clock, and second that of the earliest other core. The
+	// turn ends at the first step past the horizon.
+	now, second, horizon picos
+	steps                uint64
+	random               rand.PCG
+
+	prices  prices
+	lines   lineTable
+	sizes   sizer
+	mutexes map[*sync.RWMutex]*mutex
+
+	job     Job
+	cores   []core
+	threads []*thread
+	live    int
+	queue   []*thread // those that are ready and have no core
+	asleep  sleepers
+	waking  *core // an idle core that has been told to look for a thread
+	alarm   picos
+	budget  budget
+	tally   Tally
+
+	// turns and published are how the watchdog sees that the job goes on, and how far.
+	turns, published atomic.Int64
+	// abandoned says that Run has returned. mu keeps it from doing so during a call to the job's Alarm.
+	abandoned atomic.Bool
+	mu        sync.Mutex
+}
+
+// New returns a machine with from 1 to MaxCores cores.
+func New(cores int, costs Costs) *Machine {
+	return &Machine{prices: costs.prices(), cores: make([]core, cores), mutexes: map[*sync.RWMutex]*mutex{}, sizes: sizer{}}
+}
+
+// A Job is some threads that start together, at time zero.
+type Job struct {
+	Threads int
+	Work    func(thread int)
+	// Wait is the Memory's wait policy.
+	Wait contention.WaitPolicy
+	// Seed and Stream decide the jitter.
+	Seed, Stream uint64
+	// Alarm, if set, is called at time zero and then at each time that it returns.
+	Alarm func(now time.Duration) (next time.Duration)
+	// Cancel ends the threads' transactions, after a livelock.
+	Cancel func()
+	// Tick, if set, is called now and then on Run's goroutine, with a recent time.
+	Tick func(now time.Duration)
+}
+
+// A Tally counts what a job has done.
+type Tally struct {
+	// Busy is the time that the cores spent running threads, spinning included.
+	Busy     time.Duration
+	Steps    uint64
+	Accesses uint64
+}
+
+// A core runs one thread at a time.
+type core struct {
+	bit coreSet
+	// clock is when the core next acts, and never while it is idle.
+	clock    picos
+	thread   *thread
+	since    picos // when it got that thread
+	sliceEnd picos
+	// next is the thread that this core woke last, and runs when its own gives way.
+	next *thread
+	// stealing says that it has waited for another core to run its own next.
+	stealing bool
+	watch    watch
+}
+
+// A thread is one coroutine.
+type thread struct {
+	id     int
+	resume func() (struct{}, bool)
+	yield  func(struct{}) bool
+	// readyAt is the earliest that it can go on, on any core.
+	readyAt picos
+	prices  localPrices
+	wait    wait
+	attempt attempt
+	ended   bool
+}
+
+// Now returns the time of the calling thread.
+func (m *Machine) Now() time.Duration { return m.now.duration() }
+
+// Tally returns the totals so far. It is for the threads.
+func (m *Machine) Tally() Tally {
+	t := m.tally
+	t.Steps = m.steps
+	return t
+}
+
+// start puts a thread on each core, and the rest in the queue.
+func (m *Machine) start(job Job) {
+	m.job, m.live, m.tally, m.steps, m.budget = job, job.Threads, Tally{}, 0, budget{limit: m.budget.limit}
+	m.threads, m.queue, m.waking, m.now, m.alarm = nil, nil, nil, 0, never
+	if job.Alarm != nil {
+		m.alarm = 0
+	}
+	m.random.Seed(job.Seed, job.Stream)
+	m.lines.restart()
+	for id := range job.Threads {
+		t := &thread{id: id, prices: m.prices.local(Price{Factor: 1})}
+		t.resume, _ = iter.Pull(func(yield func(struct{}) bool) {
+			defer func() { t.ended = true }()
+			t.yield = yield
+			job.Work(id)
+		})
+		m.threads = append(m.threads, t)
+	}
+	m.queue = append(m.queue, m.threads...)
+	for i := range m.cores {
+		c := &m.cores[i]
+		*c = core{bit: 1 << i, clock: never}
+		if i < job.Threads {
+			// The first slices are of any length, as they would be at a random moment.
+			c.thread, c.clock, c.sliceEnd = m.dequeue(), m.below(quantum), m.below(m.prices.slice)
+			c.since = c.clock
+		}
+	}
+}
+
+// schedule gives out turns until every thread has ended, and reports whether they have.
+func (m *Machine) schedule() bool {
+	for m.live > 0 && !m.abandoned.Load() {
+		c := m.earliest()
+		switch due := m.asleep.due(); {
+		case min(c.clock, due) > never/2 || m.budget.overdrawn:
+			return false
+		case m.alarm <= min(c.clock, due):
+			m.ring()
+		case due <= c.clock:
+			m.rouse()
+		case c.thread == nil:
+			m.dispatch(c)
+		case c.clock >= c.sliceEnd:
+			m.preempt(c)
+		default:
+			m.giveTurn(c, due)
+		}
+	}
+	return m.live == 0
+}
+
+// earliest returns the core that is furthest behind, and sets second.
+func (m *Machine) earliest() *core {
+	first := &m.cores[0]
+	least, second := first.clock, never
+	for i := 1; i < len(m.cores); i++ {
+		c := &m.cores[i]
+		if second = min(second, max(least, c.clock)); c.clock < least {
+			first, least = c, c.clock
+		}
+	}
+	m.second = second
+	return first
+}
+
+func (m *Machine) giveTurn(c *core, due picos) {
+	t := c.thread
+	m.running, m.core, m.now = t, c, c.clock
+	m.horizon = min(min(m.second, c.clock+longestTurn)+quantum, c.sliceEnd, m.alarm, due)
+	m.budget.beginTurn(t, m.steps)
+	t.resume()
+	m.endTurn()
+}
+
+func (m *Machine) endTurn() {
+	t, c := m.running, m.core
+	m.running, c.clock = nil, m.now
+	if t.ended {
+		m.live--
+		m.vacate(c)
+	}
+	m.turns.Add(1)
+	m.keepBudget(t)
+}
+
+// giveWay ends the running thread's turn, and returns at the start of its next.
+func (m *Machine) giveWay() { m.running.yield(struct{}{}) }
+
+// heed tells the running thread that another core now acts at the given time.
+func (m *Machine) heed(at picos) {
+	m.second, m.horizon = min(m.second, at), min(m.horizon, at+quantum)
+}
+
+func (m *Machine) ring() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.abandoned.Load() {
+		return
+	}
+	m.now = m.alarm
+	m.published.Store(int64(m.now.duration()))
+	m.alarm = picosOf(m.job.Alarm(m.now.duration()))
+}
+
+// below returns a random time in [0, limit).
+func (m *Machine) below(limit picos) picos {
+	n, _ := bits.Mul64(m.random.Uint64(), uint64(limit))
+	return picos(n)
+}
+
+// jittered returns a cost give or take a quarter. With none, two rivals that
+// abort each other would stay in step for ever, as no two processors do.
+func (m *Machine) jittered(cost picos) picos { return cost - cost/4 + m.below(cost/2+1) }
+
+// Options returns what the Memory must be opened with.
+func (m *Machine) Options() []stm.Option {
+	return []stm.Option{stm.WithObserver(m.observer), stm.WithThreadIDs(func() int {
+		if m.running == nil {
+			return 0
+		}
+		return m.running.id
+	})}
+}

@@ -1,0 +1,81 @@
+package sim
+
+import (
+	"cmp"
+	"context"
+	"time"
+)
+
+// A Result is how a job ended. Unless the threads all did, some are left suspended
+// for good, and the machine and its Memory must not be used again.
+type Result struct {
+	Tally
+	// Now is the time at the end, or a recent one if the job was given up.
+	Now time.Duration
+	// Stall is set if the threads stopped committing.
+	Stall *Stall
+	// Blocked says that a thread stopped where no observer can see it. Whoever
+	// could have let it go on was suspended.
+	Blocked bool
+}
+
+// A Stall is a livelock, or if it has no aborts a deadlock.
+type Stall struct {
+	Length time.Duration
+	Aborts uint64
+}
+
+// The watchdog counts its own ticks and not the time, so that a process which stood
+// still is not taken for a thread that does.
+const (
+	tick         = 50 * time.Millisecond
+	blockedAfter = 60
+	// graceTicks is how long the threads get to end once the context has.
+	graceTicks = 5
+)
+
+// Run runs a job to its end, or until a little after ctx has ended. Its threads must not panic.
+func (m *Machine) Run(ctx context.Context, job Job) Result {
+	m.start(job)
+	ended := make(chan Result, 1)
+	go m.drive(ended)
+
+	ticker := time.NewTicker(tick)
+	defer ticker.Stop()
+	var turns int64
+	for quiet, late := 0, 0; quiet < blockedAfter && late < graceTicks; quiet++ {
+		select {
+		case result := <-ended:
+			return result
+		case <-ticker.C:
+		}
+		if now := m.turns.Load(); now != turns {
+			turns, quiet = now, 0
+		}
+		if ctx.Err() != nil {
+			late++
+		}
+		if job.Tick != nil {
+			job.Tick(time.Duration(m.published.Load()))
+		}
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.abandoned.Store(true)
+	return Result{Now: time.Duration(m.published.Load()), Blocked: ctx.Err() == nil}
+}
+
+// drive is the scheduler's goroutine. A thread that calls runtime.Goexit takes that
+// with it, and another carries on.
+func (m *Machine) drive(ended chan<- Result) {
+	defer func() {
+		if m.running != nil {
+			m.endTurn()
+			go m.drive(ended)
+		}
+	}()
+	if !m.schedule() {
+		m.budget.stall = cmp.Or(m.budget.stall, m.stall())
+	}
+	ended <- Result{Tally: m.Tally(), Now: m.Now(), Stall: m.budget.stall}
+}

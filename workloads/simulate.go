@@ -1,0 +1,156 @@
+package workloads
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/stmbench7-go/stmbench7/oo7"
+	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/workloads/internal/sim"
+)
+
+// resolveSimulation settles the model, and the defaults that differ from a real run's.
+func (c *Config) resolveSimulation(mix []Operation, traits stm.Traits) error {
+	if c.SimulatedCores == 0 {
+		if c.Model != "" || c.ModelDigest != "" {
+			return errors.New("a model needs a simulated run: give --simulate")
+		}
+		return nil
+	}
+	if err := inRange("simulated cores", c.SimulatedCores, 1, MaxSimulatedCores); err != nil {
+		return err
+	}
+	if c.MemLimit != 0 {
+		return errors.New("a simulation has no collector, so a memory limit cannot go with it")
+	}
+	if c.Threads == 0 && !traits.SingleThreaded {
+		c.Threads = c.SimulatedCores
+	}
+	if c.Duration == 0 && c.Ops == 0 {
+		if c.Ops = DefaultSimulatedOps; slices.ContainsFunc(mix, func(op Operation) bool { return op.long }) {
+			c.Ops /= 5
+		}
+	}
+	c.Model = sim.Name(cmp.Or(c.Model, sim.Default))
+	model, err := c.model()
+	if err == nil {
+		c.ModelDigest = model.Digest()
+	}
+	return err
+}
+
+func (c Config) model() (*sim.Model, error) {
+	model, err := sim.Load(c.Model)
+	if err == nil && c.ModelDigest != "" && c.ModelDigest != model.Digest() {
+		return nil, fmt.Errorf("model %s has changed: its digest was %s, and is now %s", c.Model, c.ModelDigest, model.Digest())
+	}
+	return model, err
+}
+
+// simulation is nil for a real run.
+func (c Config) simulation() *Simulation {
+	if c.SimulatedCores == 0 {
+		return nil
+	}
+	s := &Simulation{Model: c.Model}
+	if model, err := c.model(); err == nil {
+		s.Machine, s.EngineFactors = model.Machine, model.HasFactors(c.STM)
+	}
+	return s
+}
+
+// structureName is what a model knows the benchmark's structure by.
+func (c Config) structureName() string {
+	if c.Size == "" {
+		return string(c.Benchmark)
+	}
+	return string(c.Benchmark) + "/" + string(c.Size)
+}
+
+// A simulator is the host of a simulated run.
+type simulator struct {
+	machine *sim.Machine
+	prices  map[int]sim.Price // by the operation's number
+	steps   uint64            // in the latest measured interval
+}
+
+func newSimulator(c Config, mix []Operation, model *sim.Model) *simulator {
+	s := &simulator{machine: sim.New(c.SimulatedCores, model.Costs), prices: map[int]sim.Price{}}
+	for _, op := range mix {
+		s.prices[op.number] = model.Price(c.STM, string(c.Benchmark), c.structureName(), op.Name)
+	}
+	return s
+}
+
+func (s *simulator) options() []stm.Option  { return s.machine.Options() }
+func (s *simulator) client(c client) client { return pricedClient{c, s} }
+
+// A pricedClient tells the machine which operation its thread is about to run.
+type pricedClient struct {
+	client
+	*simulator
+}
+
+func (c pricedClient) do(ctx context.Context, op int, seed int64, report *stm.Report) (oo7.Result, error) {
+	c.machine.Charge(c.prices[op])
+	return c.client.do(ctx, op, seed, report)
+}
+
+// complete takes out what describes the simulator's own process.
+func (s *simulator) complete(rec *Record, _ *fault) {
+	rec.Simulation.Steps, rec.BuildS, rec.Memory = s.steps, 0, Memory{}
+	for i := range rec.Timeline {
+		rec.Timeline[i].HeapBytes, rec.Timeline[i].LiveHeapBytes = 0, 0
+	}
+}
+
+func (s *simulator) run(ctx context.Context, r *runner, iv *interval, p plan) (measurement, *fault) {
+	iv.now = s.machine.Now
+	line := newTimeline(iv.workers, r.record.Census.Start.size(), 100*time.Microsecond)
+	nextSample := line.every
+	job := sim.Job{
+		Threads: len(iv.workers), Work: func(thread int) { iv.workers[thread].work(iv.running, iv) },
+		Wait: r.config.Wait, Seed: uint64(r.config.Seed), Stream: uint64(p.stream), Cancel: iv.stop,
+		Tick: func(now time.Duration) { r.progress(p.phase, iv.progress(p, now)) },
+		Alarm: func(now time.Duration) time.Duration {
+			if now >= nextSample {
+				line.sample(now)
+				nextSample = now + line.every
+			}
+			if now < iv.deadline {
+				return min(nextSample, iv.deadline)
+			}
+			iv.stop()
+			return nextSample
+		},
+	}
+	var result sim.Result
+	// After a worker's crash the others get virtual time to end in, so that they always do the same.
+	engine := r.measured(p, func() { result = s.machine.Run(ctx, job) }).engine
+
+	m, f := iv.sum(result.Now, r.config.Histograms)
+	m.meters, m.timeline = meters{engine: engine, cpu: result.Busy}, line.finish(m.elapsed)
+	if p.phase == PhaseMeasure {
+		s.steps = result.Steps
+	}
+	if f == nil || f.failure == FailureHang {
+		f = cmp.Or(faultOfJob(result, r.config.STM), f)
+	}
+	return m, f
+}
+
+func faultOfJob(result sim.Result, engine string) *fault {
+	switch {
+	case result.Blocked:
+		return &fault{StatusTimeout, FailureBlocked, fmt.Sprintf("engine %s cannot be simulated: it blocks where the simulator cannot see it, "+
+			"as on a mutex, a channel or a loop over its own atomics. It must wait through stm.Thread's Await or LockMutex", engine)}
+	case result.Stall != nil:
+		return &fault{StatusTimeout, FailureLivelock, fmt.Sprintf("nothing committed in %v of virtual time, during %d aborts",
+			result.Stall.Length.Round(time.Microsecond), result.Stall.Aborts)}
+	}
+	return nil
+}
