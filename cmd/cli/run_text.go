@@ -25,10 +25,13 @@ const (
 func printRecord(w io.Writer, r workloads.Record) {
 	printField(w, "engine", engineText(r.Config))
 	printField(w, "workload", workloadText(r.Config))
+	if r.Simulated() {
+		printField(w, "simulated", report.DescribeSimulation(&r)+". All times and rates are virtual")
+	}
 	if r.Status != workloads.StatusOK {
 		printField(w, "status", string(r.Status)+": "+r.Cause)
 	} else {
-		printField(w, "throughput", fmt.Sprintf("%s ops/s (%s with the failed ones)", rateText(*r.OpsPerS), rateText(*r.OpsPerSWithFailed)))
+		printField(w, "throughput", fmt.Sprintf("%s %sops/s (%s with the failed ones)", rateText(*r.OpsPerS), report.IfSimulated(r.Simulated()), rateText(*r.OpsPerSWithFailed)))
 	}
 	printDoubts(w, r)
 	if len(r.Operations) > 0 {
@@ -51,7 +54,7 @@ func printRecord(w io.Writer, r workloads.Record) {
 	for _, note := range runNotes(r) {
 		printField(w, "note", note)
 	}
-	printHistograms(w, r.Operations)
+	printHistograms(w, r)
 }
 
 // printDoubts says why the throughput, or a timeout, may mislead.
@@ -129,7 +132,11 @@ func printMeasured(w io.Writer, r workloads.Record) {
 		text += fmt.Sprintf(" (oldest %s, %s)", oldest.Name, nanosText(oldest.UnfinishedAgeNS))
 	}
 	printField(w, "operations", text)
-	printField(w, "time", fmt.Sprintf("%.3f s measured, %.2f s of CPU; the build took %.2f s", r.ElapsedS, r.CPUS, r.BuildS))
+	if r.Simulated() {
+		printField(w, "time", fmt.Sprintf("%s simulated, with the cores busy for %s; %s steps", stats.Seconds(r.ElapsedS), stats.Seconds(r.CPUS), grouped(r.Simulation.Steps)))
+	} else {
+		printField(w, "time", fmt.Sprintf("%.3f s measured, %.2f s of CPU; the build took %.2f s", r.ElapsedS, r.CPUS, r.BuildS))
+	}
 	if r.Convergence != nil {
 		printField(w, "iterations", convergenceText(r))
 	}
@@ -138,7 +145,7 @@ func printMeasured(w io.Writer, r workloads.Record) {
 	printField(w, "starved", cmp.Or(strings.Join(r.Starved, " "), "none"))
 
 	const row = "%-22s %11s %10s %10s %10s %11s\n"
-	fmt.Fprintf(w, "\n"+row, "latency", "finished", "median", "99%", "max", "aborts")
+	fmt.Fprintf(w, "\n"+row, report.IfSimulated(r.Simulated())+"latency", "finished", "median", "99%", "max", "aborts")
 	for _, c := range r.Categories {
 		times := []string{"-", "-", "-"}
 		if c.Succeeded+c.Failed > 0 {
@@ -206,6 +213,9 @@ func verifiedText(r workloads.Record) string {
 
 // runNotes says what a reader should know before trusting the figures.
 func runNotes(r workloads.Record) (notes []string) {
+	if r.Simulated() {
+		return append(simulationNotes(r), replayNotes(r)...)
+	}
 	switch cores := report.Cores(r.Env); {
 	case float64(r.Config.Threads) <= cores:
 	case cores == r.Env.CPUQuota:
@@ -213,23 +223,37 @@ func runNotes(r workloads.Record) (notes []string) {
 	default:
 		notes = append(notes, fmt.Sprintf("oversubscribed: more threads than cores (%g)", cores))
 	}
-	if r.ReplayLogFull {
-		notes = append(notes, "ended early, since the replay's log was full")
-	}
 	if r.Env.Race {
 		notes = append(notes, "the race detector is on, so the times mean little")
+	}
+	return append(notes, replayNotes(r)...)
+}
+
+func simulationNotes(r workloads.Record) (notes []string) {
+	if cores := r.Config.SimulatedCores; r.Config.Threads > cores {
+		notes = append(notes, fmt.Sprintf("oversubscribed: more threads than simulated cores (%d)", cores))
+	}
+	if !r.Simulation.EngineFactors {
+		notes = append(notes, "no factors: "+report.NoFactors)
 	}
 	return notes
 }
 
-func printHistograms(w io.Writer, operations []workloads.OperationStats) {
+func replayNotes(r workloads.Record) []string {
+	if r.ReplayLogFull {
+		return []string{"ended early, since the replay's log was full"}
+	}
+	return nil
+}
+
+func printHistograms(w io.Writer, r workloads.Record) {
 	const barWidth = 40
-	for _, op := range operations {
+	for _, op := range r.Operations {
 		if len(op.Histogram) == 0 {
 			continue
 		}
 		finished := op.Succeeded + op.Failed
-		fmt.Fprintf(w, "\n%s: time to completion of %s\n", op.Name, grouped(finished))
+		fmt.Fprintf(w, "\n%s: %stime to completion of %s\n", op.Name, report.IfSimulated(r.Simulated()), grouped(finished))
 		for _, b := range op.Histogram {
 			bar := strings.Repeat("#", int((b.Count*barWidth+finished-1)/finished))
 			fmt.Fprintf(w, "  up to %9s %13s %s\n", nanosText(b.UpToNS), grouped(b.Count), bar)

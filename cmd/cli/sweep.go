@@ -21,7 +21,8 @@ Runs every combination of the lists, --count times over and each trial in a fres
 process, and ends with a table and an HTML report. After Ctrl-C or a crash, the same
 command resumes. With no flags it compares the locks and three STMs in under two minutes.
 
-  stmbench7 sweep --stm coarse,tl2,multiversion -t 1,2,4 -w r,rw,w -o results.jsonl`,
+  stmbench7 sweep --stm coarse,tl2,multiversion -t 1,2,4 -w r,rw,w -o results.jsonl
+  stmbench7 sweep --simulate 16 --no-traversals -w rw -o simulated.jsonl`,
 		setup: func(flags *pflag.FlagSet) action {
 			f := addSweepFlags(flags)
 			return func(ctx context.Context, con console, _ []string) error { return f.run(ctx, con) }

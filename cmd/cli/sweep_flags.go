@@ -45,7 +45,7 @@ func addSweepFlags(flags *pflag.FlagSet) *sweepFlags {
 
 	flags.Var(listValue(&m.Engines, parseName), "stm", "engines, or all; see \"list engines\"")
 	m.Options = addOptionLists(flags, stm.ListEngineOptions())
-	flags.VarP(listValue(&m.Threads, parseCount[int]), "threads", "t", "thread counts")
+	flags.VarP(listValue(&m.Threads, parseCount[int]), "threads", "t", "thread counts; under --simulate N, the default is the powers of two and N")
 	flags.VarP(listValue(&m.Workloads, workloads.ParseWorkload), "workload", "w", "mixes: r, rw, w (default r)")
 	flags.Var(listValue(&m.ReadPercents, parseSweptPercent), "read-percent", "further mixes, by their share of read-only operations")
 	flags.Var(listValue(&m.Benchmarks, workloads.ParseBenchmark), "benchmark", "oo7, list, hash, rbtree (default oo7)")
@@ -59,6 +59,7 @@ func addSweepFlags(flags *pflag.FlagSet) *sweepFlags {
 	flags.Lookup("warmup").Usage += " (default: a fifth of --duration; none with --ops or --converge)"
 	addRecordFlags(flags, &m.Base)
 	flags.Lookup("mem-limit").Value = listValue(&m.MemLimits, parseBytes)
+	addSimulationFlags(flags, &m.Base.SimulatedCores, &m.Base.Model)
 
 	flags.Var(listValue(&f.spec.HeapMultiples, parseHeapMultiple), "heap-multiples", "find each cell's smallest heap, and run in these multiples of it, such as 1,1.5,2,3,6")
 	flags.Var(durationValue(&f.spec.Preheat, true), "preheat", "load every core for this long before the first trial")
@@ -83,6 +84,14 @@ func (f *sweepFlags) plan() (plan *sweep.Plan, notes []string, err error) {
 	}
 	if f.options.MaxRSS > 0 && !child.CanCap {
 		return nil, nil, child.ErrNoCap
+	}
+	if cores := m.Base.SimulatedCores; cores != 0 {
+		if !f.set.Changed("duration") {
+			m.Base.Duration = 0 // a simulated run has a length of its own
+		}
+		if !f.set.Changed("threads") {
+			m.Threads = doublings(min(cores, workloads.MaxSimulatedCores))
+		}
 	}
 	// Under --converge the early iterations are the warm-up, and under --ops a timed
 	// one would leave each engine a different structure to start from.
@@ -110,6 +119,14 @@ func (f *sweepFlags) plan() (plan *sweep.Plan, notes []string, err error) {
 	}
 	plan, err = sweep.NewPlan(f.spec)
 	return plan, notes, err
+}
+
+// doublings returns the powers of two below n, and n.
+func doublings(n int) (all []int) {
+	for power := 1; power < n; power *= 2 {
+		all = append(all, power)
+	}
+	return append(all, n)
 }
 
 func parseIsOff(text string) (bool, error) {

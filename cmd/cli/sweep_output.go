@@ -27,7 +27,7 @@ func printCells(con console, cells []sweep.Cell, format, size string) error {
 		fmt.Fprintln(con.err, size)
 		return printJSONLines(con.out, cells)
 	}
-	rows := [][]string{append(report.VariantColumns(), "threads", "benchmark", "workload", "size", "structure", "traversals", "keys", "heap")}
+	rows := [][]string{append(report.VariantColumns(), "threads", "benchmark", "workload", "size", "structure", "traversals", "keys", "heap", "simulated cores")}
 	for _, cell := range cells {
 		rows = append(rows, describeCell(cell))
 	}
@@ -67,8 +67,12 @@ func describeCell(cell sweep.Cell) []string {
 	case c.MemLimit != 0:
 		heap = formatBytes(c.MemLimit)
 	}
+	cores := ""
+	if c.SimulatedCores != 0 {
+		cores = strconv.Itoa(c.SimulatedCores)
+	}
 	return slices.Concat([]string{c.STM}, c.EngineOptions().Values(), []string{
-		strconv.Itoa(c.Threads), string(c.Benchmark), workload, string(c.Size), string(c.Structure), traversals, keys, heap,
+		strconv.Itoa(c.Threads), string(c.Benchmark), workload, string(c.Size), string(c.Structure), traversals, keys, heap, cores,
 	})
 }
 

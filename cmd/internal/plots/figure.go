@@ -5,6 +5,7 @@ package plots
 import (
 	"bytes"
 	"math"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -81,6 +82,8 @@ type Series struct {
 	// Style picks the look. Styles less than [MaxSeries] apart differ in more than colour.
 	Style  int
 	Points []Point
+	// Unjoined draws the points of Lines with no line.
+	Unjoined bool
 }
 
 // A Point is a value Y at X. Lo and Hi bound it, if they are finite and Lo < Hi.
@@ -90,7 +93,7 @@ type Point struct {
 	Flag         Flag
 }
 
-// A Flag is a reason to doubt a point. It is drawn as a frame around the marker,
+// A Flag sets a point apart, mostly as a reason to doubt it. It is drawn as a frame around the marker,
 // and explained in the legend.
 type Flag int
 
@@ -98,9 +101,11 @@ type Flag int
 const (
 	Skewed Flag = iota + 1
 	Disturbed
+	// Measured marks a real point among simulated ones.
+	Measured
 )
 
-func (f Flag) String() string { return [...]string{"", "skewed", "disturbed"}[f] }
+func (f Flag) String() string { return [...]string{"", "skewed", "disturbed", "measured"}[f] }
 
 func finite(v float64) bool { return math.Abs(v) < 1e100 }
 
@@ -109,16 +114,12 @@ func (p Point) bounded() bool { return p.drawn() && finite(p.Lo) && finite(p.Hi)
 
 // Empty reports whether there is no point to draw.
 func (f Figure) Empty() bool {
-	for _, panel := range f.Panels {
-		for _, s := range panel.Series {
-			for _, p := range s.Points {
-				if p.drawn() {
-					return false
-				}
-			}
-		}
-	}
-	return true
+	return !slices.ContainsFunc(f.Panels, func(p Panel) bool { return !p.Empty() })
+}
+
+// Empty reports whether there is no point to draw.
+func (p Panel) Empty() bool {
+	return !slices.ContainsFunc(p.Series, func(s Series) bool { return slices.ContainsFunc(s.Points, Point.drawn) })
 }
 
 // SVG draws the figure as an svg element, which is also a whole file.

@@ -75,7 +75,7 @@ func (f Figure) keys(label text.Style) (keys []key) {
 			}
 		}
 	}
-	for _, flag := range []Flag{Skewed, Disturbed} {
+	for _, flag := range []Flag{Skewed, Disturbed, Measured} {
 		if raised[flag] {
 			keys = append(keys, key{name: flag.String(), flag: flag})
 		}

@@ -83,7 +83,7 @@ func (p Panel) crowded() bool {
 }
 
 func (m marks) drawSeries(c draw.Canvas, s Series, place placer) {
-	if m.kind == Lines {
+	if m.kind == Lines && !s.Unjoined {
 		var run []vg.Point
 		for i, p := range s.Points {
 			if p.drawn() {

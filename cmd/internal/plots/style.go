@@ -39,7 +39,7 @@ func (o outline) around(at vg.Point) []vg.Point {
 }
 
 // frames are the flags' outlines, which are larger than any marker's.
-var frames = map[Flag]outline{Skewed: {24, 0, 5.8, 5.8}, Disturbed: {4, 45, 7.4, 7.4}}
+var frames = map[Flag]outline{Skewed: {24, 0, 5.8, 5.8}, Disturbed: {4, 45, 7.4, 7.4}, Measured: {4, 0, 7.2, 7.2}}
 
 // The markers' outlines.
 var outlines = [...]outline{

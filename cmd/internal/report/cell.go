@@ -46,11 +46,13 @@ type cell struct {
 	work     *work
 	bestLock *cell // or nil
 
-	trials   []trial
-	commits  float64
-	causes   map[string]float64
-	latency  map[string]*latency // by category
-	timeline []workloads.Sample  // of the first trial
+	trials  []trial
+	commits float64
+	causes  map[string]float64
+	latency map[string]*latency // by category
+	// timeline is that of the trial with the lowest seed, which in a sweep is the first.
+	timeline     []workloads.Sample
+	timelineSeed int64
 
 	failures               map[string]int // by cause
 	failed, interrupted    int
@@ -103,7 +105,10 @@ func tally[N int | float64](m *map[string]N, key string, n N) {
 
 func (c *cell) addMeasurements(r *workloads.Record) {
 	if len(c.trials) == 0 {
-		c.timeline, c.latency = r.Timeline, map[string]*latency{}
+		c.latency = map[string]*latency{}
+	}
+	if len(c.trials) == 0 || r.Config.Seed < c.timelineSeed {
+		c.timeline, c.timelineSeed = r.Timeline, r.Config.Seed
 	}
 	c.trials = append(c.trials, trialOf(r))
 	c.commits += float64(r.Commits)
@@ -146,7 +151,9 @@ func trialOf(r *workloads.Record) trial {
 	v[abortsPerCommit], v[wastedShare] = float64(r.Aborts.Total)/positive(float64(r.Commits)), r.WastedShare
 	v[cpuPerOp], v[gcShare] = positive(r.CPUS)/positive(ops), orNaN(r.Memory.GCCPUShare)
 	v[peakRSS], v[liveHeap] = positive(float64(r.Memory.PeakRSSBytes)), positive(float64(r.Memory.LiveHeapBytes))
-	v[allocatedPerOp] = float64(r.Memory.AllocatedBytes) / positive(ops)
+	if !r.Simulated() {
+		v[allocatedPerOp] = float64(r.Memory.AllocatedBytes) / positive(ops)
+	}
 	if e := r.Energy; e != nil && e.Unavailable == "" {
 		v[joulesPerOp], v[watts], v[idleWatts] = positive(e.JoulesPerOp), positive(e.Watts), positive(e.IdleWatts)
 	}

@@ -39,6 +39,8 @@ type matchKey struct {
 	machine  machineKey
 	settings settings
 	cellKey
+	// simulated is kept by every round: a prediction says nothing of a measurement.
+	simulated bool
 }
 
 // matchRounds go from the strictest to the loosest.
@@ -67,6 +69,9 @@ func Compare(before, after *Report, gate Gate) (*Comparison, error) {
 		}
 	}
 	c.warnOfDifferences(partners, news)
+	if slices.ContainsFunc(olds, (*cell).simulated) != slices.ContainsFunc(news, (*cell).simulated) {
+		c.warn("only one of the files is simulated, and a simulated cell is never compared with a measured one")
+	}
 	isMatched := func(c *cell) bool { return matched[c] }
 	c.missing = slices.DeleteFunc(olds, isMatched)
 	for i, alone := range [][]*cell{c.missing, slices.DeleteFunc(news, isMatched)} {
@@ -95,7 +100,7 @@ func match(olds, news []*cell) map[*cell]*cell {
 		index := func(cells []*cell) map[matchKey][]*cell {
 			byKey := map[matchKey][]*cell{}
 			for _, c := range cells {
-				key := matchKey{c.machine.key, c.work.settings, c.cellKey}
+				key := matchKey{c.machine.key, c.work.settings, c.cellKey, c.simulated()}
 				for _, loosen := range matchRounds[:round+1] {
 					loosen(&key)
 				}
@@ -157,12 +162,12 @@ func (c *Comparison) Document() *document.Document {
 	d := &document.Document{Title: "stmbench7 comparison"}
 	for _, changes := range runs(c.changes, func(ch change) *work { return ch.after.work }) {
 		first := changes[0].after
+		title, rate := first.machine.key.heading()+first.work.title, IfSimulated(first.simulated())+"ops/s"
 		if c.machines > 1 {
-			d.Section(fmt.Sprintf("Machine %d: %s", first.machine.number, first.work.title))
-		} else {
-			d.Section(first.work.title)
+			title = fmt.Sprintf("Machine %d: %s", first.machine.number, title)
 		}
-		t := document.NewTable("engine", ">threads", ">old ops/s", ">new ops/s", ">change", ">p", ">seed for seed", ">n", "verdict")
+		d.Section(title)
+		t := document.NewTable("engine", ">threads", ">old "+rate, ">new "+rate, ">change", ">p", ">seed for seed", ">n", "verdict")
 		var olds, news []*cell
 		for _, ch := range changes {
 			t.Add(ch.row()...)
@@ -181,7 +186,7 @@ func (c *Comparison) Document() *document.Document {
 		d.Section("Missing from the new file")
 		var names []string
 		for _, m := range c.missing {
-			names = append(names, fmt.Sprintf("%s (%s)", m.name(), m.work.title))
+			names = append(names, fmt.Sprintf("%s (%s)", m.name(), m.machine.key.heading()+m.work.title))
 		}
 		d.List(names...)
 	}

@@ -82,7 +82,7 @@ func (r *Report) WriteBench(w io.Writer) error {
 	for _, c := range r.cells() {
 		result := benchfmt.Result{Name: c.benchName(), Config: r.benchConfig(c.machine)}
 		for _, t := range c.trials {
-			prefix := unitPrefix(PlotFlag(c.skewed > 0, t.disturbed))
+			prefix := c.unitPrefix(PlotFlag(c.skewed > 0, t.disturbed))
 			if !declared[prefix] {
 				// benchstat would take any other unit as better when lower.
 				declared[prefix] = true
@@ -106,19 +106,28 @@ func (r *Report) WriteBench(w io.Writer) error {
 	return buffered.Flush()
 }
 
-// unitPrefix gives flagged figures units of their own, such as skewed-ops/s, so that
-// benchstat never sets them against sound ones.
-func unitPrefix(f plots.Flag) string {
-	if f == 0 {
-		return ""
+// unitPrefix gives flagged and simulated figures units of their own, such as skewed-ops/s,
+// so that benchstat never sets them against sound measurements.
+func (c *cell) unitPrefix(f plots.Flag) (prefix string) {
+	if c.simulated() {
+		prefix = "simulated-"
 	}
-	return f.String() + "-"
+	if f != 0 {
+		prefix += f.String() + "-"
+	}
+	return prefix
 }
 
 // benchName has every setting, so that benchstat pools no more than a report does.
 // It ends in the threads, since a last "-N" would be read as GOMAXPROCS.
 func (c *cell) benchName() benchfmt.Name {
 	name := "STMBench7"
+	if k := c.machine.key; k.simulated() {
+		name += fmt.Sprintf("/simulated_cores=%d/model=%s", k.cores, url.PathEscape(k.digest))
+	}
+	if c.machine.unfactored[c.variant.stm] {
+		name += "/factors=none"
+	}
 	values := slices.Concat(c.work.settings[:], c.variant.fields(), []string{strconv.Itoa(c.threads)})
 	for i, key := range slices.Concat(settingNames[:], VariantColumns(), []string{"threads"}) {
 		if values[i] != "" {

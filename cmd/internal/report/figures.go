@@ -25,6 +25,7 @@ const (
 type charter struct {
 	d      *document.Document
 	prefix string // names the machine, if there are several
+	simulation
 	varies [len(settingNames)]bool
 	on     bool
 }
@@ -43,7 +44,7 @@ func (ch *charter) add(s settings, figures ...plots.Figure) {
 	about := ch.prefix + s.brief(ch.varies).title()
 	for i := range figures {
 		f := &figures[i]
-		f.Name, f.Title = f.Name+" "+about, f.Title+": "+about
+		f.Name, f.Title = ch.heading()+f.Name+" "+about, ch.heading()+f.Title+": "+about
 	}
 	ch.d.Figures(figures...)
 }
@@ -68,7 +69,7 @@ func (ch *charter) addWork(w *work) {
 			g.figure("memory", "Memory", "The process's peak resident size, the live heap after the run, and allocation.",
 				g.metric("peak resident (MB)", plots.Auto, peakRSS, 1e-6), g.metric("live heap (MB)", plots.Auto, liveHeap, 1e-6),
 				g.metric("kB allocated per operation", plots.Auto, allocatedPerOp, 1e-3)),
-			g.figure("cpu", "Processor time", "User and system time of the process, collector included, for each operation that succeeded.",
+			g.figure("cpu", "Processor time", "User and system time of the process, collector included, or a simulated core's busy time, for each operation that succeeded.",
 				g.metric("CPU µs per operation", plots.Auto, cpuPerOp, 1e6)),
 			g.figure("energy", "Energy", "Of the processor packages, idle draw included.", g.metric("mJ per operation", plots.Auto, joulesPerOp, 1e3)),
 			g.figure("first-iteration", "First iteration against converged", "Below 1, the first iteration was slower than the one reported.", first))
@@ -156,7 +157,7 @@ func (g group) series(line []*cell, point func(*cell) plots.Point) plots.Series 
 func (g group) figure(name, title, caption string, panels ...plots.Panel) plots.Figure {
 	f := plots.Figure{Name: name, Title: title, Caption: caption + intervals}
 	for _, p := range panels {
-		if !(plots.Figure{Panels: []plots.Panel{p}}).Empty() {
+		if !p.Empty() {
 			f.Panels = append(f.Panels, p)
 		}
 	}
@@ -266,7 +267,7 @@ func (g group) timelines() plots.Figure {
 		{"operations per second", func(before, s workloads.Sample) float64 {
 			return (float64(s.Succeeded) - float64(before.Succeeded)) / positive(s.AtS-before.AtS)
 		}},
-		{"heap (MB)", func(_, s workloads.Sample) float64 { return float64(s.HeapBytes) / 1e6 }},
+		{"heap (MB)", func(_, s workloads.Sample) float64 { return positive(float64(s.HeapBytes)) / 1e6 }},
 		{"links, or keys", func(_, s workloads.Sample) float64 { return float64(s.Links) }},
 	} {
 		p := plots.Panel{X: plots.Axis{Label: "time (s)"}, Y: plots.Axis{Label: measure.label}}
@@ -277,7 +278,9 @@ func (g group) timelines() plots.Figure {
 			}
 			p.Series = append(p.Series, s)
 		}
-		f.Panels = append(f.Panels, p)
+		if !p.Empty() {
+			f.Panels = append(f.Panels, p)
+		}
 	}
 	return f
 }

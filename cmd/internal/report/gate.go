@@ -73,10 +73,14 @@ func judge(before, after *cell, threshold float64) change {
 }
 
 // otherWork reports whether the new cell only stands in for the old: it has another
-// mix, size or engine option.
+// mix, size or engine option, or another simulated machine.
 func (c change) otherWork() bool {
-	return c.before.work != nil &&
-		(c.before.variant != c.after.variant || !slices.Equal(c.before.work.settings[:setDuration], c.after.work.settings[:setDuration]))
+	if c.before.work == nil {
+		return false
+	}
+	before, after := c.before.machine.key, c.after.machine.key
+	return c.before.variant != c.after.variant || before.cores != after.cores || before.digest != after.digest ||
+		!slices.Equal(c.before.work.settings[:setDuration], c.after.work.settings[:setDuration])
 }
 
 func (c *Comparison) count(is func(change) bool) (n int) {
@@ -123,6 +127,7 @@ func (c *Comparison) outcome() string {
 	} else if len(doubts) > 0 {
 		word = "UNDECIDED"
 	}
+	noun := IfSimulated(len(c.changes) > 0 && c.count(func(ch change) bool { return !ch.after.simulated() }) == 0) + "cell"
 	parts := []string{fmt.Sprintf("%d significantly slower by more than %.4g%%", c.tally(regressed), 100*c.Threshold), fmt.Sprintf("%d now failing", c.tally(nowFails))}
-	return fmt.Sprintf("%s: of %s, %s.", word, count(len(c.changes)+len(c.missing), "cell"), strings.Join(append(parts, doubts...), ", "))
+	return fmt.Sprintf("%s: of %s, %s.", word, count(len(c.changes)+len(c.missing), noun), strings.Join(append(parts, doubts...), ", "))
 }

@@ -21,6 +21,10 @@ type machine struct {
 	works  []*work
 	byKey  map[settings]*work
 
+	description string
+	// unfactored holds the engines for which a simulated machine's model has no factors.
+	unfactored map[string]bool
+
 	hosts, commands, noEnergy map[string]bool
 	first, last               string // when trials started
 
@@ -36,7 +40,10 @@ type line struct {
 }
 
 // A machineKey is equal for like machines.
-type machineKey struct{ env workloads.Env }
+type machineKey struct {
+	env workloads.Env
+	simulation
+}
 
 func machineKeyOf(r *workloads.Record) machineKey {
 	k := machineKey{env: r.Env}
@@ -51,6 +58,9 @@ func machineKeyOf(r *workloads.Record) machineKey {
 	if r.Sweep != nil {
 		k.env.Build = cmp.Or(r.Sweep.Build, r.Env.Build) // older records have only the first
 	}
+	if k.simulation = simulationOf(r); k.simulated() { // the host has no say in its figures
+		k.env = workloads.Env{Version: k.env.Version, Build: k.env.Build, Cores: k.cores, GOMAXPROCS: k.cores}
+	}
 	return k
 }
 
@@ -61,28 +71,39 @@ func (k machineKey) withoutProgram() machineKey {
 }
 
 // traitNames are the last columns of a CSV file, so a new one goes at the end.
-var traitNames = []string{"cpu", "cores", "memory", "os", "arch", "kernel", "go", "gomaxprocs", "gogc", "gomemlimit", "race", "version", "build", "cpu_quota"}
+var traitNames = []string{"cpu", "cores", "memory", "os", "arch", "kernel", "go", "gomaxprocs", "gogc", "gomemlimit", "race", "version", "build", "cpu_quota",
+	"simulated_cores", "model", "model_digest"}
 
 // traits has a value for each of traitNames.
 func (k machineKey) traits() []string {
 	e := k.env
+	if k.simulated() {
+		return append(make([]string, slices.Index(traitNames, "version")), e.Version, e.Build, "", fmt.Sprint(k.cores), k.model, k.digest)
+	}
 	memory := ""
 	if e.MemoryBytes > 0 {
 		memory = fmt.Sprintf("about %g GiB", float64(e.MemoryBytes)/(1<<30))
 	}
 	return []string{e.CPU, fmt.Sprint(e.Cores), memory, e.OS, e.Arch, e.Kernel, e.Go, fmt.Sprint(e.GOMAXPROCS),
-		fmt.Sprint(e.GOGC), unlessZero(e.GOMEMLIMIT), fmt.Sprint(e.Race), e.Version, e.Build, unlessZero(e.CPUQuota)}
+		fmt.Sprint(e.GOGC), unlessZero(e.GOMEMLIMIT), fmt.Sprint(e.Race), e.Version, e.Build, unlessZero(e.CPUQuota), "", "", ""}
 }
 
-func newMachine(key machineKey, env workloads.Env) *machine {
+func newMachine(key machineKey, r *workloads.Record) *machine {
+	env, description := r.Env, Describe(r.Env)
+	if key.simulated() {
+		env, description = key.env, "simulated, "+DescribeSimulation(r)+", stmbench7 "+env.Version
+	}
 	return &machine{
-		key: key, env: env, byKey: map[settings]*work{}, kinds: map[string]workloads.EngineKind{},
+		key: key, env: env, description: description, unfactored: map[string]bool{}, byKey: map[settings]*work{}, kinds: map[string]workloads.EngineKind{},
 		hosts: map[string]bool{}, commands: map[string]bool{}, noEnergy: map[string]bool{},
 	}
 }
 
 func (m *machine) note(r *workloads.Record) {
 	m.hosts[r.Env.Host] = true
+	if r.Simulated() && (r.Simulation == nil || !r.Simulation.EngineFactors) {
+		m.unfactored[r.Config.STM] = true
+	}
 	if _, known := m.kinds[r.Config.STM]; !known || r.EngineKind != "" {
 		m.kinds[r.Config.STM] = r.Kind()
 	}
@@ -114,6 +135,9 @@ func (m *machine) name(variants []variant) {
 				if varies[i] {
 					label += "/" + option
 				}
+			}
+			if m.unfactored[v.stm] && m.key.model != uniformModel {
+				label += " (no factors)"
 			}
 			m.lines[v] = line{label, len(m.lines)}
 		}
@@ -168,7 +192,7 @@ func Describe(e workloads.Env) string {
 
 // addSetting says where the figures come from.
 func (m *machine) addSetting(d *document.Document) {
-	facts := []string{"Machine: " + Describe(m.env), "Hosts: " + cmp.Or(some(sortedKeys(m.hosts)), "unknown")}
+	facts := []string{"Machine: " + m.description, "Hosts: " + cmp.Or(some(sortedKeys(m.hosts)), "unknown")}
 	if m.key.env.Build != "" {
 		facts = append(facts, "Executable: "+m.key.env.Build)
 	}

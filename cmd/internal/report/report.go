@@ -80,6 +80,9 @@ func (r *Report) add(rec *workloads.Record) {
 	if rec.Sweep != nil {
 		id.repetition = rec.Sweep.Repetition
 	}
+	if rec.Simulated() { // running it again gives no new sample
+		id.host, id.started, id.repetition = "", "", 0
+	}
 	if r.seen[id] {
 		r.repeats++
 		return
@@ -93,7 +96,7 @@ func (r *Report) cellOf(rec *workloads.Record) *cell {
 	key := machineKeyOf(rec)
 	m := r.byKey[key]
 	if m == nil {
-		m = newMachine(key, rec.Env)
+		m = newMachine(key, rec)
 		r.byKey[key], r.machines = m, append(r.machines, m)
 	}
 	s := settingsOf(rec)

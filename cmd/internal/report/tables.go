@@ -39,18 +39,20 @@ func (r *Report) build(full bool) *document.Document {
 		d.Paragraph(fmt.Sprintf("The records come from %d unlike machines or programs, which are kept apart.", len(r.machines)))
 	}
 	for _, m := range r.machines {
-		prefix := ""
+		number := ""
 		if len(r.machines) > 1 {
-			prefix = fmt.Sprintf("Machine %d: ", m.number)
+			number = fmt.Sprintf("Machine %d: ", m.number)
 		}
-		d.Paragraph(cmp.Or(prefix, "Machine: ") + Describe(m.env))
-		if first := r.machines[0]; m != first {
+		d.Paragraph(cmp.Or(number, "Machine: ") + m.description)
+		prefix := number + m.key.heading()
+		if first := r.machines[0]; m != first && m.key.simulated() == first.key.simulated() {
 			d.Paragraph("It differs from machine 1 in " + strings.Join(differences(traitNames, m.key.traits(), first.key.traits()), "; ") + ".")
 		}
-		charts := &charter{d: d, prefix: prefix, varies: varying(m.works), on: full}
+		charts := &charter{d: d, prefix: number, simulation: m.key.simulation, varies: varying(m.works), on: full}
 		for _, w := range m.works {
 			d.Section(prefix + w.title)
 			charts.addWork(w)
+			charts.addMeasured(w, r.machines)
 			w.addTables(d)
 		}
 		for _, h := range heapStudies(m) {
@@ -74,7 +76,7 @@ func (r *Report) build(full bool) *document.Document {
 }
 
 func (w *work) addTables(d *document.Document) {
-	t := document.NewTable("engine", ">threads", ">ops/s", ">95% interval", ">n", ">vs lock", ">aborts/commit", ">wasted", ">CPU/op", ">peak RSS", "flags")
+	t := document.NewTable("engine", ">threads", ">"+IfSimulated(w.cells[0].simulated())+"ops/s", ">95% interval", ">n", ">vs lock", ">aborts/commit", ">wasted", ">CPU/op", ">peak RSS", "flags")
 	for _, c := range w.cells {
 		rate := c.estimate(throughput)
 		t.Add(c.label(), strconv.Itoa(c.threads), stats.Number(rate.Median), rate.Interval(stats.Number), strconv.Itoa(rate.N),

@@ -91,6 +91,8 @@ func validate(r *workloads.Record) error {
 		return errors.New("config.stm is missing")
 	case r.Config.Threads < 1:
 		return errors.New("config.threads must be 1 or more")
+	case r.Config.SimulatedCores < 0 || r.Simulation != nil && r.Config.SimulatedCores == 0:
+		return errors.New("config.simulated_cores must be 1 or more in a simulated record")
 	case r.OpsPerS != nil && (*r.OpsPerS < 0 || *r.OpsPerS > huge):
 		return fmt.Errorf("ops_per_s cannot be %g", *r.OpsPerS)
 	case r.ElapsedS < 0 || r.ElapsedS > huge:

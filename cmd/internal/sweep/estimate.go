@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"math"
 	"time"
 
 	"github.com/stmbench7-go/stmbench7/oo7"
@@ -17,25 +18,45 @@ const (
 	guessedOpsPerS = 5000
 	// guessedProbes counts those of a heap search that run to their end.
 	guessedProbes = 7
+	// guessedSlowdown is how much longer a simulation takes than each of its cores would.
+	guessedSlowdown = 8
 )
 
 // estimate guesses how long one run of c takes.
 func estimate(c workloads.Config) float64 {
 	measured := c.Duration.Seconds()
-	if work := float64(c.Ops) / guessedOpsPerS; c.Ops > 0 && (c.Duration == 0 || work < measured) {
+	work, warmup := float64(c.Ops)/guessedOpsPerS, c.Warmup.Seconds()
+	if c.SimulatedCores != 0 {
+		measured, warmup = measured*slowdown(c), warmup*slowdown(c)
+		if c.Benchmark != workloads.OO7 {
+			work /= 50
+		} else if !c.NoTraversals {
+			work *= 20
+		} else {
+			work *= 2
+		}
+	}
+	if c.Ops > 0 && (c.Duration == 0 || work < measured) {
 		measured = work
 	}
 	if c.Converge != nil {
 		measured *= float64(min(2*c.Converge.Window, c.Converge.MaxIterations))
 	}
-	total := overheads[c.Size] + c.Warmup.Seconds() + measured
+	total := overheads[c.Size] + warmup + measured
 	if c.SeqReplay {
 		total *= 2
 	}
 	return total
 }
 
-func (p *Plan) estimateTrial(c *Cell) float64 { return p.cooldown.Seconds() + estimate(c.Config) }
+func slowdown(c workloads.Config) float64 {
+	return guessedSlowdown * float64(min(c.Threads, c.SimulatedCores))
+}
+
+// estimateTrial is a trial's part in the time of the whole sweep.
+func (p *Plan) estimateTrial(c *Cell) float64 {
+	return (p.cooldown.Seconds() + estimate(c.Config)) / float64(p.lanes)
+}
 
 func estimateSearch(c *Cell) float64 { return guessedProbes * estimate(probeConfig(c.Config)) }
 
@@ -56,6 +77,9 @@ func (p *Plan) Estimate(repetitions int) time.Duration {
 // deadline is when a run of c counts as hung. It is far beyond any sound run, since
 // a slow engine on a busy machine must still get its figure.
 func deadline(c workloads.Config) time.Duration {
+	if c.SimulatedCores != 0 {
+		return seconds(math.Inf(1)) // it ends by its own budget, and a limit would make its result depend on the load
+	}
 	measured := c.Duration.Seconds()
 	if c.Duration == 0 {
 		measured = max(600, float64(c.Ops)/100)

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -52,6 +53,9 @@ type Plan struct {
 	cells             []Cell
 	count             int
 	preheat, cooldown time.Duration
+	// simulated says that no trial depends on the machine. Several then run at once, each in a lane.
+	simulated bool
+	lanes     int
 }
 
 // A Cell is one resolved configuration of a plan.
@@ -90,6 +94,9 @@ func NewPlan(s Spec) (*Plan, error) {
 		if config.MemLimit != 0 && len(s.HeapMultiples) > 0 {
 			return nil, errors.New("heap multiples set the memory limit, so they cannot go with a given one")
 		}
+		if config.SimulatedCores != 0 && len(s.HeapMultiples) > 0 {
+			return nil, errors.New("a simulation has no collector, so heap multiples cannot go with it")
+		}
 		configID := digest(config)
 		for _, multiple := range multiples {
 			if cell := (Cell{config, multiple, configID}); !cells[cell.id()] {
@@ -106,6 +113,10 @@ func NewPlan(s Spec) (*Plan, error) {
 		return nil, errors.New("the plan has no cells")
 	case trials > MaxTrials:
 		return nil, fmt.Errorf("%d cells of %d repetitions are past the limit of %d trials", len(p.cells), p.count, MaxTrials)
+	}
+	p.simulated, p.lanes = !slices.ContainsFunc(p.cells, func(c Cell) bool { return c.Config.SimulatedCores == 0 }), 1
+	if p.simulated {
+		p.lanes = runtime.GOMAXPROCS(0)
 	}
 	p.id = digest(append(slices.Sorted(maps.Keys(cells)), fmt.Sprint(p.count, p.preheat, p.cooldown)))
 	return p, nil
@@ -145,6 +156,9 @@ func (c Cell) String() string {
 	}
 	if c.HeapMultiple != 0 {
 		words = append(words, fmt.Sprintf("heap=%gx", c.HeapMultiple))
+	}
+	if k.SimulatedCores != 0 {
+		words = append(words, "simulated")
 	}
 	return strings.Join(strings.Fields(strings.Join(words, " ")), " ")
 }

@@ -20,6 +20,8 @@ func (s *sweeper) untilUndisturbed(ctx context.Context, run func() (reply, error
 	for reruns := 0; ; reruns++ {
 		answer, err := run()
 		switch {
+		case s.plan.simulated: // nothing disturbs it, and other lanes are here too
+			return answer, 0, err
 		case err != nil || !answer.disturbed():
 			s.stayedDisturbed = 0
 			return answer, reruns, err

@@ -59,7 +59,7 @@ func (s *sweeper) resume(path string) error {
 			otherHost = r.Env.Host
 		}
 		r.Env.Build = r.Sweep.Build // older records have only the latter
-		unlike := s.setting.changesSince(setting{r.Env})
+		unlike := s.setting.changesSince(setting{r.Env, s.plan.simulated})
 		changes = cmp.Or(changes, unlike)
 		recorded[key{r.Sweep.Cell, r.Sweep.Repetition}] = true
 		if r.Heap != nil && r.Heap.MinimumBytes > 0 && unlike == "" {

@@ -51,6 +51,7 @@ type sweeper struct {
 	setting setting
 	file    *resultsFile
 	pending []trial
+	running int // trials that are no longer pending, and not yet in the file
 	total   int
 	// minima holds the heap search of each configuration that has had one.
 	minima map[string]minimum
@@ -67,7 +68,7 @@ type sweeper struct {
 }
 
 // Run runs those trials of the plan that the file at path lacks, and adds each record
-// before the next trial starts. It returns all the file's records. A trial that
+// before another trial starts. It returns all the file's records. A trial that
 // fails is a record and no error; one that ctx interrupts is left for the next run.
 //
 // The program must call [Serve] when it is started with the argument [TrialCommand].
@@ -106,27 +107,50 @@ func (s *sweeper) runPending(ctx context.Context, probes *probeLog) error {
 	if err := s.findMinima(ctx, probes); err != nil {
 		return err
 	}
-	s.measureIdle(ctx)
+	if !s.plan.simulated {
+		s.measureIdle(ctx)
+	}
 	if s.plan.preheat > 0 {
 		s.progress("preheating", s.plan.preheat)
 		preheat(ctx, s.plan.preheat)
 	}
-	for ; len(s.pending) > 0; s.pending = s.pending[1:] {
-		t := s.pending[0]
-		err := s.step(t.String(), s.plan.estimateTrial(t.Cell), func() error {
-			rest(ctx, s.plan.cooldown)
-			record, err := s.runTrial(ctx, t)
-			if err != nil {
-				return err
-			}
-			s.remark(t, record)
-			return s.file.add(record)
-		})
-		if err != nil {
+	return s.runTrials(ctx)
+}
+
+// runTrials keeps every lane busy. After an error it starts no more, and ends those that run.
+func (s *sweeper) runTrials(ctx context.Context) (err error) {
+	type outcome struct {
+		trial
+		record workloads.Record
+		err    error
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	outcomes, last := make(chan outcome), time.Now()
+	for {
+		for ; err == nil && len(s.pending) > 0 && s.running < s.plan.lanes; s.pending, s.running = s.pending[1:], s.running+1 {
+			t := s.pending[0]
+			s.progress(t.String(), 0)
+			go func() {
+				rest(ctx, s.plan.cooldown)
+				record, err := s.runTrial(ctx, t)
+				outcomes <- outcome{t, record, err}
+			}()
+		}
+		if s.running == 0 {
 			return err
 		}
+		o := <-outcomes
+		s.running--
+		s.learn(s.plan.estimateTrial(o.Cell), time.Since(last))
+		if last = time.Now(); o.err == nil && err == nil {
+			s.remark(o.trial, o.record)
+			o.err = s.file.add(o.record)
+		}
+		if err = cmp.Or(err, o.err); err != nil {
+			cancel()
+		}
 	}
-	return nil
 }
 
 // remark tells of a trial whose record needs a second look.
@@ -168,8 +192,12 @@ func (s *sweeper) step(doing string, estimate float64, work func() error) error 
 	s.progress(doing, 0)
 	began := time.Now()
 	err := work()
-	s.ahead, s.behind, s.took = s.ahead-estimate, s.behind+estimate, s.took+time.Since(began).Seconds()
+	s.learn(estimate, time.Since(began))
 	return err
+}
+
+func (s *sweeper) learn(estimate float64, took time.Duration) {
+	s.ahead, s.behind, s.took = s.ahead-estimate, s.behind+estimate, s.took+took.Seconds()
 }
 
 // progress reports a step. Extra is time that the estimates do not cover.
@@ -181,7 +209,7 @@ func (s *sweeper) progress(doing string, extra time.Duration) {
 	if s.behind > 0 {
 		left *= s.took / s.behind
 	}
-	s.Progress(Progress{Done: s.total - len(s.pending), Total: s.total, Doing: doing, Left: seconds(left) + extra})
+	s.Progress(Progress{Done: s.total - len(s.pending) - s.running, Total: s.total, Doing: doing, Left: seconds(left) + extra})
 }
 
 func (s *sweeper) notef(format string, args ...any) {

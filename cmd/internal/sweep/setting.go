@@ -9,10 +9,14 @@ import (
 )
 
 // A setting is what, beside the plan, decides the figures: the machine and the build.
-type setting struct{ env workloads.Env }
+type setting struct {
+	env workloads.Env
+	// simulated leaves only the build.
+	simulated bool
+}
 
 func (p *Plan) currentSetting() setting {
-	s := setting{workloads.CurrentEnv()}
+	s := setting{workloads.CurrentEnv(), p.simulated}
 	if p.cells[0].HeapMultiple != 0 {
 		s.env.GOGC = -1 // as in its trials
 	}
@@ -23,7 +27,11 @@ func (p *Plan) currentSetting() setting {
 // restarts a job on any of its like nodes.
 func (s setting) facts() []string {
 	e := s.env
-	return []string{
+	build := []string{"compiler " + e.Go, "version " + e.Version, "executable " + e.Build}
+	if s.simulated {
+		return build
+	}
+	return append([]string{
 		"processor " + e.CPU,
 		fmt.Sprint("cores ", e.Cores),
 		fmt.Sprint("CPU quota ", e.CPUQuota),
@@ -34,10 +42,7 @@ func (s setting) facts() []string {
 		fmt.Sprint("GOGC ", e.GOGC),
 		fmt.Sprint("GOMEMLIMIT ", e.GOMEMLIMIT),
 		fmt.Sprint("race detector ", e.Race),
-		"compiler " + e.Go,
-		"version " + e.Version,
-		"executable " + e.Build,
-	}
+	}, build...)
 }
 
 // changesSince is empty if the two settings are alike.

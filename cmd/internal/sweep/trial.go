@@ -16,7 +16,8 @@ import (
 // runTrial returns the trial's finished record, whatever became of its process.
 func (s *sweeper) runTrial(ctx context.Context, t trial) (workloads.Record, error) {
 	req := request{Config: t.config()}
-	if s.noEnergy == nil {
+	simulated := req.Config.SimulatedCores != 0
+	if s.noEnergy == nil && !simulated {
 		req.Sysfs = s.sysfs
 	}
 	least := s.minima[t.configID]
@@ -37,6 +38,7 @@ func (s *sweeper) runTrial(ctx context.Context, t trial) (workloads.Record, erro
 	}
 
 	switch {
+	case simulated:
 	case s.noEnergy != nil:
 		r.Energy = &workloads.Energy{Unavailable: s.noEnergy.Error()}
 	case r.Energy != nil && r.Energy.Unavailable == "":

@@ -8,8 +8,10 @@ import "slices"
 // long attempt can outlast any number of short ones that it aborts.
 const (
 	// A step is one unit of effort.
-	abortEffort, pauseEffort, bytesPerEffort = 200, 50, 64
-	defaultBudget                            = 1 << 27
+	abortEffort, pauseEffort, bytesPerEffort = 200, 50, 256
+	// effortPerCore makes the budget last about as much virtual time on any number of
+	// cores from leastCores up.
+	effortPerCore, leastCores = 1 << 23, 8
 
 	// An attempt with more accesses than this is taken to be in an endless loop. The
 	// longest operation at the largest size makes a fifth as many.
@@ -17,9 +19,9 @@ const (
 )
 
 type budget struct {
-	// limit is the effort between two looks at the threads, or 0 for half of the default.
-	limit uint64
-	spent uint64 // on all but steps
+	// period is the effort between two looks at the threads, and half of the budget.
+	period uint64
+	spent  uint64 // on all but steps
 	// mark is the effort at the last commit or look, and looked says which.
 	mark   uint64
 	looked bool
@@ -60,7 +62,7 @@ func (m *Machine) keepBudget(t *thread) {
 		a.fruitless = 0
 	}
 	b.spent++
-	if a.lastTurn = m.effort(); a.lastTurn-b.mark < b.period() {
+	if a.lastTurn = m.effort(); a.lastTurn-b.mark < b.period {
 		return
 	}
 	switch {
@@ -74,13 +76,6 @@ func (m *Machine) keepBudget(t *thread) {
 	b.mark, b.looked = a.lastTurn, true
 }
 
-func (b *budget) period() uint64 {
-	if b.limit != 0 {
-		return b.limit
-	}
-	return defaultBudget / 2
-}
-
 // promising reports whether t has worked on one attempt since the last look, or has had no turn.
 func (b *budget) promising(t *thread) bool {
 	switch a := t.attempt; {
@@ -89,7 +84,7 @@ func (b *budget) promising(t *thread) bool {
 	case a.lastTurn < b.mark:
 		return true
 	default:
-		return a.running && a.began < b.mark && !t.wait.polling && a.accesses < mostAccesses && a.fruitless < b.period()
+		return a.running && a.began < b.mark && !t.wait.polling && a.accesses < mostAccesses && a.fruitless < b.period
 	}
 }
 

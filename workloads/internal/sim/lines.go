@@ -22,7 +22,7 @@ type line struct {
 const (
 	allCores = ^coreSet(0)
 	// mostLines bounds the table, and the dead cells that it keeps alive. It is emptied when full.
-	mostLines = 1 << 21
+	mostLines = 1 << 19
 
 	pageBits   = 16
 	granuleLog = 3 // no two words begin within the same 8 bytes

@@ -65,8 +65,10 @@ type Machine struct {
 	// now is that core's clock, and second that of the earliest other core. The
 	// turn ends at the first step past the horizon.
 	now, second, horizon picos
-	steps                uint64
-	random               rand.PCG
+	// held is the line that it loaded last in this turn, and so has already, and watches if it polls.
+	held   *stm.Word
+	steps  uint64
+	random rand.PCG
 
 	prices  prices
 	lines   lineTable
@@ -93,7 +95,10 @@ type Machine struct {
 
 // New returns a machine with from 1 to MaxCores cores.
 func New(cores int, costs Costs) *Machine {
-	return &Machine{prices: costs.prices(), cores: make([]core, cores), mutexes: map[*sync.RWMutex]*mutex{}, sizes: sizer{}}
+	return &Machine{
+		prices: costs.prices(), cores: make([]core, cores), mutexes: map[*sync.RWMutex]*mutex{}, sizes: sizer{},
+		budget: budget{period: effortPerCore / 2 * uint64(max(cores, leastCores))},
+	}
 }
 
 // A Job is some threads that start together, at time zero.
@@ -160,7 +165,7 @@ func (m *Machine) Tally() Tally {
 
 // start puts a thread on each core, and the rest in the queue.
 func (m *Machine) start(job Job) {
-	m.job, m.live, m.tally, m.steps, m.budget = job, job.Threads, Tally{}, 0, budget{limit: m.budget.limit}
+	m.job, m.live, m.tally, m.steps, m.budget = job, job.Threads, Tally{}, 0, budget{period: m.budget.period}
 	m.threads, m.queue, m.waking, m.now, m.alarm = nil, nil, nil, 0, never
 	if job.Alarm != nil {
 		m.alarm = 0
@@ -226,7 +231,7 @@ func (m *Machine) earliest() *core {
 
 func (m *Machine) giveTurn(c *core, due picos) {
 	t := c.thread
-	m.running, m.core, m.now = t, c, c.clock
+	m.running, m.core, m.now, m.held = t, c, c.clock, nil
 	m.horizon = min(min(m.second, c.clock+longestTurn)+quantum, c.sliceEnd, m.alarm, due)
 	m.budget.beginTurn(t, m.steps)
 	t.resume()

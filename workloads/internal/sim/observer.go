@@ -65,11 +65,13 @@ func (m *Machine) step(object any, write bool) {
 	case write:
 		m.store(word)
 		m.now += t.prices.store
+	case word == m.held:
+		m.now += t.prices.load
 	default:
 		if l := m.lines.find(word); t.wait.polling || l != nil && l.holders&m.core.bit == 0 {
 			m.load(word)
 		}
-		m.now += t.prices.load
+		m.now, m.held = m.now+t.prices.load, word
 	}
 }
 

@@ -53,7 +53,7 @@ func (m *Machine) pause(p stm.Pause) (expired bool) {
 	default:
 		m.spin(p, m.prices.yield)
 	}
-	m.core.watch = watch{}
+	m.core.watch, m.held = watch{}, nil
 	return false
 }
 
