@@ -33,7 +33,7 @@ type Calibration struct {
 // No engine runs on more than one thread, so the model's speed-ups are predictions.
 func Calibrate(ctx context.Context, c Calibration) ([]byte, error) {
 	env := CurrentEnv()
-	if min(env.Cores, env.GOMAXPROCS) < 2 {
+	if min(env.Cores, env.GOMAXPROCS) < 2 || env.CPUQuota > 0 && env.CPUQuota < 2 {
 		return nil, errors.New("calibrating takes two cores, between which to move a cache line")
 	}
 	k := &calibrator{Calibration: c, began: time.Now()}

@@ -32,6 +32,7 @@ func commands() []command {
 		reportCommand(),
 		compareCommand(),
 		paperCommand(),
+		calibrateCommand(),
 	}
 }
 
@@ -208,7 +209,7 @@ func printOverview(w io.Writer) {
 	fmt.Fprint(w, "stmbench7 is a stress benchmark for software transactional memory.\n\nUsage: stmbench7 COMMAND [flags]\n\nCommands:\n")
 	for _, c := range commands() {
 		if !c.hidden {
-			fmt.Fprintf(w, "  %-8s %s\n", c.name, c.summary)
+			fmt.Fprintf(w, "  %-9s %s\n", c.name, c.summary)
 		}
 	}
 	fmt.Fprint(w, `

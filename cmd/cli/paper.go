@@ -22,9 +22,11 @@ func paperCommand() command {
 Runs the experiments behind the nine findings of the 2008 study of STMs under STMBench7,
 and calls each reproduced, not reproduced or undecided on this machine. DIR gets the
 measurements, report.html, summary.md and the figures. The same command resumes.
+With --simulate, the report sets the simulated verdicts beside those measured into DIR.
 No verdict changes the exit status; a failed trial of a sound engine gives 1.
 
   stmbench7 paper -o study --quick
+  stmbench7 paper -o study --quick --simulate 8
   stmbench7 paper -o study --only 3,waiting --count 10`,
 		setup: func(flags *pflag.FlagSet) action {
 			var f paperFlags
@@ -32,9 +34,10 @@ No verdict changes the exit status; a failed trial of a sound engine gives 1.
 			flags.BoolVar(&f.Quick, "quick", false, "one mix, fewer cells and shorter trials: about 5 minutes")
 			flags.Var(listValue(&f.Only, paper.ParseFinding), "only", "findings, by number or name: "+paper.FindingNames())
 			flags.Var(countValue(&f.Count), "count", "repetitions of each cell; more give narrower intervals (default 6)")
-			flags.VarP(durationValue(&f.Duration, false), "duration", "l", "how long each trial measures (default 1s, or 400ms with --quick)")
+			flags.VarP(durationValue(&f.Duration, false), "duration", "l", "how long each trial measures (default 1s, or 400ms with --quick; fixed work with --simulate)")
 			flags.Var(value[oo7.Size]{to: &f.Size, kind: "NAME", parse: oo7.ParseSize}, "size", "the structure's size; under default, nothing is decided")
 			flags.BoolVar(&f.Traversals, "with-traversals", false, "put the long traversals into the mixes; give trials of 10s or more")
+			addSimulationFlags(flags, &f.SimulatedCores, &f.Model)
 			flags.BoolVar(&f.dryRun, "dry-run", false, "print the number of trials and an estimate of the time, and run nothing")
 			flags.BoolVar(&f.resumeAnyway, "resume-anyway", false, "keep measurements from another machine or build")
 			return func(ctx context.Context, con console, _ []string) error { return f.run(ctx, con) }

@@ -16,6 +16,9 @@ import (
 type Result struct {
 	lab        *lab
 	judgements []judgement
+	command    string
+	// beside is the simulated study that goes with a measured one, or the reverse, if there is one.
+	beside *Result
 }
 
 // Judge gives each finding its verdict.
@@ -28,17 +31,27 @@ func (s *Study) Judge(m Measurements) *Result {
 }
 
 // Failures describes each trial of a sound engine that did not end well.
-func (r *Result) Failures() (lines []string) {
+func (r *Result) Failures() []string {
+	return r.describeTrials(func(t *workloads.Record) bool {
+		return t.Status != workloads.StatusOK && !livelocked(t) && !slices.Contains(faulty.SizeFaults(), t.Config.STM)
+	})
+}
+
+func (r *Result) describeTrials(chosen func(*workloads.Record) bool) (lines []string) {
 	for _, t := range slices.Concat(r.lab.Trials, r.lab.FaultTrials) {
-		if c := t.Config; t.Status != workloads.StatusOK && !slices.Contains(faulty.SizeFaults(), c.STM) {
+		if c := t.Config; chosen(&t) {
 			lines = append(lines, fmt.Sprintf("%s on %s, %s mix, threads %d, seed %d: %s: %s",
 				cellOf(c).label(), c.Benchmark, c.Workload, c.Threads, c.Seed, t.Status, t.Cause))
 		}
 	}
+	slices.Sort(lines) // simulated trials end in any order
 	return lines
 }
 
-func (j judgement) heading() string { return fmt.Sprintf("%d. %s", j.number, j.statement) }
+// prefix begins each title of a simulated study.
+func (r *Result) prefix() string { return report.SimulatedHeading(r.lab.SimulatedCores) }
+
+func (f finding) heading() string { return fmt.Sprintf("%d. %s", f.number, f.statement) }
 
 func (j judgement) summary() string {
 	if j.why != "" {
@@ -51,7 +64,7 @@ func (j judgement) summary() string {
 func (r *Result) WriteText(w io.Writer) error {
 	var d document.Document
 	for _, j := range r.judgements {
-		d.Section(fmt.Sprintf("%d %s: %s", j.number, j.name, j.summary()))
+		d.Section(fmt.Sprintf("%s%d %s: %s", r.prefix(), j.number, j.name, j.summary()))
 		lines := []string{"the study: " + j.statement}
 		for _, c := range j.claims {
 			lines = append(lines, fmt.Sprintf("%s: %s is %s; it must be above %s", c.outcome(), c.quantity, c.measured(), c.format(c.bar)))
@@ -59,14 +72,59 @@ func (r *Result) WriteText(w io.Writer) error {
 		d.List(lines...)
 	}
 	r.addCaveats(&d)
+	r.addSideBySide(&d, func(f finding) string { return fmt.Sprintf("%d %s", f.number, f.name) })
 	return d.WriteText(w)
 }
 
-// addCaveats lists the trials that failed, and the cells that are flagged.
+// both returns the measured study and the simulated one. Either may be nil.
+func (r *Result) both() (measured, simulated *Result) {
+	if r.lab.simulated() {
+		return r.beside, r
+	}
+	return r, r.beside
+}
+
+// addSideBySide sets the simulated verdicts, if there are any, beside the measured ones.
+func (r *Result) addSideBySide(d *document.Document, name func(finding) string) {
+	measured, simulated := r.both()
+	if simulated == nil {
+		return
+	}
+	heading := "measured"
+	if measured != nil {
+		heading += " on " + report.Count(measured.lab.cores, "core")
+	}
+	t := document.NewTable("finding", heading, "simulated on "+report.Count(simulated.lab.cores, "core"))
+	for _, f := range findings() {
+		t.Add(name(f), measured.verdictOn(f, "not measured"), simulated.verdictOn(f, "not simulated"))
+	}
+	d.Section("Measured and simulated verdicts")
+	d.Table(t)
+	if measured == nil {
+		d.Paragraph("For the measured verdicts, run paper into the same folder without --simulate.")
+	}
+}
+
+// verdictOn takes a nil Result for one with no findings.
+func (r *Result) verdictOn(f finding, absent string) string {
+	if r != nil {
+		if i := slices.IndexFunc(r.judgements, func(j judgement) bool { return j.number == f.number }); i >= 0 {
+			return r.judgements[i].summary()
+		}
+	}
+	return absent
+}
+
+// addCaveats lists the trials that failed or livelocked, and the cells that are flagged.
 func (r *Result) addCaveats(d *document.Document) {
 	if failures := r.Failures(); len(failures) > 0 {
-		d.Section("Failed trials")
+		d.Section(r.prefix() + "Failed trials")
 		d.List(failures...)
+	}
+	if livelocks := r.describeTrials(livelocked); len(livelocks) > 0 {
+		d.Section(r.prefix() + "Livelocks")
+		d.Paragraph("These trials stopped committing, and count as a throughput of zero.")
+		d.List(livelocks...)
 	}
 	var flagged []string
 	for _, c := range r.lab.asked {
@@ -75,7 +133,7 @@ func (r *Result) addCaveats(d *document.Document) {
 		}
 	}
 	if len(flagged) > 0 {
-		d.Section("Flagged cells")
+		d.Section(r.prefix() + "Flagged cells")
 		d.Paragraph("No claim rests on a skewed cell, whose costly operations were left unfinished, or on a disturbed trial. " +
 			"For a skewed cell, give a longer --duration, or measure fixed work with sweep --ops. " +
 			"To measure a disturbed trial again, delete its line from the trials file and repeat the command.")
@@ -83,43 +141,67 @@ func (r *Result) addCaveats(d *document.Document) {
 	}
 }
 
-// Document returns the whole report, which names the command that made it.
-func (r *Result) Document(command string) *document.Document {
+// Document returns the whole report, which names the commands that made it.
+func (r *Result) Document() *document.Document {
 	d := &document.Document{Title: "The study's findings on this machine"}
-	d.Section("Verdicts")
-	t := document.NewTable("finding", "verdict", "deciding claim", ">measured (95% interval)", ">must be above")
-	for _, j := range r.judgements {
-		t.Add(j.heading(), j.summary(), j.decisive.quantity, j.decisive.measured(), j.decisive.format(j.decisive.bar))
+	r.addSideBySide(d, finding.heading)
+	measured, simulated := r.both()
+	var kinds, differences []string
+	for _, study := range []*Result{measured, simulated} {
+		if study != nil {
+			study.addFindings(d)
+			kinds, differences = append(kinds, study.lab.kind()), append(differences, study.lab.differences()...)
+		}
 	}
-	d.Table(t)
-	d.List(r.lab.describe()...)
-	d.Code(command)
-	r.addCaveats(d)
-
-	for _, j := range r.judgements {
-		d.Section(j.heading())
-		d.Paragraph("Verdict: " + j.summary() + ".")
-		d.Paragraph(j.rule)
-		claims := document.NewTable("claim", ">measured (95% interval)", ">must be above", "outcome")
-		for _, c := range j.claims {
-			claims.Add(c.quantity, c.measured(), c.format(c.bar), string(c.outcome()))
-		}
-		for _, t := range append([]*document.Table{claims}, j.tables...) {
-			d.Table(t)
-		}
-		d.Figures(j.figures...)
+	if simulated != nil {
+		d.Title = "The study's findings, " + strings.Join(kinds, " and ")
 	}
 
 	d.Section("Method")
 	d.List(method...)
 	d.Section("How the setting differs from the study's")
-	d.List(r.lab.differences()...)
-	if len(r.lab.Profile) > 0 {
+	d.List(append(differences, commonDifferences...)...)
+	if measured != nil && len(measured.lab.Profile) > 0 {
 		d.Section("Profile of each operation")
 		d.Paragraph("Means over the samples that succeeded, on one thread of " + workloads.DefaultEngine + ".")
-		d.Table(profileTable(r.lab.Profile))
+		d.Table(profileTable(measured.lab.Profile))
 	}
 	return d
+}
+
+func (r *Result) addFindings(d *document.Document) {
+	value := ">" + r.lab.kind() + " (95% interval)"
+	d.Section(r.prefix() + "Verdicts")
+	t := document.NewTable("finding", "verdict", "deciding claim", value, ">must be above")
+	for _, j := range r.judgements {
+		t.Add(j.heading(), j.summary(), j.decisive.quantity, j.decisive.measured(), j.decisive.format(j.decisive.bar))
+	}
+	d.Table(t)
+	d.List(r.lab.describe()...)
+	d.Code(r.command)
+	r.addCaveats(d)
+
+	label := report.IfSimulated(r.lab.simulated())
+	for _, j := range r.judgements {
+		d.Section(r.prefix() + j.heading())
+		d.Paragraph("Verdict: " + j.summary() + ".")
+		d.Paragraph(j.rule)
+		claims := document.NewTable("claim", value, ">must be above", "outcome")
+		for _, c := range j.claims {
+			claims.Add(c.quantity, c.measured(), c.format(c.bar), string(c.outcome()))
+		}
+		d.Table(claims)
+		for _, t := range j.tables {
+			labelled := document.Table{Columns: slices.Clone(t.Columns), Rows: t.Rows}
+			labelled.Columns[0].Name = strings.TrimSpace(label + t.Columns[0].Name)
+			d.Table(&labelled)
+		}
+		figures := slices.Clone(j.figures)
+		for i, f := range figures {
+			figures[i].Name, figures[i].Title = label+f.Name, r.prefix()+f.Title
+		}
+		d.Figures(figures...)
+	}
 }
 
 var method = []string{
@@ -129,17 +211,25 @@ var method = []string{
 	"A claim holds if its whole interval is above its bar, fails if none of it is, and is otherwise open. Intervals are not corrected for the number of claims.",
 	"A finding is reproduced if all its claims hold, not reproduced if any fails, and otherwise undecided.",
 	fmt.Sprintf("Whatever its claims say, a finding is undecided on too few cores: 3, 4, 5, 8 and 9 take 2, and 6 and 7 take %d, since two threads never give a transaction more than one rival. "+
-		"It is also undecided below the default size, and under the race detector.", managerCores),
+		"It is also undecided below the default size, and if it was measured under the race detector.", managerCores),
 }
 
-func (l *lab) describe() []string {
-	// A resumed study may hold trials from elsewhere, if the user insisted.
+// describeMachine names where the trials ran. A resumed study may hold some from elsewhere, if the user insisted.
+func (l *lab) describeMachine() []string {
+	if l.simulated() && len(l.Trials) > 0 {
+		return []string{"Machine: simulated, " + report.DescribeSimulation(&l.Trials[0])}
+	}
 	lines := []string{"Machine: " + report.Describe(l.env)}
 	for _, t := range slices.Concat(l.Trials, l.FaultTrials) {
 		if other := "Some trials ran on: " + report.Describe(t.Env); report.Describe(t.Env) != report.Describe(l.env) && !slices.Contains(lines, other) {
 			lines = append(lines, other)
 		}
 	}
+	return lines
+}
+
+func (l *lab) describe() []string {
+	lines := l.describeMachine()
 	if len(l.Trials) == 0 {
 		return append(lines, fmt.Sprintf("Size: %s.", l.Size))
 	}
@@ -148,19 +238,25 @@ func (l *lab) describe() []string {
 		mixes = append(mixes, string(mix))
 	}
 	return append(lines,
-		fmt.Sprintf("Trials: %d, in %d repetitions of %v after %v of warm-up (a quarter of both for microbenchmarks; %d times as long under incremental validation or crowded spinning).",
-			len(l.Trials), l.Count, l.Duration, l.Duration/5, stallFactor),
+		fmt.Sprintf("Trials: %d, in %d repetitions of %s.", len(l.Trials), l.Count, l.describeLength()),
 		fmt.Sprintf("Size: %s. Mixes: %s. Long traversals: %s. Scores are at %d threads.",
 			l.Size, strings.Join(mixes, ", "), map[bool]string{true: "on", false: "off"}[l.Traversals], l.contended))
 }
 
 func (l *lab) differences() []string {
+	if l.simulated() {
+		return []string{fmt.Sprintf("Simulated cores: %d, against the study's %d real ones. A simulated verdict is about the model, which was fitted to one machine of today "+
+			"and not to the study's. It has no garbage collector, no limit on memory bandwidth and no sockets.", l.cores, studyCores)}
+	}
 	return []string{
 		fmt.Sprintf("Cores: %d here, against the study's %d. A verdict is about this machine, and says nothing of the study's own measurements.", l.cores, studyCores),
-		"Goroutines, not system threads. Go's scheduler preempts one that spins, and yielding costs far less than a system call.",
 		"A garbage collector, not manual memory management. It takes processor time from the workers, and no engine needs a scheme of its own to free memory safely.",
-		"Steady rules, under which the structure keeps its size during a run. Under the original's it drifts.",
-		"Fine-grained indexes: B+trees with a Var for each node, so that updates conflict only where they touch the same nodes.",
-		"The engines are Go implementations of the algorithms, all working on objects. They are not the C and C++ libraries that the study measured.",
 	}
+}
+
+var commonDifferences = []string{
+	"Goroutines, not system threads. Go's scheduler preempts one that spins, and yielding costs far less than a system call.",
+	"Steady rules, under which the structure keeps its size during a run. Under the original's it drifts.",
+	"Fine-grained indexes: B+trees with a Var for each node, so that updates conflict only where they touch the same nodes.",
+	"The engines are Go implementations of the algorithms, all working on objects. They are not the C and C++ libraries that the study measured.",
 }

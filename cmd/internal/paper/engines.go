@@ -130,7 +130,7 @@ var validationFinding = finding{
 		}
 
 		slow := t1(mode("incremental"))
-		atMost := l.measure(slow, func(r *workloads.Record) float64 { return max(*r.OpsPerS, 1/r.ElapsedS) })
+		atMost := l.measure(slow, func(r *workloads.Record) float64 { return max(rateOf(r), 1/r.ElapsedS) })
 		stall := l.rate(t1(mode("commit"))).over(atMost)
 		for r, n := range l.measure(slow, finished) {
 			if n == 0 && stall[r] <= stalled {

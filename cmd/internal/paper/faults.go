@@ -85,7 +85,7 @@ func all(quantity string, outcomes []outcome) claim {
 }
 
 var crashFinding = finding{
-	number: 2, name: "crashes", minCores: 1,
+	number: 2, name: "crashes", minCores: 1, measuredOnly: true,
 	statement: "STMs that pass microbenchmarks crash here",
 	rule: "The engines are the five seeded size faults, which model what the study met in real STMs: this shows that such faults are exposed, not that any real STM has one. " +
 		"Each must pass all three microbenchmarks, and fail an OO7 run or a crash scenario that tl2 passes. Scenarios are tried in order until one catches it. Running out of time decides nothing.",

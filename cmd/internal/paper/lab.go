@@ -7,80 +7,24 @@ import (
 	"github.com/stmbench7-go/stmbench7/cmd/internal/plots"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/report"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
-	"github.com/stmbench7-go/stmbench7/contention"
 	"github.com/stmbench7-go/stmbench7/workloads"
 )
 
 // Measurements are all that the experiments gave. Any part may be missing.
 type Measurements struct {
 	// Trials are those of [Study.Cells], and FaultTrials those of the faulty engines.
-	Trials, FaultTrials []workloads.Record
-	Profile             []workloads.OperationProfile
-	Scenarios           []Scenario
-}
-
-// A cell is what tells one timed configuration of the study from another.
-// An empty option is the default.
-type cell struct {
-	engine, manager, validation string
-	wait                        contention.WaitPolicy
-	threads                     int
-	benchmark                   workloads.Benchmark
-	mix                         workloads.Workload
-	onlyT1                      bool
-}
-
-func cellOf(c workloads.Config) cell {
-	return cell{c.STM, c.CM, c.Validation, c.Wait, c.Threads, c.Benchmark, c.Workload, len(c.Only) > 0}
-}
-
-func (c cell) at(threads int) cell                  { c.threads = threads; return c }
-func (c cell) in(mix workloads.Workload) cell       { c.mix = mix; return c }
-func (c cell) on(b workloads.Benchmark) cell        { c.benchmark = b; return c }
-func (c cell) waiting(w contention.WaitPolicy) cell { c.wait = w; return c }
-
-// label names the engine, and the options that were chosen for it.
-func (c cell) label() string {
-	label := c.engine
-	for _, option := range []string{c.manager, string(c.wait), c.validation} {
-		if option != "" {
-			label += "/" + option
-		}
-	}
-	return label
-}
-
-// stallFactor lengthens the trials that the study expects to stall. In the usual time
-// they finish too few operations to escape skew. T1 may still finish none, and then the
-// time bounds what can be said.
-const stallFactor = 6
-
-// config is the run behind a cell.
-func (s *Study) config(c cell) workloads.Config {
-	config := workloads.Config{
-		STM: c.engine, CM: c.manager, Wait: c.wait, Validation: c.validation, Threads: c.threads,
-		Benchmark: c.benchmark, Workload: c.mix, Seed: 1, Duration: s.Duration,
-	}
-	switch {
-	case c.benchmark != "" && c.benchmark != workloads.OO7:
-		config.Duration = max(s.Duration/4, 1) // they do a hundred times the operations
-	case c.onlyT1:
-		config.Size, config.Only = s.Size, []string{"T1"}
-	default:
-		config.Size, config.NoTraversals = s.Size, !s.Traversals
-	}
-	config.Warmup = config.Duration / 5
-	if c.validation == "incremental" || c.wait == contention.Spin && c.threads == s.crowded {
-		config.Duration *= stallFactor
-	}
-	return config
+	Trials, FaultTrials []workloads.Record `json:"-"`
+	// TrialsFile and FaultsFile hold those, in the study's folder.
+	TrialsFile, FaultsFile string
+	Profile                []workloads.OperationProfile
+	Scenarios              []Scenario
 }
 
 // A lab answers the findings' questions, and remembers what they asked.
 type lab struct {
 	*Study
 	Measurements
-	trials   map[cell][]*workloads.Record // by repetition; nil unless ok
+	trials   map[cell][]*workloads.Record // by repetition; nil unless ok or livelocked
 	resolved map[cell]cell
 	asked    []cell // resolved
 	// flagged holds the flags of the cells that the current finding has asked for.
@@ -91,7 +35,7 @@ func (s *Study) newLab(m Measurements) *lab {
 	l := &lab{Study: s, Measurements: m, trials: map[cell][]*workloads.Record{}, resolved: map[cell]cell{}, flagged: map[plots.Flag]bool{}}
 	for i := range m.Trials {
 		r := &m.Trials[i]
-		if r.Status != workloads.StatusOK || r.Sweep == nil || r.Sweep.Repetition < 1 || r.Sweep.Repetition > s.Count {
+		if r.Status != workloads.StatusOK && !livelocked(r) || r.Sweep == nil || r.Sweep.Repetition < 1 || r.Sweep.Repetition > s.Count {
 			continue
 		}
 		c := cellOf(r.Config)
@@ -103,12 +47,24 @@ func (s *Study) newLab(m Measurements) *lab {
 	return l
 }
 
-// trialsOf returns a cell's trials by repetition, each nil unless its status is ok.
+// livelocked is a simulated trial's result, and no fault of the engine's. A real one would be timed, and finish nothing.
+func livelocked(r *workloads.Record) bool { return r.Failure == workloads.FailureLivelock }
+
+func rateOf(r *workloads.Record) float64 {
+	if livelocked(r) {
+		return 0
+	}
+	return *r.OpsPerS
+}
+
+// trialsOf returns a cell's trials by repetition, each nil unless it has a rate.
 func (l *lab) trialsOf(c cell) []*workloads.Record {
 	key, known := l.resolved[c]
 	if !known {
 		key = c // one that does not resolve is refused, with the reason, when the plan is made
-		if config, err := l.config(c).Resolve(); err == nil {
+		config := l.config(c)
+		config.Model = "" // its file may be gone, and is no part of a cell
+		if config, err := config.Resolve(); err == nil {
 			key = cellOf(config)
 		}
 		if l.resolved[c] = key; !slices.Contains(l.asked, key) {
@@ -147,9 +103,7 @@ func (l *lab) measure(c cell, figure func(*workloads.Record) float64) samples {
 	})
 }
 
-func (l *lab) rate(c cell) samples {
-	return l.measure(c, func(r *workloads.Record) float64 { return *r.OpsPerS })
-}
+func (l *lab) rate(c cell) samples { return l.measure(c, rateOf) }
 
 // point is a cell's throughput for a figure, which shows it with its flag.
 func (l *lab) point(x float64, c cell) plots.Point {
@@ -157,7 +111,7 @@ func (l *lab) point(x float64, c cell) plots.Point {
 	var rates samples
 	for _, t := range trials {
 		if t != nil {
-			rates = append(rates, *t.OpsPerS)
+			rates = append(rates, rateOf(t))
 		}
 	}
 	p := report.At(x, rates.estimate())

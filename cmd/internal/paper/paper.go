@@ -32,7 +32,22 @@ type Options struct {
 	Size     oo7.Size
 	// Traversals puts the long traversals into the mixes.
 	Traversals bool
+	// SimulatedCores and Model, if given, are those of every trial. It then does fixed work, unless it has a Duration.
+	SimulatedCores int
+	Model          string
 }
+
+func (o Options) simulated() bool { return o.SimulatedCores != 0 }
+
+func kindOf(simulated bool) string {
+	if simulated {
+		return "simulated"
+	}
+	return "measured"
+}
+
+// kind is the word for the study's figures.
+func (o Options) kind() string { return kindOf(o.simulated()) }
 
 // A Study is a choice of findings, with the setting of their experiments.
 type Study struct {
@@ -52,19 +67,20 @@ const studyCores, studyThreads = 8, 24
 
 // New plans a study for the machine that env describes.
 func New(o Options, env workloads.Env) *Study {
-	s := &Study{Options: o, env: env, cores: max(int(report.Cores(env)), 1)}
+	s := &Study{Options: o, env: env, cores: cmp.Or(o.SimulatedCores, max(int(report.Cores(env)), 1))}
 	s.contended = min(max(s.cores, 2), studyCores)
 	s.crowded = min(max(studyThreads, 3*s.cores), workloads.MaxThreads)
 	s.Count, s.Size = cmp.Or(o.Count, stats.MinSamples), cmp.Or(o.Size, oo7.Default)
+	length := time.Second
+	s.mixes, s.threads = workloads.Workloads(), distinct(1, 2, 4, studyCores, studyThreads, s.contended)
 	if o.Quick {
-		s.Duration = cmp.Or(o.Duration, 400*time.Millisecond)
-		s.mixes, s.threads = []workloads.Workload{workloads.ReadWrite}, []int{1, s.contended}
-	} else {
-		s.Duration = cmp.Or(o.Duration, time.Second)
-		s.mixes, s.threads = workloads.Workloads(), distinct(1, 2, 4, studyCores, studyThreads, s.contended)
+		length, s.mixes, s.threads = 400*time.Millisecond, []workloads.Workload{workloads.ReadWrite}, []int{1, s.contended}
+	}
+	if !o.simulated() {
+		s.Duration = cmp.Or(o.Duration, length)
 	}
 	for _, f := range findings() {
-		if len(o.Only) == 0 || slices.Contains(o.Only, f.number) {
+		if (len(o.Only) == 0 || slices.Contains(o.Only, f.number)) && !(f.measuredOnly && o.simulated()) {
 			s.findings = append(s.findings, f)
 		}
 	}
@@ -80,7 +96,9 @@ type finding struct {
 	// statement is what the study found, and rule how the claims are measured.
 	statement, rule string
 	minCores        int
-	analyse         func(*lab) analysis
+	// measuredOnly says that more cores have nothing to add to it.
+	measuredOnly bool
+	analyse      func(*lab) analysis
 }
 
 func findings() []finding {

@@ -320,7 +320,7 @@ func TestEveryFindingHasItsRuleAndAPlotOrTable(t *testing.T) {
 	m.Trials[0].Status, m.Trials[0].Cause = workloads.StatusCrashed, "a panic"
 	result := s.Judge(m)
 	var out strings.Builder
-	require.NoError(t, result.Document("the command").WriteMarkdown(&out, FigureDir))
+	require.NoError(t, result.Document().WriteMarkdown(&out, FigureDir))
 	require.Len(t, result.judgements, 9)
 	for _, j := range result.judgements {
 		assert.Contains(t, out.String(), fmt.Sprintf("## %s\n\nVerdict: %s.\n\n%s", j.heading(), j.summary(), j.rule))

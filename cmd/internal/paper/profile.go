@@ -34,7 +34,7 @@ func groupOf(p workloads.OperationProfile) string {
 }
 
 var sizeFinding = finding{
-	number: 1, name: "size", minCores: 1,
+	number: 1, name: "size", minCores: 1, measuredOnly: true,
 	statement: "Transactions are far larger than in microbenchmarks",
 	rule: "An operation's size is the mean number of distinct Vars that it reads or writes, index nodes included, on one thread. It is a count, so it has no interval. " +
 		"The largest in each group must come within a factor of 3 of the study's figure, or pass it. The largest long traversal must also be 100 times any microbenchmark operation.",

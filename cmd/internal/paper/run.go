@@ -1,7 +1,6 @@
 package paper
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -25,13 +24,6 @@ import (
 	"github.com/stmbench7-go/stmbench7/workloads"
 )
 
-// The files that a run ends with, in its folder.
-const (
-	PageFile    = "report.html"
-	SummaryFile = "summary.md"
-	FigureDir   = "figures"
-)
-
 // A Run is a study that has been checked, and is ready to be measured into a folder.
 type Run struct {
 	*Study
@@ -50,6 +42,14 @@ type Run struct {
 
 // Prepare checks the study's plans, and does no work.
 func (s *Study) Prepare(dir string) (r *Run, err error) {
+	for _, f := range findings() {
+		if slices.Contains(s.Only, f.number) && !s.includes(f) {
+			return nil, fmt.Errorf("finding %d (%s) does not depend on the cores, so there is nothing to simulate: leave out --simulate", f.number, f.name)
+		}
+	}
+	if s.Model != "" && !s.simulated() {
+		return nil, errors.New("--model needs --simulate")
+	}
 	r = &Run{Study: s, Crash: kit.Run, dir: dir}
 	if cells := s.Cells(); len(cells) > 0 {
 		if r.timed, err = sweep.NewPlan(sweep.Spec{Cells: cells, Count: s.Count}); err != nil {
@@ -76,7 +76,7 @@ func digest(text string) string { return fmt.Sprintf("%.4x", sha256.Sum256([]byt
 func (r *Run) Estimate() (trials int, total time.Duration) {
 	for _, plan := range []*sweep.Plan{r.timed, r.faults} {
 		if plan != nil {
-			trials, total = trials+len(plan.Cells())*plan.Count(), total+plan.Estimate(plan.Count())
+			trials, total = trials+plan.Trials(), total+plan.Estimate(plan.Count())
 		}
 	}
 	if r.faults != nil {
@@ -105,14 +105,14 @@ func (r *Run) Lock() (unlock func(), err error) {
 // Measure does whatever the folder does not hold yet, and returns it all.
 func (r *Run) Measure(ctx context.Context) (m Measurements, err error) {
 	// The sweeps come first, since they refuse another build's folder before any work.
-	if m.Trials, err = r.sweep(ctx, "trials", r.timed, 0); err != nil {
+	if m.Trials, m.TrialsFile, err = r.sweep(ctx, map[bool]string{false: "trials", true: "simulated"}[r.simulated()], r.timed, 0); err != nil {
 		return m, err
 	}
 	var memoryCap int64
 	if child.CanCap {
 		memoryCap = kit.DefaultMemCap
 	}
-	if m.FaultTrials, err = r.sweep(ctx, "faults", r.faults, memoryCap); err != nil {
+	if m.FaultTrials, m.FaultsFile, err = r.sweep(ctx, "faults", r.faults, memoryCap); err != nil {
 		return m, err
 	}
 	if r.faults != nil {
@@ -127,17 +127,19 @@ func (r *Run) Measure(ctx context.Context) (m Measurements, err error) {
 }
 
 // sweep names the file after the plan, so that other options start another.
-func (r *Run) sweep(ctx context.Context, name string, plan *sweep.Plan, maxRSS int64) ([]workloads.Record, error) {
+func (r *Run) sweep(ctx context.Context, name string, plan *sweep.Plan, maxRSS int64) (_ []workloads.Record, file string, _ error) {
 	if plan == nil {
-		return nil, nil
+		return nil, "", nil
 	}
 	cells, err := json.Marshal(plan.Cells())
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
-	path := filepath.Join(r.dir, fmt.Sprintf("%s-%s.jsonl", name, digest(fmt.Sprint(string(cells), plan.Count()))))
-	r.Note(fmt.Sprintf("%d trials, into %s", len(plan.Cells())*plan.Count(), path))
-	return r.Sweep(ctx, plan, path, sweep.Options{MaxRSS: maxRSS, ResumeAnyway: r.ResumeAnyway})
+	file = fmt.Sprintf("%s-%s.jsonl", name, digest(fmt.Sprint(string(cells), plan.Count())))
+	path := filepath.Join(r.dir, file)
+	r.Note(fmt.Sprintf("%d trials, into %s", plan.Trials(), path))
+	records, err := r.Sweep(ctx, plan, path, sweep.Options{MaxRSS: maxRSS, ResumeAnyway: r.ResumeAnyway})
+	return records, file, err
 }
 
 // scale is that of the crash scenarios.
@@ -247,14 +249,4 @@ func (c *checkpoint[T]) add(items ...T) error {
 		return err
 	}
 	return outfile.Write(c.path, text)
-}
-
-// Save writes the page, the summary and the figures.
-func (r *Run) Save(ctx context.Context, result *Result, command string) error {
-	d := result.Document(command)
-	var page, summary bytes.Buffer
-	if err := cmp.Or(d.SaveFigures(ctx, filepath.Join(r.dir, FigureDir)), d.WriteHTML(ctx, &page), d.WriteMarkdown(&summary, FigureDir)); err != nil {
-		return err
-	}
-	return cmp.Or(outfile.Write(filepath.Join(r.dir, PageFile), page.Bytes()), outfile.Write(filepath.Join(r.dir, SummaryFile), summary.Bytes()))
 }

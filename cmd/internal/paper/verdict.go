@@ -112,7 +112,7 @@ func (l *lab) judge(f finding) judgement {
 	switch {
 	case l.Size == oo7.Tiny || l.Size == oo7.Small:
 		j.verdict, j.why = undecided, "the structure is smaller than the study's"
-	case l.env.Race:
+	case l.env.Race && !l.simulated():
 		j.verdict, j.why = undecided, "the race detector was on"
 	case l.cores < f.minCores:
 		j.verdict, j.why = undecided, fmt.Sprintf("too few cores: it takes %d", f.minCores)

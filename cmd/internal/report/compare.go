@@ -77,14 +77,14 @@ func Compare(before, after *Report, gate Gate) (*Comparison, error) {
 	for i, alone := range [][]*cell{c.missing, slices.DeleteFunc(news, isMatched)} {
 		if len(alone) > 0 {
 			c.warn("the work differs: %s only in the %s file, such as %s (%s)",
-				count(len(alone), "cell"), []string{"old", "new"}[i], alone[0].name(), alone[0].work.title)
+				Count(len(alone), "cell"), []string{"old", "new"}[i], alone[0].name(), alone[0].work.title)
 		}
 	}
 	if n := c.tally(tooFew); n > 0 {
-		c.warn("%s with too few samples to show any change: it takes 4 on each side, and 6 are better", count(n, "cell"))
+		c.warn("%s with too few samples to show any change: it takes 4 on each side, and 6 are better", Count(n, "cell"))
 	}
 	if n := c.tally(skewed); n > 0 {
-		c.warn("%s skewed, which shows no change: compare fixed work, from --ops", count(n, "cell"))
+		c.warn("%s skewed, which shows no change: compare fixed work, from --ops", Count(n, "cell"))
 	}
 	if len(partners) == 0 && !gate.Strict { // a strict gate fails on the missing cells
 		return c, ErrNothingInCommon

@@ -130,7 +130,7 @@ func (g group) metric(label string, scale plots.Scale, m metric, factor float64)
 func (g group) panel(label string, scale plots.Scale, measure func(*cell) stats.Estimate) plots.Panel {
 	p := plots.Panel{X: plots.Axis{Label: "threads", Scale: plots.Steps}, Y: plots.Axis{Label: label, Scale: scale}}
 	if len(g.threads) == 1 {
-		p.Title, p.Series = count(g.threads[0], "thread"), []plots.Series{{}}
+		p.Title, p.Series = Count(g.threads[0], "thread"), []plots.Series{{}}
 		for row, line := range g.lines {
 			point := At(float64(row), measure(line[0]))
 			point.Flag = line[0].plotFlag()
@@ -176,7 +176,7 @@ func (g group) busiestNames() (names []string, threads string) {
 	for _, c := range g.busiest {
 		name := c.name()
 		if alike {
-			name, threads = c.label(), ", "+count(c.threads, "thread")
+			name, threads = c.label(), ", "+Count(c.threads, "thread")
 		}
 		if flag := c.plotFlag(); flag != 0 {
 			name += " (" + flag.String() + ")"
@@ -291,7 +291,7 @@ func (ch *charter) addHeap(h *heapStudy) {
 			if ch.full() {
 				return
 			}
-			g, threads := newGroup(lines), count(cells[0].threads, "thread")
+			g, threads := newGroup(lines), Count(cells[0].threads, "thread")
 			rate := plots.Axis{Label: "operations per second", Scale: plots.Auto}
 			relative := plots.Panel{X: plots.Axis{Label: "multiple of the engine's minimum heap", Scale: plots.Steps}, Y: rate}
 			absolute := plots.Panel{X: plots.Axis{Label: "heap limit (MB)"}, Y: rate}

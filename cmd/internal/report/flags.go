@@ -54,15 +54,15 @@ func flagWords(cells ...*cell) string {
 func (c *cell) failureDetail() string {
 	causes := sortedKeys(c.failures)
 	slices.SortStableFunc(causes, func(a, b string) int { return c.failures[b] - c.failures[a] })
-	detail := fmt.Sprintf("%d of %s failed (%s)", c.failed, count(c.failed+len(c.trials), "trial"), causes[0])
+	detail := fmt.Sprintf("%d of %s failed (%s)", c.failed, Count(c.failed+len(c.trials), "trial"), causes[0])
 	if len(causes) > 1 {
-		detail += ", with " + count(len(causes)-1, "other cause")
+		detail += ", with " + Count(len(causes)-1, "other cause")
 	}
 	return detail
 }
 
 func (c *cell) skewDetail() string {
-	detail := fmt.Sprintf("skewed in %d of %s", c.skewed, count(len(c.trials), "trial"))
+	detail := fmt.Sprintf("skewed in %d of %s", c.skewed, Count(len(c.trials), "trial"))
 	if stats.Finite(c.worstSkew) {
 		detail += fmt.Sprintf(" (the mix dealt was up to %s as heavy as the one finished)", stats.Times(c.worstSkew))
 	}
@@ -70,7 +70,7 @@ func (c *cell) skewDetail() string {
 }
 
 func (c *cell) disturbanceDetail() string {
-	detail := fmt.Sprintf("disturbed in %d of %s", c.disturbed, count(len(c.trials)+c.failed+c.excused, "trial"))
+	detail := fmt.Sprintf("disturbed in %d of %s", c.disturbed, Count(len(c.trials)+c.failed+c.excused, "trial"))
 	if c.excused > 0 {
 		detail += fmt.Sprintf(", of which %d ran out of time", c.excused)
 	}
@@ -96,7 +96,7 @@ func (c *cell) heapsDiffer() bool {
 	return len(heaps) > 0 && slices.Max(heaps) > 1.1*slices.Min(heaps)
 }
 
-func (c *cell) name() string { return c.label() + ", " + count(c.threads, "thread") }
+func (c *cell) name() string { return c.label() + ", " + Count(c.threads, "thread") }
 
 // flagDetails says more of each flagged cell, for the flags that have more to say.
 func flagDetails(cells []*cell) (lines []string) {
@@ -120,7 +120,7 @@ func flagLegend(cells []*cell) (lines []string) {
 			}
 		}
 		if n > 0 {
-			lines = append(lines, fmt.Sprintf("%s (%s): %s", f.word, count(n, "cell"), f.meaning))
+			lines = append(lines, fmt.Sprintf("%s (%s): %s", f.word, Count(n, "cell"), f.meaning))
 		}
 	}
 	return lines

@@ -129,5 +129,5 @@ func (c *Comparison) outcome() string {
 	}
 	noun := IfSimulated(len(c.changes) > 0 && c.count(func(ch change) bool { return !ch.after.simulated() }) == 0) + "cell"
 	parts := []string{fmt.Sprintf("%d significantly slower by more than %.4g%%", c.tally(regressed), 100*c.Threshold), fmt.Sprintf("%d now failing", c.tally(nowFails))}
-	return fmt.Sprintf("%s: of %s, %s.", word, count(len(c.changes)+len(c.missing), noun), strings.Join(append(parts, doubts...), ", "))
+	return fmt.Sprintf("%s: of %s, %s.", word, Count(len(c.changes)+len(c.missing), noun), strings.Join(append(parts, doubts...), ", "))
 }

@@ -173,7 +173,7 @@ func Describe(e workloads.Env) string {
 	if e.GOGC < 0 {
 		gogc = "off"
 	}
-	parts := []string{cmp.Or(e.CPU, "unknown processor"), count(e.Cores, "core")}
+	parts := []string{cmp.Or(e.CPU, "unknown processor"), Count(e.Cores, "core")}
 	if e.CPUQuota > 0 {
 		parts = append(parts, fmt.Sprintf("CPU quota %.3g", e.CPUQuota))
 	}

@@ -123,7 +123,7 @@ func (r *Report) cellOf(rec *workloads.Record) *cell {
 // finish puts everything in its order, and works out what depends on other cells.
 func (r *Report) finish() {
 	if r.repeats > 0 {
-		r.Warnings = append(r.Warnings, count(r.repeats, "repeated record")+" left out: a trial counts once")
+		r.Warnings = append(r.Warnings, Count(r.repeats, "repeated record")+" left out: a trial counts once")
 	}
 	r.seen = nil
 	for i, m := range r.machines {
@@ -184,7 +184,8 @@ func (r *Report) cells() (all []*cell) {
 	return all
 }
 
-func count(n int, noun string) string {
+// Count gives a number with its noun.
+func Count(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}

@@ -136,13 +136,16 @@ func nudge(v reflect.Value) {
 // A new field of Config or Env fails here until it is decided whether it splits cells.
 func TestUnlikeTrialsAreNeverPooled(t *testing.T) {
 	pooled := []string{"Seed", "Histograms", "Host"}
-	base := trials("tl2", 1, 100)
 	for _, part := range []string{"Config", "Env"} {
 		for field := range reflect.ValueOf(base[0]).FieldByName(part).Type().Fields() {
 			if field.Tag.Get("json") == "-" {
 				continue
 			}
-			other := with(trials("tl2", 1, 200), func(r *record) {
+			base, other := trials("tl2", 1, 100), trials("tl2", 1, 200)
+			if strings.HasPrefix(field.Name, "Model") {
+				base, other = with(base, simulate), with(other, simulate)
+			}
+			other = with(other, func(r *record) {
 				nudge(reflect.ValueOf(r).Elem().FieldByName(part).FieldByName(field.Name))
 			})
 			want := 2

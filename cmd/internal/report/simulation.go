@@ -32,12 +32,14 @@ func simulationOf(r *workloads.Record) simulation {
 func (s simulation) simulated() bool { return s != simulation{} }
 func (c *cell) simulated() bool      { return c.machine.key.simulated() }
 
-// heading begins the title of every simulated table and figure.
-func (s simulation) heading() string {
-	if !s.simulated() {
+func (s simulation) heading() string { return SimulatedHeading(s.cores) }
+
+// SimulatedHeading begins the title of every simulated table and figure. It is empty for no cores.
+func SimulatedHeading(cores int) string {
+	if cores == 0 {
 		return ""
 	}
-	return "Simulated on " + count(s.cores, "core") + ". "
+	return "Simulated on " + Count(cores, "core") + ". "
 }
 
 // IfSimulated returns the word to put before a figure's name, if any.
@@ -50,7 +52,7 @@ func IfSimulated(simulated bool) string {
 
 // DescribeSimulation gives a simulated record's machine in one line.
 func DescribeSimulation(r *workloads.Record) string {
-	text := fmt.Sprintf("%s, model %s", count(r.Config.SimulatedCores, "virtual core"), r.Config.Model)
+	text := fmt.Sprintf("%s, model %s", Count(r.Config.SimulatedCores, "virtual core"), r.Config.Model)
 	if s := r.Simulation; s != nil && s.Machine != "" {
 		text += " (from " + s.Machine + ")"
 	}

@@ -137,6 +137,9 @@ func (p *Plan) Cells() []Cell { return p.cells }
 // Count returns the number of repetitions.
 func (p *Plan) Count() int { return p.count }
 
+// Trials returns the number of trials in all repetitions.
+func (p *Plan) Trials() int { return len(p.cells) * p.count }
+
 func (c Cell) id() string {
 	if c.HeapMultiple == 0 {
 		return c.configID

@@ -211,8 +211,10 @@ func (n *narrator) walkStruct(name string, v reflect.Value, depth int) {
 		}
 	}
 	switch kind, _, _ := strings.Cut(v.Type().PkgPath()+"."+v.Type().Name(), "["); kind {
-	case stmPackage + "Word", stmPackage + "Pointer":
+	case stmPackage + "Word":
 		give(name, v)
+	case stmPackage + "Pointer":
+		give(name, v.FieldByName("p"))
 	case stmPackage + "Var":
 		n.walkStruct(name, v.FieldByName("cell"), depth)
 	case stmPackage + "Cell":

@@ -1,0 +1,145 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/stmbench7-go/stmbench7/cmd/internal/accuracy"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/outfile"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/shell"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/sweep"
+	"github.com/stmbench7-go/stmbench7/workloads"
+)
+
+func calibrateCommand() command {
+	return command{
+		name: "calibrate", summary: "fit the simulator to this machine, or check it against this machine",
+		help: `
+With -o, measures this machine's costs into a file for --model, within two minutes.
+With --check, measures and simulates each engine at every thread count that the machine
+has, and compares their speed-ups. Its trials go into two results files in this directory,
+and the same command resumes. Run nothing else meanwhile.
+
+  stmbench7 calibrate -o model.json
+  stmbench7 calibrate --check --model model.json`,
+		setup: func(flags *pflag.FlagSet) action {
+			f := &calibrateFlags{set: flags}
+			flags.VarP(pathValue(&f.output), "output", "o", "write this machine's model to this file")
+			flags.VarP(durationValue(&f.duration, false), "duration", "l", "about how long -o may take; less gives a rougher model (default 100s)")
+			flags.Var(listValue(&f.Engines, parseName), "stm", "the engines to fit or check (default all)")
+			flags.BoolVar(&f.check, "check", false, "compare a model's speed-ups with measured ones; exit status 1 if they are too far apart")
+			flags.Var(pathValue(&f.Model), "model", "the model to check: default, uniform, or a file (default: that of -o, if given)")
+			flags.VarP(listValue(&f.Threads, parseCount[int]), "threads", "t", "the thread counts to check (default: all that have a core each)")
+			flags.Var(countValue(&f.Count), "count", fmt.Sprintf("measured repetitions of each cell to check (default %d)", accuracy.DefaultCount))
+			flags.BoolVar(&f.Traversals, "with-traversals", false, "check the mixes with long traversals")
+			flags.BoolVar(&f.dryRun, "dry-run", false, "print the check's number of trials and an estimate of its time, and run nothing")
+			return func(ctx context.Context, con console, _ []string) error { return f.run(ctx, con) }
+		},
+	}
+}
+
+type calibrateFlags struct {
+	accuracy.Options
+	set           *pflag.FlagSet
+	output        string
+	duration      time.Duration
+	check, dryRun bool
+}
+
+// refuse returns what is wrong with the flags, before any work.
+func (f *calibrateFlags) refuse() error {
+	for _, name := range []string{"model", "threads", "count", "with-traversals", "dry-run"} {
+		if f.set.Changed(name) && !f.check {
+			return usagef("--%s needs --check", name)
+		}
+	}
+	switch {
+	case f.output == "" && !f.check:
+		return usagef("missing -o FILE, the model to write, or --check")
+	case f.output == "" && f.duration != 0:
+		return usagef("--duration needs -o")
+	case f.output != "" && f.Model != "":
+		return usagef("--model cannot go with -o, whose model is the one that is checked")
+	case f.output == "-":
+		return usagef("-o needs a file, for --model to read")
+	}
+	if f.check {
+		if _, _, err := accuracy.Plans(f.Options, workloads.CurrentEnv()); err != nil {
+			return usage(err)
+		}
+	}
+	if f.output == "" {
+		return nil
+	}
+	return usage(outfile.Check(f.output))
+}
+
+func (f *calibrateFlags) run(ctx context.Context, con console) error {
+	if err := f.refuse(); err != nil {
+		return err
+	}
+	if f.output != "" && !f.dryRun {
+		if err := f.fit(ctx, con); err != nil {
+			return err
+		}
+	}
+	if !f.check {
+		return nil
+	}
+	return f.compare(ctx, con)
+}
+
+// fit writes the model, and makes it the one to check.
+func (f *calibrateFlags) fit(ctx context.Context, con console) error {
+	c := workloads.Calibration{Duration: f.duration, Note: func(text string) { fmt.Fprintln(con.err, printable(text)) }}
+	if !slices.ContainsFunc(f.Engines, func(name string) bool { return strings.EqualFold(name, "all") }) {
+		c.Engines = f.Engines
+	}
+	model, err := workloads.Calibrate(ctx, c)
+	if err != nil {
+		return usage(err)
+	}
+	if err := outfile.Write(f.output, model); err != nil {
+		return err
+	}
+	if f.Model = f.output; !strings.ContainsAny(f.Model, `./\`) {
+		f.Model = "./" + f.Model // it may be a built-in model's name
+	}
+	fmt.Fprintf(con.out, "wrote %s; simulate with %s\n", printable(f.output), printable(shell.Join("--model", f.Model)))
+	return nil
+}
+
+func (f *calibrateFlags) compare(ctx context.Context, con console) error {
+	measured, simulated, err := accuracy.Plans(f.Options, workloads.CurrentEnv())
+	if err != nil {
+		return usage(err)
+	}
+	files := []string{measured.FileName(sweep.Shard{}), simulated.FileName(sweep.Shard{})}
+	size := fmt.Sprintf("trials: %d measured and %d simulated, time: about %v, files: %s", measured.Trials(), simulated.Trials(),
+		(measured.Estimate(measured.Count()) + simulated.Estimate(simulated.Count())).Round(time.Second), strings.Join(files, " and "))
+	if f.dryRun {
+		fmt.Fprintln(con.out, size)
+		return nil
+	}
+	fmt.Fprintln(con.err, size)
+	var records [2][]workloads.Record
+	for i, plan := range []*sweep.Plan{measured, simulated} {
+		if records[i], err = runPlan(ctx, con, plan, files[i], sweep.Options{}); err != nil {
+			return err
+		}
+	}
+	comparison := accuracy.Compare(records[0], records[1])
+	if err := comparison.WriteText(con.out); err != nil {
+		return err
+	}
+	fmt.Fprintf(con.out, "\nTo draw the measured points over the simulated curves: %s\n", commandLine(slices.Concat([]string{"report"}, files, []string{"-o", "check.html"})))
+	if verdict, _ := comparison.Verdict(); verdict == accuracy.Fail {
+		return errFailed
+	}
+	return nil
+}

@@ -1,0 +1,88 @@
+// Package accuracy tests a simulator's model against the machine that it runs on. It
+// measures and simulates the same cells, and compares their speed-ups over one thread.
+package accuracy
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/stmbench7-go/stmbench7/cmd/internal/report"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/sweep"
+	"github.com/stmbench7-go/stmbench7/workloads"
+)
+
+// Options choose what to compare. The zero Options are the default model on every
+// engine and thread count, in the three mixes without long traversals.
+type Options struct {
+	Model   string
+	Engines []string
+	// Threads are compared with one thread, which need not be among them.
+	Threads []int
+	// Count is the number of measured repetitions.
+	Count int
+	// Traversals puts the long traversals into the mixes.
+	Traversals bool
+}
+
+// DefaultCount keeps a shared machine's noise to about half of the error that is allowed.
+const DefaultCount = 11
+
+const (
+	// A simulation has only its seed for noise.
+	simulatedCount = 3
+	trialLength    = 400 * time.Millisecond
+	// A timed trial with long traversals would be skewed, so those have fixed work.
+	shortOps, longOps = 5000, 1000
+)
+
+// Plans returns the trials to measure, and those to simulate, on the machine that env describes.
+func Plans(o Options, env workloads.Env) (measured, simulated *sweep.Plan, err error) {
+	cores := min(int(report.Cores(env)), workloads.MaxSimulatedCores)
+	if cores < 2 {
+		return nil, nil, errors.New("checking a model takes two cores, since it compares speed-ups")
+	}
+	m := sweep.Matrix{Engines: o.Engines, Threads: []int{1}, Workloads: workloads.Workloads(), NoTraversals: []bool{!o.Traversals}}
+	if len(m.Engines) == 0 {
+		m.Engines = []string{"all"}
+	}
+	for n := 2; n <= cores; n++ {
+		if len(o.Threads) == 0 || slices.Contains(o.Threads, n) {
+			m.Threads = append(m.Threads, n)
+		}
+	}
+	if len(m.Threads) == 1 || slices.ContainsFunc(o.Threads, func(n int) bool { return n > cores }) {
+		return nil, nil, fmt.Errorf("the thread counts to check must be from 2 to %d, the cores that this machine can use", cores)
+	}
+
+	onMachine := workloads.Config{Seed: 1, Duration: trialLength, Warmup: trialLength / 4}
+	inSimulator := workloads.Config{Seed: 1, Ops: shortOps * int64(1+cores/8), SimulatedCores: cores, Model: o.Model}
+	if o.Traversals {
+		onMachine, inSimulator.Ops = workloads.Config{Seed: 1, Ops: longOps}, longOps
+	}
+	count := cmp.Or(o.Count, DefaultCount)
+	if measured, err = plan(m, onMachine, count); err != nil {
+		return nil, nil, err
+	}
+	simulated, err = plan(m, inSimulator, min(count, simulatedCount))
+	return measured, simulated, err
+}
+
+// plan leaves out an engine that runs on one thread alone.
+func plan(m sweep.Matrix, base workloads.Config, count int) (*sweep.Plan, error) {
+	m.Base = base
+	cells, _, err := m.Cells()
+	if err != nil {
+		return nil, err
+	}
+	scales := map[string]bool{}
+	for _, c := range cells {
+		scales[c.STM] = scales[c.STM] || c.Threads > 1
+	}
+	if cells = slices.DeleteFunc(cells, func(c workloads.Config) bool { return !scales[c.STM] }); len(cells) == 0 {
+		return nil, errors.New("no engine is left that runs on more than one thread")
+	}
+	return sweep.NewPlan(sweep.Spec{Cells: cells, Count: count})
+}

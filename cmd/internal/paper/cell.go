@@ -1,0 +1,112 @@
+package paper
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/stmbench7-go/stmbench7/contention"
+	"github.com/stmbench7-go/stmbench7/workloads"
+)
+
+// A cell is what tells one timed configuration of the study from another.
+// An empty option is the default.
+type cell struct {
+	engine, manager, validation string
+	wait                        contention.WaitPolicy
+	threads                     int
+	benchmark                   workloads.Benchmark
+	mix                         workloads.Workload
+	onlyT1                      bool
+}
+
+func cellOf(c workloads.Config) cell {
+	return cell{c.STM, c.CM, c.Validation, c.Wait, c.Threads, c.Benchmark, c.Workload, len(c.Only) > 0}
+}
+
+func (c cell) at(threads int) cell                  { c.threads = threads; return c }
+func (c cell) in(mix workloads.Workload) cell       { c.mix = mix; return c }
+func (c cell) on(b workloads.Benchmark) cell        { c.benchmark = b; return c }
+func (c cell) waiting(w contention.WaitPolicy) cell { c.wait = w; return c }
+
+func (c cell) micro() bool       { return c.benchmark != "" && c.benchmark != workloads.OO7 }
+func (c cell) incremental() bool { return c.validation == "incremental" }
+
+// label names the engine, and the options that were chosen for it.
+func (c cell) label() string {
+	label := c.engine
+	for _, option := range []string{c.manager, string(c.wait), c.validation} {
+		if option != "" {
+			label += "/" + option
+		}
+	}
+	return label
+}
+
+// config is the run behind a cell.
+func (s *Study) config(c cell) workloads.Config {
+	config := workloads.Config{
+		STM: c.engine, CM: c.manager, Wait: c.wait, Validation: c.validation, Threads: c.threads,
+		Benchmark: c.benchmark, Workload: c.mix, Seed: 1, SimulatedCores: s.SimulatedCores, Model: s.Model,
+	}
+	switch {
+	case c.micro():
+	case c.onlyT1:
+		config.Size, config.Only = s.Size, []string{"T1"}
+	default:
+		config.Size, config.NoTraversals = s.Size, !s.Traversals
+	}
+	if s.Duration == 0 {
+		config.Ops, config.Duration = s.fixedWork(c)
+	} else {
+		config.Warmup, config.Duration = s.fixedTime(c)
+	}
+	return config
+}
+
+// stallFactor lengthens the trials that the study expects to stall. In the usual time
+// they finish too few operations to escape skew. T1 may still finish none, and then the
+// time bounds what can be said.
+const stallFactor = 6
+
+func (s *Study) fixedTime(c cell) (warmup, length time.Duration) {
+	if length = s.Duration; c.micro() {
+		length = max(length/4, 1) // they do a hundred times the operations
+	}
+	if c.incremental() || c.wait == contention.Spin && c.threads == s.crowded {
+		return length / 5, length * stallFactor
+	}
+	return length / 5, length
+}
+
+// A simulated trial does fixed work, which cannot be skewed. Threads that share cores get
+// more of it, so that they last for several time slices.
+const (
+	simulatedOps, longerFactor = 2000, 5
+	simulatedT1s               = 3
+	// incrementalT1 is all the time that a T1 gets which may take minutes.
+	incrementalT1 = 300 * time.Millisecond
+)
+
+func (s *Study) fixedWork(c cell) (ops int64, length time.Duration) {
+	switch {
+	case c.onlyT1 && c.incremental():
+		return 0, incrementalT1
+	case c.onlyT1:
+		return simulatedT1s, 0
+	case c.incremental():
+		return simulatedOps / 10, 0
+	case c.micro() || c.threads > s.cores:
+		return simulatedOps * longerFactor, 0
+	}
+	return simulatedOps, 0
+}
+
+// describeLength says what fixedTime or fixedWork gives.
+func (s *Study) describeLength() string {
+	if s.Duration == 0 {
+		return fmt.Sprintf("%d operations (%d times as many for microbenchmarks or past the cores; a tenth under incremental validation; T1 %d times, or for %v under incremental validation)",
+			simulatedOps, longerFactor, simulatedT1s, incrementalT1)
+	}
+	return fmt.Sprintf("%v after %v of warm-up (a quarter of both for microbenchmarks; %d times as long under incremental validation or crowded spinning)",
+		s.Duration, s.Duration/5, stallFactor)
+}
