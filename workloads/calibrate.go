@@ -68,7 +68,7 @@ type calibrator struct {
 // The shares of the time by which the real rounds, and the simulations after them, must end.
 const (
 	measuredBy, fittedBy = 0.55, 1
-	mostRounds           = 7
+	mostRounds           = 21
 )
 
 func (k *calibrator) plan() error {

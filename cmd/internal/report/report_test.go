@@ -137,7 +137,7 @@ func nudge(v reflect.Value) {
 func TestUnlikeTrialsAreNeverPooled(t *testing.T) {
 	pooled := []string{"Seed", "Histograms", "Host"}
 	for _, part := range []string{"Config", "Env"} {
-		for field := range reflect.ValueOf(base[0]).FieldByName(part).Type().Fields() {
+		for field := range reflect.ValueOf(record{}).FieldByName(part).Type().Fields() {
 			if field.Tag.Get("json") == "-" {
 				continue
 			}

@@ -1,0 +1,84 @@
+package accuracy
+
+import (
+	"math"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/stmbench7-go/stmbench7/cmd/internal/sweep"
+	_ "github.com/stmbench7-go/stmbench7/stm/all"
+	"github.com/stmbench7-go/stmbench7/workloads"
+)
+
+var fourCores = workloads.Env{Cores: 4, GOMAXPROCS: 4}
+
+// madeUp returns a plan's records. Each engine scales perfectly, times what off gives on more than one thread.
+func madeUp(plan *sweep.Plan, off func(engine string) float64) (records []workloads.Record) {
+	for _, cell := range plan.Cells() {
+		for r := range plan.Count() {
+			c, rate := cell.Config, 1000*float64(cell.Config.Threads)
+			if c.Seed += int64(r); c.Threads > 1 {
+				rate *= off(c.STM)
+			}
+			records = append(records, workloads.Record{Status: workloads.StatusOK, Config: c, OpsPerS: &rate})
+		}
+	}
+	return records
+}
+
+func by(factor float64, engines string) func(string) float64 {
+	return func(engine string) float64 {
+		if strings.Contains(engine, engines) {
+			return factor
+		}
+		return 1
+	}
+}
+
+func TestEveryThreadCountOfTheMachineIsChecked(t *testing.T) {
+	measured, simulated, err := Plans(Options{Engines: []string{"tl2", "none"}}, fourCores)
+	require.NoError(t, err)
+	require.Len(t, measured.Cells(), 3*4, "none has no speed-up")
+	for i, cell := range simulated.Cells() {
+		c, m := cell.Config, measured.Cells()[i].Config
+		assert.Equal(t, []int{i%4 + 1, i%4 + 1, 4, 0}, []int{c.Threads, m.Threads, c.SimulatedCores, m.SimulatedCores})
+	}
+	_, _, err = Plans(Options{Threads: []int{2, 8}}, fourCores)
+	assert.ErrorContains(t, err, "from 2 to 4")
+	_, _, err = Plans(Options{}, workloads.Env{Cores: 4, GOMAXPROCS: 4, CPUQuota: 1.5})
+	assert.ErrorContains(t, err, "takes two cores")
+}
+
+func TestVerdicts(t *testing.T) {
+	measured, simulated, err := Plans(Options{}, fourCores)
+	require.NoError(t, err)
+	random := rand.New(rand.NewPCG(1, 1))
+	noisy := func(most float64) func(string) float64 {
+		return func(string) float64 { return math.Pow(most, 2*random.Float64()-1) }
+	}
+	exact := by(1, "")
+	for want, world := range map[string]struct{ measured, simulated func(string) float64 }{
+		"PASS: the median error is within":                      {noisy(1.1), by(1.1, "")},
+		"FAIL: the median error is 18.0%":                       {exact, by(0.82, "")},
+		"FAIL: the bias for visible readers is 30.0%":           {exact, by(1.3, "-visible")},
+		"FAIL: the bias for locks is 25.0%":                     {by(0.8, "coarse"), by(1.25, "medium")},
+		"but by less than the noise":                            {noisy(4), exact},
+		"UNDECIDED: tl2 has 11 measured and 0 simulated speed-": {exact, by(math.NaN(), "tl2")},
+	} {
+		var out strings.Builder
+		require.NoError(t, Compare(madeUp(measured, world.measured), madeUp(simulated, world.simulated)).WriteText(&out))
+		assert.Contains(t, out.String(), want)
+	}
+
+	records := madeUp(measured, exact)
+	for i := range records {
+		records[i].Disturbed = records[i].Config.STM == "norec" && records[i].Config.Seed > 5
+	}
+	verdict, why := Compare(records, madeUp(simulated, exact)).Verdict()
+	assert.Equal(t, Undecided, verdict)
+	assert.Contains(t, why, "norec has 5 measured")
+}

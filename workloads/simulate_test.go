@@ -1,0 +1,131 @@
+package workloads
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/stmbench7-go/stmbench7/oo7"
+	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/workloads/internal/sim"
+)
+
+// figures returns all of a record that does not describe the host.
+func figures(t *testing.T, rec Record) string {
+	rec.Env, rec.Started = Env{}, ""
+	text, err := json.Marshal(rec)
+	require.NoError(t, err)
+	return string(text)
+}
+
+func TestASimulationRepeatsExactlyAndIsSerializable(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	defer debug.SetGCPercent(debug.SetGCPercent(100))
+	for _, d := range stm.Engines() {
+		t.Run(d.Name, func(t *testing.T) {
+			c := Config{STM: d.Name, Size: oo7.Tiny, Workload: ReadWrite, SimulatedCores: 16, Ops: 200, Histograms: true, SeqReplay: true}
+			if _, err := c.Resolve(); err != nil {
+				c.SeqReplay = false
+			}
+			run := func(processors, gcPercent int) Record {
+				runtime.GOMAXPROCS(processors)
+				debug.SetGCPercent(gcPercent)
+				return runOK(t, c)
+			}
+			first := run(1, 1000)
+			assert.Equal(t, figures(t, first), figures(t, run(4, 20)))
+			assert.Equal(t, first.Kind() == KindSTM, first.Aborts.Total > 0, "the threads of an STM must meet")
+			assert.True(t, first.Simulation.EngineFactors)
+			c.Seed++
+			assert.NotEqual(t, first.ElapsedS, run(2, 100).ElapsedS)
+		})
+	}
+}
+
+// The runs are timed, since some managers promise no progress.
+func TestEveryManagerAndWaitPolicyRepeatsOnSharedCores(t *testing.T) {
+	for i, c := range variants(t) {
+		if c.CM == "" && c.Validation == "" || i%3 != 0 {
+			continue
+		}
+		c.Benchmark, c.Keys, c.Workload, c.SeqReplay = RBTree, 16, Write, true
+		c.SimulatedCores, c.Threads, c.Warmup, c.Duration = 3, 5, 20*time.Microsecond, 200*time.Microsecond
+		assert.Equal(t, figures(t, runOK(t, c)), figures(t, runOK(t, c)), "%+v", c)
+	}
+}
+
+func TestSimulatedTimesAreVirtual(t *testing.T) {
+	// Every operation takes a second, however fast the host is.
+	model := *must(sim.Load(sim.Uniform))
+	model.Costs.Transaction = 1e9
+	c := Config{STM: "tl2", Benchmark: Hash, SimulatedCores: 8, Model: filepath.Join(t.TempDir(), "slow.json"), Duration: 100 * time.Second}
+	require.NoError(t, os.WriteFile(c.Model, model.File(), 0o666))
+	rec := runOK(t, c)
+	assert.Equal(t, 8, rec.Config.Threads)
+	assert.InEpsilon(t, 8, *rec.OpsPerS, 0.03)
+	assert.InEpsilon(t, 800, rec.CPUS, 0.03)
+	assert.InEpsilon(t, 100, rec.ElapsedS, 0.02)
+	assert.Equal(t, Simulation{Model: c.Model, Machine: model.Machine, Steps: rec.Simulation.Steps}, *rec.Simulation)
+	assert.Zero(t, rec.Memory)
+
+	c.Ops = 1000
+	requireFault(t, runWith(t.Context(), t, c, asIs), StatusTimeout, FailureDeadline, "")
+
+	model.Costs.Transaction /= 2
+	require.NoError(t, os.WriteFile(c.Model, model.File(), 0o666))
+	_, err := Run(t.Context(), rec.Config)
+	assert.ErrorContains(t, err, "slow.json has changed")
+}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func TestASimulatedFailureIsAResultAndRepeats(t *testing.T) {
+	for name, f := range map[string]struct {
+		trick   func() func(*riggedTx)
+		status  Status
+		failure Failure
+		cause   string
+	}{
+		"lost update": {loseOneUpdate, StatusInvalid, FailureInvariant, "keys"},
+		"deadlock":    {func() func(*riggedTx) { return waitForCancellation }, StatusTimeout, FailureLivelock, "nothing committed in .* during 0 aborts"},
+		"panic":       {func() func(*riggedTx) { return func(*riggedTx) { panic("a bug") } }, StatusCrashed, FailurePanic, "a bug"},
+		"Goexit":      {func() func(*riggedTx) { return func(*riggedTx) { runtime.Goexit() } }, StatusCrashed, FailurePanic, "Goexit"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			run := func() Record {
+				return runWith(t.Context(), t, rig(Config{Benchmark: Hash, Workload: Write, SimulatedCores: 3, Ops: 30}, PhaseMeasure, f.trick()), asIs)
+			}
+			rec := run()
+			requireFault(t, rec, f.status, f.failure, f.cause)
+			again := run()
+			assert.Equal(t, []any{rec.ElapsedS, rec.Ops}, []any{again.ElapsedS, again.Ops})
+		})
+	}
+}
+
+func TestWhatASimulationRefuses(t *testing.T) {
+	for cause, c := range map[string]Config{
+		"simulated cores":        {SimulatedCores: MaxSimulatedCores + 1},
+		"give --simulate":        {Model: "uniform"},
+		"has no collector":       {SimulatedCores: 2, MemLimit: 1 << 30},
+		"model nowhere: no such": {SimulatedCores: 2, Model: "nowhere"},
+	} {
+		_, err := c.Resolve()
+		assert.ErrorContains(t, err, cause)
+	}
+	c, err := Config{STM: "none", SimulatedCores: 8, Model: "Uniform"}.Resolve()
+	require.NoError(t, err)
+	assert.Equal(t, []any{1, "uniform", int64(DefaultSimulatedOps / 5), time.Duration(0)}, []any{c.Threads, c.Model, c.Ops, c.Duration})
+}
