@@ -146,11 +146,47 @@ func newPartner() *partner {
 	return p
 }
 
-// do returns once the work is done. Nil ends the partner.
-func (p *partner) do(work func()) {
+// beside runs work, and own on this core meanwhile.
+func (p *partner) beside(work, own func()) {
 	p.work = work
-	for p.busy.Store(true); p.busy.Load(); {
+	p.busy.Store(true)
+	for own(); p.busy.Load(); {
 	}
+}
+
+// do returns once the work is done. Nil ends the partner.
+func (p *partner) do(work func()) { p.beside(work, func() {}) }
+
+// pingPong returns how long one core takes to see the other's store, and to answer it.
+func (p *partner) pingPong() float64 {
+	const rallies, over = 50, -1
+	var (
+		ball  = new(struct{ _, line, _ paddedWord })
+		times []float64
+	)
+	p.beside(func() {
+		for n := ball.line.Load(); n != over; n = ball.line.Load() {
+			if n == 1 {
+				ball.line.Store(0)
+			}
+		}
+	}, func() {
+		for began := time.Now(); times == nil || time.Since(began) < 2*time.Millisecond; {
+			times = append(times, timed(2*rallies, func() {
+				for range rallies {
+					for ball.line.Store(1); ball.line.Load() == 1; {
+					}
+				}
+			}))
+		}
+		ball.line.Store(over)
+	})
+	return Median(times)
+}
+
+type paddedWord struct {
+	atomic.Int64
+	_ [cacheLine - 8]byte
 }
 
 func (c *Costs) measureTwoCores() {
@@ -162,10 +198,6 @@ func (c *Costs) measureTwoCores() {
 		return local, typical(15, func() float64 { p.do(prepare); return timed(events, work) }) - local
 	}
 
-	type paddedWord struct {
-		atomic.Uint64
-		_ [cacheLine - 8]byte
-	}
 	words := make([]paddedWord, 1<<13)
 	order := rand.Perm(len(words))
 	stores := func() {
@@ -180,17 +212,8 @@ func (c *Costs) measureTwoCores() {
 	}
 	c.Store, c.Take = extra(len(words), stores, stores)
 	c.Load, c.Fetch = extra(len(words), stores, loads)
-	// Each load here needs the one before, so none overlap.
-	link := func() {
-		for at, i := range order {
-			words[i].Store(uint64(order[(at+1)%len(order)]))
-		}
-	}
-	_, c.Move = extra(len(words), link, func() {
-		for i, left := uint64(0), len(words); left > 0; left-- {
-			i = words[i].Load()
-		}
-	})
+	// A store takes the line, and a load takes it back. Neither can be prefetched.
+	c.Move = (p.pingPong() - c.Store) / 2
 
 	from, to := make([]byte, 1<<20), make([]byte, 1<<20)
 	c.CopyKB, c.FetchKB = extra(len(from)>>10, func() {
