@@ -82,8 +82,8 @@ func (r *runner) run(ctx context.Context) Record {
 	}
 	rec.Memory.PeakRSSBytes = peakRSS() // before the replay builds a second structure
 
-	// A run that only missed its deadline can still be verified, and being invalid is worse.
-	if f == nil || f.failure == FailureDeadline && ctx.Err() == nil {
+	// A run that only failed to finish can still be verified, and being invalid is worse.
+	if f == nil || (f.failure == FailureDeadline || f.failure == FailureLivelock) && ctx.Err() == nil {
 		if worse := r.verify(ctx); worse != nil {
 			f = worse
 		}

@@ -70,7 +70,7 @@ func (s *sampler) run(ctx context.Context, model *sim.Model, limit time.Duration
 		host := newSimulator(r.config, s.mix, model)
 		r.host, read = host, func() timing { return timing{host.machine.Now(), host.machine.Tally().Accesses} }
 		within = func(ctx context.Context, work func()) *fault {
-			job := sim.Job{Threads: 1, Work: func(int) { work() }, Wait: r.config.Wait, Cancel: func() {}}
+			job := sim.Job{Threads: 1, Work: func(int) { work() }, Wait: r.config.Wait, MostAccesses: math.MaxUint64, Cancel: func() {}}
 			return faultOfJob(host.machine.Run(ctx, job), r.config.STM)
 		}
 	}

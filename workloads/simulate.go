@@ -115,7 +115,8 @@ func (s *simulator) run(ctx context.Context, r *runner, iv *interval, p plan) (m
 	job := sim.Job{
 		Threads: len(iv.workers), Work: func(thread int) { iv.workers[thread].work(iv.running, iv) },
 		Wait: r.config.Wait, Seed: uint64(r.config.Seed), Stream: uint64(p.stream), Cancel: iv.stop,
-		Tick: func(now time.Duration) { r.progress(p.phase, iv.progress(p, now)) },
+		MostAccesses: mostAccesses(r.record.Census.Start, r.mem.Traits()),
+		Tick:         func(now time.Duration) { r.progress(p.phase, iv.progress(p, now)) },
 		Alarm: func(now time.Duration) time.Duration {
 			if now >= nextSample {
 				line.sample(now)
@@ -143,11 +144,24 @@ func (s *simulator) run(ctx context.Context, r *runner, iv *interval, p plan) (m
 	return m, f
 }
 
+// mostAccesses is a few times what the longest operation makes. That visits each key, or each part under each link.
+func mostAccesses(c Census, traits stm.Traits) uint64 {
+	visits := uint64(c.Keys+c.Atomics) + uint64(c.Links)*uint64(c.Atomics/max(c.Composites, 1))
+	if !traits.Opaque { // a zombie may loop for a million accesses before it is restarted, and for twice as many each time after
+		return 1<<24 + 64*visits
+	}
+	return 1<<18 + 32*visits
+}
+
 func faultOfJob(result sim.Result, engine string) *fault {
 	switch {
 	case result.Blocked:
 		return &fault{StatusTimeout, FailureBlocked, fmt.Sprintf("engine %s cannot be simulated: it blocks where the simulator cannot see it, "+
 			"as on a mutex, a channel or a loop over its own atomics. It must wait through stm.Thread's Await or LockMutex", engine)}
+	case result.Stall != nil && !result.Ended:
+		return &fault{StatusTimeout, FailureHang, "the simulated threads stopped committing, and did not end when they were cancelled"}
+	case result.Stall != nil && result.Stall.Endless:
+		return &fault{StatusTimeout, FailureLivelock, "an attempt made far more accesses than any operation needs, as in an endless loop"}
 	case result.Stall != nil:
 		return &fault{StatusTimeout, FailureLivelock, fmt.Sprintf("nothing committed in %v of virtual time, during %d aborts",
 			result.Stall.Length.Round(time.Microsecond), result.Stall.Aborts)}

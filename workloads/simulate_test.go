@@ -115,6 +115,18 @@ func TestASimulatedFailureIsAResultAndRepeats(t *testing.T) {
 	}
 }
 
+func TestNoOperationIsTakenForAnEndlessLoop(t *testing.T) {
+	for _, c := range []Config{{Size: oo7.Small, Only: []string{"T3c"}}, {Benchmark: List, Keys: 1 << 12}} {
+		c.STM, c.Workload, c.SimulatedCores, c.Ops = "none", Write, 1, 1
+		r := must(newRunner(c))
+		rec := r.run(t.Context())
+		accesses := r.host.(*simulator).machine.Tally().Accesses
+		require.Positive(t, accesses)
+		opaque := stm.Traits{Opaque: true}
+		assert.Less(t, 2*accesses, mostAccesses(rec.Census.Start, opaque)-mostAccesses(Census{}, opaque))
+	}
+}
+
 func TestWhatASimulationRefuses(t *testing.T) {
 	for cause, c := range map[string]Config{
 		"simulated cores":        {SimulatedCores: MaxSimulatedCores + 1},

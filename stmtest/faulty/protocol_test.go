@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/stmbench7-go/stmbench7/stmtest"
+	"github.com/stmbench7-go/stmbench7/workloads"
 )
 
 // Each protocol fault is the whole of what is wrong with its engine, and hides
@@ -24,5 +25,27 @@ func TestProtocolFaultsNeedAPreemption(t *testing.T) {
 			found = found || e.Verdict != stmtest.Pass
 		}
 		assert.Equal(t, fault != protocolSound, found, "fault %d", fault)
+	}
+}
+
+func TestASimulatedRunCatchesEachProtocolFaultTheSameWay(t *testing.T) {
+	for _, fault := range []protocolFault{protocolSound, protocolNoRecheck, protocolEarlyClock, protocolIgnoredLock} {
+		run := func() workloads.Record {
+			rec, err := workloads.Run(t.Context(), workloads.Config{
+				Engine: new(fault.definition("protocol", "")), SimulatedCores: 16,
+				Benchmark: workloads.List, Keys: 4, Workload: workloads.Write, Seed: 1, Ops: 30_000, SeqReplay: true,
+			})
+			require.NoError(t, err)
+			return rec
+		}
+		rec := run()
+		if fault == protocolSound {
+			require.Equal(t, workloads.StatusOK, rec.Status, rec.Cause)
+			continue
+		}
+		require.Equal(t, workloads.StatusInvalid, rec.Status, "fault %d", fault)
+		again := run()
+		require.Equal(t, rec.Cause, again.Cause)
+		require.Equal(t, rec.Aborts, again.Aborts)
 	}
 }

@@ -42,6 +42,11 @@ func (c cell) label() string {
 	return label
 }
 
+// String describes a resolved cell.
+func (c cell) String() string {
+	return fmt.Sprintf("%s on %s, %s mix, threads %d", c.label(), c.benchmark, c.mix, c.threads)
+}
+
 // config is the run behind a cell.
 func (s *Study) config(c cell) workloads.Config {
 	config := workloads.Config{

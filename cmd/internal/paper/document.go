@@ -31,20 +31,12 @@ func (s *Study) Judge(m Measurements) *Result {
 }
 
 // Failures describes each trial of a sound engine that did not end well.
-func (r *Result) Failures() []string {
-	return r.describeTrials(func(t *workloads.Record) bool {
-		return t.Status != workloads.StatusOK && !livelocked(t) && !slices.Contains(faulty.SizeFaults(), t.Config.STM)
-	})
-}
-
-func (r *Result) describeTrials(chosen func(*workloads.Record) bool) (lines []string) {
+func (r *Result) Failures() (lines []string) {
 	for _, t := range slices.Concat(r.lab.Trials, r.lab.FaultTrials) {
-		if c := t.Config; chosen(&t) {
-			lines = append(lines, fmt.Sprintf("%s on %s, %s mix, threads %d, seed %d: %s: %s",
-				cellOf(c).label(), c.Benchmark, c.Workload, c.Threads, c.Seed, t.Status, t.Cause))
+		if c := t.Config; t.Status != workloads.StatusOK && !livelocked(&t) && !slices.Contains(faulty.SizeFaults(), c.STM) {
+			lines = append(lines, fmt.Sprintf("%v, seed %d: %s: %s", cellOf(c), c.Seed, t.Status, t.Cause))
 		}
 	}
-	slices.Sort(lines) // simulated trials end in any order
 	return lines
 }
 
@@ -121,16 +113,20 @@ func (r *Result) addCaveats(d *document.Document) {
 		d.Section(r.prefix() + "Failed trials")
 		d.List(failures...)
 	}
-	if livelocks := r.describeTrials(livelocked); len(livelocks) > 0 {
-		d.Section(r.prefix() + "Livelocks")
-		d.Paragraph("These trials stopped committing, and count as a throughput of zero.")
-		d.List(livelocks...)
-	}
-	var flagged []string
+	var flagged, livelocks []string
 	for _, c := range r.lab.asked {
-		if flag := flagOf(r.lab.trials[c]); flag != 0 {
-			flagged = append(flagged, fmt.Sprintf("%s on %s, %s mix, threads %d: %v", c.label(), c.benchmark, c.mix, c.threads, flag))
+		trials := r.lab.trials[c]
+		if flag := flagOf(trials); flag != 0 {
+			flagged = append(flagged, fmt.Sprintf("%v: %v", c, flag))
 		}
+		if n := countLivelocks(trials); n > 0 {
+			livelocks = append(livelocks, fmt.Sprintf("%v: %d of %d", c, n, len(trials)))
+		}
+	}
+	if len(livelocks) > 0 {
+		d.Section(r.prefix() + "Livelocks")
+		d.Paragraph("Trials of these cells stopped committing, and count as a throughput of zero.")
+		d.List(livelocks...)
 	}
 	if len(flagged) > 0 {
 		d.Section(r.prefix() + "Flagged cells")

@@ -27,8 +27,9 @@ type lab struct {
 	trials   map[cell][]*workloads.Record // by repetition; nil unless ok or livelocked
 	resolved map[cell]cell
 	asked    []cell // resolved
-	// flagged holds the flags of the cells that the current finding has asked for.
-	flagged map[plots.Flag]bool
+	// flagged and livelocks tell of the cells that the current finding has asked for.
+	flagged   map[plots.Flag]bool
+	livelocks int
 }
 
 func (s *Study) newLab(m Measurements) *lab {
@@ -49,6 +50,15 @@ func (s *Study) newLab(m Measurements) *lab {
 
 // livelocked is a simulated trial's result, and no fault of the engine's. A real one would be timed, and finish nothing.
 func livelocked(r *workloads.Record) bool { return r.Failure == workloads.FailureLivelock }
+
+func countLivelocks(trials []*workloads.Record) (n int) {
+	for _, r := range trials {
+		if r != nil && livelocked(r) {
+			n++
+		}
+	}
+	return n
+}
 
 func rateOf(r *workloads.Record) float64 {
 	if livelocked(r) {
@@ -94,7 +104,7 @@ func flagOf(trials []*workloads.Record) plots.Flag {
 func (l *lab) measure(c cell, figure func(*workloads.Record) float64) samples {
 	trials := l.trialsOf(c)
 	flag := flagOf(trials)
-	l.flagged[flag] = true
+	l.flagged[flag], l.livelocks = true, l.livelocks+countLivelocks(trials)
 	return l.each(func(r int) float64 {
 		if t := trials[r]; t != nil && !t.Disturbed && flag != plots.Skewed {
 			return figure(t)

@@ -36,6 +36,10 @@ func TestSimulatedCoresDecideWhatTheHostsCannot(t *testing.T) {
 		}
 	}
 	assert.Equal(t, notReproduced, judged(s, m).verdict)
+	for i := range m.Trials {
+		m.Trials[i].Status, m.Trials[i].Failure = workloads.StatusTimeout, workloads.FailureLivelock
+	}
+	assert.Equal(t, "both sides of a ratio livelocked", judged(s, m).why)
 
 	_, err := New(Options{Only: []int{2, 7}, SimulatedCores: 8}, twoCores).Prepare("")
 	assert.ErrorContains(t, err, "finding 2 (crashes) does not depend on the cores")

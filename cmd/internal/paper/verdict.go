@@ -100,6 +100,7 @@ type judgement struct {
 
 func (l *lab) judge(f finding) judgement {
 	clear(l.flagged)
+	l.livelocks = 0
 	j := judgement{finding: f, analysis: f.analyse(l), verdict: reproduced}
 	j.decisive = j.claims[0]
 	first := func(o outcome) int { return slices.IndexFunc(j.claims, func(c claim) bool { return c.outcome() == o }) }
@@ -126,6 +127,8 @@ func (l *lab) whyOpen(c claim) string {
 		return "it rests on skewed trials"
 	case !c.HasInterval() && l.flagged[plots.Disturbed]:
 		return "trials were disturbed"
+	case c.N < l.Count && !c.HasInterval() && l.livelocks > 0:
+		return "both sides of a ratio livelocked"
 	case c.N == 0:
 		return "a measurement is missing"
 	case !c.HasInterval():

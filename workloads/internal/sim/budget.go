@@ -12,10 +12,6 @@ const (
 	// effortPerCore makes the budget last about as much virtual time on any number of
 	// cores from leastCores up.
 	effortPerCore, leastCores = 1 << 23, 8
-
-	// An attempt with more accesses than this is taken to be in an endless loop. The
-	// longest operation at the largest size makes a fifth as many.
-	mostAccesses = 1 << 28
 )
 
 type budget struct {
@@ -61,30 +57,37 @@ func (m *Machine) keepBudget(t *thread) {
 	if a.fruitless += m.steps - b.turnSteps; a.accesses != b.turnAccesses {
 		a.fruitless = 0
 	}
-	b.spent++
+	if b.spent++; a.accesses >= m.job.MostAccesses && b.stall == nil {
+		m.giveUp()
+		b.stall.Endless = true
+	}
 	if a.lastTurn = m.effort(); a.lastTurn-b.mark < b.period {
 		return
 	}
 	switch {
-	case !b.looked || slices.ContainsFunc(m.threads, b.promising):
+	case !b.looked || slices.ContainsFunc(m.threads, m.promising):
 	case b.stall != nil:
 		b.overdrawn = true
 	default:
-		b.stall = m.stall()
-		m.job.Cancel()
+		m.giveUp()
 	}
 	b.mark, b.looked = a.lastTurn, true
 }
 
+func (m *Machine) giveUp() {
+	m.budget.stall = m.stall()
+	m.job.Cancel()
+}
+
 // promising reports whether t has worked on one attempt since the last look, or has had no turn.
-func (b *budget) promising(t *thread) bool {
-	switch a := t.attempt; {
+func (m *Machine) promising(t *thread) bool {
+	switch b, a := &m.budget, t.attempt; {
 	case t.ended || t.wait.blocked:
 		return false
 	case a.lastTurn < b.mark:
 		return true
 	default:
-		return a.running && a.began < b.mark && !t.wait.polling && a.accesses < mostAccesses && a.fruitless < b.period
+		return a.running && a.began < b.mark && !t.wait.polling && a.accesses < m.job.MostAccesses && a.fruitless < b.period
 	}
 }
 

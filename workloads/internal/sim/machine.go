@@ -111,6 +111,9 @@ type Job struct {
 	Seed, Stream uint64
 	// Alarm, if set, is called at time zero and then at each time that it returns.
 	Alarm func(now time.Duration) (next time.Duration)
+	// MostAccesses is more than any attempt needs. One that makes them is in an endless loop,
+	// as on a damaged structure, and its logs would take all memory.
+	MostAccesses uint64
 	// Cancel ends the threads' transactions, after a livelock.
 	Cancel func()
 	// Tick, if set, is called now and then on Run's goroutine, with a recent time.

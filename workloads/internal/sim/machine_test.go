@@ -39,7 +39,7 @@ func newBench(t *testing.T, cores int, costs Costs, engine string, options ...st
 }
 
 func (b *bench) run(threads int, wait contention.WaitPolicy, work func(thread int)) Result {
-	return b.Run(b.t.Context(), Job{Threads: threads, Work: work, Wait: wait, Seed: 1, Cancel: b.cancel})
+	return b.Run(b.t.Context(), Job{Threads: threads, Work: work, Wait: wait, Seed: 1, MostAccesses: 1 << 16, Cancel: b.cancel})
 }
 
 // finish runs a job that must end well.
@@ -192,6 +192,20 @@ func TestOneLongAttemptIsNoLivelock(t *testing.T) {
 		}))
 	})
 	assert.Greater(t, result.Steps, 10*b.budget.period)
+}
+
+func TestAnEndlessAttemptIsCancelled(t *testing.T) {
+	b, v := newBench(t, 2, defaultCosts(t), "tl2"), new(stm.Var[int])
+	result := b.run(2, contention.Yield, func(int) {
+		assert.ErrorIs(t, b.mem.Atomically(b.ctx, func(tx *stm.Tx) error {
+			for {
+				v.View(tx)
+			}
+		}), context.Canceled)
+	})
+	assert.True(t, result.Ended)
+	assert.True(t, result.Stall.Endless)
+	assert.Less(t, result.Accesses, 3*b.job.MostAccesses)
 }
 
 func TestTheMeanOfCostsLeavesOutTheExtremes(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// A Result is how a job ended. Unless the threads all did, some are left suspended
+// A Result is how a job ended. Unless its threads all did, some are left suspended
 // for good, and the machine and its Memory must not be used again.
 type Result struct {
 	Tally
@@ -14,6 +14,8 @@ type Result struct {
 	Now time.Duration
 	// Stall is set if the threads stopped committing.
 	Stall *Stall
+	// Ended says that every thread has, if only by being cancelled.
+	Ended bool
 	// Blocked says that a thread stopped where no observer can see it. Whoever
 	// could have let it go on was suspended.
 	Blocked bool
@@ -23,6 +25,8 @@ type Result struct {
 type Stall struct {
 	Length time.Duration
 	Aborts uint64
+	// Endless says that it was instead one attempt, which passed the job's MostAccesses.
+	Endless bool
 }
 
 // The watchdog counts its own ticks and not the time, so that a process which stood
@@ -74,8 +78,9 @@ func (m *Machine) drive(ended chan<- Result) {
 			go m.drive(ended)
 		}
 	}()
-	if !m.schedule() {
+	all := m.schedule()
+	if !all {
 		m.budget.stall = cmp.Or(m.budget.stall, m.stall())
 	}
-	ended <- Result{Tally: m.Tally(), Now: m.Now(), Stall: m.budget.stall}
+	ended <- Result{Tally: m.Tally(), Now: m.Now(), Stall: m.budget.stall, Ended: all}
 }
