@@ -26,17 +26,22 @@ const (
 
 	pageBits   = 16
 	granuleLog = 3 // no two words begin within the same 8 bytes
+	granules   = 1 << (pageBits - granuleLog)
 )
 
-// A page has, for each granule of some addresses, one more than the position of its line.
-type page [1 << (pageBits - granuleLog)]uint32
+// A page has the position of the line, if any, of each granule of some addresses. Most
+// have none, and a bit for each says so from far fewer of the host's own cache lines.
+type page struct {
+	has      [granules / 64]uint64
+	position [granules]uint32
+}
 
 // A lineTable finds a line by its word's address. It is a page table and not a hash table
 // because it is asked at every step, and neighbouring cells are then neighbours in it.
 type lineTable struct {
 	lines  []line
 	pages  map[uintptr]*page
-	recent [1 << 12]struct {
+	recent [1 << 10]struct {
 		number uintptr
 		page   *page
 	}
@@ -59,10 +64,10 @@ func (t *lineTable) find(word *stm.Word) *line {
 			r.page = &noLines
 		}
 	}
-	if position := r.page[granule]; position != 0 {
-		return &t.lines[position-1]
+	if r.page.has[granule/64]>>(granule%64)&1 == 0 {
+		return nil
 	}
-	return nil
+	return &t.lines[r.page.position[granule]]
 }
 
 // add returns a new line for a word that has none.
@@ -77,7 +82,8 @@ func (t *lineTable) add(word *stm.Word, holders coreSet) *line {
 		t.pages[number], t.recent[number%uintptr(len(t.recent))].page = p, nil
 	}
 	t.lines = append(t.lines, line{word: word, holders: holders, valueHolders: allCores})
-	p[granule] = uint32(len(t.lines))
+	p.has[granule/64] |= 1 << (granule % 64)
+	p.position[granule] = uint32(len(t.lines) - 1)
 	return &t.lines[len(t.lines)-1]
 }
 
