@@ -215,3 +215,14 @@ func TestTheMeanOfCostsLeavesOutTheExtremes(t *testing.T) {
 	}
 	assert.Equal(t, "225 0.01", fmt.Sprint(MeanCosts(all).Move, MeanCosts(all).Load))
 }
+
+// Under the race detector, this fails if one job's scheduler touches the machine after Run has returned.
+func TestJobsFollowOneAnother(t *testing.T) {
+	b, v := newBench(t, 2, defaultCosts(t), "tl2"), stm.NewVar(0)
+	run := func() Tally {
+		return b.finish(2, contention.Yield, func(int) { b.transact(v, false, time.Microsecond) }).Tally
+	}
+	for range 200 {
+		require.EqualValues(t, 2*pieces, run().Accesses)
+	}
+}

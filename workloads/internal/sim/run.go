@@ -70,10 +70,15 @@ func (m *Machine) Run(ctx context.Context, job Job) Result {
 }
 
 // drive is the scheduler's goroutine. A thread that calls runtime.Goexit takes that
-// with it, and another carries on.
+// with it, and another carries on. Sending the result must come last, since the
+// machine then belongs to the next job.
 func (m *Machine) drive(ended chan<- Result) {
+	var result *Result
 	defer func() {
-		if m.running != nil {
+		switch {
+		case result != nil:
+			ended <- *result
+		case m.running != nil:
 			m.endTurn()
 			go m.drive(ended)
 		}
@@ -82,5 +87,5 @@ func (m *Machine) drive(ended chan<- Result) {
 	if !all {
 		m.budget.stall = cmp.Or(m.budget.stall, m.stall())
 	}
-	ended <- Result{Tally: m.Tally(), Now: m.Now(), Stall: m.budget.stall, Ended: all}
+	result = &Result{Tally: m.Tally(), Now: m.Now(), Stall: m.budget.stall, Ended: all}
 }
