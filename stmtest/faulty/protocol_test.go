@@ -33,7 +33,7 @@ func TestASimulatedRunCatchesEachProtocolFaultTheSameWay(t *testing.T) {
 		run := func() workloads.Record {
 			rec, err := workloads.Run(t.Context(), workloads.Config{
 				Engine: new(fault.definition("protocol", "")), SimulatedCores: 16,
-				Benchmark: workloads.List, Keys: 4, Workload: workloads.Write, Seed: 1, Ops: 30_000, SeqReplay: true,
+				Benchmark: workloads.List, Keys: 2, Workload: workloads.ReadWrite, Seed: 1, Ops: 30_000, SeqReplay: true,
 			})
 			require.NoError(t, err)
 			return rec
