@@ -105,7 +105,11 @@ func TestAdaptersMayReportConflictsInAnyWay(t *testing.T) {
 				require.NoError(t, mem.Atomically(t.Context(), func(tx *stm.Tx) error {
 					*y.Edit(tx) += 10
 					if outer.Attempts == 1 {
-						require.NoError(t, mem.Atomically(t.Context(), func(tx *stm.Tx) error { x.Set(tx, 1); return nil }, stm.Observe(&inner)))
+						rival := make(chan error)
+						go func() {
+							rival <- mem.Atomically(t.Context(), func(tx *stm.Tx) error { x.Set(tx, 1); return nil }, stm.Observe(&inner))
+						}()
+						require.NoError(t, <-rival)
 					}
 					*x.Edit(tx) += y.Get(tx)
 					return nil

@@ -127,12 +127,6 @@ func (c *Cell) owner() memoryID { return memoryID(atomic.LoadUint32(&c.home) ^ c
 // address never changes, since a cell that is used escapes to the heap.
 func (c *Cell) address() uint32 { return uint32(uintptr(unsafe.Pointer(c))) }
 
-// stackPosition returns an address in the caller's frame.
-func stackPosition() uintptr {
-	var local byte
-	return uintptr(unsafe.Pointer(&local))
-}
-
 // peek is Current without a scheduling point.
 func (c *Cell) peek() Version { return Version{atomic.LoadPointer(&c.current.p)} }
 

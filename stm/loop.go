@@ -27,14 +27,9 @@ func (m *Memory) run(ctx context.Context, body func(*Tx) error, readOnly bool, o
 		return err
 	}
 
-	if m.suspects.Load() > 0 && m.nested() {
-		panic(nestedTransaction)
-	}
-
 	t := m.threads.take(m)
 	defer t.leave()
 	t.ctx, t.readOnly, t.locks, t.aborts, t.budget = ctx, readOnly, locks, 0, firstBudget
-	t.stall = stall{}
 
 	timed := report != &unseen && !m.traits.NoRollback || t.observer.Phase != nil
 	var began time.Duration
@@ -57,9 +52,11 @@ func (m *Memory) run(ctx context.Context, body func(*Tx) error, readOnly bool, o
 			return nil
 		}
 		report.Aborts++
-		ended := t.now()
+		var ended time.Duration
+		if timed {
+			ended = t.now()
+		}
 		err = t.backOff(t.aborted())
-		t.stall.noteAbort(t.aborts, ended)
 		if timed {
 			report.Wasted += ended - began
 			began = t.now()
@@ -110,9 +107,6 @@ func (t *Thread) attempt(body func(*Tx) error) error {
 func (t *Thread) begin() {
 	m := t.memory
 	t.wrote, t.spent, t.reportedOpens = false, 0, 0
-	if t.stall.suspect {
-		m.suspects.Inc()
-	}
 	if m.checks {
 		t.tx = new(Tx) // so that a Tx kept too long is never valid again
 	}
@@ -144,9 +138,6 @@ func (t *Thread) begin() {
 func (t *Thread) end(committed bool) {
 	t.tx.shut()
 	t.tx.thread = nil
-	if t.stall.suspect {
-		t.memory.suspects.Dec()
-	}
 	if !committed {
 		t.rollBack()
 	}

@@ -30,10 +30,8 @@ type Memory struct {
 	observers  []func(*Thread) Observer
 	threadID   func() int // nil unless WithThreadIDs
 	broken     atomic.Bool
-	// suspects is above zero while each new transaction must show that it is not nested.
-	suspects atomic.Int32
-	threads  threads
-	moments  stdatomic.Int64 // see Thread.moment
+	threads    threads
+	moments    stdatomic.Int64 // see Thread.moment
 }
 
 // A memoryID is a Memory's number with its bits reversed and the lowest set. A cell
@@ -64,8 +62,8 @@ func (m *Memory) Traits() Traits { return m.traits }
 // that: it looks at ctx only before body starts, and a failure after a write
 // leaves it at [ErrBroken].
 //
-// A transaction must not begin inside another's body on the same Memory. One that
-// does is not part of the outer one, and panics rather than hang or repeat for ever.
+// Transactions do not nest. One that begins inside another's body, on the same Memory and
+// the same goroutine, panics before it does anything.
 func (m *Memory) Atomically(ctx context.Context, body func(*Tx) error, opts ...TxOption) error {
 	return m.run(ctx, body, false, opts)
 }

@@ -25,10 +25,11 @@ func (d Definition) Open(opts ...Option) (*Memory, error) {
 	m.traits = m.engine.Traits().complete()
 	m.recycles = recycling && !o.checks && o.threadID == nil && (!m.traits.WritesInPlace || m.traits.UndoLog)
 	m.provenance = o.provenance && !m.traits.NoRollback // which has no conflicts over cells
-	m.threads.epoch.Store(idle + 1)
+	if o.threadID == nil {
+		m.threads.latest = newThreadsByGoroutine()
+	}
 	if o.checks {
 		m.observers = append(m.observers, newChecker)
-		m.suspects.Inc()
 	}
 	if settings.Manager.New != nil {
 		m.manager = settings.Manager.New()

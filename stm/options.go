@@ -174,8 +174,7 @@ func WithCollisions() Option { return func(o *options) { o.collisions = true } }
 // writes. It asks the engine to do so after two or three, where small tests reach it.
 func WithLowThresholds() Option { return func(o *options) { o.lowThresholds = true } }
 
-// WithChecks turns on a slow mode for tests. It panics when a transaction begins
-// inside another's body, and when a body has changed a version that it may only
-// read: a write through View, or a Clone that is missing or too shallow. It follows
+// WithChecks turns on a slow mode for tests. It panics when a body has changed a version that
+// it may only read: a write through View, or a Clone that is missing or too shallow. It follows
 // slices and maps, but no pointer except a value that is a [Cloner]. It ignores [Locks].
 func WithChecks() Option { return func(o *options) { o.checks = true } }

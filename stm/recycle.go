@@ -104,8 +104,8 @@ func (l *limboList) release(t *Thread) {
 	oldest, active := uint64(math.MaxUint64), t.ActiveIDs()
 	all := t.memory.threads.list()
 	for _, id := range active {
-		if since := all[id].since.Load(); since != idle {
-			oldest = min(oldest, since)
+		if peer := all[id]; peer.borrowed() {
+			oldest = min(oldest, peer.since.Load())
 		}
 	}
 	n := 0

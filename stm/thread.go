@@ -17,9 +17,11 @@ import (
 //
 // A method that "unwinds" ends the attempt by panicking, and does not return.
 type Thread struct {
-	// These two come first, for alignment on 32-bit machines.
+	// These three come first, for alignment on 32-bit machines.
 	commits atomic.Uint64
-	// since is idle, retired, or the epoch at which the borrower's attempt began.
+	// borrower is idle, retired, or the ID of the goroutine whose transaction it runs.
+	borrower atomic.Int64
+	// since is the epoch at which the borrower's attempt began, or an earlier one.
 	since atomic.Uint64
 
 	// Fixed at creation.
@@ -58,7 +60,7 @@ type Thread struct {
 	firstVersions firstVersions
 	limbo         limbo
 	undo          undoLog
-	stall         stall
+	lastBorrower  int64 // the goroutine under which threads.latest may have it
 	phase         Phase // kept only if the observer asks
 	phaseBegan    time.Duration
 	awaited       Conflict // likewise
@@ -78,7 +80,7 @@ type Thread struct {
 
 func newThread(m *Memory, id int) *Thread {
 	t := &Thread{id: id, memory: m, tx: &new(paddedTx).Tx, nextHash: uint32(id) * 0x9E3779B1}
-	t.since.Store(retired)
+	t.borrower.Store(retired)
 	o := &t.observer
 	for _, observe := range m.observers {
 		o.add(observe(t))

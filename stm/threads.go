@@ -1,41 +1,55 @@
 package stm
 
 import (
-	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/petermattis/goid"
+	"github.com/puzpuzpuz/xsync/v3"
 )
 
 // threads lends a Memory's Threads to transactions. Threads are never freed, because
 // lock words name them by number. But those that a burst leaves idle are retired, so
 // that whoever must look at every running transaction does not pay for them.
 //
-// Invariant: a thread is in the active list before it can be borrowed, and leaves it
-// only after it has been retired, which no borrowed thread is.
+// Invariants:
+//
+//	I1. A thread is in the active list before it can be borrowed, and leaves it only
+//	    after it has been retired, which no borrowed thread is.
+//	I2. While a goroutine runs a transaction, latest has that transaction's thread under
+//	    the goroutine's ID. So a nested transaction finds that it is the borrower already.
+//	I3. A thread is in latest only under its lastBorrower, so goroutines that have ended
+//	    leave at most one entry for each thread.
 type threads struct {
 	// all only grows, and active holds IDs. Readers use any snapshot of either, and
 	// load active first; mu orders the writers.
 	all    atomic.Pointer[[]*Thread]
 	active atomic.Pointer[[]int]
 	mu     sync.Mutex
-	// hints remembers the thread that each processor used last, so that taking
-	// one touches no shared cache line. Thread.since alone decides who gets it.
-	hints sync.Pool
+	// latest has the thread that each goroutine used last, so that taking it again writes
+	// no shared cache line. Thread.borrower alone decides who gets it. It is nil under WithThreadIDs.
+	latest *xsync.MapOf[int64, *Thread]
 	// cursor is where the last search ended, which keeps a burst of n
 	// goroutines from costing n² probes.
 	cursor atomic.Uint32
 
 	_     [64]byte
-	epoch atomic.Uint64 // for recycling; it starts above idle
+	epoch atomic.Uint64 // for recycling
 	_     [56]byte
 }
 
-// Thread.since is one of these while nobody has borrowed the thread.
-const (
-	idle    = 0
-	retired = math.MaxUint64
-)
+// Thread.borrower is one of these while nobody has borrowed the thread. A goroutine's ID is positive.
+const idle, retired = 0, -1
+
+func (t *Thread) borrowed() bool { return t.borrower.Load() > idle }
+
+// newThreadsByGoroutine hashes by multiplying, which is enough for IDs that count up.
+func newThreadsByGoroutine() *xsync.MapOf[int64, *Thread] {
+	return xsync.NewMapOfWithHasher[int64, *Thread](func(goroutine int64, _ uint64) uint64 {
+		return uint64(goroutine) * 0x9E3779B97F4A7C15 >> 24
+	})
+}
 
 func load[E any](list *atomic.Pointer[[]E]) []E {
 	if l := list.Load(); l != nil {
@@ -62,34 +76,62 @@ func (ts *threads) activate(m *Memory, n int) {
 			all = append(all, newThread(m, id))
 			ts.all.Store(new(all))
 		}
-		if all[id].since.Load() == retired {
+		if all[id].borrower.Load() == retired {
 			active = append(active, id)
 		}
 	}
 	ts.active.Store(&active)
 	for _, id := range active[known:] {
-		all[id].since.Store(idle)
+		all[id].borrower.Store(idle)
 	}
 }
 
+// take lends the calling goroutine a thread, and panics if it has one already.
 func (ts *threads) take(m *Memory) *Thread {
+	goroutine := goid.Get()
 	if m.threadID != nil {
 		id := m.threadID()
 		if id >= len(load(&ts.active)) {
 			ts.activate(m, id+1)
 		}
-		return ts.list()[id]
-	}
-	epoch := ts.epoch.Load() // a stale one only delays recycling
-	if t, ok := ts.hints.Get().(*Thread); ok && t.since.CompareAndSwap(idle, epoch) {
+		t := ts.list()[id]
+		t.refuseNesting(goroutine)
+		t.borrower.Store(goroutine)
 		return t
 	}
+	t, known := ts.latest.Load(goroutine)
+	if known {
+		t.refuseNesting(goroutine)
+	}
+	if !known || !t.borrower.CompareAndSwap(idle, goroutine) {
+		t = ts.search(m, goroutine)
+		ts.remember(t, goroutine)
+	} else if t.lastBorrower != goroutine { // another borrowed it since the Load
+		ts.remember(t, goroutine)
+	}
+	// Until this store, others see an earlier epoch, which only delays recycling.
+	if epoch := ts.epoch.Load(); t.since.Load() != epoch {
+		t.since.Store(epoch)
+	}
+	return t
+}
+
+// A transaction begun inside another's body would commit by itself, once for each
+// attempt of the outer one, or would wait for the outer one for ever.
+func (t *Thread) refuseNesting(goroutine int64) {
+	if t.borrower.Load() == goroutine {
+		panic("stm: nested transaction: one was begun inside the body of another on the same Memory; pass the Tx instead")
+	}
+}
+
+// search borrows any idle thread, and activates more if there is none.
+func (ts *threads) search(m *Memory, goroutine int64) *Thread {
 	for {
 		active := load(&ts.active)
 		all, start := ts.list(), int(ts.cursor.Load())
 		for i := range active {
 			at := (start + i) % len(active)
-			if t := all[active[at]]; t.since.Load() == idle && t.since.CompareAndSwap(idle, epoch) {
+			if t := all[active[at]]; t.borrower.Load() == idle && t.borrower.CompareAndSwap(idle, goroutine) {
 				ts.cursor.Store(uint32(at))
 				return t
 			}
@@ -98,15 +140,21 @@ func (ts *threads) take(m *Memory) *Thread {
 	}
 }
 
+// remember files t under the goroutine that has just borrowed it.
+func (ts *threads) remember(t *Thread, goroutine int64) {
+	// The last borrower may be running on another thread by now, and that entry must stay.
+	ts.latest.Compute(t.lastBorrower, func(filed *Thread, found bool) (_ *Thread, remove bool) {
+		return filed, !found || filed == t
+	})
+	ts.latest.Store(goroutine, t)
+	t.lastBorrower = goroutine
+}
+
 func (ts *threads) give(t *Thread) {
-	if t.memory.threadID != nil {
-		return
-	}
 	const transactionsPerLook = 16
 	t.transactions++
-	surplus := t.transactions%transactionsPerLook == 0 && ts.hasSurplus(t)
-	t.since.Store(idle)
-	ts.hints.Put(t)
+	surplus := t.memory.threadID == nil && t.transactions%transactionsPerLook == 0 && ts.hasSurplus(t)
+	t.borrower.Store(idle)
 	if surplus {
 		ts.retireIdle()
 	}
@@ -126,7 +174,7 @@ func (ts *threads) hasSurplus(t *Thread) bool {
 	all := ts.list()
 	for i := range uint32(probes) {
 		scattered := uint64((t.transactions + i) * 0x9E3779B1)
-		if peer := all[active[scattered*uint64(len(active))>>32]]; peer != t && peer.since.Load() != idle {
+		if peer := all[active[scattered*uint64(len(active))>>32]]; peer != t && peer.borrower.Load() != idle {
 			return false
 		}
 	}
@@ -138,7 +186,7 @@ func (ts *threads) retireIdle() {
 	defer ts.mu.Unlock()
 	all := ts.list()
 	busy := slices.DeleteFunc(slices.Clone(load(&ts.active)), func(id int) bool {
-		return all[id].since.CompareAndSwap(idle, retired)
+		return all[id].borrower.CompareAndSwap(idle, retired)
 	})
 	ts.active.Store(&busy)
 }

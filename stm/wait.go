@@ -116,7 +116,6 @@ func (t *Thread) pause(p Pause) (expired bool) {
 	if t.observer.Pause != nil {
 		return t.observer.Pause(p)
 	}
-	t.noteStall()
 	switch t.memory.settings.Wait {
 	case contention.Spin:
 	case contention.Park:
@@ -128,8 +127,7 @@ func (t *Thread) pause(p Pause) (expired bool) {
 }
 
 // LockMutex takes mu, blocking the goroutine whatever the wait policy is. It is how an engine
-// blocks where an [Observer] can see it. It cannot be cancelled, but it panics rather
-// than wait for ever inside the body of the transaction that holds mu.
+// blocks where an [Observer] can see it. It cannot be cancelled.
 func (t *Thread) LockMutex(mu *sync.RWMutex, exclusive bool) { t.LockClasses(0, mu, exclusive) }
 
 // LockClasses is [Thread.LockMutex] for the mutex that guards the given classes, which an
@@ -142,7 +140,7 @@ func (t *Thread) LockClasses(classes LockSet, mu *sync.RWMutex, exclusive bool) 
 	}
 	if !tryLock(mu, exclusive) {
 		before := t.beginWait(overLock(classes, exclusive))
-		t.block(mu, exclusive)
+		lock(mu, exclusive)
 		t.enter(before)
 	}
 }
@@ -161,15 +159,10 @@ func tryLock(mu *sync.RWMutex, exclusive bool) bool {
 	return mu.TryRLock()
 }
 
-func (t *Thread) block(mu *sync.RWMutex, exclusive bool) {
-	switch {
-	case t.memory.nestedHere():
-		for round := 0; !tryLock(mu, exclusive); round++ {
-			t.pause(Pause{round, contention.UntilDone})
-		}
-	case exclusive:
+func lock(mu *sync.RWMutex, exclusive bool) {
+	if exclusive {
 		mu.Lock()
-	default:
+	} else {
 		mu.RLock()
 	}
 }

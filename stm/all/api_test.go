@@ -92,7 +92,7 @@ func TestABodyThatRecoversAConflictCannotCommit(t *testing.T) {
 	require.NoError(t, mem.Atomically(t.Context(), func(tx *stm.Tx) error {
 		y.Set(tx, report.Attempts)
 		if report.Attempts == 1 {
-			increment(t, mem, &x)
+			aside(func() { increment(t, mem, &x) })
 			assert.Panics(t, func() { x.Get(tx) })
 			assert.Panics(t, func() { y.Get(tx) }, "every later access unwinds again")
 		}
@@ -121,7 +121,9 @@ func TestMisuseIsNamed(t *testing.T) {
 func TestNoneRefusesOverlap(t *testing.T) {
 	mem := variant{engine: "none"}.open(t)
 	require.NoError(t, mem.ReadOnly(t.Context(), func(*stm.Tx) error {
-		assert.ErrorContains(t, mem.ReadOnly(t.Context(), func(*stm.Tx) error { return nil }), "one transaction at a time")
+		aside(func() {
+			assert.ErrorContains(t, mem.ReadOnly(t.Context(), func(*stm.Tx) error { return nil }), "one transaction at a time")
+		})
 		return nil
 	}))
 }
@@ -129,9 +131,12 @@ func TestNoneRefusesOverlap(t *testing.T) {
 func TestMediumLetsDisjointClassesOverlap(t *testing.T) {
 	mem := variant{engine: "medium"}.open(t)
 	var x, y stm.Var[int]
-	require.NoError(t, mem.Atomically(t.Context(), func(tx *stm.Tx) error {
+	require.NoError(t, mem.Atomically(t.Context(), func(tx *stm.Tx) (err error) {
 		x.Set(tx, 1)
-		return mem.Atomically(t.Context(), func(tx *stm.Tx) error { y.Set(tx, 2); return nil }, stm.Locks(8, 4))
+		aside(func() {
+			err = mem.Atomically(t.Context(), func(tx *stm.Tx) error { y.Set(tx, 2); return nil }, stm.Locks(8, 4))
+		})
+		return err
 	}, stm.Locks(8, 2)))
 	assert.Equal(t, 3, get(t, mem, &x)+get(t, mem, &y))
 }

@@ -47,13 +47,19 @@ func interrupt(t *testing.T, mem *stm.Memory, before func(*stm.Tx), rival func()
 	require.NoError(t, mem.Atomically(t.Context(), func(tx *stm.Tx) error {
 		attempts++
 		if before(tx); attempts == 1 {
-			rival()
+			aside(rival)
 		}
 		after(tx)
 		finished++
 		return nil
 	}))
 	return attempts, finished
+}
+
+// aside lets a body play its own rival. It calls f on another goroutine, and passes on a panic or a failed require.
+func aside(f func()) {
+	next, _ := iter.Pull(func(func(struct{}) bool) { f() })
+	next()
 }
 
 func nothing(*stm.Tx) {}
@@ -161,7 +167,7 @@ func TestAReadOnlyTinySTMTransactionNeverExtends(t *testing.T) {
 		var report stm.Report
 		require.NoError(t, mem.ReadOnly(t.Context(), func(tx *stm.Tx) error {
 			if x.Get(tx); report.Attempts == 1 {
-				increment(t, mem, &y)
+				aside(func() { increment(t, mem, &y) })
 			}
 			assert.Equal(t, 1, y.Get(tx))
 			return nil

@@ -3,6 +3,7 @@ package all_test
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 	"sync"
 	"testing"
@@ -115,48 +116,52 @@ func TestRacingFirstUsesAgreeOnNewVarsValue(t *testing.T) {
 	})
 }
 
-// nest begins a conflicting transaction in every attempt of another, and returns how that ends.
-func nest(mem *stm.Memory, outerWritesFirst bool) string {
-	var x stm.Var[int]
-	var err error
-	message := panicOf(func() {
-		err = mem.Atomically(context.Background(), func(tx *stm.Tx) error {
-			if x.Get(tx); outerWritesFirst {
-				x.Edit(tx)
+func TestANestedTransactionPanicsBeforeItRuns(t *testing.T) {
+	modes := [][]stm.Option{nil, {stm.WithChecks()}, {stm.WithThreadIDs(func() int { return 0 })}}
+	forEach(t, variants(), always, func(t *testing.T, v variant) {
+		for _, opts := range modes {
+			mem := v.open(t, opts...)
+			kinds := []func(context.Context, func(*stm.Tx) error, ...stm.TxOption) error{mem.Atomically, mem.ReadOnly}
+			for _, outer := range kinds {
+				for _, inner := range kinds {
+					assert.Contains(t, panicOf(func() {
+						_ = outer(t.Context(), func(*stm.Tx) error {
+							return inner(t.Context(), func(*stm.Tx) error { panic("the inner body ran") })
+						})
+					}), "stm: nested transaction")
+				}
 			}
-			if err := mem.Atomically(context.Background(), func(tx *stm.Tx) error { *x.Edit(tx)++; return nil }); err != nil {
-				return err
-			}
-			*x.Edit(tx)++
-			return nil
-		})
+			assert.Zero(t, mem.Stats().Commits)
+			increment(t, mem, new(stm.Var[int])) // the goroutine is free again
+		}
 	})
-	return fmt.Sprint(message, err)
 }
 
-func TestANestedTransactionEndsWithItsName(t *testing.T) {
-	// Most of these stall for a second, so they all run at once, and asleep.
+// Goroutines that yield between their transactions keep taking over each other's threads.
+func TestNestingIsToldApartWhileThreadsChangeHands(t *testing.T) {
+	mem := variant{engine: "tl2"}.open(t)
 	var wg sync.WaitGroup
-	for _, v := range append(variants(), under("greedy")...) {
-		if d, _ := stm.Lookup(v.engine); d.Waits {
-			v.wait = "park"
-		}
-		for _, writesFirst := range []bool{false, true} {
-			checked, plain := v.open(t, stm.WithChecks()), v.open(t)
-			wg.Go(func() {
-				assert.Contains(t, nest(checked, writesFirst), "stm: nested transaction", v)
-				assert.Zero(t, checked.Stats().Commits, v)
-				assert.Contains(t, nest(plain, writesFirst), "nested", v)
-				assert.LessOrEqual(t, plain.Stats().Commits, uint64(1024), v)
-			})
-		}
+	for g := range 32 {
+		wg.Go(func() {
+			for i := range 300 {
+				assert.NoError(t, mem.ReadOnly(t.Context(), func(*stm.Tx) error {
+					if (g+i)%16 == 0 {
+						runtime.Gosched()
+					}
+					assert.Contains(t, panicOf(func() { get(t, mem, new(stm.Var[int])) }), "stm: nested transaction")
+					return nil
+				}))
+				runtime.Gosched()
+			}
+		})
 	}
 	wg.Wait()
+	assert.EqualValues(t, 32*300, mem.Stats().Commits)
 }
 
-func TestTheCheckingModeAllowsAnotherMemorysTransactionOrGoroutine(t *testing.T) {
+func TestABodyMayUseAnotherMemoryOrGoroutine(t *testing.T) {
 	v := variant{engine: "tl2"}
-	outer, other := v.open(t, stm.WithChecks()), v.open(t, stm.WithChecks())
+	outer, other := v.open(t), v.open(t)
 	var x, y stm.Var[int]
 	interrupt(t, outer, nothing, func() {
 		increment(t, other, &x)

@@ -36,7 +36,7 @@ func TestEachSnapshotKeepsItsOwnVersionsAndNoOthers(t *testing.T) {
 	snapshot := func(want int, meanwhile func()) {
 		require.NoError(t, mem.ReadOnly(t.Context(), func(tx *stm.Tx) error {
 			assert.Equal(t, want, y.Get(tx)[0])
-			meanwhile()
+			aside(meanwhile)
 			assert.Equal(t, want, x.Get(tx)[0])
 			return nil
 		}))
@@ -70,7 +70,7 @@ func starve(t *testing.T, mem *stm.Memory, vars []stm.Var[int], last func() erro
 		}
 		vars[0].Set(tx, attempts)
 		if attempts == 1 {
-			increment(t, mem, &vars[1])
+			aside(func() { increment(t, mem, &vars[1]) })
 			return nil
 		}
 		// Now the writer gets as far as its commit, and owns a cell that the irrevocable updater wants.

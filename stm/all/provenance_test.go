@@ -43,8 +43,10 @@ func (c *court) options() []stm.Option {
 	})}
 }
 
-func (c *court) run(label stm.Label, body func(*stm.Tx) error) error {
-	return c.mem.Atomically(context.WithValue(c.Context(), labelKey{}, label), body)
+// run may be called inside another transaction's body.
+func (c *court) run(label stm.Label, body func(*stm.Tx) error) (err error) {
+	aside(func() { err = c.mem.Atomically(context.WithValue(c.Context(), labelKey{}, label), body) })
+	return err
 }
 
 func (c *court) commit(label stm.Label, body func(*stm.Tx)) {

@@ -29,7 +29,7 @@ func TestZombiesAreRetried(t *testing.T) {
 				*out.Edit(tx) += report.Attempts
 				first := x.Get(tx)
 				if report.Attempts == 1 {
-					increment(t, mem, &x, &y)
+					aside(func() { increment(t, mem, &x, &y) })
 				}
 				if first != y.Get(tx) {
 					return misbehave(tx, &y)

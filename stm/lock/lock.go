@@ -35,7 +35,7 @@ type scheme interface {
 // none locks nothing, but refuses a transaction that overlaps another.
 type none struct{ running atomic.Bool }
 
-var errOverlap = errors.New("engine none runs one transaction at a time: another is running, or this one is nested in another's body")
+var errOverlap = errors.New("engine none runs one transaction at a time: another is running")
 
 func (n *none) lock(x *transaction, _ bool) {
 	if !n.running.CompareAndSwap(false, true) {
