@@ -7,19 +7,21 @@ import (
 	"time"
 
 	"github.com/stmbench7-go/stmbench7/contention"
+	"github.com/stmbench7-go/stmbench7/internal/clock"
 )
 
 // longestNap bounds how late a parked thread sees the end of its wait.
 const longestNap = time.Millisecond
 
-var clockOrigin = time.Now()
+// shortestPause is the least that a round of waiting takes, with its reading of the clock.
+const shortestPause = 20 * time.Nanosecond
 
-// now reads the observer's clock, or the monotonic clock alone, at half the price of time.Now.
+// now reads the observer's clock, if it has one.
 func (t *Thread) now() time.Duration {
 	if t.observer.Now != nil {
 		return t.observer.Now()
 	}
-	return time.Since(clockOrigin)
+	return clock.Now()
 }
 
 // jitter returns a random time between half of limit and all of it. Without
@@ -93,14 +95,17 @@ func (t *Thread) pauseUntil(limit time.Duration, done func() bool) bool {
 		return false
 	}
 	timed := limit != contention.UntilDone
-	var began time.Duration
+	var began, paused time.Duration
 	if timed {
 		began = t.now()
 	}
 	for round, left := 0, limit; ; round++ {
-		expired := t.pause(Pause{round, left})
+		p := Pause{round, left}
+		expired := t.pause(p)
 		if timed {
-			left = limit - (t.now() - began)
+			// A clock may move in steps of a millisecond, and a backoff of a microsecond must not wait for the next.
+			paused += t.leastLength(p)
+			left = limit - max(t.now()-began, paused)
 			if expired || left <= 0 {
 				return false
 			}
@@ -109,6 +114,17 @@ func (t *Thread) pauseUntil(limit time.Duration, done func() bool) bool {
 			return true
 		}
 	}
+}
+
+// leastLength is a time that p has surely taken, whatever the clock says.
+func (t *Thread) leastLength(p Pause) time.Duration {
+	switch {
+	case t.observer.Pause != nil:
+		return 0 // the observer owns time
+	case t.memory.settings.Wait == contention.Park:
+		return p.Nap()
+	}
+	return shortestPause
 }
 
 // pause gives up the processor once, as far as the policy does at all.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/stmbench7-go/stmbench7/internal/clock"
 	"github.com/stmbench7-go/stmbench7/stm"
 )
 
@@ -71,11 +72,7 @@ func (thisMachine) run(_ context.Context, r *runner, iv *interval, p intervalPla
 	return m, f
 }
 
-var programStart = time.Now()
-
-func (thisMachine) clock() func() time.Duration {
-	return func() time.Duration { return time.Since(programStart) }
-}
+func (thisMachine) clock() func() time.Duration { return clock.Now }
 
 // await keeps the timeline until the workers have ended or are given up on. It takes
 // no lock that a worker holds and has no part in stopping them on time.

@@ -86,9 +86,11 @@ func starve(t *testing.T, mem *stm.Memory, vars []stm.Var[int], last func() erro
 			}))
 		})
 		<-wrote
-		assert.Equal(t, 1, get(t, mem, &vars[1]), "readers go on, and the writer has not committed")
+		aside(func() { assert.Equal(t, 1, get(t, mem, &vars[1]), "readers go on, and the writer has not committed") })
 		*vars[1].Edit(tx) *= 10
-		return last()
+		var err error
+		aside(func() { err = last() })
+		return err
 	})
 	return attempts, err
 }
