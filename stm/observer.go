@@ -39,8 +39,8 @@ type Observer struct {
 
 	// Step precedes each access by the engine to shared memory. Two steps commute unless
 	// they name the same object and one writes. The object is a pointer: to the word
-	// accessed, or to the Memory for its contention manager. A step whose object is nil
-	// may access anything.
+	// or [StampCounter] accessed, or to the Memory for its contention manager. A step whose
+	// object is nil may access anything.
 	Step func(object any, write bool)
 
 	// Pause takes the place of the wait policy. It reports whether the time that

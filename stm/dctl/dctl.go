@@ -41,7 +41,7 @@ func init() {
 type engine struct {
 	clock parts.Clock
 	// commits is touched only for stamps, which the clock is too slow to give.
-	commits parts.Clock
+	commits stm.StampCounter
 	stamps  bool
 }
 
@@ -69,7 +69,7 @@ func (x *transaction) Begin(readOnly bool) {
 	t := x.thread
 	x.readOnly, x.snapshot = readOnly, x.clock.Load(t)
 	if x.stamps {
-		x.stamp = x.commits.Load(t) // after the clock, so that it counts each commit in the snapshot
+		x.stamp = x.commits.Last(t) // after the clock, so that it counts each commit in the snapshot
 	}
 	if readOnly {
 		t.Bypass(x.snapshot+1, nil)
@@ -142,7 +142,7 @@ func (x *transaction) Commit() {
 		return
 	}
 	if x.stamps {
-		x.stamp = x.commits.Add(t, 1)
+		x.stamp = x.commits.Next(t)
 	}
 	// The clock does not show whether others have committed, so validation is never skipped.
 	parts.Validate(t, x.reads.Entries, x.snapshot)

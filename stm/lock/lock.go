@@ -93,7 +93,7 @@ type rwLock struct {
 type engine struct {
 	scheme                 scheme
 	singleThreaded, stamps bool
-	clock                  stm.Word // used only for stamps
+	commits                stm.StampCounter
 }
 
 func (e *engine) Traits() stm.Traits {
@@ -135,9 +135,9 @@ func (x *transaction) Write(c *stm.Cell, _ stm.Draft) stm.Version {
 // are stamped in the order in which they ran.
 func (x *transaction) Commit() {
 	if x.stamps && x.wrote {
-		x.stamp = x.clock.Add(x.thread, 1)
+		x.stamp = x.commits.Next(x.thread)
 	} else if x.stamps {
-		x.stamp = x.clock.Load(x.thread)
+		x.stamp = x.commits.Last(x.thread)
 	}
 	x.Abort()
 }

@@ -39,7 +39,9 @@ func (x *invisible) Begin(bool) {
 	switch t := x.thread; {
 	case x.counted:
 		x.advance(x.commits.Load(t))
-	case !x.incremental:
+	case x.incremental:
+		x.drawStamp(false)
+	default:
 		t.BypassWhile(&x.still, 0, &x.reads.Entries)
 	}
 }
@@ -94,6 +96,7 @@ func (x *invisible) afterOpen(c *stm.Cell) (entries int) {
 			x.advance(now)
 		}
 	} else if x.incremental {
+		x.drawStamp(false) // an attempt that writes nothing takes effect at its last validation
 		entries = x.mustValidate(c)
 	}
 	if x.acquired > 0 {
@@ -178,21 +181,19 @@ func (x *invisible) Invalidated() (conflict stm.Conflict) {
 
 func (x *invisible) Commit() {
 	x.acquireRest()
-	wrote, stamps := x.acquired > 0, x.engine.settings.Stamps
+	wrote := x.acquired > 0
 	switch {
 	case x.counted && !wrote:
 		x.stamp = x.validAt
 	case x.counted:
-		x.drawStamp()
-		if x.stamp != x.validAt+1 {
+		if x.stamp = x.commits.Add(x.thread, 1); x.stamp != x.validAt+1 {
 			x.mustValidate(nil)
 		}
-	case stamps:
-		x.drawStamp()
-		x.mustValidate(nil)
 	case wrote:
+		x.drawStamp(true)
 		x.mustValidate(nil)
 	case !x.incremental:
+		x.drawStamp(false)
 		x.thread.Validating(x.reopenReads)
 	}
 	if wrote {

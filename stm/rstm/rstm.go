@@ -59,9 +59,10 @@ type engine struct {
 	acquire  stm.Acquire
 	reads    stm.Visibility
 	roster   parts.Roster[*visible] // empty under invisible reads
-	// commits counts attempts to commit a write. It is kept for validation by
-	// counter and for stamps, and is otherwise never touched.
+	// commits counts attempts to commit a write. Only validation by counter touches it,
+	// and then it gives the stamps too.
 	commits parts.Clock
+	stamps  stm.StampCounter
 }
 
 func (e *engine) Traits() stm.Traits {
@@ -218,12 +219,15 @@ func (w *writer) abortReaders(c *stm.Cell) {
 	}
 }
 
-// drawStamp is called with everything acquired, before the final validation.
-func (w *writer) drawStamp() {
-	if len(w.writes.Entries) > 0 {
-		w.stamp = w.commits.Add(w.thread, 1)
-	} else {
-		w.stamp = w.commits.Load(w.thread)
+// drawStamp is called with everything acquired, before the final validation. Stamps
+// add no validation of their own, so the engine aborts just as it does without them.
+func (w *writer) drawStamp(wrote bool) {
+	switch {
+	case !w.engine.settings.Stamps:
+	case wrote:
+		w.stamp = w.engine.stamps.Next(w.thread)
+	default:
+		w.stamp = w.engine.stamps.Last(w.thread)
 	}
 }
 

@@ -161,9 +161,7 @@ func (x *visible) evict(c *stm.Cell) {
 
 func (x *visible) Commit() {
 	x.acquireRest()
-	if x.engine.settings.Stamps {
-		x.drawStamp()
-	}
+	x.drawStamp(x.acquired > 0)
 	x.thread.Seal()
 	x.release(true)
 	x.unregister()

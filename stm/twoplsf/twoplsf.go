@@ -50,8 +50,9 @@ type engine struct {
 	roster parts.Roster[*transaction]
 	stamps bool
 	locks  uint64 // how many lock numbers there are
-	// conflicts gives out timestamps, and numbered lock numbers. commits is touched only for stamps.
-	conflicts, numbered, commits parts.Clock
+	// conflicts gives out timestamps, and numbered lock numbers.
+	conflicts, numbered parts.Clock
+	commits             stm.StampCounter
 }
 
 func (*engine) Traits() stm.Traits {
@@ -219,9 +220,9 @@ func (x *transaction) waitOrDie(c *stm.Cell, cause stm.Cause, obstacle func() *t
 
 func (x *transaction) Commit() {
 	if x.stamps && len(x.locked.Entries) > 0 {
-		x.stamp = x.commits.Add(x.thread, 1)
+		x.stamp = x.commits.Next(x.thread)
 	} else if x.stamps {
-		x.stamp = x.commits.Load(x.thread)
+		x.stamp = x.commits.Last(x.thread)
 	}
 	x.Abort()
 }

@@ -52,7 +52,7 @@ func (m *Machine) contended(l *line) bool { return l.takenAt != 0 && m.now < l.t
 // step is stm.Observer.Step. The access follows its return, with no other thread between.
 func (m *Machine) step(object any, write bool) {
 	t := m.running
-	if t == nil {
+	if _, onlyForChecking := object.(*stm.StampCounter); t == nil || onlyForChecking {
 		return
 	}
 	m.steps++
