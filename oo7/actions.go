@@ -15,7 +15,8 @@ const (
 	modifiers        = rootOnly | fourTimes
 )
 
-// onParts applies act to the parts of c at the given positions, in order.
+// onParts applies act to the parts of c at the given positions, in order. Long traversals spend
+// their time here, so it counts its edits itself, and saves two calls for each.
 func (w *Worker) onParts(c *composite, positions []uint8, act action) (count int) {
 	tx, parts := w.tx, c.parts
 	times := 1
@@ -32,20 +33,29 @@ func (w *Worker) onParts(c *composite, positions []uint8, act action) (count int
 	case swap:
 		for _, p := range positions {
 			for range times {
-				parts[p].Edit(tx).swap()
+				part := parts[p].Edit(tx)
+				part.swap()
+				part.countEdit()
 			}
 		}
+		w.edits += uint32(times * len(positions))
 	case redate:
 		byDate := &w.s.dates
 		for _, p := range positions {
 			ref := c.ref(p)
 			for range times {
 				part := parts[p].Edit(tx)
-				byDate.at(part.date).Edit(tx).remove(ref, part.slot)
+				from := byDate.at(part.date).Edit(tx)
+				from.remove(ref, part.slot)
+				from.countEdit()
 				part.date = part.date.redated()
-				part.slot = byDate.at(part.date).Edit(tx).add(ref)
+				to := byDate.at(part.date).Edit(tx)
+				part.slot = to.add(ref)
+				to.countEdit()
+				part.countEdit()
 			}
 		}
+		w.edits += uint32(3 * times * len(positions))
 	}
 	return times * len(positions)
 }
@@ -65,14 +75,14 @@ func (w *Worker) onRootPart(c *composite, act action) int { return w.onParts(c, 
 
 func (w *Worker) onDocument(c *composite, act action) int {
 	if act == toggle {
-		return c.document.text.Edit(w.tx).toggle()
+		return edit(&w.editor, &c.document.text).toggle()
 	}
 	return c.document.text.View(w.tx).count('I')
 }
 
 func (w *Worker) onAssembly(a *assembly, act action) {
 	if act == redate {
-		state := a.state.Edit(w.tx)
+		state := edit(&w.editor, &a.state)
 		state.date = state.date.redated()
 		return
 	}
@@ -81,7 +91,7 @@ func (w *Worker) onAssembly(a *assembly, act action) {
 
 func (w *Worker) onComposite(c *composite, act action) {
 	if act == redate {
-		state := c.state.Edit(w.tx)
+		state := edit(&w.editor, &c.state)
 		state.date = state.date.redated()
 		return
 	}

@@ -13,8 +13,9 @@ var ErrDamaged = errors.New("the structure is damaged")
 // It describes the first damage that it finds in an error that wraps [ErrDamaged]; any other error
 // is the Memory's.
 //
-// Invariants cannot show every fault: a lost swap, say, leaves a valid structure. Comparing
-// [State] with that of a sequential replay does.
+// It also counts the edits that the structure shows against those that its workers have
+// committed, so a lost update is damage. It cannot show that an operation read a state that never
+// existed. Comparing the results with those of a sequential replay does.
 func (s *Structure) Check(ctx context.Context) error {
 	found, err := inspect(ctx, s, (*snapshot).check)
 	return cmp.Or(err, found)
@@ -24,7 +25,7 @@ func (s *Structure) Check(ctx context.Context) error {
 func (snap *snapshot) check() error {
 	for _, check := range []func() error{
 		snap.checkModule, snap.checkKeys, snap.checkTree, snap.checkLinks,
-		snap.checkComposites, snap.checkDocuments, snap.checkPartIndexes, snap.checkPools,
+		snap.checkComposites, snap.checkDocuments, snap.checkPartIndexes, snap.checkPools, snap.checkEdits,
 	} {
 		if err := check(); err != nil {
 			return err

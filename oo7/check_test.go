@@ -7,8 +7,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/stmbench7-go/stmbench7/stm"
 )
 
 // vandal has a few objects of a new tiny structure at hand, open for writing.
@@ -79,18 +77,18 @@ func TestCheckCatchesDamage(t *testing.T) {
 		"lost document":  {func(v vandal) { v.c.document.text.Set(v.tx, text{}) }, "a text that no operation produces"},
 		"half a flip":    {func(v vandal) { flipBlock(v.s.module.manual.Edit(v.tx).bytes()[:5000], 'I') }, "the manual has a text"},
 
-		"base unindexed":      {func(v vandal) { v.s.bases.delete(v.tx, 1) }, "base assembly 1 is in the tree but not in its index"},
-		"complex unindexed":   {func(v vandal) { v.s.complexes.delete(v.tx, 1) }, "complex assembly 1 is in the tree but not"},
-		"composite unindexed": {func(v vandal) { v.s.composites.delete(v.tx, v.c.id) }, "which is not in its index"},
-		"document unindexed":  {func(v vandal) { v.s.documents.delete(v.tx, titleKey([]byte(v.c.document.title))) }, "not in the title index"},
-		"part unindexed":      {func(v vandal) { v.s.atomics.delete(v.tx, 7) }, "holds 399 parts of 400"},
-		"base misfiled":       {func(v vandal) { v.s.bases.put(v.tx, 2, v.base) }, "wrong object under key 2"},
-		"complex misfiled":    {func(v vandal) { v.s.complexes.put(v.tx, 1, v.base) }, "wrong object under key 1"},
-		"composite misfiled":  {func(v vandal) { v.s.composites.put(v.tx, 41, v.c) }, "wrong object under key 41"},
-		"part misfiled":       {func(v vandal) { v.s.atomics.put(v.tx, 401, v.c.ref(0)) }, "wrong object under key 401"},
+		"base unindexed":      {func(v vandal) { v.s.bases.delete(&v.editor, 1) }, "base assembly 1 is in the tree but not in its index"},
+		"complex unindexed":   {func(v vandal) { v.s.complexes.delete(&v.editor, 1) }, "complex assembly 1 is in the tree but not"},
+		"composite unindexed": {func(v vandal) { v.s.composites.delete(&v.editor, v.c.id) }, "which is not in its index"},
+		"document unindexed":  {func(v vandal) { v.s.documents.delete(&v.editor, titleKey([]byte(v.c.document.title))) }, "not in the title index"},
+		"part unindexed":      {func(v vandal) { v.s.atomics.delete(&v.editor, 7) }, "holds 399 parts of 400"},
+		"base misfiled":       {func(v vandal) { v.s.bases.put(&v.editor, 2, v.base) }, "wrong object under key 2"},
+		"complex misfiled":    {func(v vandal) { v.s.complexes.put(&v.editor, 1, v.base) }, "wrong object under key 1"},
+		"composite misfiled":  {func(v vandal) { v.s.composites.put(&v.editor, 41, v.c) }, "wrong object under key 41"},
+		"part misfiled":       {func(v vandal) { v.s.atomics.put(&v.editor, 401, v.c.ref(0)) }, "wrong object under key 401"},
 		"dead document": {func(v vandal) {
 			v.deleteComposite(v.c)
-			v.s.documents.put(v.tx, titleKey([]byte(v.c.document.title)), &v.c.document)
+			v.s.documents.put(&v.editor, titleKey([]byte(v.c.document.title)), &v.c.document)
 		}, "holds 40 documents for 39 composites"},
 		"keys out of order": {func(v vandal) {
 			leaf := v.s.bases.root.View(v.tx).values[0].leaf.Edit(v.tx)
@@ -102,11 +100,11 @@ func TestCheckCatchesDamage(t *testing.T) {
 		"dated twice":       {func(v vandal) { v.set.add(v.c.ref(2)) }, "holds 401 parts where 400 are live"},
 		"vacancies in loop": {func(v vandal) { v.set.slots = append(v.set.slots, -1) }, "vacant slots"},
 
-		"part id leaked":      {func(v vandal) { v.s.atomicIDs.take(v.tx) }, "atomic part id 401 is neither live nor in its pool"},
-		"composite id leaked": {func(v vandal) { v.s.compositeIDs.take(v.tx) }, "composite id 41 is neither"},
-		"live id in pool":     {func(v vandal) { v.s.baseIDs.give(v.tx, 1) }, "base assembly id 1 is in its pool twice, or both"},
-		"id in pool twice":    {func(v vandal) { v.s.complexIDs.give(v.tx, 41) }, "complex assembly id 41 is in its pool twice"},
-		"id out of range":     {func(v vandal) { v.s.baseIDs.give(v.tx, 86) }, "outside 1..85"},
+		"part id leaked":      {func(v vandal) { v.s.atomicIDs.take(&v.editor) }, "atomic part id 401 is neither live nor in its pool"},
+		"composite id leaked": {func(v vandal) { v.s.compositeIDs.take(&v.editor) }, "composite id 41 is neither"},
+		"live id in pool":     {func(v vandal) { v.s.baseIDs.give(&v.editor, 1) }, "base assembly id 1 is in its pool twice, or both"},
+		"id in pool twice":    {func(v vandal) { v.s.complexIDs.give(&v.editor, 41) }, "complex assembly id 41 is in its pool twice"},
+		"id out of range":     {func(v vandal) { v.s.baseIDs.give(&v.editor, 86) }, "outside 1..85"},
 		"pool overfull":       {func(v vandal) { v.s.baseIDs.ends.Edit(v.tx).free = 1 << 30 }, "claims to hold"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -121,7 +119,7 @@ func TestCheckCatchesDamage(t *testing.T) {
 	}
 }
 
-// Each of these is what a lost or repeated update looks like: valid, but different.
+// Each of these is what an update in the wrong order looks like: valid, but different.
 func TestStateSeesWhatCheckCannot(t *testing.T) {
 	states := map[State]string{}
 	for name, change := range map[string]func(vandal){
@@ -136,10 +134,10 @@ func TestStateSeesWhatCheckCannot(t *testing.T) {
 		"children's order": func(v vandal) { slices.Reverse(v.parentState.children) },
 		"links' order":     func(v vandal) { slices.Reverse(v.baseState.links) },
 		"usedIn's order":   func(v vandal) { slices.Reverse(v.cState.usedIn) },
-		"part pool":        func(v vandal) { rotate(v.tx, &v.s.atomicIDs) },
-		"composite pool":   func(v vandal) { rotate(v.tx, &v.s.compositeIDs) },
-		"base pool":        func(v vandal) { rotate(v.tx, &v.s.baseIDs) },
-		"complex pool":     func(v vandal) { rotate(v.tx, &v.s.complexIDs) },
+		"part pool":        func(v vandal) { rotate(&v.editor, &v.s.atomicIDs) },
+		"composite pool":   func(v vandal) { rotate(&v.editor, &v.s.compositeIDs) },
+		"base pool":        func(v vandal) { rotate(&v.editor, &v.s.baseIDs) },
+		"complex pool":     func(v vandal) { rotate(&v.editor, &v.s.complexIDs) },
 	} {
 		s := vandalized(t, change)
 		assert.NoError(t, s.Check(t.Context()), name)
@@ -150,9 +148,9 @@ func TestStateSeesWhatCheckCannot(t *testing.T) {
 	assert.Equal(t, "nothing", states[stateOf(t, build(t, "norec", Tiny, Classic))])
 }
 
-func rotate[K noun](tx *stm.Tx, p *pool[K]) {
-	id, _ := p.take(tx)
-	p.give(tx, id)
+func rotate[K noun](e *editor, p *pool[K]) {
+	id, _ := p.take(e)
+	p.give(e, id)
 }
 
 func TestCancelledCheckIsNotDamage(t *testing.T) {

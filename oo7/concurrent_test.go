@@ -50,6 +50,7 @@ func meet(t *testing.T, s *Structure, ops ...Operation) {
 			for i := 0; i == 0 || i < 16 && op.Category() != LongTraversal; i++ {
 				w.seed = mixed(i)
 				_ = w.attempt(tx) // always nil; a call on t here would order the two goroutines
+				w.committed.edits, w.edits = w.committed.edits+w.edits, 0
 			}
 			finished.Done()
 			finished.Wait()

@@ -22,6 +22,7 @@ type dateSet struct {
 	// -(i+1) stands for slot i and 0 for the end.
 	slots  []partRef
 	vacant partRef // the head of that list
+	editCount
 }
 
 // Clone gives a transaction its private copy.

@@ -42,10 +42,11 @@ func within(t testing.TB, s *Structure, body func(w *Worker)) {
 	t.Helper()
 	w := s.NewWorker()
 	require.NoError(t, s.mem.Atomically(t.Context(), func(tx *stm.Tx) error {
-		w.tx, w.rng = tx, seeded(1)
+		w.editor, w.rng = editor{tx: tx}, seeded(1)
 		body(w)
 		return nil
 	}))
+	w.committed.edits += w.edits
 }
 
 // mixed turns neighbouring numbers into unrelated seeds.

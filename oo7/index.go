@@ -26,6 +26,7 @@ const (
 
 // node is a sorted array of entries. Unused keys are noKey, so that a search needs no length.
 type node[K noun, V any] struct {
+	editCount
 	keyArray
 	values [fanout]V
 }
@@ -113,10 +114,10 @@ func (nd *node[K, V]) remove(i int) {
 }
 
 // init makes the index empty.
-func (x *index[K, V]) init(tx *stm.Tx) {
+func (x *index[K, V]) init(e *editor) {
 	leaf := new(stm.Var[node[K, V]])
-	leaf.Edit(tx).truncate(0)
-	root := x.root.Edit(tx)
+	edit(e, leaf).truncate(0)
+	root := edit(e, &x.root)
 	root.height = 1
 	root.truncate(0)
 	root.insert(0, 0, child[K, V]{leaf: leaf})
@@ -176,15 +177,16 @@ func (x *index[K, V]) values(tx *stm.Tx) func(yield func(V) bool) {
 }
 
 // put adds an entry, or replaces the one with that key.
-func (x *index[K, V]) put(tx *stm.Tx, key int32, value V) {
-	low, right := x.putUnder(tx, &x.root, key, value)
+func (x *index[K, V]) put(e *editor, key int32, value V) {
+	low, right := x.putUnder(e, &x.root, key, value)
 	if right == nil {
 		return
 	}
 	// The root stays where it is, and its lower half moves down beside the upper.
 	left := new(stm.Var[branch[K, V]])
-	root := x.root.Edit(tx)
-	*left.Edit(tx) = *root
+	root := edit(e, &x.root)
+	lower := edit(e, left)
+	lower.height, lower.keyArray, lower.values = root.height, root.keyArray, root.values
 	root.height++
 	root.truncate(0)
 	root.insert(0, 0, child[K, V]{branch: left})
@@ -192,34 +194,34 @@ func (x *index[K, V]) put(tx *stm.Tx, key int32, value V) {
 }
 
 // putUnder puts an entry below v. If that splits v, it returns the new half and its lowest key.
-func (x *index[K, V]) putUnder(tx *stm.Tx, v *stm.Var[branch[K, V]], key int32, value V) (int32, *stm.Var[branch[K, V]]) {
-	b := v.View(tx)
+func (x *index[K, V]) putUnder(e *editor, v *stm.Var[branch[K, V]], key int32, value V) (int32, *stm.Var[branch[K, V]]) {
+	b := v.View(e.tx)
 	i := b.floor(key)
 	var low int32
 	var added child[K, V]
 	if b.height > 1 {
-		low, added.branch = x.putUnder(tx, b.values[i].branch, key, value)
+		low, added.branch = x.putUnder(e, b.values[i].branch, key, value)
 	} else {
-		low, added.leaf = x.putInLeaf(tx, b.values[i].leaf, key, value)
+		low, added.leaf = x.putInLeaf(e, b.values[i].leaf, key, value)
 	}
 	if added == (child[K, V]{}) {
 		return 0, nil
 	}
-	b = v.Edit(tx)
+	b = edit(e, v)
 	if b.n < fanout {
 		b.insert(i+1, low, added)
 		return 0, nil
 	}
 	sibling := new(stm.Var[branch[K, V]])
-	right := sibling.Edit(tx)
+	right := edit(e, sibling)
 	right.height = b.height
 	b.split(&right.node, i+1, low, added)
 	return right.keys[0], sibling
 }
 
 // putInLeaf is putUnder for a leaf.
-func (x *index[K, V]) putInLeaf(tx *stm.Tx, v *stm.Var[node[K, V]], key int32, value V) (int32, *stm.Var[node[K, V]]) {
-	leaf := v.Edit(tx)
+func (x *index[K, V]) putInLeaf(e *editor, v *stm.Var[node[K, V]], key int32, value V) (int32, *stm.Var[node[K, V]]) {
+	leaf := edit(e, v)
 	switch i := leaf.ceiling(key); {
 	case i < fanout && leaf.keys[i] == key:
 		leaf.values[i] = value
@@ -227,7 +229,7 @@ func (x *index[K, V]) putInLeaf(tx *stm.Tx, v *stm.Var[node[K, V]], key int32, v
 		leaf.insert(i, key, value)
 	default:
 		sibling := new(stm.Var[node[K, V]])
-		right := sibling.Edit(tx)
+		right := edit(e, sibling)
 		leaf.split(right, i, key, value)
 		return right.keys[0], sibling
 	}
@@ -235,21 +237,22 @@ func (x *index[K, V]) putInLeaf(tx *stm.Tx, v *stm.Var[node[K, V]], key int32, v
 }
 
 // delete removes the entry with that key, if there is one.
-func (x *index[K, V]) delete(tx *stm.Tx, key int32) {
+func (x *index[K, V]) delete(e *editor, key int32) {
 	parent := &x.root
-	b := parent.View(tx)
+	b := parent.View(e.tx)
 	for range b.height - 1 {
 		parent = b.values[b.floor(key)].branch
-		b = parent.View(tx)
+		b = parent.View(e.tx)
 	}
 	at := b.floor(key)
-	leaf := b.values[at].leaf.View(tx)
+	leaf := b.values[at].leaf.View(e.tx)
 	switch i := leaf.floor(key); {
 	case leaf.keys[i] != key:
 	case leaf.n > 1 || b.n == 1:
-		b.values[at].leaf.Edit(tx).remove(i)
+		edit(e, b.values[at].leaf).remove(i)
 	default:
-		b = parent.Edit(tx)
+		e.discard(leaf.editCount)
+		b = edit(e, parent)
 		low := b.keys[0]
 		b.remove(at)
 		b.keys[0] = low // a new first child takes over the range below it

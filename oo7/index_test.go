@@ -27,7 +27,7 @@ func TestIndexAgainstAMap(t *testing.T) {
 		mem := open(t, "tinystm")
 		var x index[atomicParts, int32]
 		model := map[int32]int32{}
-		mustCommit(rt, mem, x.init)
+		mustCommit(rt, mem, func(tx *stm.Tx) { x.init(&editor{tx: tx}) })
 
 		for step := range int32(rapid.IntRange(1, 15/slowdown+1).Draw(rt, "steps")) {
 			// A run of keys: ascending, descending or scattered.
@@ -42,9 +42,9 @@ func TestIndexAgainstAMap(t *testing.T) {
 			err := mem.Atomically(t.Context(), func(tx *stm.Tx) error {
 				for _, key := range keys {
 					if put {
-						x.put(tx, key, step+1)
+						x.put(&editor{tx: tx}, key, step+1)
 					} else {
-						x.delete(tx, key)
+						x.delete(&editor{tx: tx}, key)
 					}
 				}
 				if undo {
@@ -93,16 +93,16 @@ func TestIndexStaysCompactUnderChurn(t *testing.T) {
 	var x index[atomicParts, int32]
 	rng := seeded(1)
 	mustCommit(t, open(t, "none"), func(tx *stm.Tx) {
-		x.init(tx)
+		x.init(&editor{tx: tx})
 		var present [runs]bool
 		for range 5000 / slowdown {
 			r := rng.below(runs)
 			present[r] = !present[r]
 			for i := range run {
 				if key := int32(r*run + i); present[r] {
-					x.put(tx, key, 1)
+					x.put(&editor{tx: tx}, key, 1)
 				} else {
-					x.delete(tx, key)
+					x.delete(&editor{tx: tx}, key)
 				}
 			}
 		}
@@ -143,14 +143,14 @@ func TestPoolAgainstAQueue(t *testing.T) {
 		moves := rapid.SliceOf(rapid.IntRange(-100, 100)).Draw(rt, "moves")
 		mustCommit(rt, open(t, "none"), func(tx *stm.Tx) {
 			var p pool[atomicParts]
-			p.init(tx, maximum, 0)
+			p.init(&editor{tx: tx}, maximum, 0)
 			var free, taken []int32
 			for id := range int32(maximum) {
 				free = append(free, id+1)
 			}
 			for _, n := range moves {
 				for ; n > 0; n-- {
-					id, ok := p.take(tx)
+					id, ok := p.take(&editor{tx: tx})
 					require.Equal(rt, len(free) > 0, ok)
 					if ok {
 						require.Equal(rt, free[0], id)
@@ -159,7 +159,7 @@ func TestPoolAgainstAQueue(t *testing.T) {
 				}
 				for ; n < 0 && len(taken) > 0; n++ {
 					last := len(taken) - 1
-					p.give(tx, taken[last])
+					p.give(&editor{tx: tx}, taken[last])
 					free, taken = append(free, taken[last]), taken[:last]
 				}
 			}

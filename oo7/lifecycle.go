@@ -11,8 +11,8 @@ func (w *Worker) drawDate(first date) date { return first + date(w.rng.below(dat
 
 // makeComposite makes a composite with its document and atomic parts, unless no id is left.
 func (w *Worker) makeComposite() bool {
-	s, tx := w.s, w.tx
-	id, ok := s.compositeIDs.take(tx)
+	s := w.s
+	id, ok := s.compositeIDs.take(&w.editor)
 	if !ok {
 		return false
 	}
@@ -21,12 +21,12 @@ func (w *Worker) makeComposite() bool {
 	if w.rng.below(100) < youngPercent {
 		era = youngDate
 	}
-	c.state.Edit(tx).date = w.drawDate(era)
+	edit(&w.editor, &c.state).date = w.drawDate(era)
 
 	title := appendTitle(w.title[:0], id)
 	c.document.title, c.document.composite = string(title), c
-	*c.document.text.Edit(tx) = newText(documentPattern(id), s.dimensions.DocumentBytes)
-	s.documents.put(tx, titleKey(title), &c.document)
+	edit(&w.editor, &c.document.text).fill(documentPattern(id), s.dimensions.DocumentBytes)
+	s.documents.put(&w.editor, titleKey(title), &c.document)
 
 	c.parts = make([]stm.Var[partState], s.dimensions.PartsPerComposite)
 	c.graph.parts = make([]partInfo, len(c.parts))
@@ -34,20 +34,20 @@ func (w *Worker) makeComposite() bool {
 		w.makePart(c, uint8(position))
 	}
 	c.graph.connect(&w.rng)
-	s.composites.put(tx, id, c)
+	s.composites.put(&w.editor, id, c)
 	return true
 }
 
 func (w *Worker) makePart(c *composite, position uint8) {
-	s, tx, ref := w.s, w.tx, c.ref(position)
-	id, _ := s.atomicIDs.take(tx) // the pool is sized to serve every composite id
+	s, ref := w.s, c.ref(position)
+	id, _ := s.atomicIDs.take(&w.editor) // the pool is sized to serve every composite id
 	c.graph.parts[position] = partInfo{id: id, composite: c.id, kind: w.drawKind()}
-	part := c.parts[position].Edit(tx)
+	part := edit(&w.editor, &c.parts[position])
 	part.date = w.drawDate(usualDate)
 	part.x = int32(w.rng.below(maxCoordinate))
 	part.y = part.x + 1
-	part.slot = s.dates.at(part.date).Edit(tx).add(ref)
-	s.atomics.put(tx, id, ref)
+	part.slot = edit(&w.editor, s.dates.at(part.date)).add(ref)
+	s.atomics.put(&w.editor, id, ref)
 }
 
 // deleteComposite deletes a composite with its document, its parts and every link to it.
@@ -60,28 +60,31 @@ func (w *Worker) deleteComposite(c *composite) []*assembly {
 	}
 	for position := range c.parts {
 		part, id := c.parts[position].View(tx), c.graph.parts[position].id
-		s.dates.at(part.date).Edit(tx).remove(c.ref(uint8(position)), part.slot)
-		s.atomics.delete(tx, id)
-		s.atomicIDs.give(tx, id)
+		edit(&w.editor, s.dates.at(part.date)).remove(c.ref(uint8(position)), part.slot)
+		w.discard(part.editCount)
+		s.atomics.delete(&w.editor, id)
+		s.atomicIDs.give(&w.editor, id)
 	}
-	s.documents.delete(tx, titleKey([]byte(c.document.title)))
-	s.composites.delete(tx, c.id)
-	s.compositeIDs.give(tx, c.id)
+	w.discard(c.state.View(tx).editCount)
+	w.discard(c.document.text.View(tx).editCount)
+	s.documents.delete(&w.editor, titleKey([]byte(c.document.title)))
+	s.composites.delete(&w.editor, c.id)
+	s.compositeIDs.give(&w.editor, c.id)
 	return usedIn
 }
 
 func (w *Worker) link(base *assembly, c *composite) {
-	from := base.state.Edit(w.tx)
+	from := edit(&w.editor, &base.state)
 	from.links = with(from.links, c)
-	to := c.state.Edit(w.tx)
+	to := edit(&w.editor, &c.state)
 	to.usedIn = with(to.usedIn, base)
 	w.linked++
 }
 
 func (w *Worker) unlink(base *assembly, c *composite) {
-	from := base.state.Edit(w.tx)
+	from := edit(&w.editor, &base.state)
 	from.links = without(from.links, c)
-	to := c.state.Edit(w.tx)
+	to := edit(&w.editor, &c.state)
 	to.usedIn = without(to.usedIn, base)
 	w.linked--
 }
@@ -100,14 +103,14 @@ func (w *Worker) linkToLive(base *assembly) {
 // When ids run out it takes back what it made and returns nil; the pools' order has then changed.
 func (w *Worker) makeAssembly(parent *assembly, level uint8) *assembly {
 	byID, ids := w.s.assemblies(level)
-	id, ok := ids.take(w.tx)
+	id, ok := ids.take(&w.editor)
 	if !ok {
 		return nil
 	}
 	a := &assembly{id: id, level: level, parent: parent}
-	a.state.Edit(w.tx).date = w.drawDate(usualDate)
+	edit(&w.editor, &a.state).date = w.drawDate(usualDate)
 	a.kind = w.drawKind()
-	byID.put(w.tx, id, a)
+	byID.put(&w.editor, id, a)
 	switch {
 	case level > baseLevel:
 		for range initialChildren {
@@ -122,7 +125,7 @@ func (w *Worker) makeAssembly(parent *assembly, level uint8) *assembly {
 		}
 	}
 	if parent != nil {
-		state := parent.state.Edit(w.tx)
+		state := edit(&w.editor, &parent.state)
 		state.children = with(state.children, a)
 	}
 	return a
@@ -130,7 +133,7 @@ func (w *Worker) makeAssembly(parent *assembly, level uint8) *assembly {
 
 // deleteAssembly deletes an assembly other than the root, with its whole subtree.
 func (w *Worker) deleteAssembly(a *assembly) {
-	parent := a.parent.state.Edit(w.tx)
+	parent := edit(&w.editor, &a.parent.state)
 	parent.children = without(parent.children, a)
 	w.dismantle(a)
 }
@@ -144,7 +147,8 @@ func (w *Worker) dismantle(a *assembly) {
 	for _, c := range state.links {
 		w.unlink(a, c)
 	}
+	w.discard(a.state.View(w.tx).editCount)
 	byID, ids := w.s.assemblies(a.level)
-	byID.delete(w.tx, a.id)
-	ids.give(w.tx, a.id)
+	byID.delete(&w.editor, a.id)
+	ids.give(&w.editor, a.id)
 }

@@ -54,6 +54,7 @@ type assembly struct {
 }
 
 type assemblyState struct {
+	editCount
 	date     date
 	children []*assembly  // of a complex assembly
 	links    []*composite // of a base assembly
@@ -71,12 +72,14 @@ type composite struct {
 }
 
 type compositeState struct {
+	editCount
 	date   date
 	usedIn []*assembly // an entry for each link
 }
 
 // partState holds no pointer, so the collector never scans the most numerous object of all.
 type partState struct {
+	editCount
 	x, y int32
 	date date
 	slot uint16 // where the date index keeps this part, in the set for its date

@@ -78,3 +78,8 @@ func TestWalkAgainstRecursion(t *testing.T) {
 		require.Equal(t, want, g.walk(new([maxParts]uint8)))
 	})
 }
+
+func newText(pattern string, size int) (t text) {
+	t.fill(pattern, size)
+	return t
+}

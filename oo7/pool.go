@@ -13,9 +13,13 @@ type pool[K noun] struct {
 
 const chunkIDs = 64
 
-type poolChunk[K noun] [chunkIDs]int32
+type poolChunk[K noun] struct {
+	editCount
+	ids [chunkIDs]int32
+}
 
 type poolEnds[K noun] struct {
+	editCount
 	head int // ring position of the next id to go out
 	free int // ids in the ring
 }
@@ -24,14 +28,14 @@ type poolEnds[K noun] struct {
 func headroomFor(initial int) int { return initial*105/100 - initial }
 
 // init fills the pool with 1..initial+spare.
-func (p *pool[K]) init(tx *stm.Tx, initial, spare int) {
+func (p *pool[K]) init(e *editor, initial, spare int) {
 	p.maximum, p.floor = initial+spare, initial-spare
-	p.ends.Set(tx, poolEnds[K]{free: p.maximum})
+	edit(e, &p.ends).free = p.maximum
 	p.chunks = make([]stm.Var[poolChunk[K]], (p.maximum+chunkIDs-1)/chunkIDs)
 	for c := range p.chunks {
-		chunk := p.chunks[c].Edit(tx)
-		for i := range chunk {
-			chunk[i] = int32(c*chunkIDs + i + 1)
+		chunk := edit(e, &p.chunks[c])
+		for i := range chunk.ids {
+			chunk.ids[i] = int32(c*chunkIDs + i + 1)
 		}
 	}
 }
@@ -45,22 +49,22 @@ func (p *pool[K]) wrap(position int) int {
 }
 
 // take returns the id that has waited longest. An empty pool is not written.
-func (p *pool[K]) take(tx *stm.Tx) (id int32, ok bool) {
-	if p.ends.View(tx).free == 0 {
+func (p *pool[K]) take(e *editor) (id int32, ok bool) {
+	if p.ends.View(e.tx).free == 0 {
 		return 0, false
 	}
-	ends := p.ends.Edit(tx)
-	id = p.chunks[ends.head/chunkIDs].View(tx)[ends.head%chunkIDs]
+	ends := edit(e, &p.ends)
+	id = p.chunks[ends.head/chunkIDs].View(e.tx).ids[ends.head%chunkIDs]
 	ends.head = p.wrap(ends.head + 1)
 	ends.free--
 	return id, true
 }
 
-func (p *pool[K]) give(tx *stm.Tx, id int32) {
-	ends := p.ends.Edit(tx)
+func (p *pool[K]) give(e *editor, id int32) {
+	ends := edit(e, &p.ends)
 	tail := p.wrap(ends.head + ends.free)
 	ends.free++
-	p.chunks[tail/chunkIDs].Edit(tx)[tail%chunkIDs] = id
+	edit(e, &p.chunks[tail/chunkIDs]).ids[tail%chunkIDs] = id
 }
 
 // canSpare reports whether n more ids can come back without taking those in use below the floor.

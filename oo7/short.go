@@ -32,7 +32,7 @@ func (w *Worker) onRefs(byID partTable, refs []partRef, act action) {
 	tx := w.tx
 	if act == swap {
 		for _, ref := range refs {
-			byID.at(ref).Edit(tx).swap()
+			edit(&w.editor, byID.at(ref)).swap()
 		}
 		return
 	}
@@ -64,7 +64,7 @@ func (w *Worker) compareManualEnds(action) int {
 
 // flipManual is OP11.
 func (w *Worker) flipManual(action) int {
-	manual := w.s.module.manual.Edit(w.tx)
+	manual := edit(&w.editor, &w.s.module.manual)
 	if manual.bytes()[0] == 'I' {
 		return manual.flipCase('I')
 	}

@@ -107,6 +107,8 @@ type snapshot struct {
 
 	// What each pool holds, next out first.
 	freeAtomics, freeComposites, freeBases, freeComplexes []int32
+	// bookkeepingEdits is the sum of the counts in the indexes' nodes and the pools.
+	bookkeepingEdits uint32
 }
 
 type compositeCopy struct {
@@ -117,6 +119,7 @@ type compositeCopy struct {
 
 // textSummary stands for a text, which is too big to copy.
 type textSummary struct {
+	editCount
 	length   int
 	checksum uint32
 	capitals int  // count of I; for the manual only
@@ -139,6 +142,7 @@ func (s *Structure) snapshot(r *reader) *snapshot {
 		freeComposites:   freeIDs(r, &s.compositeIDs),
 		freeBases:        freeIDs(r, &s.baseIDs),
 		freeComplexes:    freeIDs(r, &s.complexIDs),
+		bookkeepingEdits: s.editsInBookkeeping(r),
 	}
 	for i := range s.dates {
 		snap.dateSets = append(snap.dateSets, read(r, func(tx *stm.Tx) dateSet { return s.dates[i].View(tx).Clone() }))
@@ -168,13 +172,14 @@ func (s *Structure) copyComposite(tx *stm.Tx, c *composite) compositeCopy {
 	for i := range parts {
 		parts[i] = c.parts[i].Get(tx)
 	}
-	body, pattern := c.document.text.View(tx).bytes(), documentPattern(c.id)
+	text := c.document.text.View(tx)
+	body, pattern := text.bytes(), documentPattern(c.id)
 	size := s.dimensions.DocumentBytes
 	possible := repeats(body, pattern, size)
 	if rest, ok := bytes.CutPrefix(body, []byte(longOpening+pattern[len(shortOpening):])); ok {
 		possible = repeats(rest, pattern, size-len(pattern))
 	}
-	summary := textSummary{length: len(body), checksum: crc32.ChecksumIEEE(body), possible: possible}
+	summary := textSummary{editCount: text.editCount, length: len(body), checksum: crc32.ChecksumIEEE(body), possible: possible}
 	return compositeCopy{c.state.Get(tx), parts, summary}
 }
 
@@ -182,10 +187,11 @@ func (s *Structure) summarizeManual(tx *stm.Tx) textSummary {
 	manual, size := s.module.manual.View(tx), s.dimensions.ManualBytes
 	body := manual.bytes()
 	return textSummary{
-		length:   len(body),
-		checksum: crc32.ChecksumIEEE(body),
-		capitals: manual.count('I'),
-		possible: repeats(body, manualPattern, size) || repeats(body, "i"+manualPattern[1:], size),
+		editCount: manual.editCount,
+		length:    len(body),
+		checksum:  crc32.ChecksumIEEE(body),
+		capitals:  manual.count('I'),
+		possible:  repeats(body, manualPattern, size) || repeats(body, "i"+manualPattern[1:], size),
 	}
 }
 
@@ -208,7 +214,7 @@ func freeIDs[K noun](r *reader, p *pool[K]) []int32 {
 		if i == 0 || at%chunkIDs == 0 {
 			chunk = read(r, p.chunks[at/chunkIDs].Get)
 		}
-		ids[i] = chunk[at%chunkIDs]
+		ids[i] = chunk.ids[at%chunkIDs]
 	}
 	return ids
 }

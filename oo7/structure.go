@@ -12,6 +12,7 @@ type Structure struct {
 	config     Config
 	dimensions Dimensions
 	module     module
+	ledger     ledger
 
 	atomics    index[atomicParts, partRef]
 	documents  index[documents, *document] // by titleKey
@@ -37,8 +38,9 @@ func Build(ctx context.Context, mem *stm.Memory, config Config) (*Structure, err
 	err = mem.Atomically(ctx, func(tx *stm.Tx) error {
 		s = &Structure{mem: mem, config: config, dimensions: config.Size.Dimensions()}
 		// The steady rules govern modifications only, so both rules build the same structure.
-		builder := Worker{s: s, tx: tx, rng: seeded(config.Seed)}
+		builder := Worker{s: s, editor: editor{tx: tx}, rng: seeded(config.Seed)}
 		builder.build()
+		s.ledger.open().edits = builder.edits
 		return nil
 	})
 	if err != nil {
@@ -53,12 +55,12 @@ func (s *Structure) Config() Config { return s.config }
 // An assemblyIndex and an idPool are what base and complex assemblies each have.
 type (
 	assemblyIndex interface {
-		put(tx *stm.Tx, id int32, a *assembly)
-		delete(tx *stm.Tx, id int32)
+		put(e *editor, id int32, a *assembly)
+		delete(e *editor, id int32)
 	}
 	idPool interface {
-		take(*stm.Tx) (id int32, ok bool)
-		give(tx *stm.Tx, id int32)
+		take(*editor) (id int32, ok bool)
+		give(e *editor, id int32)
 	}
 )
 
@@ -74,25 +76,25 @@ func (w *Worker) build() {
 	s, tx := w.s, w.tx
 	initial := s.dimensions.Census()
 
-	s.atomics.init(tx)
-	s.documents.init(tx)
-	s.composites.init(tx)
-	s.bases.init(tx)
-	s.complexes.init(tx)
+	s.atomics.init(&w.editor)
+	s.documents.init(&w.editor)
+	s.composites.init(&w.editor)
+	s.bases.init(&w.editor)
+	s.complexes.init(&w.editor)
 	for i := range s.dates {
-		s.dates[i].Edit(tx).slots = make([]partRef, 0, initial.Atomics/dateSpan*5/4)
+		edit(&w.editor, &s.dates[i]).slots = make([]partRef, 0, initial.Atomics/dateSpan*5/4)
 	}
-	s.atomicIDs.init(tx, initial.Atomics, headroomFor(initial.Composites)*s.dimensions.PartsPerComposite)
-	s.compositeIDs.init(tx, initial.Composites, headroomFor(initial.Composites))
-	s.baseIDs.init(tx, initial.Bases, headroomFor(initial.Bases))
-	s.complexIDs.init(tx, initial.Complexes, headroomFor(initial.Complexes))
+	s.atomicIDs.init(&w.editor, initial.Atomics, headroomFor(initial.Composites)*s.dimensions.PartsPerComposite)
+	s.compositeIDs.init(&w.editor, initial.Composites, headroomFor(initial.Composites))
+	s.baseIDs.init(&w.editor, initial.Bases, headroomFor(initial.Bases))
+	s.complexIDs.init(&w.editor, initial.Complexes, headroomFor(initial.Complexes))
 
 	for range initial.Composites {
 		w.makeComposite()
 	}
 	s.module.kind = w.drawKind()
 	s.module.date.Set(tx, w.drawDate(usualDate))
-	s.module.manual.Edit(tx).text = newText(manualPattern, s.dimensions.ManualBytes)
+	edit(&w.editor, &s.module.manual).fill(manualPattern, s.dimensions.ManualBytes)
 	s.module.root = w.makeAssembly(nil, uint8(s.dimensions.Levels))
 	for base := range s.bases.values(tx) {
 		for range initialLinks {

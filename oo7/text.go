@@ -20,13 +20,16 @@ const (
 type text struct {
 	buffer []byte
 	start  int // the bytes before it are room for the longer opening
+	editCount
 }
 
 // Clone gives a transaction its private copy.
-func (t text) Clone() text { return text{bytes.Clone(t.buffer), t.start} }
+func (t text) Clone() text { return text{bytes.Clone(t.buffer), t.start, t.editCount} }
 
 // CloneInto makes text an stm.Recycler: texts are most of what an STM would allocate.
-func (t text) CloneInto(spare text) text { return text{append(spare.buffer[:0], t.buffer...), t.start} }
+func (t text) CloneInto(spare text) text {
+	return text{append(spare.buffer[:0], t.buffer...), t.start, t.editCount}
+}
 
 // manualText is a type of its own so that its buffers are not recycled as documents'.
 type manualText struct{ text }
@@ -37,14 +40,13 @@ func (m manualText) CloneInto(spare manualText) manualText {
 	return manualText{m.text.CloneInto(spare.text)}
 }
 
-// newText repeats pattern as many whole times as fit in size.
-func newText(pattern string, size int) text {
-	t := text{make([]byte, headroom+size-size%len(pattern)), headroom}
+// fill makes t the pattern, repeated as many whole times as fit in size.
+func (t *text) fill(pattern string, size int) {
+	t.buffer, t.start = make([]byte, headroom+size-size%len(pattern)), headroom
 	body := t.bytes()
 	for n := copy(body, pattern); n < len(body); {
 		n += copy(body[n:], body[:n])
 	}
-	return t
 }
 
 func documentPattern(id int32) string {

@@ -42,7 +42,7 @@ func (w *Worker) onRandomPart(c *composite, act action) int {
 	c.state.View(w.tx) // the composite holds the list of parts
 	position := uint8(w.rng.below(len(c.parts)))
 	if act == swap {
-		part := c.parts[position].Edit(w.tx)
+		part := edit(&w.editor, &c.parts[position])
 		part.swap()
 		return int(part.x + part.y)
 	}

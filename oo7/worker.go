@@ -34,11 +34,12 @@ type Worker struct {
 	body   func(*stm.Tx) error // w.attempt, bound once so that Do does not allocate
 
 	linksAdded int
+	committed  *committedEdits
 
 	// The operation in progress.
+	editor
 	op     *definition
 	seed   int64
-	tx     *stm.Tx
 	rng    generator
 	result int
 	linked int // links made less links removed
@@ -60,6 +61,7 @@ type Worker struct {
 func (s *Structure) NewWorker() *Worker {
 	w := &Worker{
 		s:           s,
+		committed:   s.ledger.open(),
 		steady:      s.config.Rules == Steady,
 		levels:      levelLocks(s.dimensions.Levels),
 		seenBases:   newIDSet(s.baseIDs.maximum),
@@ -94,6 +96,7 @@ func (w *Worker) Do(ctx context.Context, op Operation, seed int64, report *stm.R
 		return Result{}, err
 	}
 	w.linksAdded += w.linked
+	w.committed.edits += w.edits
 	if w.result == failed {
 		return Result{Failed: true}, nil
 	}
@@ -106,7 +109,7 @@ func (w *Worker) Do(ctx context.Context, op Operation, seed int64, report *stm.R
 func (w *Worker) LinksAdded() int { return w.linksAdded }
 
 func (w *Worker) attempt(tx *stm.Tx) error {
-	w.tx, w.rng, w.linked = tx, seeded(w.seed), 0
+	w.editor, w.rng, w.linked = editor{tx: tx}, seeded(w.seed), 0
 	w.result = w.op.run(w, w.op.action)
 	return nil
 }

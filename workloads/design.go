@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"flag"
-	"fmt"
 	"strings"
 
 	"github.com/stmbench7-go/stmbench7/oo7"
@@ -45,7 +44,7 @@ func declareDesign(flags *flag.FlagSet) Planner {
 			Accesses: built.Atomics + built.Links*d.PartsPerComposite, // each part under each link
 			Build: func(ctx context.Context, mem *stm.Memory) (Instance, error) {
 				structure, err := oo7.Build(ctx, mem, c)
-				return &design{structure: structure, builtLinks: built.Links}, err
+				return &design{structure: structure}, err
 			},
 		}, nil
 	}
@@ -88,36 +87,18 @@ func designOperations(weights map[oo7.Category]float64, readPercent int) (ops []
 
 // A design is the OO7 structure as an Instance.
 type design struct {
-	structure  *oo7.Structure
-	builtLinks int
-	workers    []*oo7.Worker
-	counted    oo7.Census
+	structure *oo7.Structure
+	counted   oo7.Census
 }
 
-func (d *design) NewClient() Client {
-	d.workers = append(d.workers, d.structure.NewWorker())
-	return designClient{d.workers[len(d.workers)-1]}
-}
+func (d *design) NewClient() Client { return designClient{d.structure.NewWorker()} }
 
 func (d *design) Check(ctx context.Context) (_ Outcome, err error) {
 	if err := d.structure.Check(ctx); err != nil {
 		return nil, err
 	}
-	if d.counted, err = d.structure.Census(ctx); err != nil {
-		return nil, err
-	}
-	want := d.builtLinks
-	for _, w := range d.workers {
-		want += w.LinksAdded()
-	}
-	return nil, checkCount("links", d.counted.Links, want)
-}
-
-func checkCount(what string, got, want int) error {
-	if got != want {
-		return fmt.Errorf("there are %d %s, but the operations that committed leave %d", got, what, want)
-	}
-	return nil
+	d.counted, err = d.structure.Census(ctx)
+	return nil, err
 }
 
 func (d *design) census() Census {

@@ -91,10 +91,13 @@ func (s *keySet) Check(ctx context.Context) (Outcome, error) {
 		got.add(key, 1)
 	}
 	s.counted = got.count
-	if got.count == want.count && got.hash != want.hash {
+	switch {
+	case got.count != want.count:
+		return nil, fmt.Errorf("there are %d keys, but the operations that committed leave %d", got.count, want.count)
+	case got.hash != want.hash:
 		return nil, errors.New("the keys are not those that the operations that committed leave")
 	}
-	return nil, checkCount("keys", got.count, want.count)
+	return nil, nil
 }
 
 func (s *keySet) census() Census { return Census{Keys: s.counted} }
