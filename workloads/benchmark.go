@@ -59,8 +59,12 @@ type Plan struct {
 	// The rest is optional.
 
 	// Accesses is about the most reads and writes that one operation makes, by default 4 million.
-	// A simulation takes an attempt with many times that for an endless loop.
+	// A simulation takes an attempt with many times that for an endless loop, and the time that
+	// a run waits for a commit grows with it.
 	Accesses int
+	// Brief says that operations take a few microseconds or less. Logging them would slow a
+	// measured run, so it gets no sequential replay unless it asks, and [Instance.Check] has the last word.
+	Brief bool
 	// LockName says, for an explanation, what a class of [stm.Locks] covers.
 	LockName func(class stm.LockSet) string
 

@@ -28,9 +28,9 @@ const (
 	MaxDuration   = 30 * 24 * time.Hour
 	MaxOps        = 1_000_000_000_000
 	MaxIterations = 1000
-	// MaxReplayOps bounds the log behind [Config.SeqReplay], which takes 24 bytes
-	// an operation. The warm-up and each iteration get equal parts of it, and a
-	// timed one that fills its part ends there, early.
+	// MaxReplayOps bounds the log behind the sequential replay, which takes 24 bytes an
+	// operation. A longer run is not replayed. Under [Config.SeqReplay] the warm-up and each
+	// iteration get equal parts of it, and a timed one that fills its part ends there, early.
 	MaxReplayOps = 1 << 24
 	// MinMemLimit is about what the Go runtime needs for itself.
 	MinMemLimit = 1 << 20
@@ -78,7 +78,8 @@ type Config struct {
 	// Seed decides the sequence of operations, and any data that the benchmark generates. OO7's structure is always the same.
 	Seed int64 `json:"seed"`
 
-	// Duration fixes the time and Ops the work. With both, the time is a deadline.
+	// Duration is how long operations are dealt for. Those in flight then finish, and the rates
+	// are over the whole time. Ops fixes the work instead. With both, the time is a deadline.
 	// A job takes only the deadline, and no warm-up, convergence or choice of operations.
 	Duration time.Duration `json:"duration_ns"`
 	Ops      int64         `json:"ops"`
@@ -90,9 +91,11 @@ type Config struct {
 	// MemLimit is the Go runtime's soft memory limit during the run, in bytes.
 	// It applies to the whole process.
 	MemLimit int64 `json:"mem_limit_bytes,omitempty"`
-	// SeqReplay repeats the run on one thread in serialization order, warm-up
-	// included, and compares every result and the final state.
+	// The sequential replay repeats the run on one thread in serialization order, warm-up included,
+	// and compares every result and the final state. A run has one unless that is impossible or would
+	// disturb the measurement; [Record.Verified] tells. SeqReplay requires it, and NoReplay leaves it out.
 	SeqReplay bool `json:"seq_replay"`
+	NoReplay  bool `json:"no_replay,omitempty"`
 	// Histograms keeps each operation's latency histogram in the record.
 	Histograms bool `json:"ttc_histograms,omitempty"`
 	// Explain adds to the record who aborted whom, and where the threads' time went. It slows

@@ -11,7 +11,7 @@ func (r *runner) measure(ctx context.Context) (measurement, *fault) {
 	c, rec := r.config, &r.record
 	var rates []float64
 	for stream := uint64(1); ; stream++ {
-		m, f := r.runInterval(ctx, intervalPlan{PhaseMeasure, stream, c.Duration, c.Ops > 0 || c.Job, max(c.Ops, r.plan.Tasks)})
+		m, f := r.runInterval(ctx, intervalPlan{PhaseMeasure, stream, c.Duration, c.Ops > 0 || c.Job, r.fixedOps()})
 		m.fill(rec)
 		if c.Converge == nil {
 			return m, f

@@ -92,6 +92,13 @@ func (d *dealer) deal(hand []card) []card {
 	return hand
 }
 
+// close ends the dealing.
+func (d *dealer) close() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.left.Store(0)
+}
+
 // shuffle makes the next deck, putting each new card in a random place as it goes.
 func (d *dealer) shuffle() {
 	d.deck, d.next = d.deck[:0], 0

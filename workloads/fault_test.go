@@ -115,24 +115,33 @@ func requireFault(t *testing.T, rec Record, status Status, failure Failure, caus
 	}
 }
 
-func TestReplayCatchesALostUpdateThatTheInvariantsMiss(t *testing.T) {
-	swaps := Config{Threads: 2, Ops: 50, Only: []string{"OP9"}}
-	require.Equal(t, VerifiedInvariants, runOK(t, rig(swaps, PhaseMeasure, loseOneUpdate())).Verified)
-
-	swaps.SeqReplay = true
-	runOK(t, rig(swaps, PhaseMeasure, func(*riggedTx) {}))
-	rec := runWith(t.Context(), t, rig(swaps, PhaseMeasure, loseOneUpdate()), asIs)
-	requireFault(t, rec, StatusInvalid, FailureReplay, `final state has atomic_sum=\d+.*, but the sequential replay's has atomic_sum=`)
-	require.Equal(t, VerifiedInvariants, rec.Verified)
-
-	swaps.Warmup = time.Hour // the log's room ends it
-	rec = runWith(t.Context(), t, rig(swaps, PhaseWarmup, loseOneUpdate()), func(r *runner) { r.logRoom = 50 })
-	requireFault(t, rec, StatusInvalid, FailureReplay, "final state")
+func TestALostSwapIsInvalidWithOrWithoutAReplay(t *testing.T) {
+	for _, noReplay := range []bool{false, true} {
+		swaps := Config{Threads: 2, Ops: 50, Only: []string{"OP9"}, NoReplay: noReplay}
+		runOK(t, rig(swaps, PhaseMeasure, func(*riggedTx) {}))
+		rec := runWith(t.Context(), t, rig(swaps, PhaseMeasure, loseOneUpdate()), asIs)
+		requireFault(t, rec, StatusInvalid, FailureInvariant, `it lacks \d+ of the edits that have committed`)
+		require.Equal(t, Unverified, rec.Verified)
+	}
 }
 
-func TestReplayNamesAWrongResult(t *testing.T) {
-	c := rig(Config{Ops: 50, Workload: ReadWrite, Only: []string{"OP4", "OP11"}, SeqReplay: true}, PhaseMeasure, loseOneUpdate())
-	requireFault(t, runWith(t.Context(), t, c, asIs), StatusInvalid, FailureReplay, `^operation \d+ of 50 .* OP4 with seed \d+, gave \d+, but gives \d+`)
+// misreportOrder has the engine claim that each updater came before all that have committed.
+func misreportOrder(x *riggedTx) {
+	if len(x.writes) > 0 {
+		x.stamp = 1<<32 - x.stamp
+	}
+}
+
+func TestReplayNamesAWrongResultOrState(t *testing.T) {
+	c := Config{Ops: 50, Workload: ReadWrite, Only: []string{"OP4", "OP11"}}
+	rec := runWith(t.Context(), t, rig(c, PhaseMeasure, misreportOrder), asIs)
+	requireFault(t, rec, StatusInvalid, FailureReplay, `^operation \d+ of 50 .* OP4 with seed \d+, gave \d+, but gives \d+`)
+	require.Equal(t, VerifiedUpdates, rec.Verified)
+
+	// Each gives the same result in any order, but the date index shows which came first.
+	c = Config{Ops: 50, Only: []string{"OP15"}, SeqReplay: true, Warmup: time.Hour} // the log's room ends the warm-up
+	rec = runWith(t.Context(), t, rig(c, PhaseWarmup, misreportOrder), func(r *runner) { r.logRoom = 50 })
+	requireFault(t, rec, StatusInvalid, FailureReplay, `final state has .*digest=\w+, but the sequential replay's has .*digest=`)
 }
 
 func TestBrokenInvariantsMakeARunInvalid(t *testing.T) {
@@ -186,7 +195,7 @@ func TestAnEnginesPanicIsAResult(t *testing.T) {
 func TestFixedWorkThatMissesItsDeadlineTimesOut(t *testing.T) {
 	rec := runWith(t.Context(), t, rig(Config{Ops: 10, Duration: 20 * time.Millisecond}, PhaseMeasure, waitForCancellation), asIs)
 	requireFault(t, rec, StatusTimeout, FailureDeadline, "0 of 10 operations were done in 20ms")
-	require.Equal(t, VerifiedInvariants, rec.Verified)
+	require.Equal(t, VerifiedReplay, rec.Verified)
 	runOK(t, Config{Benchmark: Hash, Ops: 10, Duration: time.Hour})
 
 	ctx, cancel := context.WithDeadline(t.Context(), time.Now())
@@ -221,32 +230,6 @@ func TestInterruptedRunKeepsWhatWasDone(t *testing.T) {
 	requireFault(t, rec, StatusInterrupted, FailureInterrupt, "measure")
 	require.Equal(t, Counts{Succeeded: 300, Unfinished: 1}, rec.Ops)
 	require.Equal(t, Unverified, rec.Verified)
-}
-
-func TestHangsAreGivenUpOn(t *testing.T) {
-	// The deadline must pass only once the operation is stuck, so the test ends the interval itself.
-	released, stuck := make(chan struct{}), make(chan struct{})
-	defer close(released)
-	r, err := newRunner(rig(Config{Only: []string{"OP1"}}, PhaseMeasure, func(*riggedTx) { close(stuck); <-released }))
-	require.NoError(t, err)
-	require.Nil(t, r.prepare(t.Context()))
-	r.progress(PhaseMeasure, 0)
-	iv := r.newInterval(intervalPlan{fixed: true, ops: 1})
-	iv.origin, iv.lost, iv.stop, r.patience = iv.clock(), t.Context(), func() {}, 0
-	go iv.workers[0].work(t.Context(), iv)
-	<-stuck
-	r.await(iv, intervalPlan{duration: time.Millisecond}, newTimeline(nil, 0, 20*time.Millisecond), newHeartbeat())
-	_, f := iv.sum(iv.now(), false)
-	require.Equal(t, FailureHang, f.failure)
-	require.Contains(t, f.cause, "OP1 ignored its cancellation")
-
-	keepLock := func(x *riggedTx) { x.locked = false }
-	c := rig(Config{Benchmark: Hash, Keys: 1, Ops: 1}, PhaseMeasure, keepLock)
-	rec := runWith(t.Context(), t, c, func(r *runner) {
-		r.patience = time.Millisecond
-		r.config.OnStop = func() { r.checkTook = 0 }
-	})
-	requireFault(t, rec, StatusTimeout, FailureHang, "the check phase")
 }
 
 func TestOnlyAnOperationThatKeepsLosingIsStarved(t *testing.T) {

@@ -49,7 +49,7 @@ func (thisMachine) run(_ context.Context, r *runner, iv *interval, p intervalPla
 	for _, w := range iv.workers {
 		go func() {
 			<-gate
-			w.work(iv.running, iv)
+			w.work(iv)
 		}()
 	}
 	var (
@@ -60,7 +60,7 @@ func (thisMachine) run(_ context.Context, r *runner, iv *interval, p intervalPla
 		heart = newHeartbeat()
 		iv.origin = iv.clock()
 		if p.duration > 0 {
-			defer time.AfterFunc(p.duration, iv.stop).Stop()
+			defer time.AfterFunc(p.duration, iv.timeUp).Stop()
 		}
 		close(gate)
 		r.await(iv, p, line, heart)
@@ -77,8 +77,15 @@ func (thisMachine) clock() func() time.Duration { return clock.Now }
 // await keeps the timeline until the workers have ended or are given up on. It takes
 // no lock that a worker holds and has no part in stopping them on time.
 func (r *runner) await(iv *interval, p intervalPlan, line *timeline, heart *heartbeat) {
-	// A body that holds its locks cannot be cancelled, and runs to its end however long that takes.
-	canHang := p.duration > 0 && !r.mem.Traits().NoRollback
+	var (
+		stallLimit = r.stall(r.config.Threads, min(r.record.Env.Cores, r.record.Env.GOMAXPROCS))
+		// A body that holds its locks cannot be cancelled, and gets the time to run to its end.
+		hangLimit = r.patience
+		cancelled stallWatch
+	)
+	if r.mem.Traits().NoRollback {
+		hangLimit = stallLimit
+	}
 	var giveUp, progress <-chan time.Time
 	if r.config.OnProgress != nil {
 		progress = time.Tick(progressEvery)
@@ -92,10 +99,16 @@ func (r *runner) await(iv *interval, p intervalPlan, line *timeline, heart *hear
 		case <-giveUp:
 			return
 		case <-beat:
-			if heart.beat(); canHang && heart.awake() > p.duration+r.patience {
-				return
+			heart.beat()
+			switch now := heart.awake(); {
+			case iv.running.Err() != nil:
+				if cancelled.length(1, now) > hangLimit {
+					return
+				}
+			case now > p.duration: // until then, the deadline is limit enough
+				iv.giveUpIfOverdue(now, r.drain)
+				iv.giveUpIfStalled(now-p.duration, stallLimit)
 			}
-			iv.endIfStarved(heart.awake(), r.patience)
 		case <-ended:
 			ended, giveUp = nil, time.After(r.grace)
 		case <-sample.C:

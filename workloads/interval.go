@@ -28,15 +28,20 @@ type interval struct {
 	clock    func() time.Duration
 	origin   time.Duration
 	deadline time.Duration
-	// stop ends running, the context of the workers' transactions. fail ends lost as well,
-	// which says that a worker has crashed or that the run's own context has ended.
-	running, lost context.Context
-	stop, fail    context.CancelFunc
+	// Each of these contexts ends with the one after it. inBackground is that of the transactions in
+	// the background, and running that of the others. lost says that a worker has crashed or that the
+	// run's own context has ended.
+	inBackground, running, lost context.Context
+	stopBackground, stop, fail  context.CancelFunc
+	// drains says that the operations in flight at the deadline are left to finish.
+	drains bool
 	// working counts the workers that have not ended, and foreground those of them that run the mix.
 	working, foreground atomic.Int32
 	done                chan struct{} // closed by the last worker to end
-	// starvation is nil unless threads in the background could keep fixed work from ever ending.
-	starvation *starvation
+
+	// Only the host touches these. gaveUp is set once it has stopped the workers for passing a limit.
+	stall  stallWatch
+	gaveUp *fault
 }
 
 // now is the time since the interval began, as the calling worker has it.
@@ -51,31 +56,46 @@ func (iv *interval) progress(p intervalPlan, now time.Duration) float64 {
 	return min(done, 1)
 }
 
-// A starvation is what the host has last seen of the mix's progress. Only the host touches it.
-type starvation struct {
-	finished uint64
-	since    time.Duration
-	// lasted is set once the interval has been ended for it.
-	lasted time.Duration
+// timeUp is called at the deadline, by the host and by any worker that sees it first.
+func (iv *interval) timeUp() {
+	if iv.drains {
+		iv.stopBackground()
+	} else {
+		iv.stop()
+	}
 }
 
-// endIfStarved stops the workers if no operation of the mix has finished for as long as patience.
-func (iv *interval) endIfStarved(now, patience time.Duration) {
-	s := iv.starvation
-	if s == nil || s.lasted > 0 {
-		return
+// giveUp stops the workers, and keeps the first reason.
+func (iv *interval) giveUp(failure Failure, format string, after time.Duration) {
+	if iv.gaveUp == nil {
+		iv.gaveUp = &fault{StatusTimeout, failure, fmt.Sprintf(format, after.Round(time.Millisecond))}
+		iv.stop()
 	}
+}
+
+// giveUpIfOverdue ends a timed run whose operations are still not done long after its deadline.
+func (iv *interval) giveUpIfOverdue(now, limit time.Duration) {
+	if iv.drains && now-iv.deadline > limit {
+		iv.giveUp(FailureDeadline, "by %v after the deadline", limit)
+	}
+}
+
+// giveUpIfStalled ends the interval if no operation of the mix has finished for longer than limit.
+func (iv *interval) giveUpIfStalled(now, limit time.Duration) {
 	var finished uint64
 	for _, w := range iv.workers {
 		finished += w.succeeded.Load() + w.failed.Load()
 	}
-	if finished != s.finished {
-		s.finished, s.since = finished, now
-	} else if now-s.since > patience {
-		s.lasted = now - s.since
-		iv.stop()
+	switch length := iv.stall.length(float64(finished), now); {
+	case length <= limit:
+	case iv.hasBackground() && !iv.drains:
+		iv.giveUp(FailureStarved, "and then none for %v, while the threads in the background went on", length)
+	default:
+		iv.giveUp(FailureLivelock, "and then none for %v", length)
 	}
 }
+
+func (iv *interval) hasBackground() bool { return iv.workers[len(iv.workers)-1].background }
 
 // An intervalPlan says what an interval runs.
 type intervalPlan struct {
@@ -105,6 +125,7 @@ func (r *runner) newInterval(p intervalPlan) *interval {
 		clock:      r.host.clock(),
 		deadline:   math.MaxInt64,
 		done:       make(chan struct{}),
+		drains:     p.phase == PhaseMeasure && !p.fixed,
 	}
 	if p.duration > 0 {
 		iv.deadline = p.duration
@@ -123,20 +144,17 @@ func (r *runner) newInterval(p intervalPlan) *interval {
 			dealers = append(dealers, slices.Repeat([]*dealer{newBackgroundDealer(r.mix, i, r.config.Seed, p.stream, room)}, op.Threads)...)
 		}
 	}
-	if foreground < len(dealers) && p.duration == 0 {
-		iv.starvation = new(starvation)
-	}
 	for i, c := range r.clients {
 		w := &worker{
-			client: r.host.client(c), dealer: dealers[i], background: i >= foreground,
+			client: r.host.client(c), dealer: dealers[i], background: i >= foreground, deadline: iv.deadline,
 			histograms: &iv.histograms[i%len(iv.histograms)], hand: make([]card, r.handSize(dealers[i].left.Load())),
 			tallies: make([]tally, len(r.mix)), latencies: make([]latency, 0, latencyBatch),
 		}
 		if w.grower, _ = c.(grower); w.grower != nil {
 			w.grown.Store(int64(w.grower.grown()))
 		}
-		if r.logs != nil {
-			w.log = &r.logs[i]
+		if r.log != nil {
+			w.log = &r.writers[i]
 		}
 		if iv.account != nil {
 			w.recorder = iv.account.Recorders[i]
@@ -170,24 +188,27 @@ func (r *runner) runInterval(ctx context.Context, p intervalPlan) (measurement, 
 	defer iv.fail()
 	iv.running, iv.stop = context.WithCancel(iv.lost)
 	defer iv.stop()
+	iv.inBackground, iv.stopBackground = context.WithCancel(iv.running)
+	defer iv.stopBackground()
 
 	m, f := r.host.run(ctx, r, iv, p)
 	finished := int64(m.all.Succeeded + m.all.Failed)
 	logFull := r.config.SeqReplay && slices.ContainsFunc(iv.workers, func(w *worker) bool {
 		return w.dealer.left.Load() == 0 && (w.background || !p.fixed && finished == r.logRoom)
 	})
-	shortfall := func(failure Failure, format string, at time.Duration) *fault {
-		return &fault{StatusTimeout, failure, fmt.Sprintf("%d of %d operations were done "+format, finished, p.ops, at)}
+	dealt := max(p.ops, finished+int64(m.all.Unfinished))
+	shortfall := func(failure Failure, when string) *fault {
+		return &fault{StatusTimeout, failure, fmt.Sprintf("%d of %d operations were done %s", finished, dealt, when)}
 	}
-	switch short := f == nil && finished < p.ops; {
+	switch short := f == nil && finished < dealt && p.phase == PhaseMeasure; {
 	case ctx.Err() != nil:
 		f = stopped(ctx, p.phase)
-	case short && iv.starvation != nil && iv.starvation.lasted > 0:
-		f = shortfall(FailureStarved, "and then none for %v, while the threads in the background went on", iv.starvation.lasted.Round(time.Millisecond))
+	case short && iv.gaveUp != nil:
+		f = shortfall(iv.gaveUp.failure, iv.gaveUp.cause)
 	case short && logFull:
-		f = shortfall(FailureDeadline, "in %v, when the threads in the background had filled the replay's log", m.elapsed.Round(time.Millisecond))
+		f = shortfall(FailureDeadline, fmt.Sprintf("in %v, when the threads in the background had filled the replay's log", m.elapsed.Round(time.Millisecond)))
 	case short:
-		f = shortfall(FailureDeadline, "in %v", p.duration)
+		f = shortfall(FailureDeadline, fmt.Sprint("in ", p.duration))
 	case logFull && !p.fixed && p.phase == PhaseMeasure:
 		r.record.ReplayLogFull = true
 	}

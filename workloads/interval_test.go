@@ -5,52 +5,94 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
-	"go.uber.org/atomic"
 
 	"github.com/stmbench7-go/stmbench7/oo7"
 	"github.com/stmbench7-go/stmbench7/stm"
 )
 
-// A held engine is a lock baseline whose every transaction, once it has its locks, waits for hold.
-type held struct {
-	stm.Engine
-	hold func()
-}
+// Simulated runs reach the deadline at the same point every time, with every thread in an operation.
+func TestATimedRunFinishesWhatItHasDealt(t *testing.T) {
+	for _, engine := range []string{"coarse", "medium", "tl2", "multiversion"} {
+		const threads, duration = 32, 200 * time.Microsecond
+		c := Config{STM: engine, SimulatedCores: threads, Size: oo7.Tiny, Workload: Write, Duration: duration}
+		timed := runOK(t, c)
+		assert.Zero(t, timed.Ops.Unfinished, engine)
+		assert.Greater(t, *timed.DrainS, duration.Seconds()/10, engine)
+		assert.InDelta(t, duration.Seconds()+*timed.DrainS, timed.ElapsedS, 1e-9, engine)
+		assert.InEpsilon(t, float64(timed.Ops.Succeeded)/timed.ElapsedS, *timed.OpsPerS, 1e-9, engine)
 
-type heldTx struct {
-	stm.Transaction
-	hold func()
-}
-
-func (e held) NewTransaction(t *stm.Thread) stm.Transaction {
-	return heldTx{e.Engine.NewTransaction(t), e.hold}
-}
-
-func (x heldTx) Commit() {
-	x.hold()
-	x.Transaction.Commit()
-}
-
-func TestOperationsQueuedForALockAreUnfinished(t *testing.T) {
-	for _, name := range []string{"coarse", "medium"} {
-		const threads, duration = 32, 50 * time.Millisecond
-		d, err := stm.Lookup(name)
-		require.NoError(t, err)
-		var measuring atomic.Bool
-		lock := d.New
-		d.New = func(s stm.Settings) stm.Engine {
-			return held{lock(s), func() {
-				if measuring.Load() {
-					time.Sleep(4 * duration) // an operation that outlasts the run
-				}
-			}}
-		}
-		rec := runOK(t, Config{
-			Engine: &d, Threads: threads, Size: oo7.Tiny, Only: []string{"T3c"}, Duration: duration,
-			OnStart: func() { measuring.Store(true) }, OnStop: func() { measuring.Store(false) },
-		})
-		assert.Less(t, rec.Ops.Succeeded, uint64(threads/2), "the queue is not served after the deadline")
-		assert.Equal(t, rec.Ops.Succeeded, rec.Commits)
+		// It is the same work as that many operations are, but for the last that were dealt too late to begin.
+		c.Duration, c.Ops = 0, int64(timed.Commits)
+		assert.Less(t, *timed.OpsPerS, 1.5**runOK(t, c).OpsPerS, engine)
 	}
+}
+
+func TestAnOperationThatOutlastsTheDeadlineCounts(t *testing.T) {
+	const duration = time.Millisecond
+	c := Config{Only: []string{"OP9"}, Duration: duration}
+	rec := runOK(t, rig(c, PhaseMeasure, func(*riggedTx) { time.Sleep(20 * duration) }))
+	assert.Equal(t, Counts{Succeeded: 1}, rec.Ops)
+	assert.LessOrEqual(t, *rec.OpsPerS, 1/(20*duration).Seconds())
+	assert.Empty(t, rec.Starved)
+
+	rec = runOK(t, rig(c, PhaseMeasure, func(x *riggedTx) {
+		if time.Sleep(duration); x.thread.Aborts() < starvingAborts {
+			x.thread.Abort(stm.CauseValidation)
+		}
+	}))
+	assert.Equal(t, Counts{Succeeded: 1}, rec.Ops)
+	assert.Equal(t, []string{"OP9"}, rec.Starved)
+}
+
+func TestEveryPhaseHasALimit(t *testing.T) {
+	const short = 20 * time.Millisecond
+	released := make(chan struct{})
+	defer close(released)
+	var (
+		timed, fixed = Config{Only: []string{"OP1"}, Duration: time.Millisecond}, Config{Only: []string{"OP1"}, Ops: 5}
+		livelock     = func(x *riggedTx) { x.thread.Abort(stm.CauseValidation) }
+		block        = func(*riggedTx) { <-released }
+		impatient    = limits{patience: short, drain: time.Hour}
+	)
+	for name, c := range map[string]struct {
+		config  Config
+		phase   Phase
+		trick   func(*riggedTx)
+		limits  limits
+		failure Failure
+		cause   string
+	}{
+		"endless wait in the build":       {fixed, PhaseBuild, waitForCancellation, impatient, FailureHang, "^the build phase.* was stuck"},
+		"livelock in the build":           {fixed, PhaseBuild, livelock, impatient, FailureHang, "^the build phase"},
+		"endless wait in the first check": {fixed, PhaseCheck, waitForCancellation, impatient, FailureHang, "^the check phase"},
+		"endless wait in the replay":      {fixed, PhaseReplay, waitForCancellation, impatient, FailureHang, "^the replay phase"},
+		"livelock in fixed work":          {fixed, PhaseMeasure, livelock, impatient, FailureLivelock, "^0 of 5 operations were done and then none for"},
+		"livelock after the deadline":     {timed, PhaseMeasure, livelock, impatient, FailureLivelock, "^0 of 1 operations were done and then none for"},
+		"long drain": {timed, PhaseMeasure, waitForCancellation, limits{patience: time.Hour, drain: short},
+			FailureDeadline, "^0 of 1 operations were done by 20ms after the deadline"},
+		"deaf operation": {timed, PhaseMeasure, block, impatient, FailureHang, "^OP1 ignored its cancellation"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			// The limits are short only from when the engine is stuck, so that a busy machine cannot pass them sooner.
+			rec := runWith(t.Context(), t, rig(c.config, c.phase, c.trick), func(r *runner) {
+				usual, arm := r.limits, r.config.OnProgress
+				r.config.OnProgress = func(phase Phase, done float64) {
+					if arm(phase, done); phase == c.phase {
+						r.limits, r.checkTook = c.limits, 0
+					} else {
+						r.limits = usual
+					}
+				}
+			})
+			requireFault(t, rec, StatusTimeout, c.failure, c.cause)
+		})
+	}
+}
+
+func TestALockThatIsNeverReleasedEndsTheLastCheck(t *testing.T) {
+	keepLock := func(x *riggedTx) { x.locked = false }
+	rec := runWith(t.Context(), t, rig(Config{Benchmark: Hash, Keys: 1, Ops: 1}, PhaseMeasure, keepLock), func(r *runner) {
+		r.config.OnStop = func() { r.patience, r.checkTook = time.Millisecond, 0 }
+	})
+	requireFault(t, rec, StatusTimeout, FailureHang, "the check phase")
 }

@@ -12,6 +12,7 @@ import (
 // A measurement is what one interval did.
 type measurement struct {
 	elapsed, suspended     time.Duration
+	drain                  *time.Duration // nil unless the interval drains
 	all                    tally
 	operations, categories []OperationStats
 	starved                []string
@@ -42,8 +43,8 @@ func (iv *interval) sum(now time.Duration, keepHistograms bool) (m measurement, 
 			ended = max(now, w.began)
 			if op := w.running.Load() - 1; op >= 0 {
 				tallies[op].cutShort(new(stm.Report), ended-w.began)
-				hang = &fault{StatusTimeout, FailureHang, fmt.Sprintf("%s ignored its cancellation, and was still running %v later",
-					mix[op].Name, (ended - iv.deadline).Round(time.Second))}
+				hang = &fault{StatusTimeout, FailureHang, fmt.Sprintf("%s ignored its cancellation, and had run for %v when it was given up",
+					mix[op].Name, (ended - w.began).Round(time.Second))}
 			}
 		}
 		m.elapsed = max(m.elapsed, ended)
@@ -52,6 +53,9 @@ func (iv *interval) sum(now time.Duration, keepHistograms bool) (m measurement, 
 			worst = w.fault
 		}
 		w.mu.Unlock()
+	}
+	if iv.drains {
+		m.drain = new(max(m.elapsed-iv.deadline, 0))
 	}
 	m.describe(iv, tallies, keepHistograms)
 	if worst == nil {
@@ -82,7 +86,7 @@ func (m *measurement) describe(iv *interval, tallies []tally, keepHistograms boo
 			stats.Histogram = buckets(latencies)
 		}
 		m.operations = append(m.operations, stats)
-		if t.starving > 0 && t.starving >= min(time.Second, m.elapsed/2) {
+		if t.starving > 0 && t.starving >= min(time.Second, m.elapsed/2, iv.deadline/2) {
 			m.starved = append(m.starved, op.Name)
 		}
 
@@ -113,6 +117,9 @@ func (t tally) stats(name string, kind Operation, latencies *hdrhistogram.Histog
 // fill puts m into rec, all but the throughputs, which have to wait for the verdict.
 func (m measurement) fill(rec *Record) {
 	rec.ElapsedS, rec.CPUS = m.elapsed.Seconds(), m.meters.cpu.Seconds()
+	if m.drain != nil {
+		rec.DrainS = new(m.drain.Seconds())
+	}
 	rec.Ops, rec.Commits = m.all.Counts, m.meters.engine.Commits
 	rec.Aborts = Aborts{Causes: map[string]uint64{}}
 	for cause, n := range m.meters.engine.Aborts {

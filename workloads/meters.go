@@ -20,15 +20,21 @@ type meters struct {
 }
 
 func (r *runner) readMeters() meters {
+	seconds := func(class string) float64 { return readMetric("/cpu/classes/" + class + ":cpu-seconds").Float64() }
 	return meters{
 		engine:    r.mem.Stats(),
 		cpu:       processCPU(),
 		allocated: readMetric("/gc/heap/allocs:bytes").Uint64(),
 		gcCycles:  readMetric("/gc/cycles/total:gc-cycles").Uint64(),
-		gcCPU:     readMetric("/cpu/classes/gc/total:cpu-seconds").Float64(),
-		otherCPU:  readMetric("/cpu/classes/user:cpu-seconds").Float64() + readMetric("/cpu/classes/scavenge/total:cpu-seconds").Float64(),
+		gcCPU:     collectorCPU(seconds("gc/total"), seconds("gc/pause"), runtime.GOMAXPROCS(0)),
+		otherCPU:  seconds("user") + seconds("scavenge/total"),
 		scheduler: readSchedulerTimes(),
 	}
+}
+
+// collectorCPU corrects the runtime's total, which charges a pause to every processor though one does its work.
+func collectorCPU(total, pauses float64, processors int) float64 {
+	return total - pauses + pauses/float64(processors)
 }
 
 func (m meters) since(before meters) meters {
@@ -41,7 +47,7 @@ func (m meters) since(before meters) meters {
 		cpu:       m.cpu - before.cpu,
 		allocated: m.allocated - before.allocated,
 		gcCycles:  m.gcCycles - before.gcCycles,
-		gcCPU:     m.gcCPU - before.gcCPU,
+		gcCPU:     max(m.gcCPU-before.gcCPU, 0),
 		otherCPU:  m.otherCPU - before.otherCPU,
 		scheduler: m.scheduler.since(before.scheduler),
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/stmbench7-go/stmbench7/internal/clock"
 	"github.com/stmbench7-go/stmbench7/internal/params"
 	"github.com/stmbench7-go/stmbench7/stm"
 )
@@ -64,7 +65,7 @@ func Profile(ctx context.Context, c Config) ([]OperationProfile, error) {
 	var (
 		counter     objectCounter
 		before, now runtime.MemStats
-		began       time.Time
+		began       time.Duration
 	)
 	counting := c
 	counting.Engine = &stm.Definition{Name: "counter", New: func(stm.Settings) stm.Engine { return &counter }}
@@ -82,7 +83,7 @@ func Profile(ctx context.Context, c Config) ([]OperationProfile, error) {
 			runtime.ReadMemStats(&now)
 			p.AllocatedBytes += float64(now.TotalAlloc - before.TotalAlloc)
 		}},
-		{c, func() { began = time.Now() }, func(p *OperationProfile) { p.TimeNS += float64(time.Since(began)) }},
+		{c, func() { began = clock.Now() }, func(p *OperationProfile) { p.TimeNS += float64(clock.Now() - began) }},
 	} {
 		if err := pass.run(ctx, &s, rounds, profiles); err != nil {
 			return nil, fmt.Errorf("profiling %s: %w", c.Benchmark, err)

@@ -18,7 +18,7 @@ type Record struct {
 	Failure  Failure      `json:"failure,omitempty"`
 	Cause    string       `json:"cause,omitempty"`
 	Verified Verification `json:"verified"`
-	// ReplayLogFull says that a timed run ended early, at [MaxReplayOps].
+	// ReplayLogFull says that a timed run under [Config.SeqReplay] ended early, at [MaxReplayOps].
 	ReplayLogFull bool `json:"replay_log_full,omitempty"`
 	// Started is when the run began, in RFC 3339 form.
 	Started string `json:"started,omitempty"`
@@ -32,6 +32,9 @@ type Record struct {
 
 	BuildS   float64 `json:"build_s"`
 	ElapsedS float64 `json:"elapsed_s"`
+	// DrainS is the part of a timed run's ElapsedS that came after its deadline, while the operations
+	// in flight finished. It is nil for fixed work, and in older records, whose runs cut those off.
+	DrainS *float64 `json:"drain_s,omitempty"`
 	// CPUS is the process's user and system time, or the time that virtual cores were busy.
 	CPUS float64 `json:"cpu_s"`
 	// OpsPerS counts the operations that succeeded, and OpsPerSWithFailed all that
@@ -60,11 +63,11 @@ type Record struct {
 	// for each of their categories.
 	Operations []OperationStats `json:"operations"`
 	Categories []OperationStats `json:"categories,omitempty"`
-	// Starved names the operations that the end of the run found starving: aborted
-	// at least 10 times in a row, over at least a second or half of the run.
-	// Merely being in flight at the end is not starving.
+	// Starved names the operations that were starving at the deadline, or when the run was stopped:
+	// aborted at least 10 times in a row, over at least a second or half of the duration.
+	// Merely being in flight then is not starving.
 	Starved []string `json:"starved,omitempty"`
-	// Skewed is the verdict of [Record.Skew], for readers of the JSON form.
+	// Skewed is set only in older records. See [Record.Skew].
 	Skewed bool `json:"skewed,omitempty"`
 	// Disturbed says that the machine took 15% or more of the run's time, so that
 	// a low throughput or a timeout need not be the engine's doing. LostShare is how
@@ -143,11 +146,11 @@ const (
 	FailureError Failure = "error"
 	// FailureMemory is a process that ran out of memory or passed its cap.
 	FailureMemory Failure = "out-of-memory"
-	// FailureDeadline is work that was not done in time.
+	// FailureDeadline is work that was not done in time: fixed work, or what a timed run had dealt.
 	FailureDeadline Failure = "deadline"
-	// FailureHang is a transaction that did not end when it was cancelled.
+	// FailureHang is a transaction that did not end when it was cancelled, or a build or check that got stuck.
 	FailureHang Failure = "hang"
-	// FailureLivelock is a simulated run that spent its budget with no commit.
+	// FailureLivelock is a run that went too long with no commit.
 	FailureLivelock Failure = "livelock"
 	// FailureStarved is fixed work that threads in the background kept from making any progress.
 	FailureStarved Failure = "starved"
@@ -160,15 +163,20 @@ const (
 // A Verification is the strongest check that a run has passed.
 type Verification string
 
-// The verifications. The replay comes on top of the invariants.
+// The verifications. Each includes those before it.
 const (
-	Unverified         Verification = "none"
+	Unverified Verification = "none"
+	// VerifiedInvariants is found only in older records, where OO7's check could miss a lost update.
 	VerifiedInvariants Verification = "invariants"
-	VerifiedReplay     Verification = "replay"
+	// VerifiedUpdates says that the invariants hold, and that the data shows every update that committed.
+	VerifiedUpdates Verification = "updates"
+	// VerifiedReplay says that a sequential replay gave the same results and the same final state.
+	VerifiedReplay Verification = "replay"
 )
 
 // Counts sort operations by outcome. A failed operation committed, but found
-// nothing to act on. An unfinished one was cancelled by the end of the run.
+// nothing to act on. An unfinished one was cancelled: it ran in the background, or the run is not ok.
+// Older records of timed runs have them too.
 type Counts struct {
 	Succeeded  uint64 `json:"succeeded"`
 	Failed     uint64 `json:"failed"`
@@ -270,15 +278,15 @@ type Census struct {
 // else runs there.
 type Memory struct {
 	// PeakRSSBytes is the largest resident size up to the end of the measured
-	// interval, the build included. It is 0 where the system does not tell.
+	// interval, with the build and without the replay's log. It is 0 where the system does not tell.
 	PeakRSSBytes uint64 `json:"peak_rss_bytes"`
 	// LiveHeapBytes is what a collection leaves after the measured interval, and
 	// BuiltHeapBytes what one leaves after the build.
 	LiveHeapBytes  uint64 `json:"live_heap_bytes"`
 	BuiltHeapBytes uint64 `json:"built_heap_bytes"`
 	AllocatedBytes uint64 `json:"allocated_bytes"`
-	// GCCPUS is the runtime's estimate of the collector's processor time, which cannot
-	// be compared with [Record.CPUS]. GCCPUShare is its share of the runtime's estimate
+	// GCCPUS is the runtime's estimate of the collector's processor time, with a pause counted
+	// once. It cannot be compared with [Record.CPUS]. GCCPUShare is its share of the runtime's estimate
 	// of all processor time, and is nil in a record that did not measure it.
 	GCCPUS     float64  `json:"gc_cpu_s"`
 	GCCPUShare *float64 `json:"gc_cpu_share,omitempty"`

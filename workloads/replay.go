@@ -1,68 +1,41 @@
 package workloads
 
 import (
-	"cmp"
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 
+	"github.com/stmbench7-go/stmbench7/internal/library"
 	"github.com/stmbench7-go/stmbench7/oo7"
 	"github.com/stmbench7-go/stmbench7/stm"
 )
 
-// An entry is one committed operation.
-type entry struct {
-	order uint64
-	card  card // with failedMark, if it failed
-	value int64
+// replayIsFree reports whether the run can be logged for a replay without changing what it measures.
+func (s *setup) replayIsFree() bool {
+	c := &s.config
+	// Logging an operation takes no virtual time.
+	if c.NoReplay || s.plan.Brief && c.SimulatedCores == 0 || s.fixedOps() > s.roomInLog() {
+		return false
+	}
+	// An adapted STM has stamps only through a variable that makes all its commits conflict.
+	mem, err := c.open(stm.WithStamps())
+	return err == nil && library.Of(mem) == nil
 }
 
-const failedMark card = 1 << 8
-
-func (e entry) result() Result { return Result{Value: e.value, Failed: e.card&failedMark != 0} }
-
-// A replayLog is what one thread has committed since the build. It grows in chunks,
-// so that no operation waits for it to be copied.
-type replayLog struct {
-	full [][]entry
-	last []entry
-	_    cacheLinePad
-}
-
-const (
-	logChunk   = 512
-	entryBytes = 24
-)
-
-func (l *replayLog) add(c card, result Result, order uint64) {
-	if len(l.last) == cap(l.last) {
-		l.full, l.last = append(l.full, l.last), make([]entry, 0, logChunk)
+// startLog gives the run a log, if it is to be replayed.
+func (r *runner) startLog() error {
+	c := &r.config
+	if !c.SeqReplay && !r.replayIsFree() {
+		return nil
 	}
-	if result.Failed {
-		c |= failedMark
+	log, err := newReplayLog(c.Threads)
+	if err != nil && c.SeqReplay {
+		return fmt.Errorf("no room for the replay's log: %w", err)
 	}
-	l.last = append(l.last, entry{order, c, result.Value})
-}
-
-// logBytes is the part of the heap that the logs take.
-func logBytes(logs []replayLog) (n uint64) {
-	for i := range logs {
-		n += uint64(len(logs[i].full)) * logChunk * entryBytes
-	}
-	return n
-}
-
-// serialOrder empties the logs into one list.
-func serialOrder(logs []replayLog) []entry {
-	var chunks [][]entry
-	for i := range logs {
-		chunks = append(append(chunks, logs[i].full...), logs[i].last)
-		logs[i] = replayLog{}
-	}
-	entries := slices.Concat(chunks...)
-	slices.SortFunc(entries, func(a, b entry) int { return cmp.Compare(a.order, b.order) })
-	return entries
+	r.log = log
+	return nil
 }
 
 // replay runs the logged operations again, one at a time in serialization order, on
@@ -78,7 +51,8 @@ func (r *runner) replay(ctx context.Context) *fault {
 	if err != nil {
 		return broke(err)
 	}
-	entries, c := serialOrder(r.logs), twin.NewClient()
+	entries, c := r.log.serialOrder(), twin.NewClient()
+	defer runtime.KeepAlive(r.log)
 	built := mem.Stats().Commits
 	// disagree blames the engine, unless the benchmark has broken the rule that the order rests on.
 	disagree := func(replayed int, format string, args ...any) *fault {

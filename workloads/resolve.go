@@ -106,11 +106,17 @@ func (s *setup) resolveLength() error {
 		}
 		c.Converge = &v
 	}
-	if ops, room := max(c.Ops, s.plan.Tasks), s.roomInLog(); c.SeqReplay && ops > room {
+	if c.SeqReplay && c.NoReplay {
+		return errors.New("the sequential replay is both required and turned off")
+	}
+	if ops, room := s.fixedOps(), s.roomInLog(); c.SeqReplay && ops > room {
 		return fmt.Errorf("the sequential replay can log %d operations of this run, not %d", room, ops)
 	}
 	return nil
 }
+
+// fixedOps is how many operations an interval must get through, or 0 for a timed run.
+func (s *setup) fixedOps() int64 { return max(s.config.Ops, s.plan.Tasks) }
 
 // roomInLog is each dealer's part of the replay log. Every interval has one dealer for the
 // mix, and one for each operation in the background.

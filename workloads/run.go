@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"go.uber.org/atomic"
@@ -43,14 +44,16 @@ type runner struct {
 	record   Record
 	instance Instance
 	clients  []Client    // by thread
-	logs     []replayLog // by thread; nil without a replay
-	logRoom  int64
-	// patience is how long a transaction that should end at once gets, before it counts as a hang.
-	patience time.Duration
+	log      *replayLog  // nil without a replay
+	writers  []logWriter // by thread
+	// logRoom is how many operations a dealer may deal under Config.SeqReplay.
+	logRoom int64
+	limits
 	// grace is how long transactions get to end once the run is lost anyway. The lock
 	// baselines cannot cancel a body, and Ctrl-C must not wait for one.
 	grace time.Duration
-	// checkTook is how long the first check of the invariants took. A job has none, and counts its build and its run.
+	// checkTook is how long the first check of the invariants took, and until then the build.
+	// A job has no first check, and counts its build and its run.
 	checkTook time.Duration
 }
 
@@ -60,9 +63,9 @@ func newRunner(c Config) (*runner, error) {
 		return nil, err
 	}
 	c = s.config
-	r := &runner{setup: s, record: NewRecord(c), logRoom: s.roomInLog(), patience: 30 * time.Second, grace: 250 * time.Millisecond}
-	if c.SeqReplay {
-		r.logs = make([]replayLog, c.Threads)
+	r := &runner{setup: s, record: NewRecord(c), logRoom: s.roomInLog(), grace: 250 * time.Millisecond}
+	if err := r.startLog(); err != nil {
+		return nil, err
 	}
 	if r.host, err = newHost(c, r.mix); err != nil {
 		return nil, err
@@ -71,14 +74,22 @@ func newRunner(c Config) (*runner, error) {
 	if c.Explain {
 		options = append(options, explain.Options(r.host.clock())...)
 	}
-	r.mem, err = c.open(options...)
-	return r, err
+	if r.log != nil {
+		options = append(options, stm.WithStamps())
+		r.writers = slices.Repeat([]logWriter{{log: r.log}}, c.Threads)
+	}
+	if r.mem, err = c.open(options...); err != nil {
+		return nil, err
+	}
+	r.limits = r.newLimits(r.mem.Traits())
+	return r, nil
 }
 
 func (r *runner) run(ctx context.Context) Record {
 	rec := &r.record
 	rec.Started = time.Now().Format(time.RFC3339)
 	f := r.prepare(ctx)
+	builtPeak := peakRSS()
 	var last measurement
 	if f == nil && r.config.Warmup > 0 {
 		last, f = r.runInterval(ctx, intervalPlan{phase: PhaseWarmup, duration: r.config.Warmup})
@@ -88,7 +99,7 @@ func (r *runner) run(ctx context.Context) Record {
 			last.explanation.export(r.config, last.elapsed)
 		}
 	}
-	rec.Memory.PeakRSSBytes = peakRSS() // before the replay builds a second structure
+	rec.Memory.PeakRSSBytes = max(builtPeak, r.peakWithoutLog()) // before the replay builds a second structure
 
 	switch {
 	case f == nil:
@@ -98,7 +109,7 @@ func (r *runner) run(ctx context.Context) Record {
 		f = cmp.Or(r.verify(ctx), f)
 	case f.failure == FailurePanic && last.engineIntact && !r.mem.Traits().NoRollback:
 		// The operation was rolled back. It may have tripped over data that the engine had damaged.
-		if _, damage := r.check(ctx, "after "+f.cause, r.patience+100*r.checkTook); damage != nil && damage.status == StatusInvalid {
+		if _, damage := r.check(ctx, "after "+f.cause); damage != nil && damage.status == StatusInvalid {
 			f = damage
 		}
 	}
@@ -112,14 +123,23 @@ func (r *runner) run(ctx context.Context) Record {
 	}
 	rec.Status = StatusOK
 	rec.showThroughput()
-	_, rec.Skewed = rec.Skew()
 	return *rec
+}
+
+// peakWithoutLog takes the peak to be a recent one, as it is for a heap that the collector keeps cycling.
+func (r *runner) peakWithoutLog() uint64 {
+	peak := peakRSS()
+	if r.log != nil {
+		logged := min(r.mem.Stats().Commits, uint64(len(r.log.entries)))
+		peak -= min(peak, logged*uint64(entryBytes))
+	}
+	return peak
 }
 
 // prepare builds the data and the clients, and checks a mix's data.
 func (r *runner) prepare(ctx context.Context) *fault {
 	var took time.Duration
-	if f := r.step(ctx, PhaseBuild, 0, func(ctx context.Context) *fault {
+	if f := r.step(ctx, PhaseBuild, r.stall(1, 1), func(ctx context.Context) *fault {
 		began := time.Now()
 		instance, err := r.plan.Build(ctx, r.mem)
 		r.instance, took = instance, time.Since(began)
@@ -127,13 +147,13 @@ func (r *runner) prepare(ctx context.Context) *fault {
 	}); f != nil {
 		return f
 	}
-	r.record.BuildS = took.Seconds()
+	r.record.BuildS, r.checkTook = took.Seconds(), took
 
 	began := time.Now()
 	if r.config.Job {
-		r.record.Memory.BuiltHeapBytes, r.checkTook = collect(), took
+		r.record.Memory.BuiltHeapBytes = collect()
 	} else {
-		found, f := r.check(ctx, "after the build", 0)
+		found, f := r.check(ctx, "after the build")
 		if f != nil {
 			return f
 		}
@@ -162,10 +182,13 @@ type counted interface{ census() Census }
 // size is the figure that a [grower] tracks.
 func (c Census) size() int { return c.Links + c.Keys }
 
-// check tests the invariants, and takes the census and the live heap.
-func (r *runner) check(ctx context.Context, when string, limit time.Duration) (finding, *fault) {
+// checkLimit keeps a lock that the engine never released from holding a check for ever.
+func (r *runner) checkLimit() time.Duration { return r.patience + 100*r.checkTook }
+
+// check tests the invariants and the count of updates, and takes the census and the live heap.
+func (r *runner) check(ctx context.Context, when string) (finding, *fault) {
 	var found finding
-	if f := r.step(ctx, PhaseCheck, limit, func(ctx context.Context) *fault {
+	if f := r.step(ctx, PhaseCheck, r.checkLimit(), func(ctx context.Context) *fault {
 		var err error
 		if found.outcome, err = r.instance.Check(ctx); err != nil {
 			return faultOf(err, StatusInvalid, FailureInvariant, when)
@@ -178,7 +201,6 @@ func (r *runner) check(ctx context.Context, when string, limit time.Duration) (f
 	}); f != nil {
 		return finding{}, f
 	}
-	found.heap -= min(found.heap, logBytes(r.logs))
 	return found, nil
 }
 
@@ -187,14 +209,13 @@ func (r *runner) verify(ctx context.Context) *fault {
 	if r.config.Job && !rec.Simulated() {
 		r.checkTook += time.Duration(rec.ElapsedS * float64(time.Second))
 	}
-	// With no limit, a lock that the engine never released would hold the check for ever.
-	found, f := r.check(ctx, "after the run", r.patience+100*r.checkTook)
+	found, f := r.check(ctx, "after the run")
 	if f != nil {
 		return f
 	}
-	rec.Census.End, rec.Memory.LiveHeapBytes, rec.Verified = found.census, found.heap, VerifiedInvariants
-	if r.config.SeqReplay {
-		if f := r.step(ctx, PhaseReplay, 0, r.replay); f != nil {
+	rec.Census.End, rec.Memory.LiveHeapBytes, rec.Verified = found.census, found.heap, VerifiedUpdates
+	if r.log != nil && !r.log.overflowed() {
+		if f := r.step(ctx, PhaseReplay, r.checkLimit()+r.longestOp, r.replay); f != nil {
 			return f
 		}
 		rec.Verified = VerifiedReplay
@@ -205,7 +226,7 @@ func (r *runner) verify(ctx context.Context) *fault {
 
 func (r *runner) draw(ctx context.Context) *fault {
 	var svg bytes.Buffer
-	f := r.step(ctx, PhaseCheck, 0, func(ctx context.Context) *fault {
+	f := r.step(ctx, PhaseCheck, r.checkLimit(), func(ctx context.Context) *fault {
 		return faultOf(r.instance.(Drawer).Draw(ctx, &svg), StatusCrashed, FailureError, "drawing")
 	})
 	if f == nil {
@@ -217,6 +238,7 @@ func (r *runner) draw(ctx context.Context) *fault {
 // step does work on a goroutine of its own, so that neither a panic nor a
 // transaction that ignores its context can keep the run from ending. After a fault
 // work may still be running, and nothing that it writes may be read.
+// The limit is on the time for which work makes no headway.
 func (r *runner) step(ctx context.Context, phase Phase, limit time.Duration, work func(context.Context) *fault) *fault {
 	r.done.Store(0)
 	r.progress(phase, 0)
@@ -225,7 +247,7 @@ func (r *runner) step(ctx context.Context, phase Phase, limit time.Duration, wor
 	ended := make(chan *fault, 1)
 	go protect(func() *fault { return work(running) }, func(f *fault) { ended <- f })
 
-	heart := newHeartbeat()
+	heart, stall := newHeartbeat(), stallWatch{}
 	for progress, beat := time.Tick(progressEvery), time.Tick(beatEvery); ; {
 		select {
 		case f := <-ended:
@@ -238,8 +260,8 @@ func (r *runner) step(ctx context.Context, phase Phase, limit time.Duration, wor
 		case <-progress:
 			r.progress(phase, r.done.Load())
 		case <-beat:
-			if heart.beat(); limit > 0 && heart.awake() > limit {
-				return &fault{StatusTimeout, FailureHang, fmt.Sprintf("the %s phase, with no other transaction running, was not done in %v", phase, limit.Round(time.Second))}
+			if heart.beat(); stall.length(r.headway(phase), heart.awake()) > limit {
+				return &fault{StatusTimeout, FailureHang, fmt.Sprintf("the %s phase, with no other transaction running, was stuck for %v", phase, limit.Round(time.Second))}
 			}
 		case <-ctx.Done():
 			select {
@@ -249,6 +271,15 @@ func (r *runner) step(ctx context.Context, phase Phase, limit time.Duration, wor
 			return stopped(ctx, phase)
 		}
 	}
+}
+
+// headway is a figure that moves while a step gets on. A build's commits count, but not a
+// check's, which could follow damaged data in a circle.
+func (r *runner) headway(phase Phase) float64 {
+	if phase == PhaseBuild {
+		return float64(r.mem.Stats().Commits)
+	}
+	return r.done.Load()
 }
 
 func (r *runner) progress(phase Phase, done float64) {

@@ -58,24 +58,23 @@ func variants(t *testing.T) (all []Config) {
 	return all
 }
 
-// concurrently runs c on as many threads as its engine allows, up to threads.
-// A timed run ends early if it gets through a thousand operations.
+// concurrently runs c's fixed work on as many threads as its engine allows, up to threads. It
+// may miss a deadline, since some managers promise no progress, and is replayed all the same.
 func concurrently(t *testing.T, c Config, threads int) Record {
 	c.Threads, c.SeqReplay = threads, true
 	if _, err := c.Resolve(); errors.Is(err, stm.ErrNotApplicable) {
 		c.Threads = 1
 	}
-	rec := runWith(t.Context(), t, c, func(r *runner) { r.logRoom = 1000 })
-	require.Equal(t, StatusOK, rec.Status, rec.Cause)
+	rec := runWith(t.Context(), t, c, asIs)
+	require.Contains(t, []Failure{"", FailureDeadline}, rec.Failure, rec.Cause)
 	require.Equal(t, VerifiedReplay, rec.Verified)
 	return rec
 }
 
-// The runs are timed, since some managers promise no progress.
 func TestConcurrentOO7IsSerializable(t *testing.T) {
 	for i, c := range variants(t) {
 		t.Run(fmt.Sprint(c.STM, "/", c.CM, c.Validation), func(t *testing.T) {
-			c.Size, c.Workload, c.Seed, c.Duration = oo7.Tiny, ReadWrite, int64(i), 300*time.Millisecond
+			c.Size, c.Workload, c.Seed, c.Ops, c.Duration = oo7.Tiny, ReadWrite, int64(i), 1000, 300*time.Millisecond
 			c.NoTraversals = i%3 == 0
 			rec := concurrently(t, c, 4)
 			require.Equal(t, rec.Ops.Succeeded+rec.Ops.Failed, rec.Commits)
@@ -87,7 +86,7 @@ func TestConcurrentOO7IsSerializable(t *testing.T) {
 func TestManyThreads(t *testing.T) {
 	for _, d := range stm.Engines() {
 		t.Run(d.Name, func(t *testing.T) {
-			c := Config{STM: d.Name, Size: oo7.Tiny, Structure: oo7.Classic, Workload: Write, Duration: 200 * time.Millisecond}
+			c := Config{STM: d.Name, Size: oo7.Tiny, Structure: oo7.Classic, Workload: Write, Ops: 1000, Duration: 200 * time.Millisecond}
 			rec := concurrently(t, c, 64)
 			require.LessOrEqual(t, rec.Ops.Unfinished, uint64(64))
 		})
@@ -135,7 +134,8 @@ func TestOneThreadGivesTheSameCountsOnEveryEngine(t *testing.T) {
 func TestRecordAddsUp(t *testing.T) {
 	const ops = 1500
 	rec := runOK(t, Config{STM: "tl2", Threads: 3, Size: oo7.Tiny, Workload: Write, Ops: ops, Warmup: 20 * time.Millisecond, Histograms: true})
-	require.Equal(t, VerifiedInvariants, rec.Verified)
+	require.Equal(t, VerifiedReplay, rec.Verified)
+	require.Nil(t, rec.DrainS)
 	require.EqualValues(t, ops, rec.Ops.Succeeded+rec.Ops.Failed)
 	require.EqualValues(t, ops, rec.Commits, "neither the build nor the warm-up counts")
 	require.InEpsilon(t, float64(rec.Ops.Succeeded)/rec.ElapsedS, *rec.OpsPerS, 1e-9)
@@ -205,14 +205,6 @@ func TestPhasesAndHooksComeInOrder(t *testing.T) {
 	require.NotEqual(t, int64(1<<40), debug.SetMemoryLimit(-1), "the limit is put back")
 }
 
-func TestFullReplayLogEndsATimedRun(t *testing.T) {
-	rec := runWith(t.Context(), t, Config{Benchmark: Hash, Threads: 2, Duration: time.Hour, SeqReplay: true}, func(r *runner) { r.logRoom = 3000 })
-	require.Equal(t, StatusOK, rec.Status, rec.Cause)
-	require.Equal(t, VerifiedReplay, rec.Verified)
-	require.True(t, rec.ReplayLogFull)
-	require.EqualValues(t, 3000, rec.Ops.Succeeded)
-}
-
 func TestConvergeReportsTheIterationAfterTheWindow(t *testing.T) {
 	// The coefficient of three rates is under 2, and never under 0.
 	for target, want := range map[float64]Convergence{2: {Settled: true, Iterations: make([]Iteration, 4)}, 0: {Iterations: make([]Iteration, 6)}} {
@@ -228,6 +220,11 @@ func TestConvergeReportsTheIterationAfterTheWindow(t *testing.T) {
 		require.EqualValues(t, 2000, v.Iterations[0].Ops.Succeeded)
 		require.EqualValues(t, 2000, rec.Commits)
 	}
+}
+
+func TestAPauseCountsOnceInTheCollectorsTime(t *testing.T) {
+	// On 64 processors, the runtime charges 6.4 s for pauses of 0.1 s.
+	require.InDelta(t, 2.1, collectorCPU(2+6.4, 6.4, 64), 1e-9)
 }
 
 func TestJudgeLooksAtTheLastWindow(t *testing.T) {

@@ -39,7 +39,7 @@ func setDefinition(name Benchmark, structure string, newSet func(keys int) intse
 					opInsert:   {Name: "insert", Category: "update", Summary: "add a random key, if it is absent", Share: updates / 2},
 					opRemove:   {Name: "remove", Category: "update", Summary: "remove a random key, if it is present", Share: updates / 2},
 				},
-				Accesses: (*keys + 1) / 2,
+				Accesses: (*keys + 1) / 2, Brief: true,
 				Build: func(ctx context.Context, mem *stm.Memory) (Instance, error) {
 					set := &keySet{mem: mem, set: newSet(*keys), keys: *keys}
 					return set, set.fill(ctx)

@@ -110,23 +110,27 @@ func (s *simulator) run(ctx context.Context, r *runner, iv *interval, p interval
 	line := newTimeline(iv.workers, r.record.Census.Start.size(), 100*time.Microsecond)
 	nextSample := line.every
 	// Each thread gets a few turns on a core, and the longest operation its time.
-	accesses := cmp.Or(r.plan.Accesses, defaultAccesses)
+	accesses := r.plan.accesses()
 	patience := 3*s.slice*time.Duration(1+(r.config.Threads-1)/r.config.SimulatedCores) + time.Duration(accesses)*time.Microsecond
 	job := sim.Job{
-		Threads: len(iv.workers), Work: func(thread int) { iv.workers[thread].work(iv.running, iv) },
+		Threads: len(iv.workers), Work: func(thread int) { iv.workers[thread].work(iv) },
 		Wait: r.config.Wait, Seed: uint64(r.config.Seed), Stream: p.stream, Cancel: iv.stop,
 		MostAccesses: mostAccesses(accesses, r.mem.Traits()),
 		Tick:         func(now time.Duration) { r.progress(p.phase, iv.progress(p, now)) },
 		Alarm: func(now time.Duration) time.Duration {
 			if now >= nextSample {
 				line.sample(now)
-				iv.endIfStarved(now, patience)
+				iv.giveUpIfOverdue(now, r.drain)
+				// The machine's own budget ends any other stall, but commits in the background renew it.
+				if iv.hasBackground() && p.duration == 0 {
+					iv.giveUpIfStalled(now, patience)
+				}
 				nextSample = now + line.every
 			}
 			if now < iv.deadline {
 				return min(nextSample, iv.deadline)
 			}
-			iv.stop()
+			iv.timeUp()
 			return nextSample
 		},
 	}
@@ -144,8 +148,6 @@ func (s *simulator) run(ctx context.Context, r *runner, iv *interval, p interval
 	}
 	return m, f
 }
-
-const defaultAccesses = 4_000_000
 
 // mostAccesses is a few times what the longest operation makes.
 func mostAccesses(planned int, traits stm.Traits) uint64 {

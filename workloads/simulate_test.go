@@ -49,7 +49,7 @@ func TestASimulationRepeatsExactlyAndIsSerializable(t *testing.T) {
 	}
 }
 
-// The runs are timed, since some managers promise no progress.
+// The runs have a deadline, since some managers promise no progress.
 func TestEveryManagerAndWaitPolicyRepeatsOnSharedCores(t *testing.T) {
 	for i, c := range variants(t) {
 		if c.CM == "" && c.Validation == "" || i%3 != 0 {
@@ -57,7 +57,10 @@ func TestEveryManagerAndWaitPolicyRepeatsOnSharedCores(t *testing.T) {
 		}
 		c.Benchmark, c.Keys, c.Workload, c.SeqReplay = RBTree, 16, Write, true
 		c.SimulatedCores, c.Threads, c.Warmup, c.Duration = 3, 5, 20*time.Microsecond, 200*time.Microsecond
-		assert.Equal(t, figures(t, runOK(t, c)), figures(t, runOK(t, c)), "%+v", c)
+		c.Ops = 100_000
+		first := runWith(t.Context(), t, c, asIs)
+		assert.Equal(t, VerifiedReplay, first.Verified, "%+v", c)
+		assert.Equal(t, figures(t, first), figures(t, runWith(t.Context(), t, c, asIs)), "%+v", c)
 	}
 }
 

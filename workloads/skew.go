@@ -15,13 +15,13 @@ const (
 	mostSkewPiledUp  = 1.3
 )
 
-// Skew says how many times as heavy the mix that was dealt is as the mix that
-// finished, and whether that is enough to inflate the throughput. A timed run with
-// many threads can leave its costly operations unfinished and count only the cheap
-// ones; fixed work cannot. The factor is an estimate from the record's own counts
-// and times, and is infinite if nothing of any weight finished.
+// Skew judges an older record of a timed run, which was cut off at its deadline. Such a run can
+// leave its costly operations unfinished and count only the cheap ones. Skew says how many times
+// as heavy the mix that was dealt is as the mix that finished, and whether that is enough to inflate
+// the throughput. The factor is an estimate from the record's own counts and times, and is infinite
+// if nothing of any weight finished. A run that finished what it dealt has no skew.
 func (r *Record) Skew() (factor float64, skewed bool) {
-	if r.Status != StatusOK || r.Config.Ops > 0 || r.Config.Job || r.Ops.finished() == 0 {
+	if r.Status != StatusOK || r.DrainS != nil || r.Config.Ops > 0 || r.Config.Job || r.Ops.finished() == 0 {
 		return 1, false
 	}
 	factor = skewByLatency(slices.DeleteFunc(slices.Clone(r.Operations), func(op OperationStats) bool { return op.Background }))

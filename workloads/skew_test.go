@@ -5,9 +5,6 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
-
-	"github.com/stmbench7-go/stmbench7/oo7"
 )
 
 // ran describes an operation whose finished ones took median, and whose unfinished took age.
@@ -56,21 +53,13 @@ func TestSkew(t *testing.T) {
 		assert.Equal(t, c.skewed, skewed, "%s: %v", name, factor)
 		assert.Positive(t, factor, name)
 
+		drained := c.record
+		drained.DrainS = new(0.0)
+		_, skewed = drained.Skew()
+		assert.False(t, skewed, "%s, from a run that finished what it dealt", name)
+
 		c.record.Config.Ops = 1000
 		_, skewed = c.record.Skew()
 		assert.False(t, skewed, "%s, as fixed work", name)
 	}
-}
-
-func TestARunThatFinishesOnlyItsCheapOperationsIsSkewed(t *testing.T) {
-	// Each thread runs until it draws a T2b, which never commits.
-	c := rig(Config{Threads: 8, Only: []string{"T2b", "OP1"}, Workload: ReadWrite, Duration: time.Second}, PhaseMeasure, func(x *riggedTx) {
-		if len(x.writes) > 0 {
-			x.Abort()
-			waitForCancellation(x)
-		}
-	})
-	rec := runOK(t, c)
-	require.True(t, rec.Skewed, "%+v", rec.Ops)
-	require.False(t, runOK(t, Config{Threads: 8, Size: oo7.Tiny, Ops: 100}).Skewed)
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/windows"
 )
@@ -16,6 +17,19 @@ func describeMachine(env *Env) {
 
 // peakRSS is unknown here, which the record shows as 0.
 func peakRSS() uint64 { return 0 }
+
+// mapMemory returns zeroed memory outside Go's heap.
+func mapMemory(bytes int) ([]byte, error) {
+	address, err := windows.VirtualAlloc(0, uintptr(bytes), windows.MEM_RESERVE|windows.MEM_COMMIT, windows.PAGE_READWRITE)
+	if err != nil {
+		return nil, err
+	}
+	return unsafe.Slice((*byte)(unsafe.Add(nil, address)), bytes), nil
+}
+
+func unmapMemory(memory []byte) {
+	_ = windows.VirtualFree(uintptr(unsafe.Pointer(&memory[0])), 0, windows.MEM_RELEASE) // it fails only for bad arguments
+}
 
 func processCPU() time.Duration {
 	var created, exited, kernel, user windows.Filetime

@@ -26,6 +26,7 @@ type worker struct {
 	grower     grower // or nil
 	dealer     *dealer
 	background bool
+	deadline   time.Duration // the interval's
 	histograms *histogramSet
 	hand       []card            // only run uses it
 	report     stm.Report        // likewise
@@ -43,7 +44,7 @@ type worker struct {
 	mu           sync.Mutex
 	tallies      []tally // by operation
 	latencies    []latency
-	log          *replayLog    // nil without a replay
+	log          *logWriter    // nil without a replay
 	began        time.Duration // when the operation in flight did, as near as is known
 	ended        time.Duration // when the worker did; 0 until then
 	fault        *fault
@@ -58,7 +59,7 @@ type tally struct {
 	maxAttempts           int
 	total, wasted, paused time.Duration
 	slowest, oldest       time.Duration // of the finished ones, and of the unfinished
-	// starving is the longest that an unfinished one with many aborts had been losing.
+	// starving is the longest that one with many aborts had been losing, of those in flight at the end.
 	starving time.Duration
 }
 
@@ -78,6 +79,11 @@ func (t *tally) cutShort(r *stm.Report, age time.Duration) {
 	t.attempted(r, age)
 	t.Unfinished++
 	t.oldest = max(t.oldest, age)
+	t.inFlightAtEnd(r)
+}
+
+// inFlightAtEnd is for an operation that was running at the deadline, or was cancelled.
+func (t *tally) inFlightAtEnd(r *stm.Report) {
 	if r.Aborts >= starvingAborts {
 		t.starving = max(t.starving, r.Wasted+r.Paused)
 	}
@@ -109,8 +115,8 @@ func (w *worker) run(ctx context.Context, iv *interval) *fault {
 		}
 		began := iv.now()
 		for _, c := range hand {
-			if began >= iv.deadline {
-				iv.stop() // the timer may be late when every processor is busy
+			if began >= w.deadline && !w.owesFirst(iv) {
+				iv.timeUp() // the timer may be late when every processor is busy
 				return nil
 			}
 			w.running.Store(int32(c.op() + 1))
@@ -148,6 +154,11 @@ func (w *worker) run(ctx context.Context, iv *interval) *fault {
 	}
 }
 
+// owesFirst keeps a timed run whose threads all start late from giving a rate of zero.
+func (w *worker) owesFirst(iv *interval) bool {
+	return iv.drains && w == iv.workers[0] && w.succeeded.Load()+w.failed.Load() == 0
+}
+
 // finished counts a committed operation. It reports whether that took long enough
 // to matter to the next one's latency.
 func (w *worker) finished(c card, result Result, began, ended time.Duration) (slow bool) {
@@ -160,6 +171,9 @@ func (w *worker) finished(c card, result Result, began, ended time.Duration) (sl
 	t, took := &w.tallies[c.op()], ended-began
 	t.attempted(&w.report, took)
 	t.slowest = max(t.slowest, took)
+	if ended >= w.deadline {
+		t.inFlightAtEnd(&w.report)
+	}
 	count, progress := &t.Succeeded, &w.succeeded
 	if result.Failed {
 		count, progress = &t.Failed, &w.failed
@@ -195,7 +209,11 @@ func (w *worker) cancelled(c card, age time.Duration) {
 }
 
 // work runs the loop, and survives whatever the engine does to its goroutine.
-func (w *worker) work(ctx context.Context, iv *interval) {
+func (w *worker) work(iv *interval) {
+	ctx := iv.running
+	if w.background {
+		ctx = iv.inBackground
+	}
 	w.started = iv.now()
 	protect(func() *fault { return w.run(ctx, iv) }, func(f *fault) {
 		if op := w.running.Load(); f != nil && op > 0 {
@@ -207,9 +225,12 @@ func (w *worker) work(ctx context.Context, iv *interval) {
 		if f != nil {
 			iv.fail()
 		}
-		// The background runs for just as long as the mix does.
+		// The background runs for just as long as the mix is dealt.
 		if w.background || iv.foreground.Dec() == 0 {
-			iv.stop()
+			if iv.drains && iv.now() < iv.deadline { // the replay's log is full
+				iv.dealer.close()
+			}
+			iv.timeUp()
 		}
 		if iv.working.Dec() == 0 {
 			close(iv.done)

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -92,7 +93,7 @@ func (e *engineFlags) open() (*stm.Memory, error) {
 // addLengthFlags declares how long a run lasts. What c holds is the default.
 // Call the result after parsing: it completes c, or returns a usage error.
 func addLengthFlags(flags *pflag.FlagSet, c *workloads.Config) (finish func() error) {
-	flags.VarP(durationValue(&c.Duration, false), "duration", "l", "how long to measure: 10 means seconds, or 500ms, 2m")
+	flags.VarP(durationValue(&c.Duration, false), "duration", "l", "how long to deal operations, which then finish: 10 means seconds, or 500ms, 2m")
 	flags.Var(countValue(&c.Ops), "ops", "run exactly this many operations; --duration is then a deadline")
 	flags.Var(durationValue(&c.Warmup, true), "warmup", "run the mix for this long before measuring")
 
@@ -130,9 +131,23 @@ func addMixFlags(flags *pflag.FlagSet, c *workloads.Config) {
 // addRecordFlags declares the memory limit, and what is checked and kept.
 func addRecordFlags(flags *pflag.FlagSet, c *workloads.Config) {
 	flags.Var(bytesValue(&c.MemLimit), "mem-limit", "Go's soft memory limit, such as 200MB or 1GiB")
-	flags.BoolVar(&c.SeqReplay, "seq-replay", false, "repeat the run on one thread in serialization order, and compare every result")
+	flags.VarPF(replaySwitch{c}, "seq-replay", "", "require the sequential replay that checks every result, or with =false leave it out "+
+		"(default: replay, unless that would disturb the measurement)").NoOptDefVal = "true"
 	flags.BoolVar(&c.Histograms, "ttc-histograms", false, "add each operation's histogram of times to completion")
 	flags.BoolVar(&c.Explain, "explain", false, "also say who aborted whom over what, and where the threads' time went")
+}
+
+// A replaySwitch is a boolean flag whose default is neither true nor false.
+type replaySwitch struct{ *workloads.Config }
+
+func (replaySwitch) Type() string     { return "bool" }
+func (replaySwitch) IsBoolFlag() bool { return true }
+func (s replaySwitch) String() string { return strconv.FormatBool(s.SeqReplay) }
+
+func (s replaySwitch) Set(text string) error {
+	on, err := strconv.ParseBool(text)
+	s.SeqReplay, s.NoReplay = on, !on
+	return err
 }
 
 // addSimulationFlags declares the virtual machine that takes the place of this one.

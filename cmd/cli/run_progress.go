@@ -30,6 +30,9 @@ func attachProgress(w io.Writer, c *workloads.Config) (erase func()) {
 			bar.Reset()
 			bar.Describe(string(phase))
 		}
+		if done == 1 && phase == workloads.PhaseMeasure {
+			bar.Describe("finishing the operations in flight")
+		}
 		_ = bar.Set(min(int(done*steps), steps-1))
 	}
 	return func() { _ = bar.Clear() }

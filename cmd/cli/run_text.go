@@ -30,7 +30,7 @@ func printRecord(w io.Writer, r workloads.Record) {
 		printField(w, "simulated", machine.DescribeSimulation(&r)+". All times and rates are virtual")
 	}
 	printResult(w, r)
-	printDoubts(w, r)
+	printDisturbance(w, r)
 	if len(r.Operations) > 0 {
 		printMeasured(w, r)
 	}
@@ -91,16 +91,8 @@ func printResult(w io.Writer, r workloads.Record) {
 	}
 }
 
-// printDoubts says why the throughput, or a timeout, may mislead.
-func printDoubts(w io.Writer, r workloads.Record) {
-	if factor, skewed := r.Skew(); skewed {
-		by := "far heavier than"
-		if stats.Finite(factor) {
-			by = stats.Times(factor) + " as heavy as"
-		}
-		printField(w, "skewed", fmt.Sprintf("costly operations were left unfinished or never reached: the mix dealt was %s the one finished, "+
-			"so the throughput is too high. Measure fixed work, with --ops", by))
-	}
+// printDisturbance says why the throughput, or a timeout, may mislead.
+func printDisturbance(w io.Writer, r workloads.Record) {
 	if r.Disturbed {
 		text := "the machine took " + stats.Percent(r.LostShare) + " of the run's time"
 		if r.SuspendedS >= 0.01 {
@@ -182,6 +174,9 @@ func printMeasured(w io.Writer, r workloads.Record) {
 	} else {
 		printField(w, "time", fmt.Sprintf("%s measured, %s of CPU; the build took %s", stats.Seconds(r.ElapsedS), stats.Seconds(r.CPUS), stats.Seconds(r.BuildS)))
 	}
+	if r.DrainS != nil && *r.DrainS >= r.ElapsedS/100 {
+		printField(w, "drain", stats.Seconds(*r.DrainS)+" of that came after the deadline, for the operations in flight")
+	}
 	if r.Convergence != nil {
 		printField(w, "iterations", convergenceText(r))
 	}
@@ -249,10 +244,10 @@ func verifiedText(r workloads.Record) string {
 		return "invariants hold, and the sequential replay agrees"
 	case r.Verified == workloads.Unverified:
 		return "no"
-	case r.Config.SeqReplay:
-		return "invariants hold, but the sequential replay did not pass"
+	case r.Failure == workloads.FailureReplay:
+		return "no: invariants hold, but the sequential replay disagrees"
 	}
-	return "invariants hold (--seq-replay also checks every result)"
+	return "invariants hold, and no update was lost; no sequential replay checked the results"
 }
 
 // runNotes says what a reader should know before trusting the figures.

@@ -1,9 +1,11 @@
 package all
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -116,6 +118,56 @@ func (x *forgetful) Commit() {
 	}
 }
 
+// A leaky adapter runs one transaction at a time, and drops the writes of one.
+type leaky struct {
+	mu sync.Mutex
+	// countdown counts the commits that write. The one that takes it to zero is lost.
+	countdown atomic.Int64
+}
+
+func (*leaky) Traits() stm.Traits                                  { return stm.Traits{Opaque: true} }
+func (*leaky) NewVar(first stm.Version) *stm.Version               { return &first }
+func (*leaky) Load(tx stores, v *stm.Version) (stm.Version, error) { return cmp.Or(tx[v], *v), nil }
+
+type stores map[*stm.Version]stm.Version
+
+func (*leaky) Store(tx stores, v *stm.Version, version stm.Version) error {
+	tx[v] = version
+	return nil
+}
+
+func (l *leaky) Run(_ bool, attempt func(stores) error) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	tx := stores{}
+	if err := attempt(tx); err != nil || len(tx) > 0 && l.countdown.Add(-1) == 0 {
+		return err
+	}
+	for v, version := range tx {
+		*v = version
+	}
+	return nil
+}
+
+func TestAnAdaptedEngineThatLosesOneUpdateIsNeverVerified(t *testing.T) {
+	configs := append(contended[:3:3], config{Size: oo7.Tiny, Workload: workloads.Write, NoTraversals: true, Ops: 400})
+	for _, b := range []workloads.Benchmark{workloads.List, workloads.Hash, workloads.RBTree} {
+		configs = append(configs, config{Benchmark: b, Keys: 8, Workload: workloads.Write, Ops: 400})
+	}
+	for _, c := range configs {
+		for lost := range int64(12) {
+			adapter := new(leaky)
+			c.Engine = &stm.Definition{Name: "leaky", New: func(s stm.Settings) stm.Engine { return stm.Adapt(s, adapter) }}
+			c.Threads, c.OnStart = 2, func() { adapter.countdown.Store(lost) }
+			if lost == 0 {
+				assert.Equal(t, workloads.VerifiedUpdates, run(t, c, workloads.StatusOK).Verified)
+			} else {
+				assert.Equal(t, workloads.Unverified, run(t, c, workloads.StatusInvalid).Verified)
+			}
+		}
+	}
+}
+
 func TestOneLostUpdateMakesARunInvalid(t *testing.T) {
 	for _, c := range append(contended[:3:3], config{Benchmark: workloads.RBTree, Keys: 4, Workload: workloads.Write, Ops: 400}) {
 		rec := run(t, tamper(t, c, func(armed *atomic.Bool, _ *stm.Thread, inner stm.Transaction) stm.Transaction {
@@ -184,14 +236,14 @@ func TestAStarvedRangeQueryCannotHide(t *testing.T) {
 	c.STM, c.SimulatedCores, c.Duration, c.Model = "tl2", 3, 3*time.Millisecond, filepath.Join(t.TempDir(), "model.json")
 	require.NoError(t, os.WriteFile(c.Model, model.File(), 0o666))
 	rec := run(t, c, workloads.StatusOK)
-	assert.Zero(t, *rec.OpsPerS)
+	assert.Equal(t, workloads.Counts{Succeeded: 1}, rec.Ops, "it gets through only when the updaters stop")
 	assert.Equal(t, []string{"range"}, rec.Starved)
 	assert.Positive(t, rec.Categories[1].Succeeded)
 
 	c.Duration, c.Ops = 0, 100
 	rec = run(t, c, workloads.StatusTimeout)
 	assert.Equal(t, workloads.FailureStarved, rec.Failure)
-	assert.Equal(t, workloads.VerifiedInvariants, rec.Verified)
+	assert.Equal(t, workloads.VerifiedReplay, rec.Verified)
 	c.STM = "multiversion"
 	run(t, c, workloads.StatusOK)
 }

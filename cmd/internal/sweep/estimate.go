@@ -2,6 +2,7 @@ package sweep
 
 import (
 	"math"
+	"runtime"
 	"slices"
 	"time"
 
@@ -54,7 +55,7 @@ func estimate(c workloads.Config) float64 {
 		measured *= float64(min(2*c.Converge.Window, c.Converge.MaxIterations))
 	}
 	total := overhead(c) + warmup + measured
-	if c.SeqReplay {
+	if c.SeqReplay || !c.NoReplay && (c.Benchmark == workloads.OO7 || c.Job) && c.SimulatedCores == 0 {
 		total *= 2
 	}
 	return total
@@ -120,13 +121,16 @@ func deadline(c workloads.Config) time.Duration {
 	if c.Duration == 0 && c.Job {
 		measured = 3600 // nothing says how large it is
 	}
+	warmup := c.Warmup.Seconds()
+	if !c.NoReplay { // one thread may repeat the work of all
+		repeats := float64(1 + min(c.Threads, runtime.NumCPU()))
+		warmup, measured = warmup*repeats, measured*repeats
+	}
+	running := c.DrainLimit().Seconds() + measured
 	if c.Converge != nil {
-		measured *= float64(c.Converge.MaxIterations)
+		running *= float64(c.Converge.MaxIterations)
 	}
-	running := c.Warmup.Seconds() + measured
-	if c.SeqReplay { // one thread repeats the work of all
-		running *= float64(1 + c.Threads)
-	}
+	running += warmup
 	return seconds(60 + 100*overhead(c) + 2*running)
 }
 

@@ -34,6 +34,7 @@ func declare(flags *flag.FlagSet) workloads.Planner {
 				transfer: {Name: "transfer", Summary: "move money between two accounts", Share: float64(100 - s.ReadPercent)},
 			},
 			Accesses: *accounts,
+			Brief:    true,
 			Build: func(_ context.Context, mem *stm.Memory) (workloads.Instance, error) {
 				return &bank{mem: mem, accounts: make([]stm.Var[account], *accounts)}, nil
 			},

@@ -64,6 +64,7 @@ func (p *parameters) plan(s workloads.Settings) (workloads.Plan, error) {
 			opBackground: {Name: "updater", Category: "background update", Summary: "update, on a thread that does nothing else", Threads: p.updaters},
 		},
 		Accesses: min(p.rangeLength, p.keys) + 8*deepest*p.perTx,
+		Brief:    true,
 		Build:    func(_ context.Context, mem *stm.Memory) (workloads.Instance, error) { return build(mem, *p), nil },
 	}
 	return plan, cmp.Or(

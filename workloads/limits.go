@@ -1,0 +1,69 @@
+package workloads
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/stmbench7-go/stmbench7/stm"
+)
+
+// A run must end whatever its engine does, so each phase has a limit. All are far beyond what
+// a sound engine needs, and count only the time in which the process was not suspended.
+const (
+	basePatience = 30 * time.Second
+	// accessAllowance is about a hundred times what an access takes.
+	accessAllowance = 20 * time.Microsecond
+	// defaultAccesses stands in for Plan.Accesses.
+	defaultAccesses = 4_000_000
+
+	baseDrain   = 5 * time.Minute
+	drainFactor = 10
+)
+
+type limits struct {
+	// patience is how long a transaction that should end at once gets, before it counts as a hang.
+	patience time.Duration
+	// longestOp is the most that one transaction may take with a processor to itself.
+	longestOp time.Duration
+	// drain is Config.DrainLimit.
+	drain time.Duration
+}
+
+func (p Plan) accesses() int { return cmp.Or(p.Accesses, defaultAccesses) }
+
+func (s *setup) newLimits(traits stm.Traits) limits {
+	n := float64(s.plan.accesses())
+	longest := n * float64(accessAllowance)
+	if traits.Quadratic {
+		longest += n * n // in nanoseconds
+	}
+	return limits{basePatience, time.Duration(min(longest, float64(MaxDuration))), s.config.DrainLimit()}
+}
+
+// stall is how long threads may go without a commit. Many that share a processor
+// can all be in their longest transaction at once.
+func (l limits) stall(threads, cores int) time.Duration {
+	return l.patience + time.Duration(min(float64(l.longestOp)*float64((threads+cores-1)/cores), float64(MaxDuration)))
+}
+
+// DrainLimit is how long the operations in flight at a timed run's deadline get to finish.
+// Past it the run is a timeout. It is 0 for fixed work.
+func (c Config) DrainLimit() time.Duration {
+	if c.Ops > 0 || c.Job {
+		return 0
+	}
+	return baseDrain + drainFactor*c.Duration
+}
+
+// A stallWatch times how long some measure of progress has stood still.
+type stallWatch struct {
+	progress float64
+	since    time.Duration
+}
+
+func (w *stallWatch) length(progress float64, now time.Duration) time.Duration {
+	if progress != w.progress {
+		w.progress, w.since = progress, now
+	}
+	return now - w.since
+}

@@ -1,0 +1,76 @@
+package workloads
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/stmbench7-go/stmbench7/oo7"
+	"github.com/stmbench7-go/stmbench7/stm"
+)
+
+// A stampless engine hides its descriptors' Stamp.
+type stampless struct{ stm.Engine }
+
+func (e stampless) NewTransaction(t *stm.Thread) stm.Transaction {
+	return struct{ stm.Transaction }{e.Engine.NewTransaction(t)}
+}
+
+func TestARunIsReplayedUnlessThatWouldDisturbIt(t *testing.T) {
+	noStamps := must(stm.Lookup("tl2"))
+	tl2 := noStamps.New
+	noStamps.New = func(s stm.Settings) stm.Engine { return stampless{tl2(s)} }
+	for name, c := range map[string]struct {
+		config Config
+		want   Verification
+	}{
+		"OO7":                        {Config{Size: oo7.Tiny}, VerifiedReplay},
+		"under a memory limit":       {Config{Size: oo7.Tiny, MemLimit: 1 << 40}, VerifiedReplay},
+		"turned off":                 {Config{Size: oo7.Tiny, NoReplay: true}, VerifiedUpdates},
+		"no stamps":                  {Config{Size: oo7.Tiny, Engine: &noStamps}, VerifiedUpdates},
+		"adapted":                    {Config{Size: oo7.Tiny, STM: "anacrolix"}, VerifiedUpdates},
+		"adapted, and required":      {Config{Size: oo7.Tiny, STM: "anacrolix", SeqReplay: true}, VerifiedReplay},
+		"brief operations":           {Config{Benchmark: Hash}, VerifiedUpdates},
+		"brief operations, required": {Config{Benchmark: Hash, SeqReplay: true}, VerifiedReplay},
+		"brief, but simulated":       {Config{Benchmark: Hash, SimulatedCores: 2}, VerifiedReplay},
+	} {
+		c.config.Ops = 20
+		rec := runOK(t, c.config)
+		assert.Equal(t, c.want, rec.Verified, name)
+		assert.Equal(t, c.config.SeqReplay, rec.Config.SeqReplay, "%s: the default must not make another cell", name)
+	}
+}
+
+func TestTheReplayChangesNoSimulatedFigure(t *testing.T) {
+	for _, c := range variants(t) {
+		if c.CM != "" && c.CM != must(stm.Lookup(c.STM)).DefaultManager {
+			continue
+		}
+		c.Benchmark, c.Keys, c.Workload, c.SimulatedCores, c.Ops = RBTree, 16, ReadWrite, 8, 400
+		replayed := runOK(t, c)
+		c.NoReplay = true
+		plain := runOK(t, c)
+		plain.Config, plain.Verified = replayed.Config, replayed.Verified
+		assert.Equal(t, figures(t, plain), figures(t, replayed), "%s %s", c.STM, c.Validation)
+	}
+}
+
+func TestAFullLogLeavesTheRunWholeAndCountsItsUpdates(t *testing.T) {
+	c := Config{Size: oo7.Tiny, Only: []string{"OP9"}, Threads: 2, Ops: 3 * logChunk}
+	shrink := func(r *runner) { r.log.entries = r.log.entries[:2*logChunk] }
+	rec := runWith(t.Context(), t, c, shrink)
+	require.Equal(t, StatusOK, rec.Status, rec.Cause)
+	assert.Equal(t, VerifiedUpdates, rec.Verified)
+	assert.EqualValues(t, c.Ops, rec.Commits)
+	requireFault(t, runWith(t.Context(), t, rig(c, PhaseMeasure, loseOneUpdate()), shrink), StatusInvalid, FailureInvariant, "lacks")
+}
+
+func TestAFullLogEndsATimedRunThatRequiresTheReplay(t *testing.T) {
+	rec := runWith(t.Context(), t, Config{Benchmark: Hash, Threads: 2, Duration: time.Hour, SeqReplay: true}, func(r *runner) { r.logRoom = 3000 })
+	require.Equal(t, StatusOK, rec.Status, rec.Cause)
+	require.Equal(t, VerifiedReplay, rec.Verified)
+	require.True(t, rec.ReplayLogFull)
+	require.EqualValues(t, 3000, rec.Ops.Succeeded)
+}
