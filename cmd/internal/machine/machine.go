@@ -13,8 +13,8 @@ import (
 	"github.com/stmbench7-go/stmbench7/workloads"
 )
 
-// A Key is equal for like machines that ran the same build. It leaves out the host's name,
-// since a batch system puts a job on any of its like nodes.
+// A Key is equal for like machines that ran the same build. It leaves out the host's name
+// and the kernel's patch level, since a batch system puts a job on any of its like nodes.
 type Key struct {
 	Env workloads.Env
 	Simulation
@@ -32,7 +32,7 @@ func (s Simulation) Simulated() bool { return s != Simulation{} }
 // Of returns the key of the machine that made r.
 func Of(r *workloads.Record) Key {
 	k := Key{Env: r.Env}
-	k.Env.Host = ""
+	k.Env.Host, k.Env.Kernel = "", kernelSeries(r.Env.OS, r.Env.Kernel)
 	// Like nodes reserve a little more or less, and so does one from boot to boot. Take the nearest power of two.
 	if n := k.Env.MemoryBytes; n > 0 {
 		k.Env.MemoryBytes = 1 << min(int(math.Round(math.Log2(float64(n)))), 62)

@@ -45,11 +45,12 @@ type trial struct {
 	skew      float64
 
 	// The table of trials shows these for each, and the other tables at most a count.
-	repetition           int
-	status               workloads.Status
-	cause, started, host string
-	skewed, unsettled    bool
-	starved              []string
+	repetition        int
+	status            workloads.Status
+	cause, started    string
+	host, kernel      string
+	skewed, unsettled bool
+	starved           []string
 }
 
 // A cell holds the trials of one configuration on like machines.
@@ -194,7 +195,7 @@ func (c *cell) addMeasurements(r *workloads.Record, t trial) {
 func trialOf(r *workloads.Record) trial {
 	t := trial{
 		seed: r.Config.Seed, succeeded: r.Ops.Succeeded, disturbed: r.Disturbed, repetition: cmp.Or(r.Sweep, new(workloads.Trial)).Repetition,
-		status: r.Status, cause: fmt.Sprintf("%.300s", r.Cause), started: r.Started, host: r.Env.Host,
+		status: r.Status, cause: fmt.Sprintf("%.300s", r.Cause), started: r.Started, host: r.Env.Host, kernel: r.Env.Kernel,
 		unsettled: r.Convergence != nil && !r.Convergence.Settled, starved: r.Starved,
 	}
 	v := &t.values
@@ -249,6 +250,16 @@ func values(trials []trial, m metric) []float64 {
 		values[i] = trials[i].values[m]
 	}
 	return values
+}
+
+// distinct lists the texts that the trials have, each once.
+func distinct(trials []trial, of func(trial) string) []string {
+	texts := map[string]bool{}
+	for _, t := range trials {
+		texts[of(t)] = true
+	}
+	delete(texts, "")
+	return sortedKeys(texts)
 }
 
 func medianSpeed(trials []trial) float64 { return stats.Of(values(trials, speed)).Median }

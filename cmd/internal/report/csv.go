@@ -48,9 +48,12 @@ func (r *csvRow) engine(c *cell) {
 	r.text("threads", strconv.Itoa(c.threads))
 }
 
-func (r *csvRow) machine(c *cell) {
+// machine names the kernels of some of the cell's trials in full, since like machines may differ in their patch level.
+func (r *csvRow) machine(c *cell, trials ...trial) {
+	origin := c.origin()
+	origin.Env.Kernel = strings.Join(distinct(trials, func(t trial) string { return t.kernel }), " ")
 	r.text("machine", strconv.Itoa(c.platform.number))
-	r.add(machine.TraitNames, c.origin().Traits()...)
+	r.add(machine.TraitNames, origin.Traits()...)
 }
 
 // writeCSV writes the rows of each cell, under the names of the first.
@@ -89,7 +92,7 @@ func (r *Report) WriteCSV(w io.Writer) error {
 		}
 		row.text("flags", flagWords(c))
 		row.text("starved", strings.Join(sortedKeys(c.starved), " "))
-		row.machine(c)
+		row.machine(c, slices.Concat(c.trials, c.notOK)...)
 		row.add(settingNames[setExplain:], s[setExplain:]...)
 		time := cmp.Or(c.explanation, new(explanation)).time
 		for i, part := range time {
@@ -128,7 +131,7 @@ func (r *Report) WriteTrials(w io.Writer) error {
 			}
 			row.add([]string{"skewed", "disturbed", "unsettled"}, strconv.FormatBool(t.skewed), strconv.FormatBool(t.disturbed), strconv.FormatBool(t.unsettled))
 			row.add([]string{"starved", "started", "host"}, strings.Join(t.starved, " "), t.started, t.host)
-			row.machine(c)
+			row.machine(c, t)
 			rows = append(rows, row)
 		}
 		return rows

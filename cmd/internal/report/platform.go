@@ -26,8 +26,8 @@ type platform struct {
 	// unfactored holds the engines for which a simulated machine's model has no factors.
 	unfactored map[string]bool
 
-	hosts, commands, noEnergy map[string]bool
-	first, last               string // when trials started
+	hosts, kernels, commands, noEnergy map[string]bool
+	first, last                        string // when trials started
 
 	series []series                        // in the order of the tables
 	kinds  map[string]workloads.EngineKind // by engine
@@ -37,12 +37,12 @@ type platform struct {
 func newPlatform(key machine.Key, r *workloads.Record) *platform {
 	return &platform{
 		key: key, env: r.Env, simulation: machine.DescribeSimulation(r), unfactored: map[string]bool{}, byKey: map[settings]*work{},
-		kinds: map[string]workloads.EngineKind{}, hosts: map[string]bool{}, commands: map[string]bool{}, noEnergy: map[string]bool{},
+		kinds: map[string]workloads.EngineKind{}, hosts: map[string]bool{}, kernels: map[string]bool{}, commands: map[string]bool{}, noEnergy: map[string]bool{},
 	}
 }
 
 func (m *platform) note(r *workloads.Record) {
-	m.hosts[r.Env.Host] = true
+	m.hosts[r.Env.Host], m.kernels[r.Env.Kernel] = true, true
 	if r.Simulated() && (r.Simulation == nil || !r.Simulation.EngineFactors) {
 		m.unfactored[r.Config.STM] = true
 	}
@@ -63,6 +63,7 @@ func (m *platform) note(r *workloads.Record) {
 // describe gives the machine in one line, with its program if there is only one.
 func (m *platform) describe() string {
 	env := m.env
+	env.Kernel = some(sortedKeys(m.kernels))
 	if len(m.builds) > 1 {
 		env.Version = ""
 	}

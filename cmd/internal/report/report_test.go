@@ -184,6 +184,15 @@ func TestLikeNodesPoolAndBuildsDoNot(t *testing.T) {
 	assert.Len(t, reportOf(run, rebuilt).cells(), 1, "a run and a sweep of one executable")
 }
 
+func TestShardsPoolAcrossAKernelsPatchLevel(t *testing.T) {
+	kernels := []string{"5.15.0-91-generic", "5.15.0-92-generic"}
+	r := New(with(six("tl2", 1, 100), func(r *record) { r.Env.Kernel = kernels[r.Config.Seed%2] }))
+	require.Len(t, r.cells(), 1)
+	assert.Subset(t, rows(t, r)[0], map[string]string{"samples": "6", "kernel": strings.Join(kernels, " ")})
+	assert.Equal(t, kernels[1], rowsOf(t, r.WriteTrials)[0]["kernel"])
+	assert.Contains(t, text(t, r), strings.Join(kernels, ", "))
+}
+
 func TestATrialCountsOnce(t *testing.T) {
 	three := trials("tl2", 1, 1, 2, 3)
 	r := reportOf(three, three)
