@@ -11,6 +11,7 @@ import (
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/document"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/machine"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/report"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
 	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/workloads"
@@ -53,33 +54,28 @@ func (c cell) compare(d cell) int {
 	return cmp.Or(cmp.Compare(c.engine, d.engine), slices.Index(mixes, c.mix)-slices.Index(mixes, d.mix), c.threads-d.threads)
 }
 
-// rates holds each cell's throughputs by seed. That of a trial which cannot be trusted is NaN.
-type rates map[cell]map[int64]float64
-
-func ratesOf(records []workloads.Record) rates {
-	all := rates{}
+// speedsOf returns each cell's throughputs, of the trials that a ratio may rest on.
+func speedsOf(records []workloads.Record) map[cell][]stats.Sample {
+	byCell := map[cell][]workloads.Record{}
 	for _, r := range records {
-		c, rate := cell{r.Config.STM, r.Config.Workload, r.Config.Threads}, math.NaN()
-		if _, skewed := r.Skew(); r.OpsPerS != nil && !skewed && !r.Disturbed {
-			rate = *r.OpsPerS
-		}
-		if all[c] == nil {
-			all[c] = map[int64]float64{}
-		}
-		all[c][r.Config.Seed] = rate
+		c := cell{r.Config.STM, r.Config.Workload, r.Config.Threads}
+		byCell[c] = append(byCell[c], r)
 	}
-	return all
+	speeds := map[cell][]stats.Sample{}
+	for c, trials := range byCell {
+		speeds[c] = report.Speeds(trials)
+	}
+	return speeds
 }
 
-// speedUps returns a cell's throughput over one thread's, for each seed in order.
-func (r rates) speedUps(c cell) (ratios []float64) {
-	alone := r[cell{c.engine, c.mix, 1}]
-	for _, seed := range slices.Sorted(maps.Keys(r[c])) {
-		if ratio := r[c][seed] / alone[seed]; stats.Finite(ratio) {
-			ratios = append(ratios, ratio)
-		}
+// noiseOf is half of the difference between the ratio on even seeds and that on odd ones,
+// which is about how far the ratio on all of them is from the truth.
+func noiseOf(samples, base []stats.Sample) float64 {
+	half := func(parity int64) float64 {
+		other := func(s stats.Sample) bool { return s.Seed&1 != parity }
+		return stats.Ratio(slices.DeleteFunc(slices.Clone(samples), other), slices.DeleteFunc(slices.Clone(base), other)).Median
 	}
-	return ratios
+	return math.Abs(math.Log(half(0)/half(1))) / 2
 }
 
 func median(values []float64) float64 { return stats.Of(values).Median }
@@ -89,9 +85,7 @@ type row struct {
 	cell
 	family              family
 	measured, simulated stats.Estimate
-	// noise is half of the difference between two halves of the measurements, which
-	// is about how far the median of them all is from the truth.
-	noise float64
+	noise               float64
 }
 
 // signedError is NaN if either side has no figure.
@@ -108,20 +102,17 @@ type Comparison struct {
 // Compare takes the records of the two [Plans].
 func Compare(measured, simulated []workloads.Record) *Comparison {
 	c := &Comparison{setting: []string{"Measured on: " + machine.Describe(measured[0].Env), "Simulated on: " + machine.DescribeSimulation(&simulated[0])}}
-	onMachine, inSimulator := ratesOf(measured), ratesOf(simulated)
+	onMachine, inSimulator := speedsOf(measured), speedsOf(simulated)
 	for _, at := range slices.SortedFunc(maps.Keys(onMachine), cell.compare) {
-		if at.threads == 1 {
-			rate := func(r rates) float64 { return median(slices.Collect(maps.Values(r[at]))) }
-			c.aloneErrors = append(c.aloneErrors, math.Abs(rate(inSimulator)/rate(onMachine)-1))
+		alone := cell{at.engine, at.mix, 1}
+		if at == alone {
+			c.aloneErrors = append(c.aloneErrors, math.Abs(median(stats.Values(inSimulator[at]))/median(stats.Values(onMachine[at]))-1))
 			continue
 		}
-		speedUps := onMachine.speedUps(at)
-		var halves [2][]float64
-		for i, s := range speedUps {
-			halves[i%2] = append(halves[i%2], s)
-		}
-		noise := math.Abs(math.Log(median(halves[0])/median(halves[1]))) / 2
-		c.rows = append(c.rows, row{at, familyOf(at.engine), stats.Of(speedUps), stats.Of(inSimulator.speedUps(at)), noise})
+		c.rows = append(c.rows, row{
+			cell: at, family: familyOf(at.engine), noise: noiseOf(onMachine[at], onMachine[alone]),
+			measured: stats.Ratio(onMachine[at], onMachine[alone]), simulated: stats.Ratio(inSimulator[at], inSimulator[alone]),
+		})
 	}
 	return c
 }
@@ -170,7 +161,7 @@ func (c *Comparison) Verdict() (Verdict, string) {
 		return fmt.Sprintf("%s is %s, over the limit of %s", m.what, stats.Percent(m.size), stats.Percent(m.limit))
 	}
 
-	lacking := func(r row) bool { return !r.measured.HasInterval() || r.simulated.N == 0 }
+	lacking := func(r row) bool { return r.measured.N < stats.MinSamples || r.simulated.N == 0 }
 	if i := slices.IndexFunc(c.rows, lacking); i >= 0 {
 		r := c.rows[i]
 		return Undecided, fmt.Sprintf("%s has %d measured and %d simulated speed-ups in the %s mix at %d threads, and it takes %d and 1",

@@ -34,7 +34,7 @@ const (
 	// A simulation has only its seed for noise.
 	simulatedCount = 3
 	trialLength    = 400 * time.Millisecond
-	// A timed trial with long traversals would be skewed, so those have fixed work.
+	// A short timed trial would hold too few long traversals for luck to cancel out, so those have fixed work.
 	shortOps, longOps = 5000, 1000
 )
 

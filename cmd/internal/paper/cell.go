@@ -65,8 +65,7 @@ func (s *Study) config(c cell) workloads.Config {
 }
 
 // stallFactor lengthens the trials that the study expects to stall. In the usual time
-// they finish too few operations to escape skew. T1 may still finish none, and then the
-// time bounds what can be said.
+// they would be dealt too few operations for a fair sample of the mix.
 const stallFactor = 6
 
 func (s *Study) fixedTime(c cell) (warmup, length time.Duration) {
@@ -79,7 +78,7 @@ func (s *Study) fixedTime(c cell) (warmup, length time.Duration) {
 	return length / 5, length
 }
 
-// A simulated trial does fixed work, which cannot be skewed. Threads that share cores get
+// A simulated trial does fixed work. Threads that share cores get
 // more of it, so that they last for several time slices.
 const (
 	simulatedOps, longerFactor = 2000, 5

@@ -117,7 +117,7 @@ func (r *Result) addCaveats(d *document.Document) {
 	}
 	var flagged, livelocks []string
 	for _, c := range r.lab.asked {
-		trials := r.lab.trials[c]
+		trials := r.lab.records[c]
 		if flag := flagOf(trials); flag != 0 {
 			flagged = append(flagged, fmt.Sprintf("%v: %v", c, flag))
 		}
@@ -132,8 +132,8 @@ func (r *Result) addCaveats(d *document.Document) {
 	}
 	if len(flagged) > 0 {
 		d.Section(r.prefix() + "Flagged cells")
-		d.Paragraph("No claim rests on a skewed cell, whose costly operations were left unfinished, or on a disturbed trial. " +
-			"For a skewed cell, give a longer --duration, or measure fixed work with sweep --ops. " +
+		d.Paragraph("No claim rests on a skewed cell, whose costly operations an earlier release cut off at the deadline, or on a disturbed trial. " +
+			"For a skewed cell, measure again with this release, into a new folder. " +
 			"To measure a disturbed trial again, delete its line from the trials file and repeat the command.")
 		d.List(flagged...)
 	}
@@ -204,7 +204,8 @@ func (r *Result) addFindings(d *document.Document) {
 
 var method = []string{
 	"Every trial is a fresh process. Repetitions are interleaved, and within one every cell has the same seed.",
-	"A score is the geometric mean of throughput over the mixes. Ratios are taken within each repetition; tables and figures give medians, with distribution-free 95% intervals.",
+	"A score is the geometric mean of throughput over the mixes. Tables and figures give medians, with distribution-free 95% intervals.",
+	"A ratio is the median of the ratios within each repetition. Its 95% interval is Student's t on their logarithms, or distribution-free if a throughput is zero.",
 	"To beat the best of several is to beat each. Where a spread or a cost needs the best or worst itself, each repetition uses the one that the other repetitions pick, so that noise is not taken for a difference.",
 	"A claim holds if its whole interval is above its bar, fails if none of it is, and is otherwise open. Intervals are not corrected for the number of claims.",
 	"A finding is reproduced if all its claims hold, not reproduced if any fails, and otherwise undecided.",

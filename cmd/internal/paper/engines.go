@@ -3,9 +3,11 @@ package paper
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/document"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/plots"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/report"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
 	"github.com/stmbench7-go/stmbench7/workloads"
 )
@@ -34,7 +36,7 @@ var detectionFinding = finding{
 	statement: "Early write/write and late read/write detection wins",
 	rule: "The study's order is TinySTM, RSTM's eager invisible variant with the commit counter, and TL2, with TinySTM far ahead of TL2; " +
 		"eager visible is RSTM's second best, and also ahead of TL2. Each of these is a claim on the engines' scores, and far ahead means by half. " +
-		"The study names no manager for this ranking, so each RSTM variant is scored under its best of those in finding 7.",
+		"The study names no manager for this ranking, so each RSTM variant is scored under its best of those in finding 7, and is beaten only if it is beaten under each.",
 	analyse: func(l *lab) analysis {
 		f := l.againstThreads("engines", "Engines against threads", "Operations that succeeded, each second, under each engine's default manager.")
 		for _, mix := range l.mixes {
@@ -44,22 +46,22 @@ var detectionFinding = finding{
 		for _, manager := range l.managers() {
 			header = append(header, ">"+manager)
 		}
-		t, best := document.NewTable(header...), map[cell]samples{}
+		t, best, each := document.NewTable(header...), map[cell]samples{}, map[cell][]samples{}
 		for _, variant := range allRSTM {
 			var scores []samples
 			row := []string{variant.engine}
 			for _, manager := range l.managers() {
 				score := l.score(under(manager, []cell{variant})...)
-				scores, row = append(scores, score), append(row, stats.Times(score.over(l.score(tl2)).estimate().Median))
+				scores, row = append(scores, score), append(row, stats.Times(score.over(l.score(tl2)).Median))
 			}
-			best[variant] = l.best(scores...)
+			best[variant], each[variant] = l.best(scores...), scores
 			t.Add(row...)
 		}
 		return analysis{tables: []*document.Table{t}, figures: []plots.Figure{f}, claims: []claim{
-			ratio("tinystm over rstm-eager-invisible", l.score(tinySTM).over(best[eagerInvisible]), 1),
+			beats("tinystm over rstm-eager-invisible", l.score(tinySTM), each[eagerInvisible]...),
 			ratio("rstm-eager-invisible over tl2", best[eagerInvisible].over(l.score(tl2)), 1),
-			ratio("rstm-eager-invisible over rstm-eager-visible", best[eagerInvisible].over(best[eagerVisible]), 1),
-			beats("rstm-eager-visible over the better lazy variant", best[eagerVisible], best[lazyInvisible], best[lazyVisible]),
+			beats("rstm-eager-invisible over rstm-eager-visible", best[eagerInvisible], each[eagerVisible]...),
+			beats("rstm-eager-visible over the better lazy variant", best[eagerVisible], slices.Concat(each[lazyInvisible], each[lazyVisible])...),
 			ratio("tinystm over tl2", l.score(tinySTM).over(l.score(tl2)), farAhead),
 			ratio("rstm-eager-visible over tl2", best[eagerVisible].over(l.score(tl2)), 1),
 		}}
@@ -75,13 +77,13 @@ var policyFinding = finding{
 		locking, free := append(under("greedy", lockBased), lockBased...), append(under("greedy", allRSTM), allRSTM...)
 		a, b := l.scores(locking), l.scores(free)
 		bestA, bestB := l.best(a...), l.best(b...)
-		gaps := []samples{bestA.over(bestB), bestB.over(bestA)}
-		spreadA, spreadB := bestA.over(l.worst(a...)), bestB.over(l.worst(b...))
+		gaps := []samples{l.per(bestA, bestB), l.per(bestB, bestA)}
+		worstA, worstB := l.worst(a...), l.worst(b...)
 
 		t := document.NewTable("", ">ratio (95% interval)")
-		t.Add("spread among the lock-based", spreadA.estimate().Format(stats.Times))
-		t.Add("spread among the obstruction-free", spreadB.estimate().Format(stats.Times))
-		t.Add("best lock-based over best obstruction-free", bestA.over(bestB).estimate().Format(stats.Times))
+		t.Add("spread among the lock-based", bestA.over(worstA).Format(stats.Times))
+		t.Add("spread among the obstruction-free", bestB.over(worstB).Format(stats.Times))
+		t.Add("best lock-based over best obstruction-free", bestA.over(bestB).Format(stats.Times))
 		chart := l.newChart("policy", "The spread within each family")
 		for _, c := range locking {
 			chart.add(c.label(), "lock-based", l.score(c))
@@ -90,8 +92,8 @@ var policyFinding = finding{
 			chart.add(c.label(), "obstruction-free", l.score(c))
 		}
 		return analysis{tables: []*document.Table{t}, figures: chart.figures(), claims: []claim{
-			beats("lock-based spread over the gap", spreadA, gaps...),
-			beats("obstruction-free spread over the gap", spreadB, gaps...),
+			beats("lock-based spread over the gap", l.per(bestA, worstA), gaps...),
+			beats("obstruction-free spread over the gap", l.per(bestB, worstB), gaps...),
 		}}
 	},
 }
@@ -117,10 +119,11 @@ var validationFinding = finding{
 		chart := l.newChart("validation", "Validation modes")
 		chart.Caption, chart.Panels[0].Y.Scale = "Operations that succeeded, each second.", plots.Log
 		t := document.NewTable("validation", ">T1 traversals each second")
-		var costs []samples
+		var atCommit, incremental, costs []samples
 		for _, mix := range l.mixes {
 			rate := func(c cell) samples { return l.rate(c.at(l.contended).in(mix)) }
-			costs = append(costs, rate(mode("commit")).over(rate(mode("incremental"))))
+			cheap, costly := rate(mode("commit")), rate(mode("incremental"))
+			atCommit, incremental, costs = append(atCommit, cheap), append(incremental, costly), append(costs, l.per(cheap, costly))
 			for _, c := range []cell{mode("incremental"), mode("counter"), mode("commit"), eagerVisible} {
 				chart.add(c.label(), string(mix)+" mix", rate(c))
 			}
@@ -131,15 +134,15 @@ var validationFinding = finding{
 
 		slow := t1(mode("incremental"))
 		atMost := l.measure(slow, func(r *workloads.Record) float64 { return max(rateOf(r), 1/r.ElapsedS) })
-		stall := l.rate(t1(mode("commit"))).over(atMost)
+		fast := l.rate(t1(mode("commit")))
 		for r, n := range l.measure(slow, finished) {
-			if n == 0 && stall[r] <= stalled {
-				stall[r] = math.NaN() // a lower bound under the bar says nothing
+			if n == 0 && fast[r] <= stalled*atMost[r] {
+				fast[r], atMost[r] = math.NaN(), math.NaN() // a lower bound under the bar says nothing
 			}
 		}
 		return analysis{tables: []*document.Table{t}, figures: chart.figures(), claims: []claim{
-			ratio("cost of incremental validation", l.best(costs...), hundredfold),
-			ratio("slowdown of T1, at least", stall, stalled),
+			ratio("cost of incremental validation", l.pick(1, costs, atCommit).over(l.pick(1, costs, incremental)), hundredfold),
+			ratio("slowdown of T1, at least", fast.over(atMost), stalled),
 			ratio("invisible reads validated at commit, over visible reads", l.score(mode("commit")).over(l.score(eagerVisible)), 0.8),
 		}}
 	},
@@ -171,7 +174,7 @@ var rankingFinding = finding{
 		for _, b := range studied {
 			there := on(b)
 			for i, c := range engines {
-				chart.add(c.label(), string(b), there[i].over(l.best(there...)))
+				chart.put(c.label(), string(b), report.At(0, there[i].over(l.best(there...))))
 			}
 			if b == workloads.OO7 {
 				continue

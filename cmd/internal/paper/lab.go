@@ -6,7 +6,6 @@ import (
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/plots"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/report"
-	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
 	"github.com/stmbench7-go/stmbench7/workloads"
 )
 
@@ -24,7 +23,8 @@ type Measurements struct {
 type lab struct {
 	*Study
 	Measurements
-	trials   map[cell][]*workloads.Record // by repetition; nil unless ok or livelocked
+	records  map[cell][]workloads.Record
+	admitted map[cell][]workloads.Record // those that a ratio may rest on
 	resolved map[cell]cell
 	asked    []cell // resolved
 	// flagged and livelocks tell of the cells that the current finding has asked for.
@@ -33,17 +33,17 @@ type lab struct {
 }
 
 func (s *Study) newLab(m Measurements) *lab {
-	l := &lab{Study: s, Measurements: m, trials: map[cell][]*workloads.Record{}, resolved: map[cell]cell{}, flagged: map[plots.Flag]bool{}}
-	for i := range m.Trials {
-		r := &m.Trials[i]
-		if r.Status != workloads.StatusOK && !livelocked(r) || r.Sweep == nil || r.Sweep.Repetition < 1 || r.Sweep.Repetition > s.Count {
-			continue
+	l := &lab{
+		Study: s, Measurements: m, records: map[cell][]workloads.Record{}, admitted: map[cell][]workloads.Record{},
+		resolved: map[cell]cell{}, flagged: map[plots.Flag]bool{},
+	}
+	for _, r := range m.Trials {
+		if c := cellOf(r.Config); r.Sweep != nil && r.Sweep.Repetition >= 1 && r.Sweep.Repetition <= s.Count {
+			l.records[c] = append(l.records[c], r)
 		}
-		c := cellOf(r.Config)
-		if l.trials[c] == nil {
-			l.trials[c] = make([]*workloads.Record, s.Count)
-		}
-		l.trials[c][r.Sweep.Repetition-1] = r
+	}
+	for c, records := range l.records {
+		l.admitted[c] = report.Admitted(records)
 	}
 	return l
 }
@@ -51,9 +51,9 @@ func (s *Study) newLab(m Measurements) *lab {
 // livelocked is a simulated trial's result, and no fault of the engine's. A real one would be timed, and finish nothing.
 func livelocked(r *workloads.Record) bool { return r.Failure == workloads.FailureLivelock }
 
-func countLivelocks(trials []*workloads.Record) (n int) {
-	for _, r := range trials {
-		if r != nil && livelocked(r) {
+func countLivelocks(trials []workloads.Record) (n int) {
+	for i := range trials {
+		if livelocked(&trials[i]) {
 			n++
 		}
 	}
@@ -67,8 +67,8 @@ func rateOf(r *workloads.Record) float64 {
 	return *r.OpsPerS
 }
 
-// trialsOf returns a cell's trials by repetition, each nil unless it has a rate.
-func (l *lab) trialsOf(c cell) []*workloads.Record {
+// ask notes that a finding needs the cell, and returns it as its records have it.
+func (l *lab) ask(c cell) cell {
 	key, known := l.resolved[c]
 	if !known {
 		key = c // one that does not resolve is refused, with the reason, when the plan is made
@@ -81,50 +81,43 @@ func (l *lab) trialsOf(c cell) []*workloads.Record {
 			l.asked = append(l.asked, key)
 		}
 	}
-	if trials := l.trials[key]; trials != nil {
-		return trials
-	}
-	return make([]*workloads.Record, l.Count)
+	return key
 }
 
 // flagOf is the reason to doubt a cell with these trials, if there is one.
-func flagOf(trials []*workloads.Record) plots.Flag {
+func flagOf(trials []workloads.Record) plots.Flag {
 	var skewed, disturbed bool
-	for _, r := range trials {
-		if r != nil {
-			_, s := r.Skew()
-			skewed, disturbed = skewed || s, disturbed || r.Disturbed
-		}
+	for i := range trials {
+		_, s := trials[i].Skew()
+		skewed, disturbed = skewed || s, disturbed || trials[i].Disturbed
 	}
 	return report.PlotFlag(skewed, disturbed)
 }
 
-// measure returns one figure of each of a cell's trials, for a claim to rest on. It
-// leaves out a trial that was disturbed, and all of them if any is skewed.
-func (l *lab) measure(c cell, figure func(*workloads.Record) float64) samples {
-	trials := l.trialsOf(c)
-	flag := flagOf(trials)
-	l.flagged[flag], l.livelocks = true, l.livelocks+countLivelocks(trials)
-	return l.each(func(r int) float64 {
-		if t := trials[r]; t != nil && !t.Disturbed && flag != plots.Skewed {
-			return figure(t)
+// figures takes one figure from each of the trials that has a rate.
+func (l *lab) figures(trials []workloads.Record, figure func(*workloads.Record) float64) samples {
+	s := l.each(func(int) float64 { return math.NaN() })
+	for i := range trials {
+		if r := &trials[i]; r.Status == workloads.StatusOK || livelocked(r) {
+			s[r.Sweep.Repetition-1] = figure(r)
 		}
-		return math.NaN()
-	})
+	}
+	return s
+}
+
+// measure returns one figure of each of a cell's trials that a claim may rest on.
+func (l *lab) measure(c cell, figure func(*workloads.Record) float64) samples {
+	c = l.ask(c)
+	l.flagged[flagOf(l.records[c])], l.livelocks = true, l.livelocks+countLivelocks(l.records[c])
+	return l.figures(l.admitted[c], figure)
 }
 
 func (l *lab) rate(c cell) samples { return l.measure(c, rateOf) }
 
 // point is a cell's throughput for a figure, which shows it with its flag.
 func (l *lab) point(x float64, c cell) plots.Point {
-	trials := l.trialsOf(c)
-	var rates samples
-	for _, t := range trials {
-		if t != nil {
-			rates = append(rates, rateOf(t))
-		}
-	}
-	p := report.At(x, rates.estimate())
+	trials := l.records[l.ask(c)]
+	p := report.At(x, l.figures(trials, rateOf).estimate())
 	p.Flag = flagOf(trials)
 	return p
 }
@@ -152,57 +145,4 @@ func (l *lab) scores(cells []cell) []samples {
 		all[i] = l.score(c)
 	}
 	return all
-}
-
-// samples hold a value for each repetition, or NaN. Values of one repetition come
-// from the same seed and about the same time, so ratios are taken within it.
-type samples []float64
-
-func (l *lab) each(value func(r int) float64) samples {
-	s := make(samples, l.Count)
-	for r := range s {
-		s[r] = value(r)
-	}
-	return s
-}
-
-func (s samples) over(t samples) samples {
-	ratios := make(samples, len(s))
-	for r := range s {
-		ratios[r] = s[r] / t[r]
-	}
-	return ratios
-}
-
-func (s samples) estimate() stats.Estimate { return stats.Of(s) }
-
-// elsewhere is the median of the repetitions other than r, if there are any.
-func (s samples) elsewhere(r int) float64 {
-	if len(s) == 1 {
-		return s[0]
-	}
-	return stats.Of(slices.Concat(s[:r], s[r+1:])).Median
-}
-
-// best gives, for each repetition, the value of the candidate that is highest in
-// the other repetitions. Taking each repetition's own highest would turn noise
-// into a difference between equals.
-func (l *lab) best(candidates ...samples) samples { return l.pick(1, candidates) }
-
-// worst is the counterpart of best.
-func (l *lab) worst(candidates ...samples) samples { return l.pick(-1, candidates) }
-
-func (l *lab) pick(sign float64, candidates []samples) samples {
-	return l.each(func(r int) float64 {
-		value, top := math.NaN(), math.Inf(-1)
-		for i, s := range candidates {
-			switch rank := sign * s.elsewhere(r); {
-			case math.IsNaN(rank):
-				return math.NaN() // the missing one may be the best
-			case i == 0 || rank > top:
-				value, top = s[r], rank
-			}
-		}
-		return value
-	})
 }

@@ -26,9 +26,9 @@ type claim struct {
 	format func(float64) string
 }
 
-// ratio claims that the samples' median is more than bar.
-func ratio(quantity string, s samples, bar float64) claim {
-	return claim{quantity, s.estimate(), bar, stats.Times}
+// ratio claims that a ratio is more than bar.
+func ratio(quantity string, e stats.Estimate, bar float64) claim {
+	return claim{quantity, e, bar, stats.Times}
 }
 
 // beats claims that s is above every rival. Its figures are the least of those
@@ -36,7 +36,7 @@ func ratio(quantity string, s samples, bar float64) claim {
 func beats(quantity string, s samples, rivals ...samples) claim {
 	c := ratio(quantity, s.over(rivals[0]), 1)
 	for _, rival := range rivals[1:] {
-		e := s.over(rival).estimate()
+		e := s.over(rival)
 		c.Estimate = stats.Estimate{Median: min(c.Median, e.Median), Lo: min(c.Lo, e.Lo), Hi: min(c.Hi, e.Hi), N: min(c.N, e.N)}
 	}
 	return c

@@ -1,47 +1,38 @@
 package main
 
 import (
-	"math"
 	"reflect"
+	"slices"
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/document"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/report"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
 	"github.com/stmbench7-go/stmbench7/workloads"
 )
 
-// throughputs returns c's throughput in each repetition, or NaN where it has none to trust.
-func throughputs(c workloads.Config, records []workloads.Record) []float64 {
+// speedsOf returns the throughputs of c's trials that a ratio may rest on.
+func speedsOf(c workloads.Config, records []workloads.Record) []stats.Sample {
 	c, _ = c.Resolve() // the plan has accepted it
-	values := make([]float64, records[0].Sweep.Count)
-	for i := range values {
-		values[i] = math.NaN()
-	}
-	for _, r := range records {
-		if c.Seed = r.Config.Seed; r.OpsPerS != nil && !r.Skewed && !r.Disturbed && reflect.DeepEqual(c, r.Config) {
-			values[r.Sweep.Repetition-1] = *r.OpsPerS
-		}
-	}
-	return values
+	return report.Speeds(slices.DeleteFunc(slices.Clone(records), func(r workloads.Record) bool {
+		c.Seed = r.Config.Seed
+		return !reflect.DeepEqual(c, r.Config)
+	}))
 }
 
-// tabulate divides within each repetition, whose trials share a seed and a stretch of time.
+func median(samples []stats.Sample) float64 { return stats.Of(stats.Values(samples)).Median }
+
+// tabulate gives no ratio if one of the configurations to beat has no figure, since that one may be the best.
 func tabulate(all []ratio, records []workloads.Record) *document.Document {
 	table := document.NewTable("throughput ratio", ">median", ">95% interval", ">ops/s", ">against ops/s")
 	for _, r := range all {
-		best := throughputs(r.against[0], records)
+		own, best := speedsOf(r.of, records), speedsOf(r.against[0], records)
 		for _, c := range r.against[1:] {
-			if other := throughputs(c, records); stats.Of(other).Median > stats.Of(best).Median {
+			if other := speedsOf(c, records); other == nil || median(other) > median(best) {
 				best = other
 			}
 		}
-		own := throughputs(r.of, records)
-		quotients := make([]float64, len(own))
-		for i := range own {
-			quotients[i] = own[i] / best[i]
-		}
-		e := stats.Of(quotients)
-		table.Add(r.measure, stats.Number(e.Median), e.Interval(stats.Number),
-			stats.Number(stats.Of(own).Median), stats.Number(stats.Of(best).Median))
+		e := stats.Ratio(own, best)
+		table.Add(r.measure, stats.Number(e.Median), e.Interval(stats.Number), stats.Number(median(own)), stats.Number(median(best)))
 	}
 
 	doc := &document.Document{Title: "Ratios"}

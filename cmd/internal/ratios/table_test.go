@@ -17,7 +17,7 @@ func TestARatioIsPairedAndAgainstTheBetterBaseline(t *testing.T) {
 		require.NoError(t, err)
 		for i, v := range values {
 			config.Seed = int64(i + 1)
-			records = append(records, workloads.Record{Config: config, OpsPerS: &v, Sweep: &workloads.Trial{Repetition: i + 1, Count: 3}})
+			records = append(records, workloads.Record{Status: workloads.StatusOK, Config: config, OpsPerS: &v})
 		}
 	}
 	var out strings.Builder

@@ -268,50 +268,9 @@ func (c *cell) values(m metric) []float64        { return values(c.trials, m) }
 func (c *cell) estimate(m metric) stats.Estimate { return stats.Of(c.values(m)) }
 func (c *cell) median(m metric) float64          { return c.estimate(m).Median }
 
-// undisturbed returns the trials that may be set against another cell's.
+// undisturbed returns the trials from which the machine took no time.
 func (c *cell) undisturbed() []trial {
-	if c.disturbed == 0 {
-		return c.trials
-	}
 	return slices.DeleteFunc(slices.Clone(c.trials), func(t trial) bool { return t.disturbed })
-}
-
-// over is c's speed as a multiple of base's, which may be nil. One skewed trial
-// rules a cell out, since its others are no fair sample: they had the better luck.
-func (c *cell) over(base *cell) stats.Estimate {
-	if base == nil || c.skewed+base.skewed > 0 {
-		return stats.Of(nil)
-	}
-	return pairedRatio(c.undisturbed(), base.undisturbed())
-}
-
-// pairedRatio is the speed of some trials as a multiple of base's. Trials with
-// one seed did the same work at about the same time, so the estimate is that of
-// their ratios. Those that were not run in pairs get a ratio of medians, with no interval.
-func pairedRatio(trials, base []trial) stats.Estimate {
-	partners := map[int64][]float64{}
-	for _, t := range base {
-		partners[t.seed] = append(partners[t.seed], t.values[speed])
-	}
-	var ratios []float64
-	for _, t := range trials {
-		if p := partners[t.seed]; len(p) > 0 {
-			ratios, partners[t.seed] = append(ratios, t.values[speed]/p[0]), p[1:]
-		}
-	}
-	if most := min(len(trials), len(base)); len(ratios) < min(most, stats.MinSamples) {
-		return stats.Point(medianSpeed(trials)/medianSpeed(base), most)
-	}
-	return stats.Of(ratios)
-}
-
-// firstOverReported is the first iteration's throughput as a multiple of the reported one's.
-func (c *cell) firstOverReported() stats.Estimate {
-	ratios := c.values(firstThroughput)
-	for i, t := range c.trials {
-		ratios[i] /= t.values[throughput]
-	}
-	return stats.Of(ratios)
 }
 
 func anyHas(cells []*cell, m metric) bool {

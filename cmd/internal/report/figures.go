@@ -17,7 +17,7 @@ const (
 	// maxFigures bounds a report's figures, which take some 60 kB and 20 ms each.
 	maxFigures = 400
 
-	intervals = " Medians, with 95% intervals where there are 6 samples or more."
+	intervals = " Medians, with 95% intervals where there are samples enough."
 )
 
 // A charter adds one platform's figures to a document.

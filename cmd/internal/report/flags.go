@@ -25,11 +25,11 @@ var flags = []flag{
 	{"failed", "failed trials, which give no figures", func(c *cell) bool { return c.failed > 0 }, (*cell).failureDetail},
 	{"starved", "starved operations: the throughput is that of the others", func(c *cell) bool { return len(c.starved) > 0 },
 		func(c *cell) string { return "starved " + some(sortedKeys(c.starved)) }},
-	{"skewed", "costly operations were left unfinished or never reached, so the throughput is that of a lighter mix and gives no speed-up: measure fixed work, with --ops",
+	{"skewed", "an earlier release cut costly operations off at the deadline, so the throughput is that of a lighter mix and gives no speed-up: measure again with this release",
 		func(c *cell) bool { return c.skewed > 0 }, (*cell).skewDetail},
 	{"disturbed", "trials from which the machine took 15% of the time or more, and which no comparison uses: measure again when it is quiet",
 		func(c *cell) bool { return c.disturbed > 0 }, (*cell).disturbanceDetail},
-	{"few", fmt.Sprintf("too few samples for a 95%% interval, which takes %d", stats.MinSamples),
+	{"few", fmt.Sprintf("too few samples for a median's 95%% interval, which takes %d", stats.MinSamples),
 		func(c *cell) bool { return len(c.trials) > 0 && len(c.trials) < stats.MinSamples }, nil},
 	{"oversubscribed", "more threads than cores, or than the CPU quota, so that waiting is measured more than scaling",
 		func(c *cell) bool {

@@ -43,7 +43,7 @@ func judge(before, after *cell, threshold float64) change {
 	}
 	// Seeds can differ by more than the change does. That blinds the U test, but not
 	// the sign test on pairs. Each wrongly says "slower" at most 2.5% of the time.
-	c.paired = pairedRatio(c.new, c.old)
+	c.paired = after.over(before)
 	significant := c.test.Significant || c.ratio < 1 && c.paired.Hi < 1 || c.ratio > 1 && c.paired.Lo > 1
 	// The slack keeps rounding from making a loss of just the threshold a regression.
 	beyond := math.Abs(c.ratio-1) > threshold+1e-12

@@ -105,9 +105,10 @@ func TestMedianIntervalAndSpeedup(t *testing.T) {
 	})
 }
 
-func TestUnpairedTrialsGetNoSpeedupInterval(t *testing.T) {
+func TestUnpairedTrialsGetTheRatioOfTheirMedians(t *testing.T) {
 	got := rows(t, reportOf(six("coarse", 1, 1000), with(six("tl2", 1, 500), func(r *record) { r.Config.Seed += 3 })))
-	assert.Subset(t, got[1], map[string]string{"speedup": "0.5", "speedup_lo": ""})
+	assert.Equal(t, "0.5", got[1]["speedup"])
+	assert.Regexp(t, `^0\.47\d+ 0\.52\d+$`, got[1]["speedup_lo"]+" "+got[1]["speedup_hi"])
 }
 
 func TestOnlyOKTrialsCount(t *testing.T) {

@@ -57,7 +57,7 @@ func (ch *charter) addMeasured(simulated *work) {
 				if panel, ok := withMeasured(lines, w); ok {
 					ch.add(simulated.brief.title(), plots.Figure{
 						Name: "measured", Title: "With measured points", Panels: []plots.Panel{panel},
-						Caption: fmt.Sprintf("The lines are simulated. The framed points were measured on machine %d, with %g cores, and skewed ones are left out.", m.number, machine.Cores(m.key.Env)) + intervals,
+						Caption: fmt.Sprintf("The lines are simulated. The framed points were measured on machine %d, with %g cores, and leave out skewed cells and disturbed trials.", m.number, machine.Cores(m.key.Env)) + intervals,
 					})
 				}
 			}
@@ -73,7 +73,7 @@ func withMeasured(lines [][]*cell, measured *work) (p plots.Panel, ok bool) {
 		curve := curveOf(line, func(c *cell) float64 { return float64(c.threads) }, q)
 		points := plots.Series{Style: curve.Style, Unjoined: true}
 		for _, c := range measured.cells {
-			if trials := c.undisturbed(); c.series.Variant == line[0].series.Variant && len(trials) > 0 && c.skewed == 0 {
+			if trials := c.comparable(); c.series.Variant == line[0].series.Variant && len(trials) > 0 {
 				point := At(float64(c.threads), stats.Of(values(trials, measured.result().metric)))
 				point.Flag, ok = plots.Measured, true
 				points.Points = append(points.Points, point)

@@ -1,4 +1,4 @@
-// Package stats summarizes samples without assuming a distribution, and writes numbers
+// Package stats summarizes samples, estimates the ratio of two, and writes numbers
 // for people. Every interval and every figure that the command prints comes from here.
 package stats
 
@@ -27,7 +27,7 @@ func Point(median float64, n int) Estimate {
 	return Estimate{Median: median, Lo: math.Inf(-1), Hi: math.Inf(1), N: n}
 }
 
-// Of summarizes the values. A NaN stands for no measurement, and is left out.
+// Of summarizes the values, and assumes no distribution. A NaN stands for no measurement, and is left out.
 func Of(values []float64) Estimate {
 	s := sample(values)
 	n := len(s.Values)
