@@ -113,6 +113,7 @@ func (r *Result) verdictOn(f finding, absent string) string {
 func (r *Result) addCaveats(d *document.Document) {
 	if failures := r.Failures(); len(failures) > 0 {
 		d.Section(r.prefix() + "Failed trials")
+		d.Paragraph("These give no figures. If one is invalid, nor do the other trials of its cell.")
 		d.List(failures...)
 	}
 	var flagged, livelocks []string

@@ -27,15 +27,14 @@ type lab struct {
 	admitted map[cell][]workloads.Record // those that a ratio may rest on
 	resolved map[cell]cell
 	asked    []cell // resolved
-	// flagged and livelocks tell of the cells that the current finding has asked for.
-	flagged   map[plots.Flag]bool
-	livelocks int
+	// current has the cells that the current finding has asked for, and claimed those of them that its claims rest on.
+	current, claimed map[cell]bool
 }
 
 func (s *Study) newLab(m Measurements) *lab {
 	l := &lab{
 		Study: s, Measurements: m, records: map[cell][]workloads.Record{}, admitted: map[cell][]workloads.Record{},
-		resolved: map[cell]cell{}, flagged: map[plots.Flag]bool{},
+		resolved: map[cell]cell{}, current: map[cell]bool{}, claimed: map[cell]bool{},
 	}
 	for _, r := range m.Trials {
 		if c := cellOf(r.Config); r.Sweep != nil && r.Sweep.Repetition >= 1 && r.Sweep.Repetition <= s.Count {
@@ -81,10 +80,19 @@ func (l *lab) ask(c cell) cell {
 			l.asked = append(l.asked, key)
 		}
 	}
+	l.current[key] = true
 	return key
 }
 
-// flagOf is the reason to doubt a cell with these trials, if there is one.
+// trialsOf returns the trials of all the cells.
+func (l *lab) trialsOf(cells map[cell]bool) (trials []workloads.Record) {
+	for c := range cells {
+		trials = append(trials, l.records[c]...)
+	}
+	return trials
+}
+
+// flagOf is the reason to doubt these trials, if there is one.
 func flagOf(trials []workloads.Record) plots.Flag {
 	var skewed, disturbed bool
 	for i := range trials {
@@ -94,9 +102,14 @@ func flagOf(trials []workloads.Record) plots.Flag {
 	return report.PlotFlag(skewed, disturbed)
 }
 
-// figures takes one figure from each of the trials that has a rate.
+func invalid(r workloads.Record) bool { return r.Status == workloads.StatusInvalid }
+
+// figures takes one figure from each of a cell's trials that has a rate. If one is invalid, none has.
 func (l *lab) figures(trials []workloads.Record, figure func(*workloads.Record) float64) samples {
 	s := l.each(func(int) float64 { return math.NaN() })
+	if slices.ContainsFunc(trials, invalid) {
+		return s
+	}
 	for i := range trials {
 		if r := &trials[i]; r.Status == workloads.StatusOK || livelocked(r) {
 			s[r.Sweep.Repetition-1] = figure(r)
@@ -108,7 +121,7 @@ func (l *lab) figures(trials []workloads.Record, figure func(*workloads.Record) 
 // measure returns one figure of each of a cell's trials that a claim may rest on.
 func (l *lab) measure(c cell, figure func(*workloads.Record) float64) samples {
 	c = l.ask(c)
-	l.flagged[flagOf(l.records[c])], l.livelocks = true, l.livelocks+countLivelocks(l.records[c])
+	l.claimed[c] = true
 	return l.figures(l.admitted[c], figure)
 }
 

@@ -152,7 +152,7 @@ func TestTimedFindingsReachEachVerdict(t *testing.T) {
 				assert.Equal(t, "undecided (a measurement is missing)", judged(s, Measurements{}).summary())
 				for k := range agreeing.Trials {
 					if agreeing.Trials[k].Sweep.Repetition == 1 {
-						agreeing.Trials[k].Status = workloads.StatusInvalid
+						agreeing.Trials[k].Status = workloads.StatusCrashed
 					}
 				}
 				assert.Equal(t, "undecided (too few samples: it takes 6)", judged(s, agreeing).summary())
@@ -327,6 +327,19 @@ func TestEveryFindingHasItsRuleAndAPlotOrTable(t *testing.T) {
 	}
 	assert.Equal(t, 8, strings.Count(out.String(), ".svg)"), "the crashes have a table")
 	assert.Contains(t, out.String(), "- tl2/backoff/yield on oo7, read mix, threads 1, seed 1: crashed: a panic")
+}
+
+func TestACellWithAnInvalidTrialHasNoFigure(t *testing.T) {
+	s := New(Options{Only: []int{3}, Quick: true, Count: 8}, eightCores)
+	m := timedWorlds[3].agreeing.measure(t, s, 1.02, 1)
+	i := slices.IndexFunc(m.Trials, func(r workloads.Record) bool { return r.Config.STM == "tinystm" && r.Config.Threads == 8 })
+	m.Trials[i].Status = workloads.StatusCrashed
+	require.Equal(t, reproduced, judged(s, m).verdict, "seven trials are enough")
+
+	m.Trials[i].Status = workloads.StatusInvalid
+	j := judged(s, m)
+	assert.Equal(t, "undecided (a trial was invalid)", j.summary())
+	assert.True(t, math.IsNaN(j.figures[0].Panels[0].Series[1].Points[1].Y))
 }
 
 func TestFlaggedTrialsDecideNothing(t *testing.T) {

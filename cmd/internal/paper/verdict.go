@@ -9,6 +9,7 @@ import (
 	"github.com/stmbench7-go/stmbench7/cmd/internal/plots"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
 	"github.com/stmbench7-go/stmbench7/oo7"
+	"github.com/stmbench7-go/stmbench7/workloads"
 )
 
 // An analysis is what a finding makes of the measurements.
@@ -99,8 +100,8 @@ type judgement struct {
 }
 
 func (l *lab) judge(f finding) judgement {
-	clear(l.flagged)
-	l.livelocks = 0
+	clear(l.current)
+	clear(l.claimed)
 	j := judgement{finding: f, analysis: f.analyse(l), verdict: reproduced}
 	j.decisive = j.claims[0]
 	first := func(o outcome) int { return slices.IndexFunc(j.claims, func(c claim) bool { return c.outcome() == o }) }
@@ -122,12 +123,14 @@ func (l *lab) judge(f finding) judgement {
 }
 
 func (l *lab) whyOpen(c claim) string {
-	switch {
-	case c.N == 0 && l.flagged[plots.Skewed]:
+	switch trials := l.trialsOf(l.claimed); {
+	case c.N == 0 && slices.ContainsFunc(trials, invalid):
+		return "a trial was invalid"
+	case c.N == 0 && flagOf(trials) == plots.Skewed:
 		return "it rests on skewed trials"
-	case !c.HasInterval() && l.flagged[plots.Disturbed]:
+	case !c.HasInterval() && slices.ContainsFunc(trials, func(r workloads.Record) bool { return r.Disturbed }):
 		return "trials were disturbed"
-	case c.N < l.Count && !c.HasInterval() && l.livelocks > 0:
+	case c.N < l.Count && !c.HasInterval() && countLivelocks(trials) > 0:
 		return "both sides of a ratio livelocked"
 	case c.N == 0:
 		return "a measurement is missing"

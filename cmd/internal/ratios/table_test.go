@@ -1,6 +1,7 @@
 package main
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -23,4 +24,10 @@ func TestARatioIsPairedAndAgainstTheBetterBaseline(t *testing.T) {
 	var out strings.Builder
 	require.NoError(t, tabulate(ratios()[:1], records).WriteMarkdown(&out, ""))
 	assert.Regexp(t, `traversals off +\| +3\.00 \|.*\| +60\.0 \| +30\.0 \|`, out.String())
+
+	i := slices.IndexFunc(records, func(r workloads.Record) bool { return r.Config.STM == mv })
+	records[i].Status = workloads.StatusInvalid
+	out.Reset()
+	require.NoError(t, tabulate(ratios()[:1], records).WriteMarkdown(&out, ""))
+	assert.Regexp(t, `traversals off( +\| +-){3} \| +30\.0 \|`, out.String(), "a cell with an invalid trial has no figure")
 }

@@ -31,7 +31,10 @@ func (r *Report) findBaselines() error {
 		if c.platform.kinds[s.Engine] == workloads.KindSequential {
 			at.threads, meaning = 1, label+", the sequential run on one thread"
 		}
-		r.baseline, c.baseline = baseline{label, meaning}, c.work.byKey[at]
+		r.baseline = baseline{label, meaning}
+		if base := c.work.byKey[at]; base != nil && !base.isInvalid() {
+			c.baseline = base
+		}
 	}
 	return err
 }
@@ -48,7 +51,7 @@ func (w *work) findBestLocks() {
 	best := map[int]*cell{}
 	for _, c := range w.cells {
 		isLock := c.platform.kinds[c.series.Engine] == workloads.KindLock
-		if b := best[c.threads]; isLock && len(c.trials)+c.excused > 0 && (b == nil || atBest(c) > atBest(b)) {
+		if b := best[c.threads]; isLock && !c.isInvalid() && len(c.trials)+c.excused > 0 && (b == nil || atBest(c) > atBest(b)) {
 			best[c.threads] = c
 		}
 	}

@@ -19,7 +19,7 @@ import (
 	"github.com/stmbench7-go/stmbench7/cmd/internal/variant"
 )
 
-// WriteBench writes a line for each trial whose status is ok, in Go's benchmark format.
+// WriteBench writes a line for each trial that has figures, in Go's benchmark format.
 func (r *Report) WriteBench(w io.Writer) error {
 	buffered := bufio.NewWriter(w)
 	out, declared := benchfmt.NewWriter(buffered), map[string]bool{}

@@ -60,30 +60,39 @@ type cell struct {
 	work     *work
 	baseline *cell // or nil
 
-	// trials are those whose status is ok.
-	trials, notOK []trial
-	commits       float64
-	causes        map[string]float64
-	latency       map[string]*latency // by category
-	apart         map[string]*apart   // likewise
-	outcomes      map[string][]float64
+	measurements
+	// figureless are the trials that are not among the measurements.
+	figureless []trial
+
+	failures            map[string]int // by cause
+	failed, interrupted int
+	// invalid counts those of the failed trials in which a check found a wrong result.
+	invalid     int
+	starved     map[string]int // trials, by operation
+	workGuessed bool
+	plans       []string // the sweeps that ran its trials
+	// planned is the most repetitions that any of those asked for, and the trials begin at firstRepetition.
+	planned, firstRepetition int
+	// disturbed counts trials. Of those, the excused ran out of time, which is not counted as the engine's failure.
+	disturbed, excused int
+}
+
+// measurements are all that the trials whose status is ok contribute to their cell. A cell with an invalid
+// trial has none: its engine can give a wrong result there, and may owe its speed in the other trials to the same fault.
+type measurements struct {
+	trials   []trial
+	commits  float64
+	causes   map[string]float64
+	latency  map[string]*latency // by category
+	apart    map[string]*apart   // likewise
+	outcomes map[string][]float64
 	// timeline is that of the trial with the lowest seed, which in a sweep is the first.
 	timeline     []workloads.Sample
 	timelineSeed int64
 	explanation  *explanation // or nil
 
-	failures               map[string]int // by cause
-	failed, interrupted    int
-	starved                map[string]int // trials, by operation
-	unsettled, notVerified int
-	workGuessed            bool
-	plans                  []string // the sweeps that ran its trials
-	// planned is the most repetitions that any of those asked for, and the trials begin at firstRepetition.
-	planned, firstRepetition int
-	// skewed and disturbed count trials. Of the disturbed, the excused ran out of
-	// time, which is not counted as the engine's failure.
-	skewed, disturbed, excused int
-	worstSkew                  float64
+	unsettled, notVerified, skewed int
+	worstSkew                      float64
 }
 
 // A latency has each trial's figures, in seconds.
@@ -95,7 +104,7 @@ func (c *cell) label() string { return c.platform.looks[c.series].label }
 func (c *cell) origin() machine.Key { return c.platform.builds[c.series.build-1] }
 
 // ended counts the trials that were not interrupted.
-func (c *cell) ended() int { return len(c.trials) + c.failed + c.excused }
+func (c *cell) ended() int { return len(c.trials) + len(c.figureless) - c.interrupted }
 
 // interleaved is false if two measured cells are known to come from different builds or sweeps.
 func (c *cell) interleaved(other *cell) bool {
@@ -115,8 +124,17 @@ func (c *cell) add(r *workloads.Record) {
 		c.planned, c.firstRepetition = max(c.planned, r.Sweep.Count), min(cmp.Or(c.firstRepetition, r.Sweep.Repetition), r.Sweep.Repetition)
 	}
 	t := trialOf(r)
-	if r.Status != workloads.StatusOK {
-		c.notOK = append(c.notOK, t)
+	if r.Status == workloads.StatusInvalid {
+		c.invalid++
+		for _, earlier := range c.trials {
+			c.addFigureless(earlier)
+		}
+		c.measurements = measurements{}
+	}
+	if r.Status == workloads.StatusOK && c.invalid == 0 {
+		c.addMeasurements(r, t)
+	} else {
+		c.addFigureless(t)
 	}
 	c.workGuessed = c.workGuessed || r.Simulation != nil && r.Simulation.WorkGuessed
 	for _, name := range r.Starved {
@@ -124,7 +142,9 @@ func (c *cell) add(r *workloads.Record) {
 	}
 	switch {
 	case r.Status == workloads.StatusOK:
-		c.addMeasurements(r, t)
+		if r.Disturbed {
+			c.disturbed++
+		}
 	case r.Status == workloads.StatusInterrupted:
 		c.interrupted++
 	case r.Status == workloads.StatusTimeout && r.Disturbed:
@@ -138,6 +158,18 @@ func (c *cell) add(r *workloads.Record) {
 		}
 		tally(&c.failures, cause, 1)
 	}
+}
+
+func (c *cell) addFigureless(t trial) {
+	t.values = unmeasured()
+	c.figureless = append(c.figureless, t)
+}
+
+func unmeasured() (values [metrics]float64) {
+	for m := range values {
+		values[m] = math.NaN()
+	}
+	return values
 }
 
 // tally makes the map when it is first needed, since most cells have no use for most of theirs.
@@ -181,9 +213,6 @@ func (c *cell) addMeasurements(r *workloads.Record, t trial) {
 	if t.skewed {
 		c.skewed, c.worstSkew = c.skewed+1, max(c.worstSkew, t.skew)
 	}
-	if r.Disturbed {
-		c.disturbed++
-	}
 	if t.unsettled {
 		c.unsettled++
 	}
@@ -196,12 +225,9 @@ func trialOf(r *workloads.Record) trial {
 	t := trial{
 		seed: r.Config.Seed, succeeded: r.Ops.Succeeded, disturbed: r.Disturbed, repetition: cmp.Or(r.Sweep, new(workloads.Trial)).Repetition,
 		status: r.Status, cause: fmt.Sprintf("%.300s", r.Cause), started: r.Started, host: r.Env.Host, kernel: r.Env.Kernel,
-		unsettled: r.Convergence != nil && !r.Convergence.Settled, starved: r.Starved,
+		unsettled: r.Convergence != nil && !r.Convergence.Settled, starved: r.Starved, values: unmeasured(),
 	}
 	v := &t.values
-	for m := range v {
-		v[m] = math.NaN()
-	}
 	if r.Status != workloads.StatusOK {
 		return t
 	}

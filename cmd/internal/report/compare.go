@@ -219,7 +219,7 @@ func (c *Comparison) Document() *document.Document {
 		var olds, news []*cell
 		for _, ch := range changes {
 			t.Add(ch.row()...)
-			if news = append(news, ch.after); ch.before.skewed+ch.before.disturbed > 0 {
+			if news = append(news, ch.after); ch.before.skewed+ch.before.disturbed+ch.before.failed > 0 {
 				olds = append(olds, ch.before)
 			}
 		}

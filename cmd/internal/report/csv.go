@@ -92,7 +92,7 @@ func (r *Report) WriteCSV(w io.Writer) error {
 		}
 		row.text("flags", flagWords(c))
 		row.text("starved", strings.Join(sortedKeys(c.starved), " "))
-		row.machine(c, slices.Concat(c.trials, c.notOK)...)
+		row.machine(c, slices.Concat(c.trials, c.figureless)...)
 		row.add(settingNames[setExplain:], s[setExplain:]...)
 		time := cmp.Or(c.explanation, new(explanation)).time
 		for i, part := range time {
@@ -112,10 +112,11 @@ func (r *Report) WriteCSV(w io.Writer) error {
 	})
 }
 
-// WriteTrials writes a CSV file with a row for each trial, by cell and then by seed. One whose status is not ok has no figures.
+// WriteTrials writes a CSV file with a row for each trial, by cell and then by seed.
+// One whose status is not ok has no figures, and nor has any in a cell with an invalid trial.
 func (r *Report) WriteTrials(w io.Writer) error {
 	return r.writeCSV(w, func(c *cell) (rows []csvRow) {
-		trials := slices.Concat(c.trials, c.notOK)
+		trials := slices.Concat(c.trials, c.figureless)
 		slices.SortStableFunc(trials, func(a, b trial) int { return cmp.Compare(a.seed, b.seed) })
 		for _, t := range trials {
 			var row csvRow

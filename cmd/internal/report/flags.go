@@ -23,6 +23,7 @@ var flags = []flag{
 	{"no-factors", NoFactors, func(c *cell) bool { return c.platform.unfactored[c.series.Engine] }, nil},
 	{"work-guessed", WorkGuessed, func(c *cell) bool { return c.workGuessed }, nil},
 	{"failed", "failed trials, which give no figures", func(c *cell) bool { return c.failed > 0 }, (*cell).failureDetail},
+	{"invalid", "a check found a wrong result in a trial, so none of the cell's trials gives figures, and the cell is no baseline", (*cell).isInvalid, nil},
 	{"starved", "starved operations: the throughput is that of the others", func(c *cell) bool { return len(c.starved) > 0 },
 		func(c *cell) string { return "starved " + some(sortedKeys(c.starved)) }},
 	{"skewed", "an earlier release cut costly operations off at the deadline, so the throughput is that of a lighter mix and gives no speed-up: measure again with this release",
@@ -47,6 +48,8 @@ var flags = []flag{
 	{"heaps", "trials whose minimum heap, and so whose limit, differs by more than 10%", (*cell).heapsDiffer, nil},
 }
 
+func (c *cell) isInvalid() bool { return c.invalid > 0 }
+
 // flagWords names the flags that any of the cells has.
 func flagWords(cells ...*cell) string {
 	var words []string
@@ -61,7 +64,7 @@ func flagWords(cells ...*cell) string {
 func (c *cell) failureDetail() string {
 	causes := sortedKeys(c.failures)
 	slices.SortStableFunc(causes, func(a, b string) int { return c.failures[b] - c.failures[a] })
-	detail := fmt.Sprintf("%d of %s failed (%s)", c.failed, stats.Count(c.failed+len(c.trials), "trial"), causes[0])
+	detail := fmt.Sprintf("%d of %s failed (%s)", c.failed, stats.Count(c.ended()-c.excused, "trial"), causes[0])
 	if len(causes) > 1 {
 		detail += ", with " + stats.Count(len(causes)-1, "other cause")
 	}

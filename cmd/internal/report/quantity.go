@@ -120,5 +120,5 @@ func (r *Report) lacks(s *sheet, q quantity) error {
 			names = append(names, other.name)
 		}
 	}
-	return fmt.Errorf("no cell has a figure for %.100s (they have %s)", q.name, cmp.Or(strings.Join(names, ", "), "no trial that is ok"))
+	return fmt.Errorf("no cell has a figure for %.100s (they have %s)", q.name, cmp.Or(strings.Join(names, ", "), "an invalid trial, or no trial that is ok"))
 }

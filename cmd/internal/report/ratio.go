@@ -9,9 +9,9 @@ import (
 
 // This file says which trials a ratio may rest on, for every command that takes one.
 
-// admits reports whether a trial of the cell may be set against another cell's. One skewed
+// admits reports whether a trial of the cell may be set against another cell's. One invalid or skewed
 // trial rules the whole cell out, since its others are no fair sample: they had the better luck.
-func (c *cell) admits(disturbed bool) bool { return c.skewed == 0 && !disturbed }
+func (c *cell) admits(disturbed bool) bool { return c.invalid+c.skewed == 0 && !disturbed }
 
 // comparable returns the trials that are ok and that the cell admits.
 func (c *cell) comparable() []trial {

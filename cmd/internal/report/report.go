@@ -3,7 +3,7 @@
 //
 // The unit is the cell: the trials of one configuration, seeds apart, on like
 // machines. Nothing is pooled across cells, and only a trial whose status is ok
-// contributes a measurement.
+// contributes a measurement. A cell with an invalid trial has none at all.
 package report
 
 import (

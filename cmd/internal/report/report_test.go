@@ -112,7 +112,7 @@ func TestUnpairedTrialsGetTheRatioOfTheirMedians(t *testing.T) {
 }
 
 func TestOnlyOKTrialsCount(t *testing.T) {
-	broken := with(trials("tl2", 4, 1e6, 1e6), func(r *record) { r.Status, r.Cause = workloads.StatusInvalid, "a lost link" })
+	broken := with(trials("tl2", 4, 1e6, 1e6), func(r *record) { r.Status, r.Cause = workloads.StatusCrashed, "a panic" })
 	stopped := with(trials("tl2", 4, 1e6), func(r *record) { r.Status = workloads.StatusInterrupted })
 	starved := with(trials("tl2", 4, 10, 20, 30), func(r *record) { r.Starved = []string{"T2b"} })
 	r := reportOf(broken, stopped, starved, with(trials("norec", 1, 5), func(r *record) { r.Status = workloads.StatusCrashed }))
@@ -121,7 +121,7 @@ func TestOnlyOKTrialsCount(t *testing.T) {
 	assert.Subset(t, got[1], map[string]string{
 		"samples": "3", "failed_trials": "2", "ops_per_s": "20", "ops_per_s_lo": "", "flags": "failed starved few oversubscribed interrupted",
 	})
-	assert.Contains(t, text(t, r), "tl2, 4 threads: 2 of 5 trials failed (invalid: a lost link) - tl2, 4 threads: starved T2b")
+	assert.Contains(t, text(t, r), "tl2, 4 threads: 2 of 5 trials failed (crashed: a panic) - tl2, 4 threads: starved T2b")
 }
 
 // nudge gives v another value.

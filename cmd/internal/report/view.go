@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/plots"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
 )
 
 // A View says what a report shows, and how. The zero View shows everything.
@@ -30,6 +31,7 @@ type View struct {
 }
 
 func (r *Report) applyView() error {
+	invalid := slices.DeleteFunc(r.cells(), func(c *cell) bool { return !c.isInvalid() })
 	// Labels and baselines come first, since they may name engines that are then left out.
 	for _, step := range []struct {
 		flag  string
@@ -38,6 +40,10 @@ func (r *Report) applyView() error {
 		if err := step.apply(); err != nil {
 			return fmt.Errorf("--%s: %w", step.flag, err)
 		}
+	}
+	// The reader should hear of a wrong result even in a cell that is not shown, which may have been a baseline.
+	if hidden := slices.DeleteFunc(invalid, func(c *cell) bool { return slices.Contains(c.work.cells, c) }); len(hidden) > 0 {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("%s with an invalid trial left out, such as %s (%s)", stats.Count(len(hidden), "cell"), hidden[0].name(), hidden[0].work.title))
 	}
 	for _, m := range r.platforms {
 		if caveat := m.mergeCaveat(); caveat != "" {

@@ -241,12 +241,12 @@ a\_b \& c & 1.00k\,{\footnotesize $\pm$5\%} & 4.00k\textsuperscript{a}\,{\footno
 
 func TestEveryTrialHasARow(t *testing.T) {
 	records := trials("tl2", 2, 100, 200, 300)
-	records[0].Disturbed, records[1].Status, records[1].Cause = true, workloads.StatusInvalid, "=a lost link"
+	records[0].Disturbed, records[1].Status, records[1].Cause = true, workloads.StatusCrashed, "=a panic"
 	var got []string
 	for _, row := range rowsOf(t, New(records).WriteTrials) {
 		got = append(got, strings.Join([]string{row["stm"], row["seed"], row["status"], row["cause"], row["ops_per_s"], row["disturbed"], row["cpu"]}, "|"))
 	}
-	assert.Equal(t, []string{"tl2|1|ok||100|true|cpu", "tl2|2|invalid|'=a lost link||false|cpu", "tl2|3|ok||300|false|cpu"}, got)
+	assert.Equal(t, []string{"tl2|1|ok||100|true|cpu", "tl2|2|crashed|'=a panic||false|cpu", "tl2|3|ok||300|false|cpu"}, got)
 }
 
 func TestTheManualHasEveryColumn(t *testing.T) {
