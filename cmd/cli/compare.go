@@ -15,17 +15,18 @@ func compareCommand() command {
 	return command{
 		name: "compare", operands: "OLD NEW | FILE", summary: "a regression gate on two results files, or two engines",
 		help: `
-Shows the change in each cell's median throughput, with its significance: by the
-Mann-Whitney U test, and seed for seed. The exit status is 1 if a cell is significantly
-slower by more than the threshold, or now fails. It warns when the work or the machine differs.
+Shows the change in each cell's throughput, and in each rate that is reported apart, with its
+95% interval. A cell passes only if the intervals rule out a loss beyond the threshold. An
+undecided cell says what is ruled out, and about how many trials would decide it.
+The exit status is 1 if a cell is slower by more than the threshold, now fails, or is undecided.
 With --baseline and --stm, those two engines are the old and the new, and one file is enough.
 
   stmbench7 compare old.jsonl new.jsonl --threshold 5%
   stmbench7 compare results.jsonl --baseline tl2 --stm tinystm/greedy`,
 		setup: func(flags *pflag.FlagSet) action {
 			f := &compareFlags{gate: report.Gate{Threshold: 0.05}}
-			flags.Var(thresholdValue(&f.gate.Threshold), "threshold", "how much of its throughput a cell may lose")
-			flags.BoolVar(&f.gate.Strict, "strict", false, "also give exit status 1 if a cell is undecided: too few samples, skewed, disturbed, or missing from NEW")
+			flags.Var(thresholdValue(&f.gate.Threshold), "threshold", "how much a cell may lose of its throughput, or of a rate that is reported apart")
+			flags.BoolVar(&f.gate.Strict, "strict", true, "give exit status 1 if a cell is undecided or missing from NEW; --strict=false lets those through")
 			flags.Var(nameValue(&f.baseline), "baseline", "the engine to compare with, as a report names it; NAME@N is that of the file's Nth build")
 			flags.Var(nameValue(&f.engine), "stm", "the engine to judge against --baseline")
 			f.format = addFormatFlag(flags, "text", "markdown")

@@ -2,7 +2,9 @@ package report
 
 import (
 	"math"
+	"slices"
 
+	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
 	"github.com/stmbench7-go/stmbench7/workloads"
 )
 
@@ -43,8 +45,8 @@ func (r *Report) findBaselines() error {
 // A lock whose every trial was disturbed may be the faster, and then there is no speed-up.
 func (w *work) findBestLocks() {
 	atBest := func(c *cell) float64 {
-		if trials := c.undisturbed(); len(trials) > 0 {
-			return medianSpeed(trials)
+		if trials := slices.DeleteFunc(slices.Clone(c.trials), func(t trial) bool { return t.disturbed }); len(trials) > 0 {
+			return stats.Of(values(trials, speed)).Median
 		}
 		return math.Inf(1)
 	}

@@ -43,6 +43,7 @@ type trial struct {
 	disturbed bool
 	values    [metrics]float64 // NaN where it was not measured
 	skew      float64
+	apart     map[string]float64 // the operations that succeeded, in each category that is reported apart
 
 	// The table of trials shows these for each, and the other tables at most a count.
 	repetition        int
@@ -161,7 +162,7 @@ func (c *cell) add(r *workloads.Record) {
 }
 
 func (c *cell) addFigureless(t trial) {
-	t.values = unmeasured()
+	t.values, t.apart = unmeasured(), nil
 	c.figureless = append(c.figureless, t)
 }
 
@@ -232,6 +233,11 @@ func trialOf(r *workloads.Record) trial {
 		return t
 	}
 	t.skew, t.skewed = r.Skew()
+	for _, s := range r.Categories {
+		if s.Apart {
+			tally(&t.apart, s.Name, float64(s.Succeeded))
+		}
+	}
 	ops := float64(r.Ops.Succeeded)
 	v[throughput], v[withFailed] = orNaN(r.OpsPerS), orNaN(r.OpsPerSWithFailed)
 	if v[elapsed], v[speed] = positive(r.ElapsedS), v[throughput]; r.Config.Job {
@@ -288,16 +294,9 @@ func distinct(trials []trial, of func(trial) string) []string {
 	return sortedKeys(texts)
 }
 
-func medianSpeed(trials []trial) float64 { return stats.Of(values(trials, speed)).Median }
-
 func (c *cell) values(m metric) []float64        { return values(c.trials, m) }
 func (c *cell) estimate(m metric) stats.Estimate { return stats.Of(c.values(m)) }
 func (c *cell) median(m metric) float64          { return c.estimate(m).Median }
-
-// undisturbed returns the trials from which the machine took no time.
-func (c *cell) undisturbed() []trial {
-	return slices.DeleteFunc(slices.Clone(c.trials), func(t trial) bool { return t.disturbed })
-}
 
 func anyHas(cells []*cell, m metric) bool {
 	return slices.ContainsFunc(cells, func(c *cell) bool {

@@ -3,11 +3,8 @@ package report
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
-	"strconv"
 
-	"github.com/stmbench7-go/stmbench7/cmd/internal/document"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/machine"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/variant"
@@ -15,7 +12,7 @@ import (
 
 // A Gate says what a comparison lets through.
 type Gate struct {
-	// Threshold is the share of its throughput that a cell may lose.
+	// Threshold is the share that a cell may lose of its speed, and of each rate that is reported apart.
 	Threshold float64
 	// Strict fails whatever the files leave undecided.
 	Strict bool
@@ -99,10 +96,10 @@ func (c *Comparison) compare(olds, news []*cell) error {
 	for _, n := range news {
 		if o := partners[n]; o != nil {
 			matched[o], matched[n] = true, true
-			c.changes = append(c.changes, judge(o, n, c.Threshold))
+			c.changes = append(c.changes, c.judge(o, n))
 		} else if n.failed > 0 {
 			matched[n] = true
-			c.changes = append(c.changes, judge(new(cell), n, c.Threshold))
+			c.changes = append(c.changes, c.judge(new(cell), n))
 		}
 	}
 	c.warnOfDifferences(partners, news)
@@ -120,11 +117,8 @@ func (c *Comparison) compare(olds, news []*cell) error {
 				stats.Count(len(alone), "cell"), []side{c.old, c.new}[i].phrase, alone[0].name(), alone[0].work.title)
 		}
 	}
-	if n := c.tally(tooFew); n > 0 {
-		c.warn("%s with too few samples to show any change: it takes 4 on each side, and 6 are better", stats.Count(n, "cell"))
-	}
 	if n := c.tally(skewed); n > 0 {
-		c.warn("%s skewed, which shows no change: compare fixed work, from --ops", stats.Count(n, "cell"))
+		c.warn("%s skewed, which shows no change: measure again with this release", stats.Count(n, "cell"))
 	}
 	if len(partners) == 0 && !c.Strict { // a strict gate fails on the missing cells
 		return ErrNothingInCommon
@@ -203,64 +197,4 @@ func shareASeed(a, b *cell) bool {
 		seeds[t.seed] = true
 	}
 	return slices.ContainsFunc(b.trials, func(t trial) bool { return seeds[t.seed] })
-}
-
-// Document returns a table for each work, and the outcome.
-func (c *Comparison) Document() *document.Document {
-	d := &document.Document{Title: "stmbench7 comparison"}
-	for _, changes := range runs(c.changes, func(ch change) *work { return ch.after.work }) {
-		first := changes[0].after
-		title, rate := first.platform.heading()+first.work.title, IfSimulated(first.simulated())+first.work.result().column
-		if c.machines > 1 {
-			title = fmt.Sprintf("Machine %d: %s", first.platform.number, title)
-		}
-		d.Section(title)
-		t := document.NewTable("engine", ">threads", ">"+c.old.word+" "+rate, ">"+c.new.word+" "+rate, ">"+first.work.result().change, ">p", ">seed for seed", ">n", "verdict")
-		var olds, news []*cell
-		for _, ch := range changes {
-			t.Add(ch.row()...)
-			if news = append(news, ch.after); ch.before.skewed+ch.before.disturbed+ch.before.failed > 0 {
-				olds = append(olds, ch.before)
-			}
-		}
-		d.Table(t)
-		details := flagDetails(news)
-		for _, line := range flagDetails(olds) {
-			details = append(details, "in "+c.old.phrase+", "+line)
-		}
-		d.List(details...)
-	}
-	if len(c.missing) > 0 {
-		d.Section("Missing from " + c.new.phrase)
-		var names []string
-		for _, m := range c.missing {
-			names = append(names, fmt.Sprintf("%s (%s)", m.name(), m.platform.heading()+m.work.title))
-		}
-		d.List(names...)
-	}
-	d.Outcome(c.outcome())
-	return d
-}
-
-func (c change) row() []string {
-	p := stats.None
-	if !math.IsNaN(c.test.P) {
-		p = fmt.Sprintf("%.3f", c.test.P)
-	}
-	result := c.after.work.result()
-	ratio, paired := delta(c.ratio), c.paired.Interval(delta)
-	if c.before.skewed+c.after.skewed > 0 && c.verdict != regressed {
-		ratio, p, paired = stats.None, stats.None, stats.None
-	}
-	return []string{
-		c.after.label(), strconv.Itoa(c.after.threads), result.median(c.old), result.median(c.new),
-		ratio, p, paired, fmt.Sprintf("%d+%d", len(c.old), len(c.new)), string(c.verdict),
-	}
-}
-
-func delta(ratio float64) string {
-	if !stats.Finite(100 * ratio) {
-		return stats.None
-	}
-	return fmt.Sprintf("%+.1f%%", 100*(ratio-1))
 }

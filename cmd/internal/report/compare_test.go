@@ -20,28 +20,34 @@ func TestVerdicts(t *testing.T) {
 		before, after []record
 		want          verdict
 	}{
-		"itself":           {base, base, unchanged},
-		"cut by 30%":       {base, scaled(0.7), regressed},
-		"cut by 6%":        {base, scaled(0.94), regressed},
-		"cut by just 5%":   {base, scaled(0.95), withinLimit},
-		"cut to nothing":   {base, scaled(0), regressed},
-		"raised":           {base, scaled(1.3), improved},
-		"noisy":            {base, trials("tl2", 2, 500, 600, 700, 800, 1100, 1200), unchanged},
-		"seed for seed":    {trials("tl2", 2, 100, 200, 300, 400, 500, 600), trials("tl2", 2, 70, 140, 210, 280, 350, 420), regressed},
-		"three samples":    {base[:3], scaled(0.5)[:3], tooFew},
-		"one failure":      {base, flaky, nowFails},
-		"worse than flaky": {flaky, ending(workloads.StatusCrashed), nowFails},
-		"flaky and slower": {flaky, slices.Concat(scaled(0.7), flaky[5:]), regressed},
-		"flaky still":      {flaky, flaky, stillFails},
-		"mended":           {ending(workloads.StatusInvalid), base, fixed},
-		"interrupted":      {base, ending(workloads.StatusInterrupted), tooFew},
+		"itself":                     {base, base, withinLimit},
+		"cut by 30%":                 {base, scaled(0.7), regressed},
+		"cut by 6%":                  {base, scaled(0.94), regressed},
+		"cut by just 5%":             {base, scaled(0.95), withinLimit},
+		"cut to nothing":             {base, scaled(0), regressed},
+		"raised":                     {base, scaled(1.3), improved},
+		"raised from nothing":        {scaled(0), base, wasZero},
+		"noisy":                      {base, trials("tl2", 2, 500, 600, 700, 800, 1100, 1200), undecided},
+		"noisy, but far ahead":       {base, trials("tl2", 2, 1500, 1600, 1700, 1800, 2100, 3200), improved},
+		"halved but for an outlier":  {trials("tl2", 2, 100, 101, 99, 102, 98, 100), trials("tl2", 2, 50, 51, 49, 52, 50, 103), regressed},
+		"one trial collapses":        {base, trials("tl2", 2, 997, 998, 999, 1001, 1002, 300), undecided},
+		"one trial finishes nothing": {base, trials("tl2", 2, 997, 998, 999, 1001, 1002, 0), undecided},
+		"seed for seed":              {trials("tl2", 2, 100, 200, 300, 400, 500, 600), trials("tl2", 2, 70, 140, 210, 280, 350, 420), regressed},
+		"three samples":              {base[:3], scaled(0.5)[:3], tooFew},
+		"one failure":                {base, flaky, nowFails},
+		"one invalid":                {flaky, with(base, invalidate), nowFails},
+		"worse than flaky":           {flaky, ending(workloads.StatusCrashed), nowFails},
+		"flaky and slower":           {flaky, slices.Concat(scaled(0.7), flaky[5:]), regressed},
+		"flaky still":                {flaky, flaky, stillFails},
+		"flaky no more":              {flaky, base, withinLimit},
+		"mended":                     {ending(workloads.StatusInvalid), base, fixed},
+		"interrupted":                {base, ending(workloads.StatusInterrupted), tooFew},
 	} {
 		got, err := Compare(New(c.before), New(c.after), Gate{Threshold: 0.05})
 		require.NoError(t, err, name)
 		require.Len(t, got.changes, 1, name)
 		assert.Equal(t, c.want, got.changes[0].verdict, name)
 		assert.Equal(t, c.want == regressed || c.want == nowFails, got.Failed(), name)
-		assert.Equal(t, c.want == tooFew, len(got.Warnings) > 0, name)
 		var out strings.Builder
 		require.NoError(t, got.Document().WriteText(&out))
 		assert.Contains(t, out.String(), string(c.want), name)
@@ -95,36 +101,45 @@ func TestNothingPassesWithoutEvidence(t *testing.T) {
 		want          verdict
 		outcome       string
 	}{
-		"sound":                   {base, faster, improved, "PASS"},
-		"a new engine":            {base, slices.Concat(base, six("zed", 2, 5)), unchanged, "PASS"},
-		"one trial disturbed":     {base, with(base, disturb(1)), unchanged, "PASS"},
-		"one suspended too long":  {base, slices.Concat(base[1:], excused[:1]), unchanged, "PASS"},
-		"three samples":           {base[:3], slower[:3], tooFew, "UNDECIDED"},
-		"mended, on two samples":  {slices.Concat(base[:2], timedOut[2:3]), slower[:2], tooFew, "UNDECIDED"},
-		"an engine is absent":     {slices.Concat(base, six("zed", 2, 5)), base, unchanged, "UNDECIDED"},
-		"other work stands in":    {base, with(base, func(r *record) { r.Config.Size = "tiny" }), unchanged, "UNDECIDED"},
-		"faster, but skewed":      {base, with(faster, skew), skewed, "UNDECIDED"},
-		"faster than a skewed":    {with(base, skew), faster, skewed, "UNDECIDED"},
-		"faster than a disturbed": {with(base, disturb(6)), base, disturbed, "UNDECIDED"},
-		"slower, but disturbed":   {base, with(base, disturb(6)), disturbed, "UNDECIDED"},
-		"all suspended too long":  {base, excused, disturbed, "UNDECIDED"},
-		"never worked":            {timedOut, timedOut, stillFails, "UNDECIDED"},
-		"slower, and skewed":      {base, with(slower, skew), regressed, "FAIL"},
-		"a crash when disturbed":  {base, with(excused, func(r *record) { r.Status = workloads.StatusCrashed }), nowFails, "FAIL"},
+		"sound":                          {base, faster, improved, "PASS"},
+		"a new engine":                   {base, slices.Concat(base, six("zed", 2, 5)), withinLimit, "PASS"},
+		"one trial disturbed":            {base, with(base, disturb(1)), withinLimit, "PASS"},
+		"one suspended too long":         {base, slices.Concat(base[1:], excused[:1]), withinLimit, "PASS"},
+		"replay asked for":               {base, with(base, func(r *record) { r.Config.SeqReplay = true }), withinLimit, "PASS"},
+		"one simulated trial, unchanged": {with(base[:1], simulate), with(base[:1], simulate), withinLimit, "PASS"},
+		"one simulated trial, changed":   {with(base[:1], simulate), with(faster[:1], simulate), tooFew, "UNDECIDED"},
+		"one measured trial":             {base[:1], base[:1], tooFew, "UNDECIDED"},
+		"three samples":                  {base[:3], slower[:3], tooFew, "UNDECIDED"},
+		"mended, on two samples":         {slices.Concat(base[:2], timedOut[2:3]), slower[:2], fixed, "UNDECIDED"},
+		"faster than an invalid":         {with(base, invalidate), faster, fixed, "UNDECIDED"},
+		"an engine is absent":            {slices.Concat(base, six("zed", 2, 5)), base, withinLimit, "UNDECIDED"},
+		"other work stands in":           {base, with(faster, func(r *record) { r.Config.Size = "tiny" }), otherWork, "UNDECIDED"},
+		"slower on other work":           {base, with(slower, func(r *record) { r.Config.Size = "large" }), otherWork, "UNDECIDED"},
+		"other options stand in":         {base, under("greedy", faster), otherOptions, "UNDECIDED"},
+		"faster for longer":              {base, with(faster, func(r *record) { r.Config.Duration *= 2 }), otherLength, "UNDECIDED"},
+		"slower for longer":              {base, with(slower, func(r *record) { r.Config.Duration *= 2 }), otherLength, "UNDECIDED"},
+		"slower on fixed work":           {base, with(slower, func(r *record) { r.Config.Duration, r.Config.Ops = 0, 100 }), otherLength, "UNDECIDED"},
+		"faster after a warm-up":         {base, with(faster, func(r *record) { r.Config.Warmup = 1 }), otherLength, "UNDECIDED"},
+		"faster, but skewed":             {base, with(faster, skew), skewed, "UNDECIDED"},
+		"faster than a skewed":           {with(base, skew), faster, skewed, "UNDECIDED"},
+		"slower than a skewed":           {with(base, skew), slower, skewed, "UNDECIDED"},
+		"faster than a disturbed":        {with(base, disturb(6)), base, disturbed, "UNDECIDED"},
+		"slower, but disturbed":          {base, with(base, disturb(6)), disturbed, "UNDECIDED"},
+		"all suspended too long":         {base, excused, disturbed, "UNDECIDED"},
+		"never worked":                   {timedOut, timedOut, stillFails, "UNDECIDED"},
+		"slower under other options":     {base, under("greedy", slower), regressed, "FAIL"},
+		"a crash when disturbed":         {base, with(excused, func(r *record) { r.Status = workloads.StatusCrashed }), nowFails, "FAIL"},
 	} {
 		for _, strict := range []bool{false, true} {
 			got, err := Compare(New(c.before), New(c.after), Gate{Threshold: 0.05, Strict: strict})
 			require.NoError(t, err, name)
 			assert.Equal(t, c.want, got.changes[0].verdict, name)
-			if strict && c.outcome == "UNDECIDED" {
-				c.outcome = "FAIL"
-			}
-			assert.Equal(t, c.outcome == "FAIL", got.Failed(), name)
+			assert.Equal(t, c.outcome == "FAIL" || strict && c.outcome == "UNDECIDED", got.Failed(), name)
 			var out strings.Builder
 			require.NoError(t, got.Document().WriteText(&out))
 			assert.Regexp(t, "\n"+c.outcome+": [^\n]*\n$", out.String(), name)
-			if c.want == skewed {
-				assert.NotContains(t, out.String(), "+100", "a skewed cell shows no gain")
+			if c.want == skewed || c.want == otherLength || c.want == otherWork {
+				assert.NotRegexp(t, `[+-]\d+\.\d%`, out.String(), "%s shows no change", name)
 			}
 		}
 	}

@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -12,75 +11,103 @@ import (
 // A change is one cell before and after.
 type change struct {
 	before, after *cell
-	// old and new are the trials that are compared: those that were not disturbed.
-	old, new []trial
-	ratio    float64
-	test     stats.Test
-	paired   stats.Estimate // of new over old, seed for seed
-	verdict  verdict
+	// shifts begin with that of the speed. They have no ratio and no verdict if the cells are no evidence about each other.
+	shifts  []shift
+	verdict verdict
+	// category names the rate apart that the verdict is about, if it is about one.
+	category string
 }
 
 type verdict string
 
 const (
-	regressed   verdict = "REGRESSION"
-	nowFails    verdict = "NOW FAILS"
+	regressed verdict = "REGRESSION"
+	nowFails  verdict = "NOW FAILS"
+
 	improved    verdict = "faster"
 	withinLimit verdict = "within threshold"
-	unchanged   verdict = "no significant change"
-	tooFew      verdict = "too few samples"
-	skewed      verdict = "skewed"
-	disturbed   verdict = "disturbed"
-	stillFails  verdict = "still fails"
-	fixed       verdict = "no longer fails"
+	wasZero     verdict = "was zero"
+
+	undecided    verdict = "undecided"
+	tooFew       verdict = "too few samples"
+	skewed       verdict = "skewed"
+	disturbed    verdict = "disturbed"
+	stillFails   verdict = "still fails"
+	fixed        verdict = "no longer fails"
+	otherLength  verdict = "other length"
+	otherWork    verdict = "other work"
+	otherOptions verdict = "other options"
 )
 
-func judge(before, after *cell, threshold float64) change {
-	c := change{before: before, after: after, old: before.undisturbed(), new: after.undisturbed(), test: stats.Test{P: math.NaN(), Powerless: true}}
-	c.ratio = medianSpeed(c.new) / medianSpeed(c.old)
-	if len(c.old) > 0 && len(c.new) > 0 {
-		c.test = stats.Compare(values(c.old, speed), values(c.new, speed))
-	}
-	// Seeds can differ by more than the change does. That blinds the U test, but not
-	// the sign test on pairs. Each wrongly says "slower" at most 2.5% of the time.
-	c.paired = after.over(before)
-	significant := c.test.Significant || c.ratio < 1 && c.paired.Hi < 1 || c.ratio > 1 && c.paired.Lo > 1
-	// The slack keeps rounding from making a loss of just the threshold a regression.
-	beyond := math.Abs(c.ratio-1) > threshold+1e-12
-	switch {
-	case after.failed > 0 && (before.failed == 0 || len(after.trials)+after.excused == 0 && len(before.trials) > 0):
-		c.verdict = nowFails
-	case significant && beyond && c.ratio < 1:
-		c.verdict = regressed // even if skewed, which must not let a slower engine through
-	case after.failed > 0:
-		c.verdict = stillFails
-	case before.skewed+after.skewed > 0:
-		c.verdict = skewed
-	case c.test.Powerless && before.disturbed+after.disturbed > 0:
-		c.verdict = disturbed
-	case before.failed > 0 && len(c.new) > 0 && (len(c.old) == 0 || !c.test.Powerless):
-		c.verdict = fixed
-	case c.test.Powerless:
-		c.verdict = tooFew
-	case !significant:
-		c.verdict = unchanged
-	case beyond:
-		c.verdict = improved
-	default:
-		c.verdict = withinLimit
-	}
-	return c
+// doubts are the verdicts that neither pass nor fail, as the last line counts them.
+var doubts = []struct {
+	verdict verdict
+	phrase  string
+}{
+	{undecided, "where such a loss is not ruled out"}, {tooFew, "with too few samples to tell"}, {skewed, "skewed"}, {disturbed, "disturbed"},
+	{stillFails, "still failing"}, {fixed, "with too few old figures, since trials failed"},
+	{otherLength, "of another length"}, {otherWork, "of other work"}, {otherOptions, "under other options"},
 }
 
-// otherWork reports whether the new cell only stands in for the old: it has another
-// mix, size or engine option, or another simulated machine.
-func (c *Comparison) otherWork(ch change) bool {
-	if ch.before.work == nil {
-		return false
+// obstacle says why two cells are no evidence about each other, or is empty.
+func obstacle(before, after *cell) verdict {
+	if before.work == nil {
+		return nowFails // a new cell is judged with no old one only if it fails
 	}
-	before, after := ch.before.origin(), ch.after.origin()
-	return c.variantOf(ch.before) != c.variantOf(ch.after) || before.Cores != after.Cores || before.Digest != after.Digest ||
-		!slices.Equal(ch.before.work.settings[:setDuration], ch.after.work.settings[:setDuration])
+	old, new := &before.work.settings, &after.work.settings
+	switch a, b := before.origin(), after.origin(); {
+	case !slices.Equal(old[:setDuration], new[:setDuration]) || a.Cores != b.Cores || a.Digest != b.Digest:
+		return otherWork
+	case !slices.Equal(old[setDuration:setSeqReplay], new[setDuration:setSeqReplay]):
+		return otherLength
+	case before.skewed+after.skewed > 0:
+		return skewed
+	}
+	return ""
+}
+
+func (c *Comparison) judge(before, after *cell) change {
+	ch := change{before: before, after: after, shifts: []shift{speedShift(before, after)}}
+	for _, category := range sortedKeys(before.apart) {
+		ch.shifts = append(ch.shifts, apartShift(before, after, category))
+	}
+	barred := obstacle(before, after)
+	for i, s := range ch.shifts {
+		if barred != "" {
+			ch.shifts[i].ratio = stats.Of(nil)
+		} else {
+			ch.shifts[i] = s.judged(c.Threshold, after.simulated())
+		}
+	}
+	switch worst := worstOf(ch.shifts); {
+	case after.failed > 0 && (before.failed == 0 || len(after.trials)+after.excused == 0 && len(before.trials) > 0):
+		ch.verdict = nowFails
+	case worst.verdict == regressed:
+		ch.verdict, ch.category = regressed, worst.category
+	case after.failed > 0:
+		ch.verdict = stillFails
+	case barred != "":
+		ch.verdict = barred
+	case c.variantOf(before) != c.variantOf(after):
+		ch.verdict = otherOptions // the new cell only stands in for the old
+	case worst.verdict == tooFew && before.failed > 0:
+		ch.verdict = fixed
+	case worst.verdict == tooFew && before.disturbed+after.disturbed > 0:
+		ch.verdict = disturbed
+	default:
+		ch.verdict, ch.category = worst.verdict, worst.category
+	}
+	return ch
+}
+
+// worstOf returns the shift that keeps its cell furthest from a pass, or else the first.
+func worstOf(shifts []shift) shift {
+	for _, v := range []verdict{regressed, tooFew, undecided} {
+		if i := slices.IndexFunc(shifts, func(s shift) bool { return s.verdict == v }); i >= 0 {
+			return shifts[i]
+		}
+	}
+	return shifts[0]
 }
 
 func (c *Comparison) count(is func(change) bool) (n int) {
@@ -96,33 +123,29 @@ func (c *Comparison) tally(v verdict) int {
 	return c.count(func(ch change) bool { return ch.verdict == v })
 }
 
+func (c *Comparison) refuted() bool { return c.tally(regressed)+c.tally(nowFails) > 0 }
+
 // doubts counts, in words, what the files can neither pass nor fail.
 func (c *Comparison) doubts() (phrases []string) {
-	for _, d := range []struct {
-		n      int
-		phrase string
-	}{
-		{c.tally(tooFew), "with too few samples to tell"}, {c.tally(skewed), "skewed"}, {c.tally(disturbed), "disturbed"},
-		{c.tally(stillFails), "still failing"}, {c.count(c.otherWork), "compared across other work or options"},
-		{len(c.missing), "missing from " + c.new.phrase},
-	} {
-		if d.n > 0 {
-			phrases = append(phrases, fmt.Sprint(d.n, " ", d.phrase))
+	for _, d := range doubts {
+		if n := c.tally(d.verdict); n > 0 {
+			phrases = append(phrases, fmt.Sprint(n, " ", d.phrase))
 		}
+	}
+	if len(c.missing) > 0 {
+		phrases = append(phrases, fmt.Sprint(len(c.missing), " missing from ", c.new.phrase))
 	}
 	return phrases
 }
 
 // Failed reports whether a cell regressed beyond the threshold or now fails, or,
 // if the gate is strict, whether any is undecided.
-func (c *Comparison) Failed() bool {
-	return c.tally(regressed)+c.tally(nowFails) > 0 || c.Strict && len(c.doubts()) > 0
-}
+func (c *Comparison) Failed() bool { return c.refuted() || c.Strict && len(c.doubts()) > 0 }
 
-// outcome is the comparison's last line.
+// outcome is the comparison's last line. It tells what the files show, whether or not the gate is strict.
 func (c *Comparison) outcome() string {
 	word, doubts := "PASS", c.doubts()
-	if c.Failed() {
+	if c.refuted() {
 		word = "FAIL"
 	} else if len(doubts) > 0 {
 		word = "UNDECIDED"

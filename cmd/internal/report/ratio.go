@@ -1,6 +1,8 @@
 package report
 
 import (
+	"cmp"
+	"math"
 	"slices"
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
@@ -18,11 +20,24 @@ func (c *cell) comparable() []trial {
 	return slices.DeleteFunc(slices.Clone(c.trials), func(t trial) bool { return !c.admits(t.disturbed) })
 }
 
-func (c *cell) speeds() (samples []stats.Sample) {
+// samples takes a figure from each comparable trial that has one, in the order of their seeds.
+func (c *cell) samples(figure func(trial) float64) (samples []stats.Sample) {
 	for _, t := range c.comparable() {
-		samples = append(samples, stats.Sample{Seed: t.seed, Value: t.values[speed]})
+		if v := figure(t); !math.IsNaN(v) {
+			samples = append(samples, stats.Sample{Seed: t.seed, Value: v})
+		}
 	}
+	slices.SortStableFunc(samples, func(a, b stats.Sample) int { return cmp.Compare(a.Seed, b.Seed) })
 	return samples
+}
+
+func (c *cell) speeds() []stats.Sample {
+	return c.samples(func(t trial) float64 { return t.values[speed] })
+}
+
+// apartSamples are a category's rates, had each trial finished so many more of its operations.
+func (c *cell) apartSamples(category string, more float64) []stats.Sample {
+	return c.samples(func(t trial) float64 { return t.apartRate(category, more) })
 }
 
 // over is c's speed as a multiple of base's, which may be nil.

@@ -34,7 +34,6 @@ func (r result) median(trials []trial) string {
 // An apart is what a cell's trials say of a category that is reported apart.
 type apart struct {
 	background  bool
-	rates       []float64
 	maxAttempts int
 	// longest is in seconds, and counts those that never finished too.
 	longest float64
@@ -52,7 +51,7 @@ func (c *cell) addOwnFigures(r *workloads.Record) {
 			c.apart[s.Name] = &apart{background: s.Background}
 		}
 		a := c.apart[s.Name]
-		a.rates, a.maxAttempts = append(a.rates, float64(s.Succeeded)/positive(r.ElapsedS)), max(a.maxAttempts, s.MaxAttempts)
+		a.maxAttempts = max(a.maxAttempts, s.MaxAttempts)
 		a.longest = max(a.longest, float64(max(s.MaxNS, s.UnfinishedAgeNS))/1e9)
 	}
 	for name, number := range r.Outcome {
@@ -67,10 +66,21 @@ func (c *cell) addOwnFigures(r *workloads.Record) {
 	}
 }
 
+// apartRate is NaN if the trial does not report the category apart. More is added to the count.
+func (t trial) apartRate(category string, more float64) float64 {
+	succeeded, reported := t.apart[category]
+	if !reported {
+		return math.NaN()
+	}
+	return (succeeded + more) / t.values[elapsed]
+}
+
 func (c *cell) apartRates() map[string][]float64 {
 	rates := map[string][]float64{}
-	for name, a := range c.apart {
-		rates[name] = a.rates
+	for _, t := range c.trials {
+		for name := range t.apart {
+			rates[name] = append(rates[name], t.apartRate(name, 0))
+		}
 	}
 	return rates
 }
@@ -95,7 +105,7 @@ func (w *work) addOwnTables(d *document.Document) {
 		background := false
 		for _, c := range w.cells {
 			if a := c.apart[name]; a != nil {
-				rate := stats.Of(a.rates)
+				rate := stats.Of(c.apartRates()[name])
 				t.Add(c.label(), strconv.Itoa(c.threads), stats.Number(rate.Median), rate.Interval(stats.Number),
 					stats.Grouped(a.maxAttempts), stats.Seconds(positive(a.longest)), flagWords(c))
 				background = a.background

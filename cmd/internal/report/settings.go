@@ -33,7 +33,7 @@ const (
 	setExclude
 	setHeap
 	setMemLimit
-	// The rest say how the work is measured, more than what it is.
+	// The rest say how the work is measured, more than what it is. The first four are its length.
 	setDuration
 	setOps
 	setWarmup

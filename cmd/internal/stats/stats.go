@@ -65,23 +65,3 @@ func (e Estimate) Format(format func(float64) string) string {
 	}
 	return fmt.Sprintf("%s (%s)", format(e.Median), e.Interval(format))
 }
-
-// A Test is the outcome of a two-sided Mann-Whitney U test at the 5% level.
-type Test struct {
-	P           float64
-	Significant bool
-	// Powerless says that samples this small are not significant however far apart.
-	Powerless bool
-}
-
-// Compare tests whether two samples, neither of them empty, differ in location.
-func Compare(a, b []float64) Test {
-	c := benchmath.AssumeNothing.Compare(sample(a), sample(b))
-	// Of all the ways to interleave the samples, two keep them wholly apart.
-	smallest := 2.0
-	for i := 1; i <= len(a); i++ {
-		smallest *= float64(i) / float64(len(b)+i)
-	}
-	powerless := smallest > c.Alpha
-	return Test{P: c.P, Significant: c.P <= c.Alpha && !powerless, Powerless: powerless}
-}

@@ -29,15 +29,6 @@ func TestInfiniteRatiosKeepTheirOrder(t *testing.T) {
 	assert.Equal(t, Estimate{Median: inf, Lo: 7, Hi: inf, N: 6}, Of([]float64{7, inf, inf, inf, inf, inf}))
 }
 
-func TestCompare(t *testing.T) {
-	apart := Compare([]float64{1, 2, 3, 4, 5, 6}, []float64{7, 8, 9, 10, 11, 12})
-	assert.InDelta(t, 2.0/924, apart.P, 1e-9)
-	assert.True(t, apart.Significant)
-	assert.Equal(t, Test{P: 1}, Compare([]float64{1, 1, 1, 1}, []float64{1, 1, 1, 1}))
-	assert.True(t, Compare([]float64{1, 2, 3}, []float64{7, 8, 9}).Powerless)
-	assert.True(t, Compare([]float64{1, 2, 3, 4, 5, 6}, []float64{9}).Powerless)
-}
-
 func TestFormats(t *testing.T) {
 	for want, got := range map[string]string{
 		"1,234,568": Number(1234567.8), "-100": Number(-99.96), "10.0": Number(9.999), "0.00123": Number(0.001234),
