@@ -348,6 +348,9 @@ type Trial struct {
 	// Repetition counts from 1, up to Count.
 	Repetition int `json:"repetition"`
 	Count      int `json:"count,omitempty"`
+	// FileTrials is how many records the results file holds once the sweep has ended, those
+	// that it found there included. A file with fewer is unfinished. Older records lack it.
+	FileTrials int `json:"file_trials,omitempty"`
 	// Shard is "I/N", or empty for a plan that was not split.
 	Shard string `json:"shard,omitempty"`
 	// Build is the same as [Env.Build], which older records lack.

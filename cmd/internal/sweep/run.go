@@ -154,6 +154,7 @@ func (s *sweeper) runTrials(ctx context.Context) (err error) {
 		s.learn(s.plan.estimateTrial(o.Cell), time.Since(last))
 		if last = time.Now(); o.err == nil && err == nil {
 			s.remark(o.trial, o.record)
+			o.record.Sweep.FileTrials = len(s.file.Records) + 1 + s.running + len(s.pending)
 			o.err = s.file.add(o.record)
 		}
 		if err = cmp.Or(err, o.err); err != nil {
