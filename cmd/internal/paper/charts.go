@@ -29,6 +29,21 @@ func (l *lab) threadPanel(title string, mix workloads.Workload, threads []int, c
 	return p
 }
 
+// omissions are the notes for the current finding's figures.
+func (l *lab) omissions() []string {
+	var (
+		unfinished bool
+		leftOut    []string
+	)
+	for c := range l.current {
+		unfinished = unfinished || len(l.records[c]) < l.Count
+		if slices.ContainsFunc(l.records[c], invalid) {
+			leftOut = append(leftOut, c.label())
+		}
+	}
+	return report.Omissions(unfinished, leftOut)
+}
+
 // A chart is a figure in rows, built a dot at a time.
 type chart struct{ plots.Figure }
 

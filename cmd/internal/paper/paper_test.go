@@ -340,6 +340,15 @@ func TestACellWithAnInvalidTrialHasNoFigure(t *testing.T) {
 	j := judged(s, m)
 	assert.Equal(t, "undecided (a trial was invalid)", j.summary())
 	assert.True(t, math.IsNaN(j.figures[0].Panels[0].Series[1].Points[1].Y))
+	assert.Equal(t, []string{"Left out for an invalid trial: tinystm/suicide/yield."}, j.figures[0].Notes)
+}
+
+func TestAFigureOfAnUnfinishedStudySaysSo(t *testing.T) {
+	s := New(Options{Only: []int{6}, Quick: true}, eightCores)
+	m := timedWorlds[6].agreeing.measure(t, s, 1.02, 1)
+	assert.Empty(t, judged(s, m).figures[0].Notes)
+	m.Trials = m.Trials[s.Count:]
+	assert.Equal(t, []string{"Unfinished sweep: trials are missing."}, judged(s, m).figures[0].Notes)
 }
 
 func TestFlaggedTrialsDecideNothing(t *testing.T) {

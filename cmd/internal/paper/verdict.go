@@ -103,6 +103,9 @@ func (l *lab) judge(f finding) judgement {
 	clear(l.current)
 	clear(l.claimed)
 	j := judgement{finding: f, analysis: f.analyse(l), verdict: reproduced}
+	for i := range j.figures {
+		j.figures[i].Notes = l.omissions()
+	}
 	j.decisive = j.claims[0]
 	first := func(o outcome) int { return slices.IndexFunc(j.claims, func(c claim) bool { return c.outcome() == o }) }
 	if i := first(fails); i >= 0 {

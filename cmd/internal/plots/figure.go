@@ -15,8 +15,10 @@ type Figure struct {
 	Title string
 	// Caption says how to read the figure. It is not drawn.
 	Caption string
-	Kind    Kind
-	Panels  []Panel
+	// Notes say what the figure lacks. They are drawn at its foot, so that they go wherever it is copied.
+	Notes  []string
+	Kind   Kind
+	Panels []Panel
 	// Stacked puts the panels one above another, each at full width.
 	Stacked bool
 	// Rows names the rows of Dots, Bars and Heat, from the top. A point's X is its row.

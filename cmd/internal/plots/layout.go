@@ -18,6 +18,7 @@ const (
 	margin      vg.Length = 3
 	gutter      vg.Length = 8
 	titleLine   vg.Length = 12
+	noteLine    vg.Length = smallType + 3
 	axisLabel   vg.Length = typeSize + 4
 	tickColumn  vg.Length = 26
 	leastPanel  vg.Length = 105
@@ -28,7 +29,7 @@ const (
 type layout struct {
 	Figure
 	width, height vg.Length
-	title         []string
+	title, notes  []string // by line
 	columns       int
 	panelHeight   vg.Length
 	rowNames      vg.Length // the width of their column
@@ -62,6 +63,9 @@ func (f Figure) layout() layout {
 		l.upright = l.shared(func(p Panel) string { _, upright := l.axes(p); return upright.caption() })
 	}
 	l.title = wrap(titleText, f.Title, l.width-2*margin, 5)
+	for _, note := range f.Notes {
+		l.notes = append(l.notes, wrap(noteText, note, l.width-2*margin, 3)...)
+	}
 
 	l.columns = max(min(len(f.Panels), 3, int((l.width-l.rowNames)/(leastPanel+gutter+axisLabel))), 1)
 	if len(f.Panels) == 4 {
@@ -71,7 +75,7 @@ func (f Figure) layout() layout {
 		l.columns = 1
 	}
 	l.panelHeight = l.measurePanel()
-	l.height = 2*margin + l.titleHeight() + vg.Length(l.rows())*l.panelHeight + roomFor(l.across) + l.legend.height()
+	l.height = 2*margin + l.titleHeight() + vg.Length(l.rows())*l.panelHeight + roomFor(l.across) + l.legend.height() + l.notesHeight()
 	return l
 }
 
@@ -80,6 +84,8 @@ func (l layout) rows() int { return (len(l.Panels) + l.columns - 1) / l.columns 
 func (l layout) titleHeight() vg.Length {
 	return vg.Length(len(l.title))*titleLine + vg.Length(min(len(l.title), 1))*4
 }
+
+func (l layout) notesHeight() vg.Length { return vg.Length(len(l.notes)) * noteLine }
 
 func roomFor(label string) vg.Length {
 	if label == "" {
@@ -140,6 +146,10 @@ func (l layout) draw(c draw.Canvas) {
 		c.FillText(titleText, vg.Point{X: c.Center().X, Y: c.Max.Y - vg.Length(i)*titleLine}, line)
 	}
 	c.Max.Y -= l.titleHeight()
+	c.Min.Y += l.notesHeight()
+	for i, line := range l.notes {
+		c.FillText(noteText, vg.Point{X: c.Center().X, Y: c.Min.Y - vg.Length(i+1)*noteLine}, line)
+	}
 	if l.Kind == Heat && len(l.Panels) > 0 {
 		l.drawHeat(c, l.Panels[0])
 		return

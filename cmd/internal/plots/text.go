@@ -17,6 +17,7 @@ const typeSize, smallType vg.Length = 9, 8
 
 var (
 	titleText = lettering(10, text.XCenter, text.YTop)
+	noteText  = lettering(smallType, text.XCenter, text.YBottom)
 	tickText  = lettering(smallType, 0, 0)
 )
 

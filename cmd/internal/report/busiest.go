@@ -29,7 +29,7 @@ func (ch *charter) addWork(w *work) {
 		for _, line := range lines {
 			b = append(b, line[len(line)-1])
 		}
-		ch.add(w.brief.title(), b.aborts(), b.latency(), b.timelines())
+		ch.add(w.brief.title(), w.cells, b.aborts(), b.latency(), b.timelines())
 	}
 }
 

@@ -74,6 +74,9 @@ type cell struct {
 	plans       []string // the sweeps that ran its trials
 	// planned is the most repetitions that any of those asked for, and the trials begin at firstRepetition.
 	planned, firstRepetition int
+	plan                     string // the one that asked for most
+	// unfinished says that one of its sweeps lacks trials, of this cell or of any other.
+	unfinished bool
 	// disturbed counts trials. Of those, the excused ran out of time, which is not counted as the engine's failure.
 	disturbed, excused int
 }
@@ -122,7 +125,10 @@ func (c *cell) add(r *workloads.Record) {
 		if len(c.plans) < mostPlans && !slices.Contains(c.plans, r.Sweep.Plan) {
 			c.plans = append(c.plans, r.Sweep.Plan)
 		}
-		c.planned, c.firstRepetition = max(c.planned, r.Sweep.Count), min(cmp.Or(c.firstRepetition, r.Sweep.Repetition), r.Sweep.Repetition)
+		if r.Sweep.Count >= c.planned {
+			c.planned, c.plan = r.Sweep.Count, r.Sweep.Plan
+		}
+		c.firstRepetition = min(cmp.Or(c.firstRepetition, r.Sweep.Repetition), r.Sweep.Repetition)
 	}
 	t := trialOf(r)
 	if r.Status == workloads.StatusInvalid {

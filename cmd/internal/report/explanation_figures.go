@@ -35,7 +35,7 @@ func (ch *charter) addSplits(w *work, explained []*cell) {
 			}
 		}
 		f.Panels = []plots.Panel{p}
-		ch.add(w.brief.title(), f)
+		ch.add(w.brief.title(), w.cells, f)
 	}
 }
 
@@ -64,7 +64,7 @@ func (ch *charter) addRivals(c *cell) {
 	for _, l := range e.conflicts.ranked() {
 		p.Series[place(rivals, orUnknown(l.rival))].Points[place(victims, l.victim)].Y += 100 * l.seconds / e.time[wasted]
 	}
-	ch.add(c.work.brief.title(), plots.Figure{
+	ch.add(c.work.brief.title(), []*cell{c}, plots.Figure{
 		Name: "rivals " + c.name(), Title: "Who aborts whom", Kind: plots.Heat, Rows: victims, Panels: []plots.Panel{p},
 		Caption: "Each box is a percentage of the wasted time: what the operation at its left lost to the one above it. An empty box had no aborts.",
 	})

@@ -38,11 +38,12 @@ func (ch *charter) full() bool {
 	return !ch.on
 }
 
-// add names the figures after their titles and what they are about.
-func (ch *charter) add(about string, figures ...plots.Figure) {
+// add names the figures after their titles and what they are about. They are drawn from the cells.
+func (ch *charter) add(about string, cells []*cell, figures ...plots.Figure) {
 	heading, about := ch.platform.heading(), ch.prefix+about
 	for i := range figures {
 		f := &figures[i]
+		f.Notes = omissions(cells)
 		f.Name, f.Title, f.Width = heading+f.Name+" "+about, strings.TrimSuffix(heading+f.Title+": "+about, ": "), ch.report.view.Width
 	}
 	ch.d.Figures(figures...)
@@ -57,7 +58,7 @@ func (ch *charter) addSheet(s *sheet) {
 		for _, q := range ch.report.quantities(s) {
 			figures = append(figures, s.figure(lines, q, ch.report.view))
 		}
-		ch.add(s.brief, figures...)
+		ch.add(s.brief, s.sources(), figures...)
 	}
 }
 
@@ -92,6 +93,7 @@ func (r *Report) Figure() (plots.Figure, error) {
 	q := r.chosen(s)
 	f := s.figure(s.series, q, r.view)
 	f.Title, f.Width = strings.TrimSuffix(s.platform.heading()+r.view.Title, ". "), r.view.Width
+	f.Notes = omissions(s.sources())
 	return f, r.lacks(s, q)
 }
 

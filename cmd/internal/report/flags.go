@@ -39,8 +39,7 @@ var flags = []flag{
 		}, nil},
 	{"unsettled", "trials that never converged, and report their last iteration", func(c *cell) bool { return c.unsettled > 0 }, nil},
 	{"interrupted", "interrupted trials, which give no figures", func(c *cell) bool { return c.interrupted > 0 }, nil},
-	{"partial", "fewer trials than the sweep planned: it is unfinished, or a shard is missing",
-		func(c *cell) bool { return c.ended() < c.planned }, nil},
+	{"partial", "fewer trials than the sweep planned: it is unfinished, or a shard is missing", (*cell).partial, nil},
 	{"not-interleaved", "measured in another sweep or build than its baseline, so that its speed-up includes any drift of the machine between the two",
 		func(c *cell) bool { return c.baseline != nil && !c.interleaved(c.baseline) }, nil},
 	{"unverified", "trials whose invariants were not checked", func(c *cell) bool { return c.notVerified > 0 }, nil},
@@ -119,6 +118,32 @@ func PlotFlag(skewed, disturbed bool) plots.Flag {
 		return plots.Disturbed
 	}
 	return 0
+}
+
+// Omissions returns the notes of a figure or a LaTeX table, which is read apart from its report and its
+// warnings. They say if its sweep is unfinished, and name the cells that it lacks for an invalid trial.
+func Omissions(unfinished bool, invalid []string) (notes []string) {
+	if unfinished {
+		notes = append(notes, "Unfinished sweep: trials are missing.")
+	}
+	if len(invalid) > 0 {
+		notes = append(notes, "Left out for an invalid trial: "+some(slices.Compact(slices.Sorted(slices.Values(invalid))))+".")
+	}
+	return notes
+}
+
+func omissions(cells []*cell) []string {
+	var invalid []string
+	for _, c := range cells {
+		if c.isInvalid() {
+			invalid = append(invalid, c.label()+" at "+threadsOf(c))
+		}
+	}
+	return Omissions(anyUnfinished(cells), invalid)
+}
+
+func anyUnfinished(cells []*cell) bool {
+	return slices.ContainsFunc(cells, func(c *cell) bool { return c.unfinished })
 }
 
 func (c *cell) heapsDiffer() bool {

@@ -60,7 +60,7 @@ func (ch *charter) addHeap(h *heapStudy) {
 				relative.Series = append(relative.Series, curveOf(line, func(c *cell) float64 { return c.work.heap }, throughputQuantity))
 				absolute.Series = append(absolute.Series, curveOf(line, func(c *cell) float64 { return c.work.heap * c.median(minimumHeap) / 1e6 }, throughputQuantity))
 			}
-			ch.add(cells[0].work.brief.without(setHeap).title(), plots.Figure{
+			ch.add(cells[0].work.brief.without(setHeap).title(), cells, plots.Figure{
 				Name: "heap " + threads, Title: "Heap size, " + threads, Panels: []plots.Panel{relative, absolute},
 				Caption: "The same trials twice: against each engine's own minimum, and against the limit itself." + intervals,
 			})

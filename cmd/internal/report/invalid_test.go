@@ -55,6 +55,9 @@ func TestACellWithAnInvalidTrialIsNoBaseline(t *testing.T) {
 	assert.Subset(t, got[2], map[string]string{"speedup": "3", "baseline": "coarse"})
 	assert.Contains(t, text(t, New(all)), "medium, 2 threads: 1 of 6 trials failed (invalid: a lost update)")
 	assert.Empty(t, New(all).Warnings)
+	f, err := New(all).Figure()
+	require.NoError(t, err)
+	assert.Contains(t, string(f.SVG()), ">Left out for an invalid trial: medium at 2 threads.<")
 
 	r := viewOf(t, View{Baseline: "medium", Engines: []string{"tl2"}}, all)
 	assert.Subset(t, rows(t, r)[0], map[string]string{"speedup": "", "baseline": ""})

@@ -80,6 +80,10 @@ func (s *sheet) tabular(q quantity, v View) document.Tabular {
 	if slices.ContainsFunc(s.cells, func(c *cell) bool { return q.of(c).HasInterval() }) {
 		t.Notes = append(t.Notes, document.Entry{Text: "± is to the farther end of the 95% interval."})
 	}
+	// The entry of a cell with an invalid trial has a footnote of its own.
+	for _, note := range Omissions(anyUnfinished(s.sources()), nil) {
+		t.Notes = append(t.Notes, document.Entry{Text: note})
+	}
 	if len(m.builds) > 1 {
 		t.Notes = append(t.Notes, document.Entry{Text: fmt.Sprintf("From %d builds, which were not interleaved.", len(m.builds))})
 	}

@@ -45,17 +45,19 @@ func (r *Report) load(ctx context.Context, in io.Reader, path string) error {
 		defer f.Close()
 		in = f
 	}
-	before := len(r.seen) + r.repeats
+	var file fileCount
 	tail, err := results.Scan(cancellable{ctx, in}, path, func(rec *workloads.Record) error {
 		r.add(rec)
+		file.add(rec)
 		return r.checkSize()
 	})
+	r.endFile(file)
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case tail.Torn:
 		r.Warnings = append(r.Warnings, fmt.Sprintf("%s:%d: the last line is torn, and is left out", path, tail.TornLine))
-	case len(r.seen)+r.repeats == before:
+	case file.records == 0:
 		r.Warnings = append(r.Warnings, path+" has no records")
 	}
 	return err

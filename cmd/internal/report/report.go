@@ -21,7 +21,7 @@ import (
 
 // A Report is a set of records, sorted into cells.
 type Report struct {
-	// Warnings are about the input: torn lines, empty files and repeated trials.
+	// Warnings are about the input: torn lines, empty files, unfinished sweeps and repeated trials.
 	Warnings []string
 
 	view      View
@@ -30,6 +30,7 @@ type Report struct {
 	byKey     map[machine.Key]*platform
 	seen      map[identity]bool
 	repeats   int
+	lacking   map[shard]int // how many trials
 
 	buildCount, workCount, cellCount int
 }
@@ -64,17 +65,20 @@ type identity struct {
 	elapsed, rate float64
 }
 
-// New makes the report of some records. Its error says what the view names that they lack.
+// New makes the report of one file's records. Its error says what the view names that they lack.
 func (v View) New(records []workloads.Record) (*Report, error) {
 	r := newReport(v)
+	var file fileCount
 	for i := range records {
 		r.add(&records[i])
+		file.add(&records[i])
 	}
+	r.endFile(file)
 	return r, r.finish()
 }
 
 func newReport(v View) *Report {
-	return &Report{view: v, byKey: map[machine.Key]*platform{}, seen: map[identity]bool{}}
+	return &Report{view: v, byKey: map[machine.Key]*platform{}, seen: map[identity]bool{}, lacking: map[shard]int{}}
 }
 
 func (r *Report) add(rec *workloads.Record) {
@@ -147,28 +151,8 @@ func (r *Report) finish() error {
 		m.nameSeries()
 	}
 	r.styleSeries()
-	r.creditEarlierBuilds()
+	r.markUnfinished()
 	return r.applyView()
-}
-
-// creditEarlierBuilds keeps a cell from counting as partial for the repetitions that another build had run before.
-func (r *Report) creditEarlierBuilds() {
-	type key struct {
-		machine  machine.Key
-		settings settings
-		variant  variant.Variant
-		threads  int
-	}
-	keyOf := func(c *cell) key { return key{c.origin().AnyBuild(), c.work.settings, c.series.Variant, c.threads} }
-	ended := map[key]int{}
-	for _, c := range r.cells() {
-		ended[keyOf(c)] += c.ended()
-	}
-	for _, c := range r.cells() {
-		if before := c.firstRepetition - 1; before > 0 && ended[keyOf(c)]-c.ended() >= before {
-			c.planned -= before
-		}
-	}
 }
 
 func (w *work) compare(v *work) int {

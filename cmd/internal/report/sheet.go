@@ -129,6 +129,17 @@ func (s *sheet) only() string {
 	return s.x.label() + " " + s.columns[0]
 }
 
+// sources are the cells that the sheet's figures rest on: its own, and their baselines, which need not be shown.
+func (s *sheet) sources() []*cell {
+	cells := slices.Clone(s.cells)
+	for _, c := range s.cells {
+		if c.baseline != nil {
+			cells = append(cells, c.baseline)
+		}
+	}
+	return cells
+}
+
 // allSheets returns those of every platform.
 func (r *Report) allSheets() (all []*sheet) {
 	for _, m := range r.platforms {

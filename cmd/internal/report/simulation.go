@@ -55,7 +55,7 @@ func (ch *charter) addMeasured(simulated *work) {
 					return
 				}
 				if panel, ok := withMeasured(lines, w); ok {
-					ch.add(simulated.brief.title(), plots.Figure{
+					ch.add(simulated.brief.title(), slices.Concat(simulated.cells, w.cells), plots.Figure{
 						Name: "measured", Title: "With measured points", Panels: []plots.Panel{panel},
 						Caption: fmt.Sprintf("The lines are simulated. The framed points were measured on machine %d, with %g cores, and leave out skewed cells and disturbed trials.", m.number, machine.Cores(m.key.Env)) + intervals,
 					})
