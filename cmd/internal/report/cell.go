@@ -49,6 +49,7 @@ type trial struct {
 	repetition        int
 	status            workloads.Status
 	cause, started    string
+	verified          string // the check that it passed
 	host, kernel      string
 	skewed, unsettled bool
 	starved           []string
@@ -231,7 +232,7 @@ func (c *cell) addMeasurements(r *workloads.Record, t trial) {
 func trialOf(r *workloads.Record) trial {
 	t := trial{
 		seed: r.Config.Seed, succeeded: r.Ops.Succeeded, disturbed: r.Disturbed, repetition: cmp.Or(r.Sweep, new(workloads.Trial)).Repetition,
-		status: r.Status, cause: fmt.Sprintf("%.300s", r.Cause), started: r.Started, host: r.Env.Host, kernel: r.Env.Kernel,
+		status: r.Status, cause: fmt.Sprintf("%.300s", r.Cause), started: r.Started, verified: fmt.Sprintf("%.40s", r.Verified), host: r.Env.Host, kernel: r.Env.Kernel,
 		unsettled: r.Convergence != nil && !r.Convergence.Settled, starved: r.Starved, values: unmeasured(),
 	}
 	v := &t.values
@@ -298,6 +299,11 @@ func distinct(trials []trial, of func(trial) string) []string {
 	}
 	delete(texts, "")
 	return sortedKeys(texts)
+}
+
+// checks names those that the trials with figures passed.
+func (c *cell) checks() []string {
+	return distinct(c.trials, func(t trial) string { return t.verified })
 }
 
 func (c *cell) values(m metric) []float64        { return values(c.trials, m) }

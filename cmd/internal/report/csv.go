@@ -108,6 +108,7 @@ func (r *Report) WriteCSV(w io.Writer) error {
 			against = c.baseline.label()
 		}
 		row.add([]string{"label", "baseline"}, c.label(), against)
+		row.text("verified", strings.Join(c.checks(), " "))
 		return []csvRow{row}
 	})
 }
@@ -133,6 +134,7 @@ func (r *Report) WriteTrials(w io.Writer) error {
 			row.add([]string{"skewed", "disturbed", "unsettled"}, strconv.FormatBool(t.skewed), strconv.FormatBool(t.disturbed), strconv.FormatBool(t.unsettled))
 			row.add([]string{"starved", "started", "host"}, strings.Join(t.starved, " "), t.started, t.host)
 			row.machine(c, t)
+			row.text("verified", t.verified)
 			rows = append(rows, row)
 		}
 		return rows

@@ -42,7 +42,7 @@ var flags = []flag{
 	{"partial", "fewer trials than the sweep planned: it is unfinished, or a shard is missing", (*cell).partial, nil},
 	{"not-interleaved", "measured in another sweep or build than its baseline, so that its speed-up includes any drift of the machine between the two",
 		func(c *cell) bool { return c.baseline != nil && !c.interleaved(c.baseline) }, nil},
-	{"unverified", "trials whose invariants were not checked", func(c *cell) bool { return c.notVerified > 0 }, nil},
+	{"unverified", "trials whose results were not checked", func(c *cell) bool { return c.notVerified > 0 }, nil},
 	{"race", "the race detector was on, which makes times meaningless", func(c *cell) bool { return c.platform.key.Env.Race }, nil},
 	{"heaps", "trials whose minimum heap, and so whose limit, differs by more than 10%", (*cell).heapsDiffer, nil},
 }
@@ -136,7 +136,7 @@ func omissions(cells []*cell) []string {
 	var invalid []string
 	for _, c := range cells {
 		if c.isInvalid() {
-			invalid = append(invalid, c.label()+" at "+threadsOf(c))
+			invalid = append(invalid, c.listed())
 		}
 	}
 	return Omissions(anyUnfinished(cells), invalid)
@@ -152,6 +152,9 @@ func (c *cell) heapsDiffer() bool {
 }
 
 func (c *cell) name() string { return c.label() + ", " + stats.Count(c.threads, "thread") }
+
+// listed is a name that can stand between commas.
+func (c *cell) listed() string { return c.label() + " at " + threadsOf(c) }
 
 // flagDetails says more of each flagged cell, for the flags that have more to say.
 func flagDetails(cells []*cell) (lines []string) {

@@ -38,7 +38,7 @@ func (r *Report) LaTeX() (string, error) {
 
 func (s *sheet) tabular(q quantity, v View) document.Tabular {
 	m := s.platform
-	t := document.Tabular{Comments: []string{s.title, m.describe()}, Spanner: q.axis}
+	t := document.Tabular{Comments: append([]string{s.title, m.describe()}, checksPassed(s.cells)...), Spanner: q.axis}
 	notes := s.footnotes()
 	block := func(heading string, cellsOf func(series) []*cell) {
 		b := document.Block{Heading: heading}

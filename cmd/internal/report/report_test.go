@@ -194,6 +194,24 @@ func TestShardsPoolAcrossAKernelsPatchLevel(t *testing.T) {
 	assert.Contains(t, text(t, r), strings.Join(kernels, ", "))
 }
 
+func TestAReportSaysWhichCheckItsTrialsPassed(t *testing.T) {
+	by := func(check workloads.Verification, records []record) []record {
+		return with(records, func(r *record) { r.Verified = check })
+	}
+	tl2 := six("tl2", 2, 100)
+	assert.Contains(t, text(t, New(by("replay", tl2))), "- verified: replay Figures")
+
+	r := reportOf(by("updates", six("mine", 2, 100)), by("invariants", tl2[:3]), by("replay", tl2[3:]))
+	assert.Equal(t, []string{"mine 2 updates", "tl2 2 invariants replay"}, column(t, r, "verified"), "older trials pool with newer ones")
+	assert.Equal(t, "replay", rowsOf(t, r.WriteTrials)[11]["verified"])
+	latex, err := r.LaTeX()
+	require.NoError(t, err)
+	all := formats(t, r)
+	for _, out := range []string{all["text"], all["markdown"], all["html"], latex} {
+		assert.Contains(t, out, "verified: updates, in mine at 2 threads")
+	}
+}
+
 func TestATrialCountsOnce(t *testing.T) {
 	three := trials("tl2", 1, 1, 2, 3)
 	r := reportOf(three, three)

@@ -108,7 +108,7 @@ func (w *work) addTables(d *document.Document, baseline string) {
 			stats.Seconds(c.median(cpuPerOp)), stats.Bytes(c.median(peakRSS)), flagWords(c))
 	}
 	d.Table(t)
-	d.List(flagDetails(w.cells)...)
+	d.List(append(checksPassed(w.cells), flagDetails(w.cells)...)...)
 	w.addOwnTables(d)
 	if anyHas(w.cells, iterations) {
 		d.Table(convergenceTable(w.cells))
@@ -116,6 +116,24 @@ func (w *work) addTables(d *document.Document, baseline string) {
 	if anyHas(w.cells, joulesPerOp) {
 		d.Table(energyTable(w.cells))
 	}
+}
+
+// checksPassed says which check stands behind the cells' figures. If there are several, it names the cells of each.
+func checksPassed(cells []*cell) (lines []string) {
+	names := map[string][]string{}
+	for _, c := range cells {
+		for _, check := range c.checks() {
+			names[check] = append(names[check], c.listed())
+		}
+	}
+	for _, check := range sortedKeys(names) {
+		line := "verified: " + check
+		if len(names) > 1 {
+			line += ", in " + some(names[check])
+		}
+		lines = append(lines, line)
+	}
+	return lines
 }
 
 func convergenceTable(cells []*cell) *document.Table {
