@@ -3,6 +3,7 @@ package accuracy
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -81,4 +82,30 @@ func TestVerdicts(t *testing.T) {
 	verdict, why := Compare(records, madeUp(simulated, exact)).Verdict()
 	assert.Equal(t, Undecided, verdict)
 	assert.Contains(t, why, "norec has 5 measured")
+}
+
+func TestNothingPassesWithoutEvidence(t *testing.T) {
+	measured, simulated, err := Plans(Options{Engines: []string{"tl2"}}, fourCores)
+	require.NoError(t, err)
+	exact := by(1, "")
+	verdictOf := func(measurements []workloads.Record, off float64) Verdict {
+		verdict, _ := Compare(measurements, madeUp(simulated, by(off, ""))).Verdict()
+		return verdict
+	}
+	require.Equal(t, Pass, verdictOf(madeUp(measured, exact), 1.14))
+
+	oneInvalid := madeUp(measured, exact)
+	oneInvalid[0].Status = workloads.StatusInvalid
+	assert.Equal(t, Undecided, verdictOf(oneInvalid, 1), "the cell's ten other trials do not count")
+	alone := slices.DeleteFunc(madeUp(measured, exact), func(r workloads.Record) bool { return r.Config.Threads > 1 })
+	assert.Equal(t, Undecided, verdictOf(alone, 1))
+
+	// Noise often makes an error of 16% look like one under the limit.
+	random, passes := rand.New(rand.NewPCG(1, 1)), 0
+	for range 100 {
+		if verdictOf(madeUp(measured, func(string) float64 { return math.Exp(0.15 * random.NormFloat64()) }), 1.16) == Pass {
+			passes++
+		}
+	}
+	assert.LessOrEqual(t, passes, 5)
 }

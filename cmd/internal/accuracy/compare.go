@@ -17,9 +17,6 @@ import (
 	"github.com/stmbench7-go/stmbench7/workloads"
 )
 
-// A model passes if its median error, and each family's bias, are within these.
-const mostError, mostBias = 0.15, 0.20
-
 // A family is engines that synchronize alike, and so are likely to be mispredicted alike.
 type family string
 
@@ -117,68 +114,6 @@ func Compare(measured, simulated []workloads.Record) *Comparison {
 	return c
 }
 
-// A summary has the medians over some rows.
-type summary struct {
-	cells                 int
-	absError, bias, noise float64
-}
-
-// summarize takes the rows of one family, or with none all of them.
-func (c *Comparison) summarize(f family) summary {
-	var absolute, signed, noise []float64
-	for _, r := range c.rows {
-		if e := r.signedError(); (f == "" || r.family == f) && !math.IsNaN(e) {
-			absolute, signed, noise = append(absolute, math.Abs(e)), append(signed, e), append(noise, r.noise)
-		}
-	}
-	return summary{len(signed), median(absolute), median(signed), median(noise)}
-}
-
-// A Verdict is what a comparison says of the model.
-type Verdict string
-
-// The verdicts. Noise adds to the errors, so it can prevent a pass but cannot cause a failure.
-const (
-	Pass      Verdict = "PASS"
-	Fail      Verdict = "FAIL"
-	Undecided Verdict = "UNDECIDED"
-)
-
-// Verdict judges the model, and says why.
-func (c *Comparison) Verdict() (Verdict, string) {
-	type miss struct {
-		what               string
-		size, limit, noise float64
-	}
-	all := c.summarize("")
-	misses := []miss{{"the median error", all.absError, mostError, all.noise}}
-	for _, f := range families {
-		s := c.summarize(f)
-		misses = append(misses, miss{"the bias for " + string(f), math.Abs(s.bias), mostBias, s.noise})
-	}
-	misses = slices.DeleteFunc(misses, func(m miss) bool { return !(m.size > m.limit) })
-	describe := func(m miss) string {
-		return fmt.Sprintf("%s is %s, over the limit of %s", m.what, stats.Percent(m.size), stats.Percent(m.limit))
-	}
-
-	lacking := func(r row) bool { return r.measured.N < stats.MinSamples || r.simulated.N == 0 }
-	if i := slices.IndexFunc(c.rows, lacking); i >= 0 {
-		r := c.rows[i]
-		return Undecided, fmt.Sprintf("%s has %d measured and %d simulated speed-ups in the %s mix at %d threads, and it takes %d and 1",
-			r.engine, r.measured.N, r.simulated.N, r.mix, r.threads, stats.MinSamples)
-	}
-	if i := slices.IndexFunc(misses, func(m miss) bool { return m.size > m.limit+m.noise }); i >= 0 {
-		return Fail, describe(misses[i])
-	}
-	switch {
-	case len(misses) > 0:
-		return Undecided, describe(misses[0]) + ", but by less than the noise: raise --count"
-	case all.noise >= mostError:
-		return Undecided, "the noise is as large as the error that is allowed: raise --count"
-	}
-	return Pass, fmt.Sprintf("the median error is within %s, and each family's bias within %s", stats.Percent(mostError), stats.Percent(mostBias))
-}
-
 // WriteText writes the comparison for a terminal.
 func (c *Comparison) WriteText(w io.Writer) error {
 	var d document.Document
@@ -192,15 +127,16 @@ func (c *Comparison) WriteText(w io.Writer) error {
 	d.Table(t)
 
 	d.Section("Error of the simulated speed-up")
-	t = document.NewTable("family", ">cells", ">median error", ">bias", ">noise")
+	t = document.NewTable("family", ">cells", ">median error", ">bias", ">noise", ">margin")
 	for _, f := range append(slices.Clone(families), "") {
 		if s := c.summarize(f); s.cells > 0 {
-			t.Add(cmp.Or(string(f), "all"), strconv.Itoa(s.cells), stats.Percent(s.absError), signedPercent(s.bias), stats.Percent(s.noise))
+			t.Add(cmp.Or(string(f), "all"), strconv.Itoa(s.cells), stats.Percent(s.absError), signedPercent(s.bias), stats.Percent(s.noise), stats.Percent(s.margin))
 		}
 	}
 	d.Table(t)
 	d.Paragraph("The bias is the median of the errors with their signs. The noise is the median error that a perfect model would show, " +
-		"judging by the two halves of the measurements. On one thread, the median error of the simulated throughput is " + stats.Percent(median(c.aloneErrors)) + ".")
+		"judging by the two halves of the measurements. The margin is how far that noise can move the median error or the bias. " +
+		"On one thread, the median error of the simulated throughput is " + stats.Percent(median(c.aloneErrors)) + ".")
 	verdict, why := c.Verdict()
 	d.Outcome(fmt.Sprintf("%s: %s", verdict, why))
 	return d.WriteText(w)
