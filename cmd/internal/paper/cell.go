@@ -72,6 +72,9 @@ func (s *Study) fixedTime(c cell) (warmup, length time.Duration) {
 	if length = s.Duration; c.micro() {
 		length = max(length/4, 1) // they do a hundred times the operations
 	}
+	if c.incremental() && c.onlyT1 {
+		return 0, length * stallFactor // a warm-up would have to finish a traversal too, and might never end
+	}
 	if c.incremental() || c.wait == contention.Spin && c.threads == s.crowded {
 		return length / 5, length * stallFactor
 	}
@@ -83,7 +86,7 @@ func (s *Study) fixedTime(c cell) (warmup, length time.Duration) {
 const (
 	simulatedOps, longerFactor = 2000, 5
 	simulatedT1s               = 3
-	// incrementalT1 is all the time that a T1 gets which may take minutes.
+	// incrementalT1 is the length of a trial whose T1 may take minutes. It is timed, so that it can run out of time.
 	incrementalT1 = 300 * time.Millisecond
 )
 
@@ -107,6 +110,6 @@ func (s *Study) describeLength() string {
 		return fmt.Sprintf("%d operations (%d times as many for microbenchmarks or past the cores; a tenth under incremental validation; T1 %d times, or for %v under incremental validation)",
 			simulatedOps, longerFactor, simulatedT1s, incrementalT1)
 	}
-	return fmt.Sprintf("%v after %v of warm-up (a quarter of both for microbenchmarks; %d times as long under incremental validation or crowded spinning)",
+	return fmt.Sprintf("%v after %v of warm-up (a quarter of both for microbenchmarks; %d times as long under incremental validation or crowded spinning, where T1 has no warm-up)",
 		s.Duration, s.Duration/5, stallFactor)
 }

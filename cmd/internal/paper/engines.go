@@ -109,12 +109,11 @@ var validationFinding = finding{
 	number: 5, name: "validation", minCores: 2,
 	statement: "Incremental validation costs up to a hundredfold, and stalls long traversals; without it, invisible reads come close to visible ones",
 	rule: "On rstm-eager-invisible. The cost is throughput with validation at commit alone over throughput with incremental validation, in the mix where it is highest; " +
-		"30 is where it is nearer to a hundred than to ten. T1 runs alone on one thread; a trial that finishes none is counted as finishing one, so that ratio is a lower bound. " +
+		"30 is where it is nearer to a hundred than to ten. T1 runs alone on one thread; a traversal that runs out of time is counted as finished, so that ratio is a lower bound. " +
 		"Close means within 20%.",
 	analyse: func(l *lab) analysis {
 		mode := func(validation string) cell { return cell{engine: eagerInvisible.engine, validation: validation} }
 		t1 := func(c cell) cell { c.threads, c.onlyT1 = 1, true; return c }
-		finished := func(r *workloads.Record) float64 { return float64(r.Ops.Succeeded) }
 
 		chart := l.newChart("validation", "Validation modes")
 		chart.Caption, chart.Panels[0].Y.Scale = "Operations that succeeded, each second.", plots.Log
@@ -132,14 +131,17 @@ var validationFinding = finding{
 			t.Add(validation, l.rate(t1(mode(validation))).estimate().Format(stats.Number))
 		}
 
-		slow := t1(mode("incremental"))
-		atMost := l.measure(slow, func(r *workloads.Record) float64 { return max(rateOf(r), 1/r.ElapsedS) })
 		fast := l.rate(t1(mode("commit")))
-		for r, n := range l.measure(slow, finished) {
-			if n == 0 && fast[r] <= stalled*atMost[r] {
-				fast[r], atMost[r] = math.NaN(), math.NaN() // a lower bound under the bar says nothing
+		atMost := l.measure(t1(mode("incremental")), func(r *workloads.Record) float64 {
+			if r.Status == workloads.StatusOK && r.Ops.Succeeded > 0 {
+				return rateOf(r)
 			}
-		}
+			// A bound that puts the slowdown under the bar says nothing.
+			if bound := float64(r.Ops.Succeeded+1) / r.ElapsedS; fast[r.Sweep.Repetition-1] > stalled*bound {
+				return bound
+			}
+			return math.NaN()
+		})
 		return analysis{tables: []*document.Table{t}, figures: chart.figures(), claims: []claim{
 			ratio("cost of incremental validation", l.pick(1, costs, atCommit).over(l.pick(1, costs, incremental)), hundredfold),
 			ratio("slowdown of T1, at least", fast.over(atMost), stalled),

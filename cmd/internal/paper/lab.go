@@ -50,6 +50,17 @@ func (s *Study) newLab(m Measurements) *lab {
 // livelocked is a simulated trial's result, and no fault of the engine's. A real one would be timed, and finish nothing.
 func livelocked(r *workloads.Record) bool { return r.Failure == workloads.FailureLivelock }
 
+// outlasted reports a T1 under incremental validation that ran out of time. The study expects that, so it is a result too.
+func outlasted(r *workloads.Record) bool {
+	c := cellOf(r.Config)
+	return c.onlyT1 && c.incremental() && r.Status == workloads.StatusTimeout && r.Failure == workloads.FailureDeadline
+}
+
+// hasResult is false for a trial that failed.
+func hasResult(r *workloads.Record) bool {
+	return r.Status == workloads.StatusOK || livelocked(r) || outlasted(r)
+}
+
 func countLivelocks(trials []workloads.Record) (n int) {
 	for i := range trials {
 		if livelocked(&trials[i]) {
@@ -60,8 +71,11 @@ func countLivelocks(trials []workloads.Record) (n int) {
 }
 
 func rateOf(r *workloads.Record) float64 {
-	if livelocked(r) {
+	switch {
+	case livelocked(r):
 		return 0
+	case outlasted(r):
+		return math.NaN()
 	}
 	return *r.OpsPerS
 }
@@ -104,14 +118,14 @@ func flagOf(trials []workloads.Record) plots.Flag {
 
 func invalid(r workloads.Record) bool { return r.Status == workloads.StatusInvalid }
 
-// figures takes one figure from each of a cell's trials that has a rate. If one is invalid, none has.
+// figures takes one figure from each of a cell's trials that has a result. If one is invalid, none has.
 func (l *lab) figures(trials []workloads.Record, figure func(*workloads.Record) float64) samples {
 	s := l.each(func(int) float64 { return math.NaN() })
 	if slices.ContainsFunc(trials, invalid) {
 		return s
 	}
 	for i := range trials {
-		if r := &trials[i]; r.Status == workloads.StatusOK || livelocked(r) {
+		if r := &trials[i]; hasResult(r) {
 			s[r.Sweep.Repetition-1] = figure(r)
 		}
 	}

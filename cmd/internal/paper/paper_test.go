@@ -209,6 +209,20 @@ func TestALowerBoundCannotRefuteAStall(t *testing.T) {
 	assert.Equal(t, undecided, judged(s, slowMachine.measure(t, s, 1.02, 1)).verdict)
 }
 
+func TestATraversalThatRunsOutOfTimeHasStalled(t *testing.T) {
+	s := New(Options{Only: []int{5}, Quick: true}, eightCores)
+	m := timedWorlds[5].agreeing.measure(t, s, 1.02, 1)
+	for i := range m.Trials {
+		if r := &m.Trials[i]; r.Ops.Succeeded == 0 {
+			r.Status, r.Failure, r.OpsPerS, r.ElapsedS = workloads.StatusTimeout, workloads.FailureDeadline, nil, 10
+		}
+	}
+	result := s.Judge(m)
+	assert.Equal(t, reproduced, result.judgements[0].verdict)
+	assert.InEpsilon(t, 600, result.judgements[0].claims[1].Median, 0.02, "60 a second, against under one in 10 s")
+	assert.Empty(t, result.Failures())
+}
+
 func TestTrialsThatShouldStallGetLonger(t *testing.T) {
 	s := New(Options{Only: []int{5, 8}, Quick: true}, eightCores)
 	var longer []string
