@@ -152,7 +152,7 @@ func TestTimedFindingsReachEachVerdict(t *testing.T) {
 				assert.Equal(t, "undecided (a measurement is missing)", judged(s, Measurements{}).summary())
 				for k := range agreeing.Trials {
 					if agreeing.Trials[k].Sweep.Repetition == 1 {
-						agreeing.Trials[k].Status = workloads.StatusInvalid
+						agreeing.Trials[k].Status = workloads.StatusCrashed
 					}
 				}
 				assert.Equal(t, "undecided (too few samples: it takes 6)", judged(s, agreeing).summary())
@@ -207,6 +207,20 @@ func TestALowerBoundCannotRefuteAStall(t *testing.T) {
 	s := New(Options{Only: []int{5}, Quick: true}, eightCores)
 	slowMachine := world(func(c workloads.Config) float64 { return validating(100, math.Inf(1), 0.9)(c) / 20 })
 	assert.Equal(t, undecided, judged(s, slowMachine.measure(t, s, 1.02, 1)).verdict)
+}
+
+func TestATraversalThatRunsOutOfTimeHasStalled(t *testing.T) {
+	s := New(Options{Only: []int{5}, Quick: true}, eightCores)
+	m := timedWorlds[5].agreeing.measure(t, s, 1.02, 1)
+	for i := range m.Trials {
+		if r := &m.Trials[i]; r.Ops.Succeeded == 0 {
+			r.Status, r.Failure, r.OpsPerS, r.ElapsedS = workloads.StatusTimeout, workloads.FailureDeadline, nil, 10
+		}
+	}
+	result := s.Judge(m)
+	assert.Equal(t, reproduced, result.judgements[0].verdict)
+	assert.InEpsilon(t, 600, result.judgements[0].claims[1].Median, 0.02, "60 a second, against under one in 10 s")
+	assert.Empty(t, result.Failures())
 }
 
 func TestTrialsThatShouldStallGetLonger(t *testing.T) {
@@ -327,6 +341,28 @@ func TestEveryFindingHasItsRuleAndAPlotOrTable(t *testing.T) {
 	}
 	assert.Equal(t, 8, strings.Count(out.String(), ".svg)"), "the crashes have a table")
 	assert.Contains(t, out.String(), "- tl2/backoff/yield on oo7, read mix, threads 1, seed 1: crashed: a panic")
+}
+
+func TestACellWithAnInvalidTrialHasNoFigure(t *testing.T) {
+	s := New(Options{Only: []int{3}, Quick: true, Count: 8}, eightCores)
+	m := timedWorlds[3].agreeing.measure(t, s, 1.02, 1)
+	i := slices.IndexFunc(m.Trials, func(r workloads.Record) bool { return r.Config.STM == "tinystm" && r.Config.Threads == 8 })
+	m.Trials[i].Status = workloads.StatusCrashed
+	require.Equal(t, reproduced, judged(s, m).verdict, "seven trials are enough")
+
+	m.Trials[i].Status = workloads.StatusInvalid
+	j := judged(s, m)
+	assert.Equal(t, "undecided (a trial was invalid)", j.summary())
+	assert.True(t, math.IsNaN(j.figures[0].Panels[0].Series[1].Points[1].Y))
+	assert.Equal(t, []string{"Left out for an invalid trial: tinystm/suicide/yield."}, j.figures[0].Notes)
+}
+
+func TestAFigureOfAnUnfinishedStudySaysSo(t *testing.T) {
+	s := New(Options{Only: []int{6}, Quick: true}, eightCores)
+	m := timedWorlds[6].agreeing.measure(t, s, 1.02, 1)
+	assert.Empty(t, judged(s, m).figures[0].Notes)
+	m.Trials = m.Trials[s.Count:]
+	assert.Equal(t, []string{"Unfinished sweep: trials are missing."}, judged(s, m).figures[0].Notes)
 }
 
 func TestFlaggedTrialsDecideNothing(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"github.com/stmbench7-go/stmbench7/cmd/internal/plots"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
 	"github.com/stmbench7-go/stmbench7/oo7"
+	"github.com/stmbench7-go/stmbench7/workloads"
 )
 
 // An analysis is what a finding makes of the measurements.
@@ -26,9 +27,9 @@ type claim struct {
 	format func(float64) string
 }
 
-// ratio claims that the samples' median is more than bar.
-func ratio(quantity string, s samples, bar float64) claim {
-	return claim{quantity, s.estimate(), bar, stats.Times}
+// ratio claims that a ratio is more than bar.
+func ratio(quantity string, e stats.Estimate, bar float64) claim {
+	return claim{quantity, e, bar, stats.Times}
 }
 
 // beats claims that s is above every rival. Its figures are the least of those
@@ -36,7 +37,7 @@ func ratio(quantity string, s samples, bar float64) claim {
 func beats(quantity string, s samples, rivals ...samples) claim {
 	c := ratio(quantity, s.over(rivals[0]), 1)
 	for _, rival := range rivals[1:] {
-		e := s.over(rival).estimate()
+		e := s.over(rival)
 		c.Estimate = stats.Estimate{Median: min(c.Median, e.Median), Lo: min(c.Lo, e.Lo), Hi: min(c.Hi, e.Hi), N: min(c.N, e.N)}
 	}
 	return c
@@ -99,9 +100,12 @@ type judgement struct {
 }
 
 func (l *lab) judge(f finding) judgement {
-	clear(l.flagged)
-	l.livelocks = 0
+	clear(l.current)
+	clear(l.claimed)
 	j := judgement{finding: f, analysis: f.analyse(l), verdict: reproduced}
+	for i := range j.figures {
+		j.figures[i].Notes = l.omissions()
+	}
 	j.decisive = j.claims[0]
 	first := func(o outcome) int { return slices.IndexFunc(j.claims, func(c claim) bool { return c.outcome() == o }) }
 	if i := first(fails); i >= 0 {
@@ -122,12 +126,14 @@ func (l *lab) judge(f finding) judgement {
 }
 
 func (l *lab) whyOpen(c claim) string {
-	switch {
-	case c.N == 0 && l.flagged[plots.Skewed]:
+	switch trials := l.trialsOf(l.claimed); {
+	case c.N == 0 && slices.ContainsFunc(trials, invalid):
+		return "a trial was invalid"
+	case c.N == 0 && flagOf(trials) == plots.Skewed:
 		return "it rests on skewed trials"
-	case !c.HasInterval() && l.flagged[plots.Disturbed]:
+	case !c.HasInterval() && slices.ContainsFunc(trials, func(r workloads.Record) bool { return r.Disturbed }):
 		return "trials were disturbed"
-	case c.N < l.Count && !c.HasInterval() && l.livelocks > 0:
+	case c.N < l.Count && !c.HasInterval() && countLivelocks(trials) > 0:
 		return "both sides of a ratio livelocked"
 	case c.N == 0:
 		return "a measurement is missing"

@@ -2,7 +2,9 @@ package report
 
 import (
 	"math"
+	"slices"
 
+	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
 	"github.com/stmbench7-go/stmbench7/workloads"
 )
 
@@ -31,7 +33,10 @@ func (r *Report) findBaselines() error {
 		if c.platform.kinds[s.Engine] == workloads.KindSequential {
 			at.threads, meaning = 1, label+", the sequential run on one thread"
 		}
-		r.baseline, c.baseline = baseline{label, meaning}, c.work.byKey[at]
+		r.baseline = baseline{label, meaning}
+		if base := c.work.byKey[at]; base != nil && !base.isInvalid() {
+			c.baseline = base
+		}
 	}
 	return err
 }
@@ -40,15 +45,15 @@ func (r *Report) findBaselines() error {
 // A lock whose every trial was disturbed may be the faster, and then there is no speed-up.
 func (w *work) findBestLocks() {
 	atBest := func(c *cell) float64 {
-		if trials := c.undisturbed(); len(trials) > 0 {
-			return medianSpeed(trials)
+		if trials := slices.DeleteFunc(slices.Clone(c.trials), func(t trial) bool { return t.disturbed }); len(trials) > 0 {
+			return stats.Of(values(trials, speed)).Median
 		}
 		return math.Inf(1)
 	}
 	best := map[int]*cell{}
 	for _, c := range w.cells {
 		isLock := c.platform.kinds[c.series.Engine] == workloads.KindLock
-		if b := best[c.threads]; isLock && len(c.trials)+c.excused > 0 && (b == nil || atBest(c) > atBest(b)) {
+		if b := best[c.threads]; isLock && !c.isInvalid() && len(c.trials)+c.excused > 0 && (b == nil || atBest(c) > atBest(b)) {
 			best[c.threads] = c
 		}
 	}

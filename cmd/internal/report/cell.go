@@ -43,13 +43,16 @@ type trial struct {
 	disturbed bool
 	values    [metrics]float64 // NaN where it was not measured
 	skew      float64
+	apart     map[string]float64 // the operations that succeeded, in each category that is reported apart
 
 	// The table of trials shows these for each, and the other tables at most a count.
-	repetition           int
-	status               workloads.Status
-	cause, started, host string
-	skewed, unsettled    bool
-	starved              []string
+	repetition        int
+	status            workloads.Status
+	cause, started    string
+	verified          string // the check that it passed
+	host, kernel      string
+	skewed, unsettled bool
+	starved           []string
 }
 
 // A cell holds the trials of one configuration on like machines.
@@ -59,30 +62,42 @@ type cell struct {
 	work     *work
 	baseline *cell // or nil
 
-	// trials are those whose status is ok.
-	trials, notOK []trial
-	commits       float64
-	causes        map[string]float64
-	latency       map[string]*latency // by category
-	apart         map[string]*apart   // likewise
-	outcomes      map[string][]float64
+	measurements
+	// figureless are the trials that are not among the measurements.
+	figureless []trial
+
+	failures            map[string]int // by cause
+	failed, interrupted int
+	// invalid counts those of the failed trials in which a check found a wrong result.
+	invalid     int
+	starved     map[string]int // trials, by operation
+	workGuessed bool
+	plans       []string // the sweeps that ran its trials
+	// planned is the most repetitions that any of those asked for, and the trials begin at firstRepetition.
+	planned, firstRepetition int
+	plan                     string // the one that asked for most
+	// unfinished says that one of its sweeps lacks trials, of this cell or of any other.
+	unfinished bool
+	// disturbed counts trials. Of those, the excused ran out of time, which is not counted as the engine's failure.
+	disturbed, excused int
+}
+
+// measurements are all that the trials whose status is ok contribute to their cell. A cell with an invalid
+// trial has none: its engine can give a wrong result there, and may owe its speed in the other trials to the same fault.
+type measurements struct {
+	trials   []trial
+	commits  float64
+	causes   map[string]float64
+	latency  map[string]*latency // by category
+	apart    map[string]*apart   // likewise
+	outcomes map[string][]float64
 	// timeline is that of the trial with the lowest seed, which in a sweep is the first.
 	timeline     []workloads.Sample
 	timelineSeed int64
 	explanation  *explanation // or nil
 
-	failures               map[string]int // by cause
-	failed, interrupted    int
-	starved                map[string]int // trials, by operation
-	unsettled, notVerified int
-	workGuessed            bool
-	plans                  []string // the sweeps that ran its trials
-	// planned is the most repetitions that any of those asked for, and the trials begin at firstRepetition.
-	planned, firstRepetition int
-	// skewed and disturbed count trials. Of the disturbed, the excused ran out of
-	// time, which is not counted as the engine's failure.
-	skewed, disturbed, excused int
-	worstSkew                  float64
+	unsettled, notVerified, skewed int
+	worstSkew                      float64
 }
 
 // A latency has each trial's figures, in seconds.
@@ -94,7 +109,7 @@ func (c *cell) label() string { return c.platform.looks[c.series].label }
 func (c *cell) origin() machine.Key { return c.platform.builds[c.series.build-1] }
 
 // ended counts the trials that were not interrupted.
-func (c *cell) ended() int { return len(c.trials) + c.failed + c.excused }
+func (c *cell) ended() int { return len(c.trials) + len(c.figureless) - c.interrupted }
 
 // interleaved is false if two measured cells are known to come from different builds or sweeps.
 func (c *cell) interleaved(other *cell) bool {
@@ -111,11 +126,23 @@ func (c *cell) add(r *workloads.Record) {
 		if len(c.plans) < mostPlans && !slices.Contains(c.plans, r.Sweep.Plan) {
 			c.plans = append(c.plans, r.Sweep.Plan)
 		}
-		c.planned, c.firstRepetition = max(c.planned, r.Sweep.Count), min(cmp.Or(c.firstRepetition, r.Sweep.Repetition), r.Sweep.Repetition)
+		if r.Sweep.Count >= c.planned {
+			c.planned, c.plan = r.Sweep.Count, r.Sweep.Plan
+		}
+		c.firstRepetition = min(cmp.Or(c.firstRepetition, r.Sweep.Repetition), r.Sweep.Repetition)
 	}
 	t := trialOf(r)
-	if r.Status != workloads.StatusOK {
-		c.notOK = append(c.notOK, t)
+	if r.Status == workloads.StatusInvalid {
+		c.invalid++
+		for _, earlier := range c.trials {
+			c.addFigureless(earlier)
+		}
+		c.measurements = measurements{}
+	}
+	if r.Status == workloads.StatusOK && c.invalid == 0 {
+		c.addMeasurements(r, t)
+	} else {
+		c.addFigureless(t)
 	}
 	c.workGuessed = c.workGuessed || r.Simulation != nil && r.Simulation.WorkGuessed
 	for _, name := range r.Starved {
@@ -123,7 +150,9 @@ func (c *cell) add(r *workloads.Record) {
 	}
 	switch {
 	case r.Status == workloads.StatusOK:
-		c.addMeasurements(r, t)
+		if r.Disturbed {
+			c.disturbed++
+		}
 	case r.Status == workloads.StatusInterrupted:
 		c.interrupted++
 	case r.Status == workloads.StatusTimeout && r.Disturbed:
@@ -137,6 +166,18 @@ func (c *cell) add(r *workloads.Record) {
 		}
 		tally(&c.failures, cause, 1)
 	}
+}
+
+func (c *cell) addFigureless(t trial) {
+	t.values, t.apart = unmeasured(), nil
+	c.figureless = append(c.figureless, t)
+}
+
+func unmeasured() (values [metrics]float64) {
+	for m := range values {
+		values[m] = math.NaN()
+	}
+	return values
 }
 
 // tally makes the map when it is first needed, since most cells have no use for most of theirs.
@@ -180,9 +221,6 @@ func (c *cell) addMeasurements(r *workloads.Record, t trial) {
 	if t.skewed {
 		c.skewed, c.worstSkew = c.skewed+1, max(c.worstSkew, t.skew)
 	}
-	if r.Disturbed {
-		c.disturbed++
-	}
 	if t.unsettled {
 		c.unsettled++
 	}
@@ -194,17 +232,19 @@ func (c *cell) addMeasurements(r *workloads.Record, t trial) {
 func trialOf(r *workloads.Record) trial {
 	t := trial{
 		seed: r.Config.Seed, succeeded: r.Ops.Succeeded, disturbed: r.Disturbed, repetition: cmp.Or(r.Sweep, new(workloads.Trial)).Repetition,
-		status: r.Status, cause: fmt.Sprintf("%.300s", r.Cause), started: r.Started, host: r.Env.Host,
-		unsettled: r.Convergence != nil && !r.Convergence.Settled, starved: r.Starved,
+		status: r.Status, cause: fmt.Sprintf("%.300s", r.Cause), started: r.Started, verified: fmt.Sprintf("%.40s", r.Verified), host: r.Env.Host, kernel: r.Env.Kernel,
+		unsettled: r.Convergence != nil && !r.Convergence.Settled, starved: r.Starved, values: unmeasured(),
 	}
 	v := &t.values
-	for m := range v {
-		v[m] = math.NaN()
-	}
 	if r.Status != workloads.StatusOK {
 		return t
 	}
 	t.skew, t.skewed = r.Skew()
+	for _, s := range r.Categories {
+		if s.Apart {
+			tally(&t.apart, s.Name, float64(s.Succeeded))
+		}
+	}
 	ops := float64(r.Ops.Succeeded)
 	v[throughput], v[withFailed] = orNaN(r.OpsPerS), orNaN(r.OpsPerSWithFailed)
 	if v[elapsed], v[speed] = positive(r.ElapsedS), v[throughput]; r.Config.Job {
@@ -251,57 +291,24 @@ func values(trials []trial, m metric) []float64 {
 	return values
 }
 
-func medianSpeed(trials []trial) float64 { return stats.Of(values(trials, speed)).Median }
+// distinct lists the texts that the trials have, each once.
+func distinct(trials []trial, of func(trial) string) []string {
+	texts := map[string]bool{}
+	for _, t := range trials {
+		texts[of(t)] = true
+	}
+	delete(texts, "")
+	return sortedKeys(texts)
+}
+
+// checks names those that the trials with figures passed.
+func (c *cell) checks() []string {
+	return distinct(c.trials, func(t trial) string { return t.verified })
+}
 
 func (c *cell) values(m metric) []float64        { return values(c.trials, m) }
 func (c *cell) estimate(m metric) stats.Estimate { return stats.Of(c.values(m)) }
 func (c *cell) median(m metric) float64          { return c.estimate(m).Median }
-
-// undisturbed returns the trials that may be set against another cell's.
-func (c *cell) undisturbed() []trial {
-	if c.disturbed == 0 {
-		return c.trials
-	}
-	return slices.DeleteFunc(slices.Clone(c.trials), func(t trial) bool { return t.disturbed })
-}
-
-// over is c's speed as a multiple of base's, which may be nil. One skewed trial
-// rules a cell out, since its others are no fair sample: they had the better luck.
-func (c *cell) over(base *cell) stats.Estimate {
-	if base == nil || c.skewed+base.skewed > 0 {
-		return stats.Of(nil)
-	}
-	return pairedRatio(c.undisturbed(), base.undisturbed())
-}
-
-// pairedRatio is the speed of some trials as a multiple of base's. Trials with
-// one seed did the same work at about the same time, so the estimate is that of
-// their ratios. Those that were not run in pairs get a ratio of medians, with no interval.
-func pairedRatio(trials, base []trial) stats.Estimate {
-	partners := map[int64][]float64{}
-	for _, t := range base {
-		partners[t.seed] = append(partners[t.seed], t.values[speed])
-	}
-	var ratios []float64
-	for _, t := range trials {
-		if p := partners[t.seed]; len(p) > 0 {
-			ratios, partners[t.seed] = append(ratios, t.values[speed]/p[0]), p[1:]
-		}
-	}
-	if most := min(len(trials), len(base)); len(ratios) < min(most, stats.MinSamples) {
-		return stats.Point(medianSpeed(trials)/medianSpeed(base), most)
-	}
-	return stats.Of(ratios)
-}
-
-// firstOverReported is the first iteration's throughput as a multiple of the reported one's.
-func (c *cell) firstOverReported() stats.Estimate {
-	ratios := c.values(firstThroughput)
-	for i, t := range c.trials {
-		ratios[i] /= t.values[throughput]
-	}
-	return stats.Of(ratios)
-}
 
 func anyHas(cells []*cell, m metric) bool {
 	return slices.ContainsFunc(cells, func(c *cell) bool {

@@ -38,7 +38,7 @@ func (r *Report) LaTeX() (string, error) {
 
 func (s *sheet) tabular(q quantity, v View) document.Tabular {
 	m := s.platform
-	t := document.Tabular{Comments: []string{s.title, m.describe()}, Spanner: q.axis}
+	t := document.Tabular{Comments: append([]string{s.title, m.describe()}, checksPassed(s.cells)...), Spanner: q.axis}
 	notes := s.footnotes()
 	block := func(heading string, cellsOf func(series) []*cell) {
 		b := document.Block{Heading: heading}
@@ -79,6 +79,10 @@ func (s *sheet) tabular(q quantity, v View) document.Tabular {
 	t.Notes = []document.Entry{{Text: s.platform.heading() + "Medians of " + s.samples() + "."}}
 	if slices.ContainsFunc(s.cells, func(c *cell) bool { return q.of(c).HasInterval() }) {
 		t.Notes = append(t.Notes, document.Entry{Text: "± is to the farther end of the 95% interval."})
+	}
+	// The entry of a cell with an invalid trial has a footnote of its own.
+	for _, note := range Omissions(anyUnfinished(s.sources()), nil) {
+		t.Notes = append(t.Notes, document.Entry{Text: note})
 	}
 	if len(m.builds) > 1 {
 		t.Notes = append(t.Notes, document.Entry{Text: fmt.Sprintf("From %d builds, which were not interleaved.", len(m.builds))})

@@ -105,13 +105,14 @@ func TestMedianIntervalAndSpeedup(t *testing.T) {
 	})
 }
 
-func TestUnpairedTrialsGetNoSpeedupInterval(t *testing.T) {
+func TestUnpairedTrialsGetTheRatioOfTheirMedians(t *testing.T) {
 	got := rows(t, reportOf(six("coarse", 1, 1000), with(six("tl2", 1, 500), func(r *record) { r.Config.Seed += 3 })))
-	assert.Subset(t, got[1], map[string]string{"speedup": "0.5", "speedup_lo": ""})
+	assert.Equal(t, "0.5", got[1]["speedup"])
+	assert.Regexp(t, `^0\.47\d+ 0\.52\d+$`, got[1]["speedup_lo"]+" "+got[1]["speedup_hi"])
 }
 
 func TestOnlyOKTrialsCount(t *testing.T) {
-	broken := with(trials("tl2", 4, 1e6, 1e6), func(r *record) { r.Status, r.Cause = workloads.StatusInvalid, "a lost link" })
+	broken := with(trials("tl2", 4, 1e6, 1e6), func(r *record) { r.Status, r.Cause = workloads.StatusCrashed, "a panic" })
 	stopped := with(trials("tl2", 4, 1e6), func(r *record) { r.Status = workloads.StatusInterrupted })
 	starved := with(trials("tl2", 4, 10, 20, 30), func(r *record) { r.Starved = []string{"T2b"} })
 	r := reportOf(broken, stopped, starved, with(trials("norec", 1, 5), func(r *record) { r.Status = workloads.StatusCrashed }))
@@ -120,7 +121,7 @@ func TestOnlyOKTrialsCount(t *testing.T) {
 	assert.Subset(t, got[1], map[string]string{
 		"samples": "3", "failed_trials": "2", "ops_per_s": "20", "ops_per_s_lo": "", "flags": "failed starved few oversubscribed interrupted",
 	})
-	assert.Contains(t, text(t, r), "tl2, 4 threads: 2 of 5 trials failed (invalid: a lost link) - tl2, 4 threads: starved T2b")
+	assert.Contains(t, text(t, r), "tl2, 4 threads: 2 of 5 trials failed (crashed: a panic) - tl2, 4 threads: starved T2b")
 }
 
 // nudge gives v another value.
@@ -182,6 +183,33 @@ func TestLikeNodesPoolAndBuildsDoNot(t *testing.T) {
 	assert.Contains(t, text(t, reportOf(node, rebuilt)), "It differs from machine 1 in build abc against unset")
 	run := with(trials("tl2", 1, 300), func(r *record) { r.Env.Build = "abc" })
 	assert.Len(t, reportOf(run, rebuilt).cells(), 1, "a run and a sweep of one executable")
+}
+
+func TestShardsPoolAcrossAKernelsPatchLevel(t *testing.T) {
+	kernels := []string{"5.15.0-91-generic", "5.15.0-92-generic"}
+	r := New(with(six("tl2", 1, 100), func(r *record) { r.Env.Kernel = kernels[r.Config.Seed%2] }))
+	require.Len(t, r.cells(), 1)
+	assert.Subset(t, rows(t, r)[0], map[string]string{"samples": "6", "kernel": strings.Join(kernels, " ")})
+	assert.Equal(t, kernels[1], rowsOf(t, r.WriteTrials)[0]["kernel"])
+	assert.Contains(t, text(t, r), strings.Join(kernels, ", "))
+}
+
+func TestAReportSaysWhichCheckItsTrialsPassed(t *testing.T) {
+	by := func(check workloads.Verification, records []record) []record {
+		return with(records, func(r *record) { r.Verified = check })
+	}
+	tl2 := six("tl2", 2, 100)
+	assert.Contains(t, text(t, New(by("replay", tl2))), "- verified: replay Figures")
+
+	r := reportOf(by("updates", six("mine", 2, 100)), by("invariants", tl2[:3]), by("replay", tl2[3:]))
+	assert.Equal(t, []string{"mine 2 updates", "tl2 2 invariants replay"}, column(t, r, "verified"), "older trials pool with newer ones")
+	assert.Equal(t, "replay", rowsOf(t, r.WriteTrials)[11]["verified"])
+	latex, err := r.LaTeX()
+	require.NoError(t, err)
+	all := formats(t, r)
+	for _, out := range []string{all["text"], all["markdown"], all["html"], latex} {
+		assert.Contains(t, out, "verified: updates, in mine at 2 threads")
+	}
 }
 
 func TestATrialCountsOnce(t *testing.T) {

@@ -1,4 +1,4 @@
-// Package stats summarizes samples without assuming a distribution, and writes numbers
+// Package stats summarizes samples, estimates the ratio of two, and writes numbers
 // for people. Every interval and every figure that the command prints comes from here.
 package stats
 
@@ -27,7 +27,7 @@ func Point(median float64, n int) Estimate {
 	return Estimate{Median: median, Lo: math.Inf(-1), Hi: math.Inf(1), N: n}
 }
 
-// Of summarizes the values. A NaN stands for no measurement, and is left out.
+// Of summarizes the values, and assumes no distribution. A NaN stands for no measurement, and is left out.
 func Of(values []float64) Estimate {
 	s := sample(values)
 	n := len(s.Values)
@@ -64,24 +64,4 @@ func (e Estimate) Format(format func(float64) string) string {
 		return format(e.Median)
 	}
 	return fmt.Sprintf("%s (%s)", format(e.Median), e.Interval(format))
-}
-
-// A Test is the outcome of a two-sided Mann-Whitney U test at the 5% level.
-type Test struct {
-	P           float64
-	Significant bool
-	// Powerless says that samples this small are not significant however far apart.
-	Powerless bool
-}
-
-// Compare tests whether two samples, neither of them empty, differ in location.
-func Compare(a, b []float64) Test {
-	c := benchmath.AssumeNothing.Compare(sample(a), sample(b))
-	// Of all the ways to interleave the samples, two keep them wholly apart.
-	smallest := 2.0
-	for i := 1; i <= len(a); i++ {
-		smallest *= float64(i) / float64(len(b)+i)
-	}
-	powerless := smallest > c.Alpha
-	return Test{P: c.P, Significant: c.P <= c.Alpha && !powerless, Powerless: powerless}
 }
