@@ -206,12 +206,11 @@ func TestRunTextShowsWhatWentWrong(t *testing.T) {
 	require.Contains(t, text(), "aborts      1,003: stale 1,000, killed 3\n")
 	require.Contains(t, text(), "never settled")
 
-	require.NotContains(t, text(), "skewed")
-	rec.Config.Ops, rec.Ops.Unfinished = 0, 43
-	rec.Categories[0].Counts = workloads.Counts{Unfinished: 43}
+	require.NotContains(t, text(), "drain")
+	rec.DrainS, rec.ElapsedS = new(24.0), 25
 	rec.Disturbed, rec.LostShare, rec.SuspendedS, rec.Env.CPUQuota = true, 0.8, 4, 0.5
 	words := strings.Join(strings.Fields(text()), " ")
-	require.Regexp(t, `skewed costly operations .* far heavier than .* fixed work, with --ops`, words)
+	require.Contains(t, words, "drain 24.0 s of that came after the deadline")
 	require.Contains(t, words, "disturbed the machine took 80.0% of the run's time, and the process stood still for 4.00 s")
 	require.Contains(t, words, "oversubscribed: more threads than cores in the CPU quota (0.5)")
 

@@ -1,6 +1,7 @@
 package paper
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -56,9 +57,12 @@ func (s *Study) config(c cell) workloads.Config {
 	default:
 		config.Size, config.NoTraversals = s.Size, !s.Traversals
 	}
-	if s.Duration == 0 {
-		config.Ops, config.Duration = s.fixedWork(c)
-	} else {
+	switch {
+	case c.onlyT1 && c.incremental():
+		config.Ops, config.Duration = fixedT1s, s.incrementalT1Deadline()
+	case s.Duration == 0:
+		config.Ops = s.fixedWork(c)
+	default:
 		config.Warmup, config.Duration = s.fixedTime(c)
 	}
 	return config
@@ -72,9 +76,6 @@ func (s *Study) fixedTime(c cell) (warmup, length time.Duration) {
 	if length = s.Duration; c.micro() {
 		length = max(length/4, 1) // they do a hundred times the operations
 	}
-	if c.incremental() && c.onlyT1 {
-		return 0, length * stallFactor // a warm-up would have to finish a traversal too, and might never end
-	}
 	if c.incremental() || c.wait == contention.Spin && c.threads == s.crowded {
 		return length / 5, length * stallFactor
 	}
@@ -85,31 +86,32 @@ func (s *Study) fixedTime(c cell) (warmup, length time.Duration) {
 // more of it, so that they last for several time slices.
 const (
 	simulatedOps, longerFactor = 2000, 5
-	simulatedT1s               = 3
-	// incrementalT1 is the length of a trial whose T1 may take minutes. It is timed, so that it can run out of time.
-	incrementalT1 = 300 * time.Millisecond
+	fixedT1s                   = 3
 )
 
-func (s *Study) fixedWork(c cell) (ops int64, length time.Duration) {
+// incrementalT1Deadline cuts short a T1 that may take minutes. A timed trial would wait for it to finish.
+func (s *Study) incrementalT1Deadline() time.Duration {
+	return cmp.Or(s.Duration*stallFactor, 300*time.Millisecond)
+}
+
+func (s *Study) fixedWork(c cell) int64 {
 	switch {
-	case c.onlyT1 && c.incremental():
-		return 0, incrementalT1
 	case c.onlyT1:
-		return simulatedT1s, 0
+		return fixedT1s
 	case c.incremental():
-		return simulatedOps / 10, 0
+		return simulatedOps / 10
 	case c.micro() || c.threads > s.cores:
-		return simulatedOps * longerFactor, 0
+		return simulatedOps * longerFactor
 	}
-	return simulatedOps, 0
+	return simulatedOps
 }
 
 // describeLength says what fixedTime or fixedWork gives.
 func (s *Study) describeLength() string {
 	if s.Duration == 0 {
-		return fmt.Sprintf("%d operations (%d times as many for microbenchmarks or past the cores; a tenth under incremental validation; T1 %d times, or for %v under incremental validation)",
-			simulatedOps, longerFactor, simulatedT1s, incrementalT1)
+		return fmt.Sprintf("%d operations (%d times as many for microbenchmarks or past the cores; a tenth under incremental validation; T1 %d times, within %v under incremental validation)",
+			simulatedOps, longerFactor, fixedT1s, s.incrementalT1Deadline())
 	}
-	return fmt.Sprintf("%v after %v of warm-up (a quarter of both for microbenchmarks; %d times as long under incremental validation or crowded spinning, where T1 has no warm-up)",
-		s.Duration, s.Duration/5, stallFactor)
+	return fmt.Sprintf("%v after %v of warm-up (a quarter of both for microbenchmarks; %d times as long under incremental validation or crowded spinning, where T1 gets that long to run %d times)",
+		s.Duration, s.Duration/5, stallFactor, fixedT1s)
 }

@@ -47,7 +47,7 @@ func (s *Study) newLab(m Measurements) *lab {
 	return l
 }
 
-// livelocked is a simulated trial's result, and no fault of the engine's. A real one would be timed, and finish nothing.
+// livelocked is a result, and no fault of the engine's: some managers promise no progress.
 func livelocked(r *workloads.Record) bool { return r.Failure == workloads.FailureLivelock }
 
 // outlasted reports a T1 under incremental validation that ran out of time. The study expects that, so it is a result too.

@@ -197,7 +197,7 @@ func TestShardsPartitionTheRepetitions(t *testing.T) {
 func TestEstimate(t *testing.T) {
 	cell := workloads.Config{Duration: 10 * time.Second, Warmup: 5 * time.Second, Size: oo7.Tiny}
 	p := mustPlan(t, Spec{Cells: []workloads.Config{cell}, Preheat: time.Minute, Cooldown: 5 * time.Second})
-	assert.InDelta(t, 60+6*20, p.Size().Time.Seconds(), 1)
+	assert.InDelta(t, 60+6*(5+2*15), p.Size().Time.Seconds(), 1, "the replay repeats the work")
 
 	longest := workloads.Config{Duration: workloads.MaxDuration, Threads: 4096, SeqReplay: true, Converge: &workloads.Converge{MaxIterations: 1000}}
 	assert.Greater(t, deadline(longest), workloads.MaxDuration, "no overflow")
