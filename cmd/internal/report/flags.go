@@ -24,7 +24,7 @@ var flags = []flag{
 	{"work-guessed", WorkGuessed, func(c *cell) bool { return c.workGuessed }, nil},
 	{"failed", "failed trials, which give no figures", func(c *cell) bool { return c.failed > 0 }, (*cell).failureDetail},
 	{"invalid", "a check found a wrong result in a trial, so none of the cell's trials gives figures, and the cell is no baseline", (*cell).isInvalid, nil},
-	{"starved", "starved operations: the throughput is that of the others", func(c *cell) bool { return len(c.starved) > 0 },
+	{"starved", "operations that kept losing until the end of the run, so the throughput is mostly that of the others", func(c *cell) bool { return len(c.starved) > 0 },
 		func(c *cell) string { return "starved " + some(sortedKeys(c.starved)) }},
 	{"skewed", "an earlier release cut costly operations off at the deadline, so the throughput is that of a lighter mix and gives no speed-up: measure again with this release",
 		func(c *cell) bool { return c.skewed > 0 }, (*cell).skewDetail},
