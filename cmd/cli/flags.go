@@ -124,7 +124,7 @@ func addMixFlags(flags *pflag.FlagSet, c *workloads.Config) {
 	flags.BoolVar(&c.NoSMs, "no-sms", false, "leave out the structure modifications")
 	flags.Var(listValue(&c.Only, parseName), "only", "run only these operations; see \"list operations\"")
 	flags.Var(listValue(&c.Exclude, parseName), "exclude", "leave out these operations")
-	flags.Int64Var(&c.Seed, "seed", 1, "deal the sequence of operations from seed `N`")
+	flags.Var(integerValue(&c.Seed, 1), "seed", "deal the sequence of operations from seed `N`")
 }
 
 // addRecordFlags declares the memory limit, and what is checked and kept.

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
+	"github.com/stmbench7-go/stmbench7/internal/params"
 )
 
 // A value is a flag that parse checks as it is set. What the variable holds
@@ -117,14 +118,34 @@ func countValue[T int | int64](to *T) pflag.Value {
 }
 
 func parseCount[T int | int64](text string) (T, error) {
-	n, err := strconv.ParseInt(text, 10, 64)
-	switch {
-	case n > 0 && (err != nil || int64(T(n)) != n):
-		return 0, errors.New("the number is too large")
-	case n < 1:
-		return 0, errors.New("want a whole number, 1 or more")
+	n, err := parseInteger[T](text)
+	if err == nil && n < 1 || errors.Is(err, errNotWhole) {
+		return 0, fmt.Errorf("%w, 1 or more", errNotWhole)
 	}
-	return T(n), nil
+	return n, err
+}
+
+// An integer is a flag that takes any whole number. It stands in for pflag's own, which reads 010 as eight.
+type integer[T int | int64] struct{ value[T] }
+
+func integerValue[T int | int64](to *T, initial T) pflag.Value {
+	*to = initial
+	return integer[T]{value[T]{to: to, kind: "N", parse: parseInteger[T]}}
+}
+
+// String shows a zero too, since a command line that repeats a run needs it.
+func (i integer[T]) String() string { return fmt.Sprint(*i.to) }
+
+var errNotWhole = errors.New("want a whole number in decimal")
+
+func parseInteger[T int | int64](text string) (T, error) {
+	switch n, err := params.ParseInt[T](text); {
+	case err == nil:
+		return n, nil
+	case errors.Is(err, strconv.ErrRange):
+		return 0, errors.New("the number is too large")
+	}
+	return 0, errNotWhole
 }
 
 // durationValue takes seconds, or a time with its unit.
@@ -158,7 +179,7 @@ func percentValue(to *float64) pflag.Value {
 		to: to, kind: "PERCENT",
 		show: func(f float64) string { return fmt.Sprintf("%.4g%%", 100*f) },
 		parse: func(text string) (float64, error) {
-			f, err := strconv.ParseFloat(strings.TrimSuffix(text, "%"), 64)
+			f, err := params.ParseFloat(strings.TrimSuffix(text, "%"))
 			if err != nil || !(f > 0 && f <= 100) {
 				return 0, errors.New("want a percentage above 0 and up to 100, such as 5%")
 			}
@@ -180,8 +201,8 @@ var byteUnits = map[string]float64{
 }
 
 func parseBytes(text string) (int64, error) {
-	unit := strings.TrimLeft(text, ".0123456789")
-	number, err := strconv.ParseFloat(strings.TrimSuffix(text, unit), 64)
+	unit := strings.TrimLeft(text, "._0123456789")
+	number, err := params.ParseFloat(strings.TrimSuffix(text, unit))
 	size := number * byteUnits[strings.ToLower(strings.TrimSpace(unit))]
 	if err != nil || size < 1 || size >= math.MaxInt64 {
 		return 0, errors.New("want a size above zero, such as 200MB or 1GiB")

@@ -95,7 +95,7 @@ func setupRun(flags *pflag.FlagSet) action {
 }
 
 func parseReadPercent(text string) (*int, error) {
-	percent, err := strconv.Atoi(strings.TrimSuffix(text, "%"))
+	percent, err := parseInteger[int](strings.TrimSuffix(text, "%"))
 	if err != nil {
 		return nil, errors.New("want a whole number from 0 to 100")
 	}

@@ -1,4 +1,5 @@
-// Package params sets, checks and shows the parameters of managers, benchmarks and models.
+// Package params sets, checks and shows the parameters of managers, benchmarks and models,
+// and reads the numbers that a user types.
 package params
 
 import (
@@ -22,11 +23,19 @@ func Set(flags *flag.FlagSet, name, value string) error {
 		}
 		return fmt.Errorf("unknown parameter %q (choose from %s)", name, strings.Join(names, ", "))
 	}
-	kind, _ := flag.UnquoteUsage(f)
-	if kind == "" { // a switch, which its name alone turns on
-		kind, value = "true or false", cmp.Or(value, "true")
+	kind, _ := flag.UnquoteUsage(&flag.Flag{Value: f.Value}) // without the usage, which may rename the kind
+	text, err := value, error(nil)
+	switch kind {
+	case "": // a switch, which its name alone turns on
+		kind, text = "true or false", cmp.Or(value, "true")
+	case "int", "uint", "float":
+		kind += " in decimal"
+		text, err = decimal(value)
 	}
-	switch err := flags.Set(name, value); {
+	if err == nil {
+		err = flags.Set(name, text)
+	}
+	switch {
 	case err == nil:
 		return nil
 	case kind == "value": // a type of the author's own, whose error says what it wants
