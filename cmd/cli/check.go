@@ -14,6 +14,7 @@ import (
 	"github.com/stmbench7-go/stmbench7/cmd/internal/kit"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/variant"
+	"github.com/stmbench7-go/stmbench7/internal/params"
 	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/stmtest"
 	_ "github.com/stmbench7-go/stmbench7/stmtest/faulty" // the seeded faults
@@ -87,7 +88,7 @@ func (s kitSuite) setup(flags *pflag.FlagSet) action {
 	flags.Var(listValue(&job.Skip, s.parseItem), "skip", "do not run these, and show them as skipped")
 	flags.Var(listValue(&job.Expect, s.parseItem), "expect", "show a failure of these as expected")
 	flags.Var(value[float64]{to: &job.Scale, kind: "FACTOR", parse: parseKitScale}, "scale", "shrink or grow the work by this factor")
-	flags.Int64Var(&job.Seed, "seed", 1, "the seed of the random transactions")
+	flags.Var(integerValue(&job.Seed, 1), "seed", "the seed of the random transactions")
 	flags.Var(durationValue(&job.Timeout, false), "timeout", "the deadline of each "+s.noun)
 	flags.Var(bytesValue(&job.MemCap), "mem-cap", "the most resident memory for each "+s.noun+" (Linux only)")
 	gate := addGateFlag(flags)
@@ -137,7 +138,7 @@ func (s kitSuite) parseItem(text string) (string, error) {
 }
 
 func parseKitScale(text string) (float64, error) {
-	scale, err := strconv.ParseFloat(text, 64)
+	scale, err := params.ParseFloat(text)
 	if err != nil || !(scale >= stmtest.MinScale && scale <= stmtest.MaxScale) {
 		return 0, fmt.Errorf("want a number from %v to %v", stmtest.MinScale, stmtest.MaxScale)
 	}

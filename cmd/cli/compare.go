@@ -3,12 +3,12 @@ package cli
 import (
 	"context"
 	"errors"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/pflag"
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/report"
+	"github.com/stmbench7-go/stmbench7/internal/params"
 )
 
 func compareCommand() command {
@@ -47,7 +47,7 @@ func thresholdValue(to *float64) pflag.Value {
 		to: to, kind: "PERCENT", show: func(float64) string { return percentValue(to).String() },
 		parse: func(text string) (float64, error) {
 			number, signed := strings.CutSuffix(text, "%")
-			f, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+			f, err := params.ParseFloat(strings.TrimSpace(number))
 			switch {
 			case err != nil || !(f >= 0 && f < 100):
 				return 0, errors.New("want a percentage from 0 to under 100, such as 5%")

@@ -1,9 +1,12 @@
 package cli
 
 import (
+	"slices"
 	"testing"
 	"time"
 
+	"github.com/spf13/pflag"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
@@ -22,4 +25,28 @@ func TestFlagUnits(t *testing.T) {
 		_, err := parseBytes(text)
 		require.Error(t, err, text)
 	}
+}
+
+func TestEveryFlagReadsNumbersAsDecimal(t *testing.T) {
+	seeds := 0
+	for _, c := range commands() {
+		flags := pflag.NewFlagSet(c.name, pflag.ContinueOnError)
+		c.setup(flags)
+		flags.VisitAll(func(f *pflag.Flag) {
+			name, kind := c.name+" --"+f.Name, f.Value.Type()
+			assert.NotRegexp(t, `^(u?int|float|count)`, kind, "%s: pflag's own numbers have Go's syntax", name)
+			if slices.Contains([]string{"N", "PERCENT", "FACTOR", "TIME", "SIZE"}, kind) {
+				assert.Error(t, f.Value.Set("0x10"), name)
+				assert.Error(t, f.Value.Set("0x1p0"), name)
+			}
+			if f.Name == "seed" {
+				seeds++
+				for text, want := range map[string]string{"010": "10", "-1_000": "-1000", "0": "0"} {
+					require.NoError(t, f.Value.Set(text), name)
+					assert.Equal(t, want, f.Value.String(), name)
+				}
+			}
+		})
+	}
+	assert.GreaterOrEqual(t, seeds, 5)
 }
