@@ -26,17 +26,37 @@ func (paramLists) Type() string   { return "NAME=VALUE" }
 func (paramLists) String() string { return "" }
 
 func (l paramLists) Set(text string) error {
-	name := ""
-	for item := range strings.SplitSeq(text, ",") {
-		if before, value, named := strings.Cut(item, "="); named {
-			name, item = strings.ToLower(strings.TrimSpace(before)), value
+	for _, use := range splitByName(text) {
+		name := nameIn(use)
+		_, values, _ := strings.Cut(use, "=")
+		for value := range strings.SplitSeq(values, ",") {
+			if value = strings.TrimSpace(value); name == "" || value == "" {
+				return errors.New("want NAME=VALUE, such as zipf=0.9")
+			}
+			l[name] = append(l[name], value)
 		}
-		if item = strings.TrimSpace(item); name == "" || item == "" {
-			return errors.New("want NAME=VALUE, such as zipf=0.9")
-		}
-		l[name] = append(l[name], item)
 	}
 	return nil
+}
+
+// splitByName cuts a=1,2,b=3 into a=1,2 and b=3.
+func splitByName(text string) (uses []string) {
+	for item := range strings.SplitSeq(text, ",") {
+		if uses == nil || strings.Contains(item, "=") {
+			uses = append(uses, item)
+		} else {
+			uses[len(uses)-1] += "," + item
+		}
+	}
+	return uses
+}
+
+// nameIn returns the name in NAME=VALUE, or nothing if the text has none.
+func nameIn(use string) string {
+	if name, _, named := strings.Cut(use, "="); named {
+		return strings.ToLower(strings.TrimSpace(name))
+	}
+	return ""
 }
 
 // single returns each parameter's only value.

@@ -4,15 +4,14 @@ import (
 	"errors"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/child"
-	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/sweep"
+	"github.com/stmbench7-go/stmbench7/internal/params"
 	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/workloads"
 )
@@ -108,11 +107,11 @@ func addMatrixFlags(flags *pflag.FlagSet) *matrixFlags {
 	return f
 }
 
-// cross turns the parsed flags into cells. The notes tell of those that were skipped.
-func (f *matrixFlags) cross() (notes []string, err error) {
+// settle completes the matrix from the parsed flags.
+func (f *matrixFlags) settle() (err error) {
 	m := &f.matrix
 	if err := f.finishLength(); err != nil {
-		return nil, err
+		return err
 	}
 	cores := m.Base.SimulatedCores
 	if !f.set.Changed("duration") && (cores != 0 || m.OnlyJobs()) {
@@ -128,7 +127,7 @@ func (f *matrixFlags) cross() (notes []string, err error) {
 	}
 	if m.Base.NoTraversals {
 		if slices.Contains(m.NoTraversals, false) {
-			return nil, errors.New("--no-traversals cannot go with --traversals on")
+			return errors.New("--no-traversals cannot go with --traversals on")
 		}
 		m.NoTraversals = []bool{true}
 	}
@@ -138,12 +137,11 @@ func (f *matrixFlags) cross() (notes []string, err error) {
 		}
 		for i, named := range m.Engines {
 			if m.Engines[i], err = f.java.engine(named); err != nil {
-				return nil, err
+				return err
 			}
 		}
 	}
-	f.spec.Cells, notes, err = m.Cells()
-	return notes, err
+	return nil
 }
 
 // doublings returns the powers of two below n, and n.
@@ -169,8 +167,8 @@ func parseSweptPercent(text string) (int, error) {
 }
 
 func parseHeapMultiple(text string) (float64, error) {
-	multiple, err := strconv.ParseFloat(strings.TrimSuffix(strings.ToLower(text), "x"), 64)
-	if err != nil || !stats.Finite(multiple) {
+	multiple, err := params.ParseFloat(strings.TrimSuffix(strings.ToLower(text), "x"))
+	if err != nil {
 		return 0, errors.New("want numbers, such as 1,1.5,2")
 	}
 	return multiple, nil

@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
-	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/experiment"
@@ -63,64 +61,6 @@ func planSweep(args []string) (e *plannedSweep, err error) {
 	return e, e.planOutputs()
 }
 
-// give adds one use of a flag to the command line's settings, with a plain list as its items.
-func (e *plannedSweep) give(f *pflag.Flag, text string) {
-	i := slices.IndexFunc(e.given, func(s experiment.Setting) bool { return s.Name == f.Name })
-	if i < 0 {
-		i, e.given = len(e.given), append(e.given, experiment.Setting{Name: f.Name})
-	}
-	switch values := &e.given[i].Values; {
-	case !takesSeveral(f):
-		*values = []string{text}
-	case f.Name == "input" || strings.Contains(text, "="): // a comma may mean something else
-		*values = append(*values, text)
-	default:
-		*values = append(*values, strings.Split(text, ",")...)
-	}
-}
-
-func takesSeveral(f *pflag.Flag) bool {
-	return f.Value.Type() == "LIST" || strings.Contains(f.Value.Type(), "=")
-}
-
-// apply sets each flag from the first of the layers that has it.
-func apply(flags *pflag.FlagSet, layers ...[]experiment.Setting) error {
-	for _, s := range slices.Concat(layers...) {
-		f := flags.Lookup(s.Name)
-		switch {
-		case f == nil:
-			return s.Blame(unknownKey(flags, s.Name))
-		case f.Changed:
-			continue
-		case len(s.Values) > 1 && !takesSeveral(f):
-			return s.Blame(fmt.Errorf("%s takes one value", s.Name))
-		}
-		for _, text := range s.Values {
-			if err := f.Value.Set(text); err != nil {
-				return s.Blame(fmt.Errorf("%s cannot be %.100q: %w", s.Name, text, err))
-			}
-		}
-		f.Changed = true
-	}
-	return nil
-}
-
-func unknownKey(flags *pflag.FlagSet, key string) error {
-	// Cobra finds near misses among commands, so the flags pose as some.
-	names := &cobra.Command{SuggestionsMinimumDistance: 2}
-	flags.VisitAll(func(f *pflag.Flag) {
-		names.AddCommand(&cobra.Command{Use: f.Name, Run: func(*cobra.Command, []string) {}})
-	})
-	near := names.SuggestionsFor(key)
-	if len(key) == 1 && flags.ShorthandLookup(key) != nil {
-		near = []string{flags.ShorthandLookup(key).Name}
-	}
-	if len(key) > 0 && len(near) > 0 {
-		return fmt.Errorf("unknown key %.100q (did you mean %s?)", key, strings.Join(near, " or "))
-	}
-	return fmt.Errorf("unknown key %.100q (the keys here are the flags in stmbench7 %s --help)", key, flags.Name())
-}
-
 func (e *plannedSweep) planMatrices() error {
 	top, matrices := e.file.Top, e.file.Sections[experiment.Matrix]
 	if matrices == nil {
@@ -131,33 +71,36 @@ func (e *plannedSweep) planMatrices() error {
 	if i := slices.IndexFunc(top.Settings, func(s experiment.Setting) bool { return s.Name == "plan" }); i >= 0 {
 		return top.Settings[i].Blame(errors.New("an experiment file cannot name another"))
 	}
-	var specs []sweep.Spec
+	var (
+		lists []sweep.Matrix
+		specs []sweep.Spec
+	)
 	for _, section := range matrices {
 		if i := slices.IndexFunc(section.Settings, func(s experiment.Setting) bool { return ofSweep.Lookup(s.Name) != nil }); i >= 0 {
 			return section.Settings[i].Blame(fmt.Errorf("%s is for the whole sweep: put it at the top of the file", section.Settings[i].Name))
 		}
 		flags, whole, matrix := newSweepFlagSet()
 		e.sweepFlags = whole
-		if err := apply(flags, e.given, section.Settings, top.Settings); err != nil {
+		if err := apply(flags, over(e.given, over(section.Settings, top.Settings))); err != nil {
 			return err
 		}
 		if err := whole.refuse(); err != nil {
 			return err
 		}
-		notes, err := matrix.cross()
-		if err != nil {
+		if err := matrix.settle(); err != nil {
 			return section.Blame(err)
 		}
-		for _, note := range notes {
-			if !slices.Contains(e.notes, note) {
-				e.notes = append(e.notes, note)
-			}
-		}
 		matrix.spec.Preheat, matrix.spec.Cooldown = whole.preheat, whole.cooldown
-		specs = append(specs, matrix.spec)
+		lists, specs = append(lists, matrix.matrix), append(specs, matrix.spec)
 	}
-	var err error
-	e.plan, err = sweep.NewPlan(specs...)
+	cells, notes, err := sweep.Cross(lists...)
+	if err == nil {
+		for i := range specs {
+			specs[i].Cells = cells[i]
+		}
+		e.notes = notes
+		e.plan, err = sweep.NewPlan(specs...)
+	}
 	if bad, ok := errors.AsType[sweep.SpecError](err); ok {
 		return matrices[bad.Index].Blame(err)
 	}
@@ -215,13 +158,10 @@ func (e *plannedSweep) checkOutputs(earlier []workloads.Record, resultsPath stri
 
 // asFile returns the experiment with the command line's settings written into it.
 func (e *plannedSweep) asFile() *experiment.File {
-	overridden := func(s experiment.Setting) bool {
-		return slices.ContainsFunc(e.given, func(given experiment.Setting) bool { return given.Name == s.Name })
-	}
 	for i, matrix := range e.file.Sections[experiment.Matrix] {
-		e.file.Sections[experiment.Matrix][i].Settings = slices.DeleteFunc(matrix.Settings, overridden)
+		e.file.Sections[experiment.Matrix][i].Settings = notReplaced(matrix.Settings, e.given)
 	}
-	top := append(slices.DeleteFunc(e.file.Top.Settings, overridden), e.given...)
+	top := over(e.given, e.file.Top.Settings)
 	top = slices.DeleteFunc(top, func(s experiment.Setting) bool { return s.Name == "plan" || s.Name == "dry-run" || s.Name == "format" })
 	if len(top) == 0 && len(e.file.Sections) == 0 { // an empty file is refused
 		top = []experiment.Setting{{Name: "count", Values: []string{strconv.Itoa(sweep.DefaultCount)}}}

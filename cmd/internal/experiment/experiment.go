@@ -185,9 +185,21 @@ func (f *File) TOML() ([]byte, error) {
 	return text.Bytes(), err
 }
 
+// joined has one setting for each name that has any values, since TOML allows a key only once.
+func (s Section) joined() (settings []Setting) {
+	for _, setting := range s.Settings {
+		if i := slices.IndexFunc(settings, func(earlier Setting) bool { return earlier.Name == setting.Name }); i >= 0 {
+			settings[i].Values = slices.Concat(settings[i].Values, setting.Values)
+		} else if len(setting.Values) > 0 {
+			settings = append(settings, setting)
+		}
+	}
+	return settings
+}
+
 // write encodes a key at a time, to keep them in their order.
 func (s Section) write(text *bytes.Buffer) error {
-	for _, setting := range s.Settings {
+	for _, setting := range s.joined() {
 		values := make([]any, len(setting.Values))
 		for i, v := range setting.Values {
 			values[i] = v

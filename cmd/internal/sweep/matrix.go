@@ -35,14 +35,49 @@ type Matrix struct {
 	MemLimits         []int64
 }
 
-// Cells crosses the lists. An engine or benchmark that lacks a setting runs once
-// without it, so that a list of managers keeps the lock baselines; a cell that
-// cannot run at all is left out. The notes say where either happened. A setting
-// that no cell has is an error.
+// Cells is [Cross] for a sweep of one matrix.
 func (m Matrix) Cells() (cells []workloads.Config, notes []string, err error) {
+	all, notes, err := Cross(m)
+	return slices.Concat(all...), notes, err
+}
+
+// Cross returns the cells of each matrix. An engine or benchmark that lacks a setting runs
+// once without it, so that a list of managers keeps the lock baselines; a cell that cannot
+// run at all is left out. The notes say where either happened. A setting that no cell of
+// any matrix has is an error. Every error is a [SpecError].
+func Cross(matrices ...Matrix) (cells [][]workloads.Config, notes []string, _ error) {
+	var (
+		crossings []crossing
+		applied   []string
+	)
+	for i, m := range matrices {
+		x := m.cross()
+		if x.err != nil {
+			return nil, nil, SpecError{x.err, i}
+		}
+		crossings, applied = append(crossings, x), append(applied, x.applied...)
+	}
+	for i, x := range crossings {
+		if j := slices.IndexFunc(x.lacks, func(l lack) bool { return !slices.Contains(applied, l.flag) }); j >= 0 {
+			return nil, nil, SpecError{errors.New(x.lacks[j].String()), i}
+		}
+		if len(x.cells) == 0 {
+			return nil, nil, SpecError{errors.New("no cell is left: " + strings.Join(x.notes, "; ")), i}
+		}
+		cells = append(cells, x.cells)
+		for _, note := range x.notes {
+			if !slices.Contains(notes, note) {
+				notes = append(notes, note)
+			}
+		}
+	}
+	return cells, notes, nil
+}
+
+func (m Matrix) cross() crossing {
 	engines, err := variant.ParseAll(m.Engines)
 	if err != nil {
-		return nil, nil, err
+		return crossing{err: err}
 	}
 	x := crossing{cells: []workloads.Config{m.Base}}
 	m.crossBenchmarks(&x)
@@ -65,20 +100,27 @@ func (m Matrix) Cells() (cells []workloads.Config, notes []string, err error) {
 		x.dropImpossible(engine.Engine)
 	}
 	x.dropAllBackground()
-	if x.err == nil && len(x.cells) == 0 {
-		x.err = errors.New("no cell is left: " + strings.Join(x.notes, "; "))
-	}
-	if x.err != nil {
-		return nil, nil, x.err
-	}
-	return x.cells, x.notes, nil
+	return x
 }
 
 // A crossing is a matrix in the making. Its first error ends the work.
 type crossing struct {
 	cells []workloads.Config
 	notes []string
-	err   error
+	// applied has the given flags that some cell has, and lacks those that some cell does not.
+	applied []string
+	lacks   []lack
+	err     error
+}
+
+// A lack is a flag that does not apply to some engines or benchmarks.
+type lack struct {
+	flag   string
+	owners []string
+}
+
+func (l lack) String() string {
+	return fmt.Sprintf("%s does not apply to %s", l.flag, strings.Join(l.owners, ", "))
 }
 
 // A scope says whether a cell has some setting, and names the part that decides it.
@@ -126,14 +168,13 @@ func crossWhere[T comparable](x *crossing, flag string, within scope, values []T
 		}
 	}
 	x.cells = cells
-	if len(values) == 0 || len(lacking) == 0 {
-		return
+	if len(values) > 0 && used {
+		x.applied = append(x.applied, flag)
 	}
-	lack := fmt.Sprintf("%s does not apply to %s", flag, strings.Join(orZero(lacking), ", "))
-	if !used {
-		x.err = errors.New(lack)
+	if len(values) > 0 && len(lacking) > 0 {
+		l := lack{flag, orZero(lacking)}
+		x.lacks, x.notes = append(x.lacks, l), append(x.notes, l.String()+": kept without it, and the other such cells skipped")
 	}
-	x.notes = append(x.notes, lack+": kept without it, and the other such cells skipped")
 }
 
 func (x *crossing) drop(what string, impossible func(workloads.Config) bool) {

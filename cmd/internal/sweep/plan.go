@@ -71,7 +71,7 @@ type Cell struct {
 	count    int
 }
 
-// A SpecError is the fault of the spec at Index.
+// A SpecError is the fault of the spec, or the matrix, at Index.
 type SpecError struct {
 	error
 	Index int
