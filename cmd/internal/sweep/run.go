@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/energy"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/filelock"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
 	"github.com/stmbench7-go/stmbench7/workloads"
 )
@@ -33,7 +34,9 @@ type Options struct {
 	Note     func(string)
 	Progress func(Progress)
 
-	sysfs string // in place of the system's, for tests
+	// Tests put these in place of the system's.
+	sysfs string
+	locks filelock.System
 }
 
 // Progress is how far a sweep has come.
@@ -88,12 +91,15 @@ func (p *Plan) Run(ctx context.Context, path string, o Options) ([]workloads.Rec
 	if o.Extend {
 		admit = func(*workloads.Record) error { return nil }
 	}
-	if s.file, err = openResults(path, admit); err != nil {
+	if s.file, err = openResults(path, o.locks, admit); err != nil {
 		return nil, FileError{err}
 	}
 	defer s.file.close()
 	if err := s.resume(path); err != nil {
 		return nil, FileError{err}
+	}
+	if !s.file.out.Locked {
+		s.notef("the file system of %s has no locks, so this sweep stops if another adds to the file", path)
 	}
 	if err := s.file.mend(); err != nil {
 		return nil, err
