@@ -6,7 +6,6 @@ require (
 	github.com/HdrHistogram/hdrhistogram-go v1.4.0
 	github.com/anacrolix/stm v0.5.0
 	github.com/dustin/go-humanize v1.1.0
-	github.com/gofrs/flock v0.13.2
 	github.com/google/pprof v0.0.0-20261118010117-084b33a85f63
 	github.com/pelletier/go-toml/v2 v2.4.3
 	github.com/prometheus/procfs v0.23.0

@@ -13,9 +13,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"github.com/stmbench7-go/stmbench7/cmd/internal/child"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/filelock"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/kit"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/outfile"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/sweep"
@@ -93,13 +92,13 @@ func (r *Run) Lock() (unlock func(), err error) {
 	if err := os.MkdirAll(r.dir, 0o777); err != nil {
 		return nil, err
 	}
-	lock := flock.New(filepath.Join(r.dir, ".lock"))
-	if ours, err := lock.TryLock(); err != nil {
-		return nil, err
-	} else if !ours {
+	lock, err := filelock.System(nil).Open(filepath.Join(r.dir, ".lock"))
+	if errors.Is(err, filelock.ErrHeld) {
 		return nil, fmt.Errorf("another stmbench7 paper is writing to %s", r.dir)
+	} else if err != nil {
+		return nil, err
 	}
-	return func() { _ = lock.Unlock() }, nil // the process's end unlocks it too
+	return func() { _ = lock.Close() }, nil // the process's end unlocks it too
 }
 
 // Measure does whatever the folder does not hold yet, and returns it all.
