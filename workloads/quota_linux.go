@@ -1,60 +1,32 @@
 package workloads
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 
-	"github.com/prometheus/procfs"
+	"github.com/stmbench7-go/stmbench7/internal/cgroup"
 )
 
 // ownCPUQuota returns this process's quota in cores, or 0 if it has none that can be read.
 // GOMAXPROCS does not tell: the runtime rounds a quota up, and never goes below 2 for one.
-func ownCPUQuota() float64 {
-	self, err := procfs.Self()
-	if err != nil {
-		return 0
-	}
-	groups, _ := self.Cgroups()
-	mounts, _ := self.MountInfo()
-	return cpuQuota(groups, mounts)
-}
+func ownCPUQuota() float64 { return cpuQuota(cgroup.Own()) }
 
 // cpuQuota returns the tightest quota of the groups and of those above them.
-func cpuQuota(groups []procfs.Cgroup, mounts []*procfs.MountInfo) (tightest float64) {
-	for _, mount := range mounts {
-		_, hasCPU := mount.SuperOptions["cpu"]
-		for _, group := range groups {
-			var files []string // together they hold the quota and then its period
-			switch {
-			case mount.FSType == "cgroup2" && group.HierarchyID == 0:
-				files = []string{"cpu.max"}
-			case mount.FSType == "cgroup" && hasCPU && slices.Contains(group.Controllers, "cpu"):
-				files = []string{"cpu.cfs_quota_us", "cpu.cfs_period_us"}
-			default:
-				continue
-			}
-			// A container mounts only its own part of the hierarchy.
-			dir, err := filepath.Rel(mount.Root, group.Path)
-			if err != nil || !filepath.IsLocal(dir) {
-				continue
-			}
-			for ; ; dir = filepath.Dir(dir) {
-				if quota := readQuota(filepath.Join(mount.MountPoint, dir), files); quota > 0 && (tightest == 0 || quota < tightest) {
-					tightest = quota
-				}
-				if dir == "." {
-					break
-				}
-			}
+func cpuQuota(m cgroup.Membership) (tightest float64) {
+	for _, dir := range m.Folders("cpu") {
+		// Version 2 has the quota and its period in one file, and version 1 in two.
+		quota := cmp.Or(readQuota(dir, "cpu.max"), readQuota(dir, "cpu.cfs_quota_us", "cpu.cfs_period_us"))
+		if quota > 0 && (tightest == 0 || quota < tightest) {
+			tightest = quota
 		}
 	}
 	return tightest
 }
 
 // readQuota returns 0 for a group with no limit, whose quota reads "max" or -1.
-func readQuota(dir string, files []string) float64 {
+func readQuota(dir string, files ...string) float64 {
 	var text []byte
 	for _, name := range files {
 		part, _ := os.ReadFile(filepath.Join(dir, name))

@@ -15,6 +15,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
+
+	"github.com/stmbench7-go/stmbench7/internal/cgroup"
 )
 
 // suspend stops this whole process for a while.
@@ -112,6 +114,6 @@ func TestCPUQuota(t *testing.T) {
 			require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
 			require.NoError(t, os.WriteFile(path, []byte(text+"\n"), 0o644))
 		}
-		assert.Equal(t, c.want, cpuQuota([]procfs.Cgroup{c.group}, []*procfs.MountInfo{mount}), name)
+		assert.Equal(t, c.want, cpuQuota(cgroup.Membership{Groups: []procfs.Cgroup{c.group}, Mounts: []*procfs.MountInfo{mount}}), name)
 	}
 }
