@@ -143,6 +143,8 @@ const (
 	FailureError Failure = "error"
 	// FailureMemory is a process that ran out of memory or passed its cap.
 	FailureMemory Failure = "out-of-memory"
+	// FailureKilled is a process that a signal from outside ended, with no sign that memory ran out.
+	FailureKilled Failure = "killed"
 	// FailureDeadline is work that was not done in time.
 	FailureDeadline Failure = "deadline"
 	// FailureHang is a transaction that did not end when it was cancelled.
