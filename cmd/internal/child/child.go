@@ -35,6 +35,8 @@ type Command struct {
 	// which the parent is suspended does not count.
 	Timeout time.Duration
 	MaxRSS  int64
+
+	oomKills func() uint64 // in place of the system's count, for tests
 }
 
 // An End is how a child ended.
@@ -43,13 +45,15 @@ type End string
 const (
 	// Exited is an orderly exit, with any status.
 	Exited End = "exited"
-	// Crashed is a panic, a fatal error, a data race or a signal other than SIGKILL.
+	// Crashed is a panic, a fatal error, a data race, or a signal that a program can bring on itself.
 	Crashed End = "crashed"
 	// TimedOut is a child killed at its deadline.
 	TimedOut End = "timeout"
-	// OutOfMemory is a child that passed its cap, that the system refused memory, or
-	// that got a SIGKILL from elsewhere, which is how an outside memory limit ends a process.
+	// OutOfMemory is a child that passed its cap, that the system refused memory, or that
+	// got a SIGKILL while the kernel's count of kills for want of memory went up.
 	OutOfMemory End = "out of memory"
+	// Killed is a child that someone else ended, which says nothing about its work.
+	Killed End = "killed"
 	// Interrupted is a child killed because the context ended.
 	Interrupted End = "interrupted"
 )
@@ -102,6 +106,11 @@ func Run(ctx context.Context, c Command) (Result, error) {
 		return Result{}, err
 	}
 
+	if c.oomKills == nil {
+		c.oomKills = oomKills
+	}
+	killsBefore := c.oomKills()
+
 	// Linux kills the child when the thread that started it ends, so keep that thread.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
@@ -125,7 +134,7 @@ func Run(ctx context.Context, c Command) (Result, error) {
 		r.End, r.Cause = OutOfMemory, c.overCap() // between two looks
 	}
 	if r.End == "" {
-		r.End, r.Cause = classify(state, r.Stderr)
+		r.End, r.Cause = classify(state, r.Stderr, c.oomKills() > killsBefore)
 		r.Signalled = !state.Exited()
 	}
 	return r, nil
@@ -173,8 +182,8 @@ func (c Command) overCap() string {
 	return "resident size passed the cap of " + stats.Trim(stats.Bytes(c.MaxRSS))
 }
 
-// classify explains a child that ended by itself.
-func classify(state *os.ProcessState, stderr []byte) (End, string) {
+// classify explains a child that ended by itself. With oomKill, the kernel has killed some process for want of memory meanwhile.
+func classify(state *os.ProcessState, stderr []byte, oomKill bool) (End, string) {
 	if state.Success() {
 		return Exited, ""
 	}
@@ -190,9 +199,11 @@ func classify(state *os.ProcessState, stderr []byte) (End, string) {
 			last = line
 		}
 	}
-	switch status := state.Sys().(syscall.WaitStatus); {
-	case status.Signaled() && status.Signal() == syscall.SIGKILL:
-		return OutOfMemory, "killed by SIGKILL, as the memory limit of a container, a batch job or the system does it"
+	switch signal := state.Sys().(syscall.WaitStatus).Signal(); {
+	case signal == syscall.SIGKILL && oomKill:
+		return OutOfMemory, "the kernel killed it for want of memory"
+	case signal == syscall.SIGKILL, signal == syscall.SIGTERM, signal == syscall.SIGINT, signal == syscall.SIGHUP:
+		return Killed, fmt.Sprintf("killed from outside (%v), with no sign that memory ran out", state)
 	case !state.Exited():
 		return Crashed, state.String()
 	case last != "":

@@ -12,3 +12,5 @@ func peakOf(int) int64 { return 0 }
 func isStopped(int) bool { return false }
 
 func finalPeak(*os.ProcessState) int64 { return 0 }
+
+func oomKills() uint64 { return 0 }

@@ -22,7 +22,7 @@ const (
 	// reach is how many rungs above the peak under default settings the search
 	// goes before it gives up: about eight times that peak.
 	reach = 43
-	// guessedPeak stands in for that peak if the run was killed on its way there.
+	// guessedPeak stands in for that peak if the run was out of memory on its way there.
 	guessedPeak = 128 << 20
 )
 
@@ -66,7 +66,7 @@ func searchMinimum(probe prober) (least minimum, err error) {
 	}
 	// After an error, or a failure that is not for want of memory, nothing more is run.
 	over := func() bool { return err != nil || least.failure != nil }
-	try := func(i, attempt int) (completed, killed bool) {
+	try := func(i, attempt int) (completed, capped bool) {
 		var o outcome
 		switch o, err = probe(rung(i), attempt); {
 		case o.Failure == workloads.FailureMemory:
@@ -90,10 +90,10 @@ func searchMinimum(probe prober) (least minimum, err error) {
 	}
 	top := high + reach
 	for high-low > 1 && !over() {
-		// A probe ends by itself when it overruns its limit. One that is killed has met
+		// A probe ends by itself when it overruns its limit. One that runs out of memory has met
 		// a hard cap below that limit, and would meet it again under a higher one.
 		middle := (low + high) / 2
-		if completed, killed := try(middle, 0); completed || killed {
+		if completed, capped := try(middle, 0); completed || capped {
 			high = middle
 		} else {
 			low = middle

@@ -54,12 +54,13 @@ func TestSearchTellsWantOfMemoryFromOtherFailures(t *testing.T) {
 		require.NoError(t, err)
 		assert.InDelta(t, 82e6, least.bytes, 2.1e6)
 	}
-	invalid := outcome{Status: workloads.StatusInvalid, Cause: "a lost update"}
-	least, err := searchMinimum(below80MB(invalid))
-	require.NoError(t, err)
-	assert.Equal(t, minimum{failure: &invalid}, least)
+	for _, o := range []outcome{{Status: workloads.StatusInvalid, Cause: "a lost update"}, {Status: workloads.StatusCrashed, Failure: workloads.FailureKilled}} {
+		least, err := searchMinimum(below80MB(o))
+		require.NoError(t, err)
+		assert.Equal(t, minimum{failure: &o}, least)
+	}
 
-	least, err = searchMinimum(func(limit int64, _ int) (outcome, error) {
+	least, err := searchMinimum(func(limit int64, _ int) (outcome, error) {
 		return outcome{Peak: 10e6 + 2*limit, Status: workloads.StatusOK}, nil
 	})
 	require.NoError(t, err)

@@ -176,7 +176,7 @@ func TestFailedTrialsBecomeRecords(t *testing.T) {
 	check(Options{Timeout: 100 * time.Millisecond}, map[string]verdict{"hangs": {workloads.StatusTimeout, workloads.FailureHang, "still running"}})
 	if child.CanCap {
 		check(Options{MaxRSS: 1 << 20}, map[string]verdict{"hangs": {workloads.StatusCrashed, workloads.FailureMemory, "passed the cap"}})
-		check(Options{}, map[string]verdict{"killed": {workloads.StatusCrashed, workloads.FailureMemory, "killed by SIGKILL"}})
+		check(Options{}, map[string]verdict{"killed": {workloads.StatusCrashed, workloads.FailureKilled, "killed from outside"}})
 	}
 }
 

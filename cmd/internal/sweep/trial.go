@@ -97,6 +97,8 @@ func (s *sweeper) recordOfEnd(c workloads.Config, end child.Result, timeout time
 		status, failure = workloads.StatusTimeout, workloads.FailureHang
 	case child.OutOfMemory:
 		failure = workloads.FailureMemory
+	case child.Killed:
+		failure = workloads.FailureKilled
 	case child.Crashed:
 		failure = workloads.FailurePanic
 	}
