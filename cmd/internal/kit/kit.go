@@ -91,6 +91,8 @@ func (job Job) judge(said message, ran child.Result) Result {
 		r.Result = *said.Result
 	case ran.End == child.TimedOut:
 		r.Verdict, r.Detail = stmtest.Undecided, fmt.Sprintf("out of time after %v", job.Timeout)
+	case ran.End == child.Killed:
+		r.Verdict, r.Detail = stmtest.Undecided, ran.Cause
 	case ran.End == child.OutOfMemory:
 		r.Detail = "out of memory: " + ran.Cause
 	case ran.End == child.Crashed:

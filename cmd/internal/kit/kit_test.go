@@ -97,6 +97,11 @@ func TestKilledChildKeepsItsSize(t *testing.T) {
 	assert.Equal(t, stmtest.Undecided, r.Verdict)
 }
 
+func TestAKillFromOutsideBlamesNoEngine(t *testing.T) {
+	r := Job{Name: "bank", Expect: []string{"bank"}}.judge(message{}, child.Result{End: child.Killed, Cause: "killed from outside"})
+	assert.Equal(t, stmtest.Result{Name: "bank", Verdict: stmtest.Undecided, Detail: "killed from outside"}, r.Result)
+}
+
 func TestDataRaceOverridesAPass(t *testing.T) {
 	r := Job{}.judge(message{Result: &stmtest.Result{Verdict: stmtest.Pass}}, child.Result{End: child.Crashed, Cause: "WARNING: DATA RACE"})
 	assert.True(t, r.Unexpected())

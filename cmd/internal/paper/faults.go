@@ -42,8 +42,12 @@ func (l *lab) runOf(engine string, b workloads.Benchmark) workloads.Record {
 	return workloads.Record{}
 }
 
-// runOutcome is the outcome of the claim that a run passes. Running out of time decides nothing.
+// runOutcome is the outcome of the claim that a run passes. Running out of time decides nothing,
+// and nor does a kill from outside.
 func runOutcome(r workloads.Record) outcome {
+	if r.Failure == workloads.FailureKilled {
+		return open
+	}
 	switch r.Status {
 	case workloads.StatusOK:
 		return holds

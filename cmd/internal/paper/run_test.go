@@ -46,6 +46,11 @@ func TestScenariosResumeAfterAnInterruption(t *testing.T) {
 	assert.Equal(t, reproduced, judged(s, m).verdict)
 }
 
+func TestAKillFromOutsideExposesNoFault(t *testing.T) {
+	assert.Equal(t, open, runOutcome(workloads.Record{Status: workloads.StatusCrashed, Failure: workloads.FailureKilled}))
+	assert.Equal(t, fails, runOutcome(workloads.Record{Status: workloads.StatusCrashed, Failure: workloads.FailureMemory}))
+}
+
 func TestOneRunToAFolder(t *testing.T) {
 	r := &Run{dir: t.TempDir()}
 	unlock, err := r.Lock()
