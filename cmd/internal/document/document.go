@@ -7,8 +7,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -22,6 +24,8 @@ type Document struct {
 	Title  string
 	blocks []block
 	names  map[string]bool // of the figures
+	// empty has the names of the figures that had nothing to show.
+	empty []string
 }
 
 // A block has one of its fields set.
@@ -93,10 +97,11 @@ func (d *Document) Table(t *Table) {
 func (d *Document) Figures(figures ...plots.Figure) {
 	var b block
 	for _, f := range figures {
+		base := plots.Slug(f.Name)
 		if f.Empty() {
+			d.empty = append(d.empty, base)
 			continue
 		}
-		base := plots.Slug(f.Name)
 		f.Name, f.Title, f.Caption = base, Printable(f.Title), Printable(f.Caption)
 		for n := 2; d.names[f.Name]; n++ {
 			f.Name = fmt.Sprintf("%s-%d", base, n)
@@ -116,6 +121,19 @@ func (d *Document) Figures(figures ...plots.Figure) {
 func (d *Document) FigureCount() int { return len(d.names) }
 
 func (d *Document) add(b block) { d.blocks = append(d.blocks, b) }
+
+// FigureFiles lists what [Document.SaveFigures] would write if no figure were empty.
+// So a document of blank results tells which files the real one will need.
+func (d *Document) FigureFiles(dir string) (paths []string) {
+	names := slices.AppendSeq(slices.Clone(d.empty), maps.Keys(d.names))
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		if name != "" {
+			paths = append(paths, filepath.Join(dir, name+".svg"), filepath.Join(dir, name+".pdf"))
+		}
+	}
+	return paths
+}
 
 // SaveFigures writes each figure as SVG and PDF into dir, which it creates.
 func (d *Document) SaveFigures(ctx context.Context, dir string) error {
