@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"runtime"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/stmbench7-go/stmbench7/oo7"
@@ -19,14 +21,14 @@ type Calibration struct {
 	// Engines get factors. The default is every registered one that is not hidden.
 	Engines []string
 	// Duration is about how long it may take, and defaults to 100 seconds. With less,
-	// operations get fewer samples, or none.
+	// operations get fewer samples, or none. Time that the machine disturbs does not count.
 	Duration time.Duration
-	// Note, if set, is told of each step and of each engine that is left out.
+	// Note, if set, is told of each step, and of each engine that fails or gets no time.
 	Note func(string)
 }
 
 // Calibrate measures this machine, and returns the content of a file for [Config.Model].
-// It needs two cores, with nothing else running on them.
+// It needs two cores, with nothing else running on them, and otherwise fails with [ErrDisturbed].
 //
 // It times the same operations on one real thread and on one virtual core. On the engine
 // none, the difference is their own work. On each engine, the ratio is then its factor.
@@ -36,33 +38,37 @@ func Calibrate(ctx context.Context, c Calibration) ([]byte, error) {
 	if min(env.Cores, env.GOMAXPROCS) < 2 || env.CPUQuota > 0 && env.CPUQuota < 2 {
 		return nil, errors.New("calibrating takes two cores, between which to move a cache line")
 	}
-	k := &calibrator{Calibration: c, began: time.Now()}
+	k := &calibrator{Calibration: c, quiet: newQuiet(env), began: time.Now()}
 	k.Duration = cmp.Or(c.Duration, 100*time.Second)
 	if err := k.plan(); err != nil {
 		return nil, err
 	}
-	k.model = sim.Model{
-		Format:  sim.Format,
-		Machine: fmt.Sprintf("%s, %d cores, %s/%s, %s", cmp.Or(env.CPU, "unknown processor"), env.Cores, env.OS, env.Arch, env.Go),
-		Work:    map[string]sim.Table{}, Factors: map[string]map[string]sim.Table{},
+	k.model.Machine = fmt.Sprintf("%s, %d cores, %s/%s, %s", cmp.Or(env.CPU, "unknown processor"), env.Cores, env.OS, env.Arch, env.Go)
+	return k.run(ctx)
+}
+
+type calibrator struct {
+	Calibration
+	quiet quiet
+	began time.Time
+	// work has the engine none on each structure, and factors each engine on each benchmark.
+	work, factors []*sampler
+	model         sim.Model
+}
+
+func (k *calibrator) run(ctx context.Context) ([]byte, error) {
+	if err := k.measure(ctx); err != nil {
+		return nil, err
 	}
-	k.measure(ctx)
-	k.fit(ctx)
+	unfitted := k.fit(ctx)
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	if len(k.model.Work) == 0 {
 		return nil, fmt.Errorf("no operation was measured in %v", k.Duration)
 	}
+	k.noteUnfitted(unfitted)
 	return k.model.File(), nil
-}
-
-type calibrator struct {
-	Calibration
-	began time.Time
-	// work has the engine none on each structure, and factors each engine on each benchmark.
-	work, factors []*sampler
-	model         sim.Model
 }
 
 // The shares of the time by which the real rounds, and the simulations after them, must end.
@@ -117,8 +123,11 @@ func (k *calibrator) note(format string, args ...any) {
 	}
 }
 
+// spent is the time that counts against the Duration.
+func (k *calibrator) spent() time.Duration { return time.Since(k.began) - k.quiet.wasted }
+
 func (k *calibrator) left(by float64) time.Duration {
-	return time.Duration(by*float64(k.Duration)) - time.Since(k.began)
+	return time.Duration(by*float64(k.Duration)) - k.spent()
 }
 
 // allowance is how long the first of some samplers may take, if all must end within left.
@@ -134,32 +143,53 @@ func allowance(left time.Duration, samplers []*sampler) time.Duration {
 }
 
 // measure takes all real times, in interleaved rounds, since a machine's speed drifts.
-func (k *calibrator) measure(ctx context.Context) {
+func (k *calibrator) measure(ctx context.Context) error {
 	var (
 		costs []sim.Costs
 		all   = slices.Concat(k.work, k.factors)
 		took  time.Duration
 		limit = allowance(k.left(measuredBy)/3, all)
 	)
-	for round := 0; round == 0 || round < mostRounds && took < k.left(measuredBy) && ctx.Err() == nil; round++ {
+	for round := 0; round == 0 || round < mostRounds && took < k.left(measuredBy); round++ {
 		k.note("measuring, round %d", round+1)
-		began := time.Now()
+		began := k.spent()
 		for i, s := range all {
 			if i%16 == 0 {
 				runtime.GC()
-				costs = append(costs, sim.MeasureCosts())
+				c, err := k.quiet.costs(ctx)
+				if err != nil {
+					return err
+				}
+				costs = append(costs, c)
 			}
-			if took, ok := k.pass(ctx, s, nil, limit); ok {
-				s.rounds = append(s.rounds, took)
+			if err := k.addRound(ctx, s, limit); err != nil {
+				return err
 			}
 		}
-		took = time.Since(began)
+		took = k.spent() - began
 	}
 	k.model.Costs = sim.MeanCosts(costs)
+	return nil
 }
 
-// fit simulates what was measured.
-func (k *calibrator) fit(ctx context.Context) {
+// addRound times the sampler's cards once more, undisturbed.
+func (k *calibrator) addRound(ctx context.Context, s *sampler, limit time.Duration) error {
+	var (
+		timings []timing
+		ok      bool
+	)
+	err := k.quiet.repeat(ctx, func() (time.Duration, error) {
+		return k.quiet.undisturbed(1, func() { timings, ok = k.pass(ctx, s, nil, limit) })
+	})
+	if ok && err == nil {
+		s.rounds = append(s.rounds, timings)
+	}
+	return err
+}
+
+// fit simulates what was measured. It returns the samplers that had too little time to give a number.
+func (k *calibrator) fit(ctx context.Context) (unfitted []*sampler) {
+	k.model.Format, k.model.Work, k.model.Factors = sim.Format, map[string]sim.Table{}, map[string]map[string]sim.Table{}
 	all := slices.Concat(k.work, k.factors)
 	k.note("fitting each operation's work, and each engine's factors")
 	for i, s := range all {
@@ -168,8 +198,8 @@ func (k *calibrator) fit(ctx context.Context) {
 		if !isWork {
 			model.Work = k.model.Work
 		}
-		virtual, ok := k.pass(ctx, s, model, allowance(k.left(fittedBy), all[i:]))
-		if !ok {
+		virtual, _ := k.pass(ctx, s, model, allowance(k.left(fittedBy), all[i:]))
+		if s.failed {
 			continue
 		}
 		table := sim.Table{}
@@ -182,6 +212,7 @@ func (k *calibrator) fit(ctx context.Context) {
 		}
 		switch {
 		case len(table) == 0:
+			unfitted = append(unfitted, s)
 		case isWork:
 			k.model.Work[c.structureName()] = table
 		case k.model.Factors[c.STM] == nil:
@@ -189,6 +220,33 @@ func (k *calibrator) fit(ctx context.Context) {
 		default:
 			k.model.Factors[c.STM][string(c.Benchmark)] = table
 		}
+	}
+	return unfitted
+}
+
+// noteUnfitted names each engine that had no time, on some benchmarks or on all.
+func (k *calibrator) noteUnfitted(unfitted []*sampler) {
+	var work []string
+	benchmarks := map[string][]string{} // by engine
+	for _, s := range unfitted {
+		if c := s.config; slices.Contains(k.work, s) {
+			work = append(work, c.structureName())
+		} else {
+			benchmarks[c.STM] = append(benchmarks[c.STM], string(c.Benchmark))
+		}
+	}
+	if work != nil {
+		k.note("no time for the work of %s, which is guessed from the rest", strings.Join(work, ", "))
+	}
+	for _, engine := range slices.Sorted(maps.Keys(benchmarks)) {
+		if k.model.HasFactors(engine) {
+			k.note("no time for %s on %s: its factors there are guessed from the rest", engine, strings.Join(benchmarks[engine], ", "))
+		} else {
+			k.note("no time for %s: it has no factors", engine)
+		}
+	}
+	if unfitted != nil {
+		k.note("more time than %v, or fewer engines, would measure those", k.Duration)
 	}
 }
 

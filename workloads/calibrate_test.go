@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"testing"
 	"time"
 
@@ -32,13 +33,39 @@ func TestCalibrationRecoversAKnownModel(t *testing.T) {
 	}
 	k := &calibrator{
 		Calibration: Calibration{Duration: time.Hour}, began: time.Now(), work: sampled("none"), factors: sampled("tl2"),
-		model: sim.Model{Costs: truth.Costs, Work: map[string]sim.Table{}, Factors: map[string]map[string]sim.Table{}},
+		model: sim.Model{Costs: truth.Costs},
 	}
-	k.fit(t.Context())
+	assert.Empty(t, k.fit(t.Context()))
 	for op := range work {
 		assert.InEpsilon(t, work[op], k.model.Work["hash"][op], 0.05, op)
 		assert.InEpsilon(t, factors[op], k.model.Factors["tl2"]["hash"][op], 0.05, op)
 	}
+}
+
+func TestCalibrationNamesWhatItHadNoTimeFor(t *testing.T) {
+	var notes []string
+	k := &calibrator{Calibration: Calibration{Duration: time.Hour, Note: func(text string) { notes = append(notes, text) }}, began: time.Now()}
+	k.model.Costs = must(sim.Load(sim.Default)).Costs
+	add := func(to *[]*sampler, engine string, b Benchmark, hadTime bool) {
+		s := must(newSampler(Config{STM: engine, Benchmark: b, Keys: 4}))
+		if s.cards = s.cards[:50]; hadTime {
+			s.rounds = [][]timing{slices.Repeat([]timing{{took: time.Microsecond}}, len(s.cards))}
+		}
+		*to = append(*to, s)
+	}
+	add(&k.work, "none", Hash, true)
+	add(&k.work, "none", List, false)
+	add(&k.factors, "coarse", Hash, true)
+	add(&k.factors, "tl2", Hash, true)
+	add(&k.factors, "tl2", List, false)
+	add(&k.factors, "norec", Hash, false)
+	k.noteUnfitted(k.fit(t.Context()))
+	assert.Equal(t, []string{
+		"no time for the work of list, which is guessed from the rest",
+		"no time for norec: it has no factors",
+		"no time for tl2 on list: its factors there are guessed from the rest",
+		"more time than 1h0m0s, or fewer engines, would measure those",
+	}, notes[1:])
 }
 
 func TestMeasuredCostsMakeAModelThatRuns(t *testing.T) {

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"context"
+	"fmt"
 	"math/rand/v2"
 	"reflect"
 	"runtime"
@@ -21,6 +22,28 @@ func MeasureCosts() (c Costs) {
 	c.measureWaking()
 	c.measureSlice()
 	return c
+}
+
+// The costs that a machine can have. The highest are some ten times those of a slow virtual machine with distant
+// sockets, and far below a time slice, which is what a thread pays if it shares its core. Only a few have a floor: the
+// rest are differences, which noise can take below zero.
+var (
+	lowestPlausible  = Costs{Load: LeastCost, Store: LeastCost, Transaction: LeastCost, Slice: leastSlice}
+	highestPlausible = Costs{
+		Load: 200, Store: 500, Fetch: 3e3, Take: 3e3, Move: 5e3, Copy: 1e4, CopyKB: 1e4, FetchKB: 1e4, Transaction: 2e4, Abort: 1e5,
+		Spin: 2e4, Yield: 2e4, Signal: 5e5, Wake: 8e5, Steal: 1e6, ShortSleep: 5e7, LongSleep: 5e7, Slice: 2e8,
+	}
+)
+
+// Plausible refuses a measurement that no machine gives. It finds a disturbance where the system keeps no record of one.
+func (c Costs) Plausible() error {
+	for field, value := range reflect.ValueOf(c).Fields() {
+		of := func(limits Costs) float64 { return reflect.ValueOf(limits).FieldByIndex(field.Index).Float() }
+		if ns := value.Float(); !(max(ns, 0) >= of(lowestPlausible) && ns <= of(highestPlausible)) {
+			return fmt.Errorf("the cost %q came out as %.0f ns, which no machine has", field.Tag.Get("json"), ns)
+		}
+	}
+	return nil
 }
 
 // MeanCosts combines measurements. A virtual machine's cores are sometimes near each other and
