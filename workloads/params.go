@@ -15,6 +15,7 @@ import (
 	"github.com/stmbench7-go/stmbench7/internal/params"
 	"github.com/stmbench7-go/stmbench7/oo7"
 	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/workloads/internal/sim"
 )
 
 // A paramField is a field of a Config that holds a parameter, in place of Params, for any benchmark
@@ -135,6 +136,14 @@ func (c *Config) keepParams(flags *flag.FlagSet, given map[string]string) error 
 		return fmt.Errorf("the parameters take %d bytes, past the limit of %d", length, maxParamBytes)
 	}
 	return nil
+}
+
+// ModelFile returns the file that holds c's model, or nothing if the model is built in.
+func (c Config) ModelFile() string {
+	if sim.IsBuiltIn(sim.Name(c.Model)) {
+		return ""
+	}
+	return c.Model
 }
 
 func (c *Config) readInput(d Definition) ([]byte, error) {

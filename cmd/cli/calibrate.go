@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,7 +21,8 @@ func calibrateCommand() command {
 	return command{
 		name: "calibrate", summary: "fit the simulator to this machine, or check it against this machine",
 		help: `
-With -o, measures this machine's costs into a file for --model.
+With -o, measures this machine's costs into a file for --model. If other work disturbs
+the machine, it writes nothing and the exit status is 1.
 With --check, measures and simulates each engine at every thread count that the machine
 has, and compares their speed-ups. Its trials go into two results files in this directory,
 and the same command resumes. Run nothing else meanwhile.
@@ -28,16 +30,7 @@ and the same command resumes. Run nothing else meanwhile.
   stmbench7 calibrate -o model.json
   stmbench7 calibrate --check --model model.json`,
 		setup: func(flags *pflag.FlagSet) action {
-			f := &calibrateFlags{set: flags}
-			flags.VarP(pathValue(&f.output), "output", "o", "write this machine's model to this file")
-			flags.VarP(durationValue(&f.duration, false), "duration", "l", "about how long -o may take; less gives a rougher model (default 100s)")
-			flags.Var(listValue(&f.Engines, parseName), "stm", "the engines to fit or check (default all)")
-			flags.BoolVar(&f.check, "check", false, "compare a model's speed-ups with measured ones; exit status 1 if they are too far apart")
-			flags.Var(pathValue(&f.Model), "model", "the model to check: default, uniform, or a file (default: that of -o, if given)")
-			flags.VarP(listValue(&f.Threads, parseCount[int]), "threads", "t", "the thread counts to check (default: all that have a core each)")
-			flags.Var(countValue(&f.Count), "count", fmt.Sprintf("measured repetitions of each cell to check (default %d)", accuracy.DefaultCount))
-			flags.BoolVar(&f.Traversals, "with-traversals", false, "check the mixes with long traversals")
-			flags.BoolVar(&f.dryRun, "dry-run", false, "print the check's number of trials and an estimate of its time, and run nothing")
+			f := addCalibrateFlags(flags)
 			return func(ctx context.Context, con console, _ []string) error { return f.run(ctx, con) }
 		},
 	}
@@ -45,15 +38,32 @@ and the same command resumes. Run nothing else meanwhile.
 
 type calibrateFlags struct {
 	accuracy.Options
-	set           *pflag.FlagSet
-	output        string
-	duration      time.Duration
-	check, dryRun bool
+	set                   *pflag.FlagSet
+	output                string
+	duration              time.Duration
+	check, strict, dryRun bool
+	// calibrate is [workloads.Calibrate], unless a test stands in for the machine.
+	calibrate func(context.Context, workloads.Calibration) ([]byte, error)
+}
+
+func addCalibrateFlags(flags *pflag.FlagSet) *calibrateFlags {
+	f := &calibrateFlags{set: flags, calibrate: workloads.Calibrate}
+	flags.VarP(pathValue(&f.output), "output", "o", "write this machine's model to this file")
+	flags.VarP(durationValue(&f.duration, false), "duration", "l", "about how long -o may take; less gives a rougher model (default 100s)")
+	flags.Var(listValue(&f.Engines, parseName), "stm", "the engines to fit or check (default all)")
+	flags.BoolVar(&f.check, "check", false, "compare a model's speed-ups with measured ones; exit status 1 unless they are shown to be close")
+	flags.BoolVar(&f.strict, "strict", true, "give exit status 1 if the check is undecided; --strict=false only if it fails")
+	flags.Var(pathValue(&f.Model), "model", "the model to check: default, uniform, or a file (default: that of -o, if given)")
+	flags.VarP(listValue(&f.Threads, parseCount[int]), "threads", "t", "the thread counts to check (default: all that have a core each)")
+	flags.Var(countValue(&f.Count), "count", fmt.Sprintf("measured repetitions of each cell to check (default %d)", accuracy.DefaultCount))
+	flags.BoolVar(&f.Traversals, "with-traversals", false, "check the mixes with long traversals")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "print the check's files, its number of trials and an estimate of its time, and run nothing")
+	return f
 }
 
 // refuse returns what is wrong with the flags, before any work.
 func (f *calibrateFlags) refuse() error {
-	for _, name := range []string{"model", "threads", "count", "with-traversals", "dry-run"} {
+	for _, name := range []string{"model", "threads", "count", "with-traversals", "strict", "dry-run"} {
 		if f.set.Changed(name) && !f.check {
 			return usagef("--%s needs --check", name)
 		}
@@ -68,30 +78,64 @@ func (f *calibrateFlags) refuse() error {
 	case f.output == "-":
 		return usagef("-o needs a file, for --model to read")
 	}
-	if f.check {
-		if _, _, err := accuracy.Plans(f.Options, workloads.CurrentEnv()); err != nil {
-			return usage(err)
-		}
-	}
-	if f.output == "" {
-		return nil
-	}
-	return usage(outfile.Check(f.output))
+	return nil
 }
 
 func (f *calibrateFlags) run(ctx context.Context, con console) error {
 	if err := f.refuse(); err != nil {
 		return err
 	}
-	if f.output != "" && !f.dryRun {
-		if err := f.fit(ctx, con); err != nil {
+	check, err := f.prepare(con)
+	switch {
+	case err != nil:
+		return err
+	case f.dryRun:
+		printDryRun(con.out, check.files, check.size())
+		return nil
+	case f.output != "":
+		if err := f.fit(ctx, con); err != nil || !f.check {
+			return err
+		}
+		if check, err = f.prepare(con); err != nil { // now with the new model
 			return err
 		}
 	}
-	if !f.check {
-		return nil
+	return f.compare(ctx, con, check)
+}
+
+// A modelCheck has the plans and the results files of --check: first the measured, and then the simulated.
+type modelCheck struct {
+	plans []*sweep.Plan
+	paths []string
+	// files are all that the command uses, with or without --check.
+	files outfile.Uses
+}
+
+// prepare plans the check, if there is one, and refuses files that cannot be written.
+func (f *calibrateFlags) prepare(con console) (c modelCheck, _ error) {
+	c.files = con.files(true)
+	unfitted := f.output != "" && f.Model == ""
+	if unfitted {
+		c.files = append(c.files, outfile.Output("-o", f.output)...)
 	}
-	return f.compare(ctx, con)
+	if f.check {
+		measured, simulated, err := accuracy.Plans(f.Options, workloads.CurrentEnv())
+		if err != nil {
+			return c, usage(err)
+		}
+		c.plans, c.paths = []*sweep.Plan{measured, simulated}, []string{measured.FileName(sweep.Shard{}), simulated.FileName(sweep.Shard{})}
+		if unfitted {
+			c.paths[1] = "sweep-XXXXXXXX.jsonl" // its name depends on the model's numbers
+		}
+		c.files = slices.Concat(c.files, measured.Files(c.paths[0]), simulated.Files(c.paths[1]))
+	}
+	return c, prepareFiles(c.files, f.dryRun)
+}
+
+func (c modelCheck) size() string {
+	measured, simulated := c.plans[0], c.plans[1]
+	return fmt.Sprintf("trials: %d measured and %d simulated, time: about %v, files: %s", measured.Trials(), simulated.Trials(),
+		(measured.Size().Time + simulated.Size().Time).Round(time.Second), strings.Join(c.paths, " and "))
 }
 
 // fit writes the model, and makes it the one to check.
@@ -100,8 +144,10 @@ func (f *calibrateFlags) fit(ctx context.Context, con console) error {
 	if !slices.ContainsFunc(f.Engines, func(name string) bool { return strings.EqualFold(name, "all") }) {
 		c.Engines = f.Engines
 	}
-	model, err := workloads.Calibrate(ctx, c)
-	if err != nil {
+	model, err := f.calibrate(ctx, c)
+	if errors.Is(err, workloads.ErrDisturbed) {
+		return fmt.Errorf("%w; %s was not written: try again with nothing else running", err, f.output)
+	} else if err != nil {
 		return usage(err)
 	}
 	if err := outfile.Write(f.output, model); err != nil {
@@ -114,22 +160,11 @@ func (f *calibrateFlags) fit(ctx context.Context, con console) error {
 	return nil
 }
 
-func (f *calibrateFlags) compare(ctx context.Context, con console) error {
-	measured, simulated, err := accuracy.Plans(f.Options, workloads.CurrentEnv())
-	if err != nil {
-		return usage(err)
-	}
-	files := []string{measured.FileName(sweep.Shard{}), simulated.FileName(sweep.Shard{})}
-	size := fmt.Sprintf("trials: %d measured and %d simulated, time: about %v, files: %s", measured.Trials(), simulated.Trials(),
-		(measured.Size().Time + simulated.Size().Time).Round(time.Second), strings.Join(files, " and "))
-	if f.dryRun {
-		fmt.Fprintln(con.out, size)
-		return nil
-	}
-	fmt.Fprintln(con.err, size)
+func (f *calibrateFlags) compare(ctx context.Context, con console, c modelCheck) (err error) {
+	fmt.Fprintln(con.err, c.size())
 	var records [2][]workloads.Record
-	for i, plan := range []*sweep.Plan{measured, simulated} {
-		if records[i], err = runPlan(ctx, con, plan, files[i], sweep.Options{}); err != nil {
+	for i, plan := range c.plans {
+		if records[i], err = runPlan(ctx, con, plan, c.paths[i], sweep.Options{}); err != nil {
 			return err
 		}
 	}
@@ -137,8 +172,14 @@ func (f *calibrateFlags) compare(ctx context.Context, con console) error {
 	if err := comparison.WriteText(con.out); err != nil {
 		return err
 	}
-	fmt.Fprintf(con.out, "\nTo draw the measured points over the simulated curves: %s\n", commandLine(slices.Concat([]string{"report"}, files, []string{"-o", "check.html"})))
-	if verdict, _ := comparison.Verdict(); verdict == accuracy.Fail {
+	fmt.Fprintf(con.out, "\nTo draw the measured points over the simulated curves: %s\n", commandLine(slices.Concat([]string{"report"}, c.paths, []string{"-o", "check.html"})))
+	verdict, _ := comparison.Verdict()
+	return f.judge(verdict)
+}
+
+// judge returns the command's error.
+func (f *calibrateFlags) judge(verdict accuracy.Verdict) error {
+	if verdict == accuracy.Fail || f.strict && verdict != accuracy.Pass {
 		return errFailed
 	}
 	return nil

@@ -67,17 +67,6 @@ type console struct {
 	args []string
 }
 
-// printsTo reports whether the results are redirected to the regular file at path.
-func (con console) printsTo(path string) bool {
-	out, ok := con.out.Writer.(*os.File)
-	if !ok {
-		return false
-	}
-	open, err1 := out.Stat()
-	named, err2 := os.Stat(path)
-	return err1 == nil && err2 == nil && open.Mode().IsRegular() && os.SameFile(open, named)
-}
-
 // The exit statuses.
 const (
 	exitOK          = 0

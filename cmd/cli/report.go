@@ -5,8 +5,8 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/pflag"
 
@@ -41,26 +41,25 @@ func (f *reportFlags) run(ctx context.Context, con console, paths []string) erro
 	if err != nil {
 		return err
 	}
-	if err := f.prepare(); err != nil {
+	uses := con.files(!f.toFile())
+	for _, path := range paths {
+		uses = append(uses, con.operand("the results file", path)...)
+	}
+	if err := append(uses, f.files("-o", "--figures", rep)...).Prepare(); err != nil {
 		return usage(err)
 	}
 	return f.save(ctx, con, rep)
 }
 
-// prepare says, before any work, why the files could not be written.
-func (f *reportFlags) prepare() error {
-	if f.figures != "" { // this comes first, since -o may name a file in the new folder
-		if err := os.MkdirAll(f.figures, 0o777); err != nil {
-			return fmt.Errorf("--figures: %w", err)
-		}
+// files returns those that save writes, under the given names for the output and for the figures' folder.
+func (f *reportFlags) files(output, figures string, rep *report.Report) (uses outfile.Uses) {
+	if f.toFile() {
+		uses = outfile.Output(output, f.output)
 	}
-	if !f.toFile() {
-		return nil
+	if f.figures != "" {
+		uses = slices.Concat(uses, outfile.Folder(figures, f.figures), outfile.Output("a figure in "+figures, rep.Document().FigureFiles(f.figures)...))
 	}
-	if err := outfile.Check(f.output); err != nil {
-		return fmt.Errorf("-o: %w", err)
-	}
-	return nil
+	return uses
 }
 
 // save writes the report and its figures to where the flags say.

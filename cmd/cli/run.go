@@ -4,11 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/pflag"
 
+	"github.com/stmbench7-go/stmbench7/cmd/internal/outfile"
 	"github.com/stmbench7-go/stmbench7/workloads"
 )
 
@@ -73,9 +75,10 @@ func setupRun(flags *pflag.FlagSet) action {
 		if c, err = c.Resolve(); err != nil {
 			return usage(err)
 		}
-		if err := profiles.attach(&c, con); err != nil {
-			return err
+		if err := slices.Concat(con.files(true), outfile.InputsOf(c), profiles.files()).Prepare(); err != nil {
+			return usage(err)
 		}
+		profiles.attach(&c)
 		clearBar := attachProgress(con.err, &c)
 		rec, err := workloads.Run(ctx, c)
 		clearBar()

@@ -50,22 +50,15 @@ func (p *profileFlags) wanted() (files []*profileFile) {
 	return files
 }
 
-// attach checks that the files can be written with nothing lost, and hooks the profiles into c.
-func (p *profileFlags) attach(c *workloads.Config, con console) error {
-	files := p.wanted()
-	for i, f := range files {
-		for _, earlier := range files[:i] {
-			if outfile.Same(earlier.path, f.path) {
-				return usagef("--%s and --%s name the same file", earlier.flag, f.flag)
-			}
-		}
-		if c.Input != "" && outfile.Same(c.Input, f.path) {
-			return usagef("--input and --%s name the same file", f.flag)
-		}
-		if err := f.check(con); err != nil {
-			return usagef("cannot write %s: %w", f.what, err)
-		}
+func (p *profileFlags) files() (uses outfile.Uses) {
+	for _, f := range p.wanted() {
+		uses = append(uses, outfile.Output("--"+f.flag, f.path)...)
 	}
+	return uses
+}
+
+// attach hooks the profiles into c.
+func (p *profileFlags) attach(c *workloads.Config) {
 	c.ProfileLabels, c.OnConflictProfile, c.OnTimeline = p.cpu.path != "", p.conflicts.receiver(), p.timeline.receiver()
 	c.OnDrawing = p.drawing.receiver()
 	c.OnStart = func() {
@@ -84,7 +77,6 @@ func (p *profileFlags) attach(c *workloads.Config, con console) error {
 			p.heap.err = pprof.WriteHeapProfile(&p.heap.data)
 		}
 	}
-	return nil
 }
 
 // receiver is nil if the file is not wanted.
@@ -110,11 +102,4 @@ func (p *profileFlags) save(con console) (failure error) {
 		}
 	}
 	return failure
-}
-
-func (f *profileFile) check(con console) error {
-	if con.printsTo(f.path) {
-		return fmt.Errorf("%s is where the run's results go", f.path)
-	}
-	return outfile.Check(f.path)
 }

@@ -142,7 +142,7 @@ func TestRunListAndReplayRefuseBadUsageInOneLine(t *testing.T) {
 		"run --converge --converge-cv 0":      "percentage",
 		"run --converge --converge-max 2":     "the most iterations",
 		"run --format xml":                    "text, json",
-		"run --cpuprofile no/such/dir":        "cannot write a profile",
+		"run --cpuprofile no/such/dir":        "--cpuprofile: write no/such/dir",
 		"run --cpuprofile p --memprofile p":   "the same file",
 		"run --cpuprofile p --memprofile ./p": "the same file",
 		"run -g finer":                        "coarse, medium, none, stm",

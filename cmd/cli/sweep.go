@@ -58,8 +58,16 @@ func runSweep(ctx context.Context, con console) error {
 		return usage(err)
 	}
 	left, err := e.plan.Left(earlier, e.options)
-	if err = cmp.Or(err, e.checkOutputs(earlier, path)); err != nil {
+	if err != nil {
 		return usage(err)
+	}
+	reports, err := e.blankReports(earlier)
+	if err != nil {
+		return usage(err)
+	}
+	files := e.files(con, path, reportPath(path), reports)
+	if err := prepareFiles(files, e.dryRun); err != nil {
+		return err
 	}
 	for _, note := range e.notes {
 		fmt.Fprintln(con.err, printable(note))
@@ -71,7 +79,7 @@ func runSweep(ctx context.Context, con console) error {
 	size := fmt.Sprintf("cells: %d, repetitions: %d, trials: %s, time: about %v, file: %s",
 		len(e.plan.Cells()), left.Repetitions, trials, left.Time.Round(time.Second), printable(path))
 	if e.dryRun {
-		return e.print(con, size)
+		return e.print(con, files, size)
 	}
 	fmt.Fprintln(con.err, size)
 

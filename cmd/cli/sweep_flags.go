@@ -29,7 +29,7 @@ func addSweepFlags(flags *pflag.FlagSet) *sweepFlags {
 	f := new(sweepFlags)
 	flags.VarP(value[string]{to: &f.output, kind: "FILE", parse: parseName}, "output", "o", "the results file (default: a name made from the plan, in this directory)")
 	flags.Var(pathValue(&f.planFile), "plan", "take the flags, further matrices and the figures to draw from this TOML file; flags given here win")
-	flags.BoolVar(&f.dryRun, "dry-run", false, "print the cells and an estimate of the time, and run nothing; with --format toml, print the flags as a file for --plan")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "print the cells, the files to write and an estimate of the time, and run nothing; with --format toml, print the flags as a file for --plan")
 	flags.BoolVar(&f.options.Extend, "extend", false, "add to the results of another plan or build, and run only the trials that they lack")
 	flags.Var(listValue(&f.options.Renew, parseEngineName), "renew", "with --extend: measure these engines again, unless their trials are from this build")
 	flags.BoolVar(&f.options.ResumeAnyway, "resume-anyway", false, "add to a file from an unlike machine or build")

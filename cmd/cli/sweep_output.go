@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -23,14 +22,14 @@ import (
 	"github.com/stmbench7-go/stmbench7/workloads"
 )
 
-// print is the dry run.
-func (e *plannedSweep) print(con console, size string) error {
+// print is the dry run. Beside JSON or TOML, all else goes to standard error.
+func (e *plannedSweep) print(con console, files outfile.Uses, size string) error {
 	switch *e.format {
 	case "json":
-		fmt.Fprintln(con.err, size)
+		printDryRun(con.err, files, size)
 		return printJSONLines(con.out, e.plan.Cells())
 	case "toml":
-		fmt.Fprintln(con.err, size)
+		printDryRun(con.err, files, size)
 		text, err := e.asFile().TOML()
 		_, _ = con.out.Write(text) // Run reports a failed write
 		return err
@@ -52,7 +51,8 @@ func (e *plannedSweep) print(con console, size string) error {
 	for _, row := range rows {
 		table.Add(orNone(row)...)
 	}
-	fmt.Fprintf(con.out, "%s\n%s\n", table.Text(""), size)
+	fmt.Fprintln(con.out, table.Text(""))
+	printDryRun(con.out, files, size)
 	return nil
 }
 
@@ -99,51 +99,58 @@ func (e *plannedSweep) finish(ctx context.Context, con console, records []worklo
 	}
 	fmt.Fprintf(paths, "\nresults: %s\n", printable(path))
 
+	// An output that cannot be made does not hold up the others.
+	var failure error
+	fail := func(o plannedOutput, err error) {
+		failure = errFailed
+		fmt.Fprintln(con.err, "stmbench7:", printable(o.place.Blame(err).Error()))
+	}
+	reports := make([]*report.Report, len(e.outputs))
+	for i, o := range e.outputs {
+		if rep, err := o.view.New(records); err != nil {
+			fail(o, err)
+		} else {
+			reports[i] = rep
+		}
+	}
+	// Results can add figures to a folder, and files may have changed while the sweep ran.
+	pagePath := reportPath(path)
+	if err := e.files(con, path, pagePath, reports).Conflict(); err != nil {
+		return usage(err)
+	}
+
 	var page bytes.Buffer
 	if err := summary.WriteHTML(ctx, &page); err != nil {
-		return err
-	}
-	pagePath, err := reportPath(path)
-	if err != nil {
 		return err
 	}
 	if err := outfile.Write(pagePath, page.Bytes()); err != nil {
 		return err
 	}
 	fmt.Fprintf(paths, "report:  %s\n", printable(pagePath))
-
-	// One that cannot be made does not hold up the others.
-	var failure error
-	for _, o := range e.outputs {
-		rep, err := o.view.New(records)
-		if err == nil {
-			err = o.save(ctx, con, rep)
-		}
-		if err != nil {
-			failure = errFailed
-			fmt.Fprintln(con.err, "stmbench7:", printable(o.place.Blame(err).Error()))
+	for i, o := range e.outputs {
+		if reports[i] == nil {
 			continue
 		}
-		fmt.Fprintf(paths, "%-8s %s\n", o.kind+":", printable(o.output))
+		if err := o.save(ctx, con, reports[i]); err != nil {
+			fail(o, err)
+		} else {
+			fmt.Fprintf(paths, "%-8s %s\n", o.kind+":", printable(o.output))
+		}
 	}
 	return failure
 }
 
 // reportPath names the page after the results file. It passes over any file that is
 // not an earlier report, which can always be made again from its results.
-func reportPath(results string) (string, error) {
+func reportPath(results string) string {
 	stem := results
 	if ext := filepath.Ext(results); ext == ".jsonl" { // any other may be all that tells two files apart
 		stem = strings.TrimSuffix(results, ext)
 	}
 	for n, path := 2, stem+".html"; ; n, path = n+1, fmt.Sprintf("%s-%d.html", stem, n) {
-		switch info, err := os.Lstat(path); {
-		case errors.Is(err, os.ErrNotExist):
-			return path, nil
-		case err != nil:
-			return "", err
-		case info.Mode().IsRegular() && isReportPage(path):
-			return path, nil
+		// If the name is not merely free, writing it will say what is wrong.
+		if info, err := os.Lstat(path); err != nil || info.Mode().IsRegular() && isReportPage(path) {
+			return path
 		}
 	}
 }

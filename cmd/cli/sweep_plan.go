@@ -10,6 +10,7 @@ import (
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/experiment"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/outfile"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/report"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/sweep"
 	"github.com/stmbench7-go/stmbench7/workloads"
 )
@@ -132,28 +133,34 @@ func (e *plannedSweep) planOutputs() error {
 	return nil
 }
 
-// checkOutputs finds before any work what would keep a figure or table from being made after it.
-func (e *plannedSweep) checkOutputs(earlier []workloads.Record, resultsPath string) error {
-	if e.outputs == nil {
-		return nil
+// files returns all that the sweep reads and writes, given its results file, its page and a report for each output.
+func (e *plannedSweep) files(con console, path, page string, reports []*report.Report) outfile.Uses {
+	uses := slices.Concat(con.files(true), outfile.Input("--plan", e.planFile), e.plan.Files(path), outfile.Output("the sweep's report", page))
+	for i, o := range e.outputs {
+		if name := fmt.Sprintf("the %s at %v", o.kind, o.place); reports[i] != nil {
+			uses = append(uses, o.files(name, "the folder for "+name, reports[i])...)
+		}
 	}
-	records, taken := append(slices.Clone(earlier), e.plan.Blanks(earlier, e.options)...), []string{resultsPath, e.planFile}
+	return uses
+}
+
+// blankReports finds before any work what would keep a figure or table from being made after it.
+func (e *plannedSweep) blankReports(earlier []workloads.Record) (reports []*report.Report, _ error) {
+	if e.outputs == nil {
+		return nil, nil
+	}
+	records := append(slices.Clone(earlier), e.plan.Blanks(earlier, e.options)...)
 	for _, o := range e.outputs {
 		rep, err := o.view.New(records)
 		if err == nil && o.oneFigure() {
 			err = rep.CheckFigure()
 		}
-		if slices.ContainsFunc(taken, func(path string) bool { return outfile.Same(path, o.output) }) {
-			err = fmt.Errorf("%s is the name of another of the experiment's files", o.output)
+		if err != nil {
+			return nil, o.place.Blame(err)
 		}
-		if err == nil && !e.dryRun {
-			err = o.prepare()
-		}
-		if taken = append(taken, o.output); err != nil {
-			return o.place.Blame(err)
-		}
+		reports = append(reports, rep)
 	}
-	return nil
+	return reports, nil
 }
 
 // asFile returns the experiment with the command line's settings written into it.

@@ -59,15 +59,19 @@ type Place struct {
 	Line int
 }
 
+func (p Place) String() string {
+	if p.Line == 0 {
+		return p.Path
+	}
+	return fmt.Sprintf("%s:%d", p.Path, p.Line)
+}
+
 // Blame puts the place before an error, which may be nil.
 func (p Place) Blame(err error) error {
-	switch {
-	case err == nil || p.Path == "":
+	if err == nil || p.Path == "" {
 		return err
-	case p.Line == 0:
-		return fmt.Errorf("%s: %w", p.Path, err)
 	}
-	return fmt.Errorf("%s:%d: %w", p.Path, p.Line, err)
+	return fmt.Errorf("%v: %w", p, err)
 }
 
 // Read reads the file at path. Its errors name the line.

@@ -1,6 +1,6 @@
 // Package outfile writes what the commands make, such as reports and profiles, so
-// that no earlier work is lost: a results file is never replaced, and any other
-// file keeps its old content until the new is whole.
+// that no earlier work is lost: neither a results file nor anything that the command
+// reads is ever replaced, and any other file keeps its old content until the new is whole.
 package outfile
 
 import (
@@ -16,15 +16,11 @@ import (
 	"github.com/stmbench7-go/stmbench7/cmd/internal/results"
 )
 
-// Check says, before any work, why [Write] would fail. It changes nothing.
-func Check(path string) error {
+// check says, before any work, why [Write] would fail. It changes nothing.
+func check(path string) error {
 	switch info, err := os.Stat(path); {
 	case errors.Is(err, fs.ErrNotExist):
-		trial, err := createBeside(resolve(path))
-		if err != nil {
-			return about(path, err)
-		}
-		return errors.Join(trial.Close(), os.Remove(trial.Name()))
+		return checkNew(path)
 	case err != nil:
 		return err
 	case info.IsDir():
@@ -43,10 +39,29 @@ func Check(path string) error {
 	return nil
 }
 
+// checkUpdate is check for a file that is read and changed in place.
+func checkUpdate(path string) error {
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return checkNew(path)
+	} else if err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a regular file, which it must be in order to resume", path)
+	}
+	return err
+}
+
+func checkNew(path string) error {
+	trial, err := createBeside(resolve(path))
+	if err != nil {
+		return about(path, err)
+	}
+	return errors.Join(trial.Close(), os.Remove(trial.Name()))
+}
+
 // Write gives the file its content. Through a symbolic link it writes the link's
 // target, and a file that exists keeps its permissions.
 func Write(path string, content []byte) error {
-	if err := Check(path); err != nil {
+	if err := check(path); err != nil {
 		return err
 	}
 	old, err := os.Stat(path)
@@ -92,10 +107,12 @@ func about(path string, err error) error {
 	return &fs.PathError{Op: "write", Path: path, Err: cmp.Or(errors.Unwrap(err), err)}
 }
 
+// mostLinks is as many as Linux follows in a row.
+const mostLinks = 40
+
 // resolve follows symbolic links, even to a file that does not exist yet. It does
 // not clean the path, since ".." after a linked folder is not that link's parent.
 func resolve(path string) string {
-	const mostLinks = 40
 	for range mostLinks {
 		target, err := os.Readlink(path)
 		if err != nil {
@@ -107,17 +124,4 @@ func resolve(path string) string {
 		path = target
 	}
 	return path
-}
-
-// Same reports whether two paths name one file, which need not exist yet.
-func Same(a, b string) bool {
-	dirA, nameA := filepath.Split(resolve(a))
-	dirB, nameB := filepath.Split(resolve(b))
-	return sameFile(a, b) || nameA == nameB && sameFile(dirA+".", dirB+".")
-}
-
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }

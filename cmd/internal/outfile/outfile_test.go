@@ -44,26 +44,8 @@ func TestWhatCannotBeWrittenIsNamed(t *testing.T) {
 		"results": "would overwrite a results file", "link": "would overwrite a results file", ".": ". is a directory",
 		"absent/page": "absent/page: no such file", "dangling": "dangling: no such file",
 	} {
-		assert.ErrorContains(t, Check(path), want)
+		assert.ErrorContains(t, Output("-o", path).Prepare(), want)
 		assert.ErrorContains(t, Write(path, nil), want)
 	}
 	assert.Equal(t, record, content(t, "results"))
-}
-
-func TestSame(t *testing.T) {
-	dir := t.TempDir()
-	t.Chdir(dir)
-	require.NoError(t, os.Mkdir("dir", 0o777))
-	require.NoError(t, os.Symlink(".", "here"))
-	require.NoError(t, os.Symlink("p", "link"))
-	for range 2 { // before and after the file exists
-		for _, other := range []string{"./p", dir + "/p", "dir/../p", "here/p", "link"} {
-			assert.True(t, Same("p", other), other)
-		}
-		assert.False(t, Same("p", "q"))
-		assert.False(t, Same("p", "dir/p"))
-		require.NoError(t, Write("p", nil))
-	}
-	require.NoError(t, os.Link("p", "hard"))
-	assert.True(t, Same("p", "hard"))
 }

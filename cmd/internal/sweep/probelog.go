@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 )
 
 // A probeLog keeps the probes of heap searches, so that they resume as trials do.
@@ -17,6 +18,14 @@ type probeLog struct {
 	owner string
 	file  *os.File
 	known map[probeKey]outcome
+}
+
+// probeLogPath is empty for a plan that searches for no heap.
+func (p *Plan) probeLogPath(results string) string {
+	if !slices.ContainsFunc(p.cells, func(c Cell) bool { return c.HeapMultiple != 0 }) {
+		return ""
+	}
+	return results + ".heap-search"
 }
 
 const probeLogTitle = "stmbench7 heap search "

@@ -5,11 +5,13 @@ import (
 	"context"
 	"fmt"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/energy"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/filelock"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/outfile"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
 	"github.com/stmbench7-go/stmbench7/workloads"
 )
@@ -104,12 +106,24 @@ func (p *Plan) Run(ctx context.Context, path string, o Options) ([]workloads.Rec
 	if err := s.file.mend(); err != nil {
 		return nil, err
 	}
-	probes := probeLog{path: path + ".heap-search", owner: p.fingerprint()}
+	probes := probeLog{path: p.probeLogPath(path), owner: p.fingerprint()}
 	if err := s.runPending(ctx, &probes); err != nil {
 		return s.file.Records, err
 	}
 	probes.remove() // the records now hold every minimum
 	return s.file.Records, nil
+}
+
+// Files returns all that [Plan.Run] reads and writes, given the same path.
+func (p *Plan) Files(path string) (uses outfile.Uses) {
+	for _, c := range p.cells {
+		for _, input := range outfile.InputsOf(c.Config) {
+			if !slices.Contains(uses, input) {
+				uses = append(uses, input)
+			}
+		}
+	}
+	return slices.Concat(uses, outfile.Updated("the results file", path), outfile.Updated("the heap search's log", p.probeLogPath(path)))
 }
 
 func (s *sweeper) runPending(ctx context.Context, probes *probeLog) error {

@@ -123,9 +123,12 @@ var defaultFile []byte
 
 var builtIn = sync.OnceValues(func() (*Model, error) { return parse(defaultFile) })
 
+// IsBuiltIn reports whether the model with the given [Name] needs no file.
+func IsBuiltIn(name string) bool { return name == Default || name == Uniform }
+
 // Name returns a built-in model's name in its usual spelling, and a file's as it is.
 func Name(given string) string {
-	if lower := strings.ToLower(given); lower == Default || lower == Uniform {
+	if lower := strings.ToLower(given); IsBuiltIn(lower) {
 		return lower
 	}
 	return given
