@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,7 +39,7 @@ No verdict changes the exit status; a failed trial of a sound engine gives 1.
 			flags.Var(value[oo7.Size]{to: &f.Size, kind: "NAME", parse: oo7.ParseSize}, "size", "the structure's size; under default, nothing is decided")
 			flags.BoolVar(&f.Traversals, "with-traversals", false, "put the long traversals into the mixes; give trials of 10s or more")
 			addSimulationFlags(flags, &f.SimulatedCores, &f.Model)
-			flags.BoolVar(&f.dryRun, "dry-run", false, "print the number of trials and an estimate of the time, and run nothing")
+			flags.BoolVar(&f.dryRun, "dry-run", false, "print the files to write, the number of trials and an estimate of the time, and run nothing")
 			flags.BoolVar(&f.resumeAnyway, "resume-anyway", false, "keep measurements from another machine or build")
 			return func(ctx context.Context, con console, _ []string) error { return f.run(ctx, con) }
 		},
@@ -55,14 +56,18 @@ func (f *paperFlags) run(ctx context.Context, con console) error {
 	if f.dir == "" && !f.dryRun {
 		return usagef("missing -o DIR, the folder for the results")
 	}
-	run, err := paper.New(f.Options, workloads.CurrentEnv()).Prepare(f.dir)
+	run, err := paper.New(f.Options, workloads.CurrentEnv()).Prepare(cmp.Or(f.dir, "DIR"))
 	if err != nil {
 		return usage(err)
+	}
+	files := append(con.files(true), run.Files()...)
+	if err := prepareFiles(files, f.dryRun); err != nil {
+		return err
 	}
 	trials, estimate := run.Estimate()
 	size := fmt.Sprintf("trials: %d, time: about %v", trials, estimate.Round(time.Second))
 	if f.dryRun {
-		fmt.Fprintln(con.out, size)
+		printDryRun(con.out, files, size)
 		return nil
 	}
 	unlock, err := run.Lock()

@@ -121,11 +121,11 @@ func componentsFigure(profile []workloads.OperationProfile) plots.Figure {
 		}
 	}
 	if len(measured) == 0 {
-		return plots.Figure{}
+		return plots.Figure{Name: "components"}
 	}
 	c, ok := principal(mat.NewDense(len(measured), 4, values))
 	if !ok {
-		return plots.Figure{}
+		return plots.Figure{Name: "components"}
 	}
 	axis := func(k int) plots.Axis {
 		return plots.Axis{Label: fmt.Sprintf("principal component %d (%.0f%% of the variance)", k+1, 100*c.shares[k])}

@@ -92,7 +92,7 @@ func (r *Run) Lock() (unlock func(), err error) {
 	if err := os.MkdirAll(r.dir, 0o777); err != nil {
 		return nil, err
 	}
-	lock, err := filelock.System(nil).Open(filepath.Join(r.dir, ".lock"))
+	lock, err := filelock.System(nil).Open(filepath.Join(r.dir, lockFile))
 	if errors.Is(err, filelock.ErrHeld) {
 		return nil, fmt.Errorf("another stmbench7 paper is writing to %s", r.dir)
 	} else if err != nil {
@@ -104,14 +104,14 @@ func (r *Run) Lock() (unlock func(), err error) {
 // Measure does whatever the folder does not hold yet, and returns it all.
 func (r *Run) Measure(ctx context.Context) (m Measurements, err error) {
 	// The sweeps come first, since they refuse another build's folder before any work.
-	if m.Trials, m.TrialsFile, err = r.sweep(ctx, map[bool]string{false: "trials", true: "simulated"}[r.simulated()], r.timed, 0); err != nil {
+	if m.Trials, m.TrialsFile, err = r.sweep(ctx, r.timedName(), r.timed, 0); err != nil {
 		return m, err
 	}
 	var memoryCap int64
 	if child.CanCap {
 		memoryCap = kit.DefaultMemCap
 	}
-	if m.FaultTrials, m.FaultsFile, err = r.sweep(ctx, "faults", r.faults, memoryCap); err != nil {
+	if m.FaultTrials, m.FaultsFile, err = r.sweep(ctx, faultsName, r.faults, memoryCap); err != nil {
 		return m, err
 	}
 	if r.faults != nil {
@@ -125,16 +125,11 @@ func (r *Run) Measure(ctx context.Context) (m Measurements, err error) {
 	return m, err
 }
 
-// sweep names the file after the plan, so that other options start another.
 func (r *Run) sweep(ctx context.Context, name string, plan *sweep.Plan, maxRSS int64) (_ []workloads.Record, file string, _ error) {
 	if plan == nil {
 		return nil, "", nil
 	}
-	cells, err := json.Marshal(plan.Cells())
-	if err != nil {
-		return nil, "", err
-	}
-	file = fmt.Sprintf("%s-%s.jsonl", name, digest(fmt.Sprint(string(cells), plan.Size().Repetitions)))
+	file = trialsFile(name, plan)
 	path := filepath.Join(r.dir, file)
 	r.Note(fmt.Sprintf("%d trials, into %s", plan.Trials(), path))
 	records, err := r.Sweep(ctx, plan, path, sweep.Options{MaxRSS: maxRSS, ResumeAnyway: r.ResumeAnyway})
@@ -151,7 +146,7 @@ func (s *Study) scale() float64 {
 
 // scenarios tries them in order on each size fault, until one catches it.
 func (r *Run) scenarios(ctx context.Context) ([]Scenario, error) {
-	saved, err := restore[Scenario](r, fmt.Sprintf("crash-%g.json", r.scale()))
+	saved, err := restore[Scenario](r, r.scenariosFile())
 	if err != nil {
 		return nil, err
 	}
@@ -187,7 +182,7 @@ func (r *Run) scenarios(ctx context.Context) ([]Scenario, error) {
 }
 
 func (r *Run) profile(ctx context.Context) ([]workloads.OperationProfile, error) {
-	saved, err := restore[workloads.OperationProfile](r, fmt.Sprintf("profile-%s.json", r.Size))
+	saved, err := restore[workloads.OperationProfile](r, r.profileFile())
 	if err != nil {
 		return nil, err
 	}
