@@ -42,7 +42,7 @@ func realPath(path string, depth int) string {
 	if whole, err := filepath.EvalSymlinks(path); err == nil {
 		return whole
 	}
-	path = strings.TrimRight(path, "/"+string(filepath.Separator))
+	path = strings.TrimRight(filepath.FromSlash(path), string(filepath.Separator))
 	dir, name := filepath.Split(path)
 	if dir != "" && name != "" {
 		path = filepath.Join(realPath(dir, depth), name)
