@@ -59,15 +59,19 @@ type Place struct {
 	Line int
 }
 
+func (p Place) String() string {
+	if p.Line == 0 {
+		return p.Path
+	}
+	return fmt.Sprintf("%s:%d", p.Path, p.Line)
+}
+
 // Blame puts the place before an error, which may be nil.
 func (p Place) Blame(err error) error {
-	switch {
-	case err == nil || p.Path == "":
+	if err == nil || p.Path == "" {
 		return err
-	case p.Line == 0:
-		return fmt.Errorf("%s: %w", p.Path, err)
 	}
-	return fmt.Errorf("%s:%d: %w", p.Path, p.Line, err)
+	return fmt.Errorf("%v: %w", p, err)
 }
 
 // Read reads the file at path. Its errors name the line.
@@ -185,9 +189,21 @@ func (f *File) TOML() ([]byte, error) {
 	return text.Bytes(), err
 }
 
+// joined has one setting for each name that has any values, since TOML allows a key only once.
+func (s Section) joined() (settings []Setting) {
+	for _, setting := range s.Settings {
+		if i := slices.IndexFunc(settings, func(earlier Setting) bool { return earlier.Name == setting.Name }); i >= 0 {
+			settings[i].Values = slices.Concat(settings[i].Values, setting.Values)
+		} else if len(setting.Values) > 0 {
+			settings = append(settings, setting)
+		}
+	}
+	return settings
+}
+
 // write encodes a key at a time, to keep them in their order.
 func (s Section) write(text *bytes.Buffer) error {
-	for _, setting := range s.Settings {
+	for _, setting := range s.joined() {
 		values := make([]any, len(setting.Values))
 		for i, v := range setting.Values {
 			values[i] = v

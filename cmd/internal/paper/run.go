@@ -13,9 +13,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"github.com/stmbench7-go/stmbench7/cmd/internal/child"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/filelock"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/kit"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/outfile"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/sweep"
@@ -93,26 +92,26 @@ func (r *Run) Lock() (unlock func(), err error) {
 	if err := os.MkdirAll(r.dir, 0o777); err != nil {
 		return nil, err
 	}
-	lock := flock.New(filepath.Join(r.dir, ".lock"))
-	if ours, err := lock.TryLock(); err != nil {
-		return nil, err
-	} else if !ours {
+	lock, err := filelock.System(nil).Open(filepath.Join(r.dir, lockFile))
+	if errors.Is(err, filelock.ErrHeld) {
 		return nil, fmt.Errorf("another stmbench7 paper is writing to %s", r.dir)
+	} else if err != nil {
+		return nil, err
 	}
-	return func() { _ = lock.Unlock() }, nil // the process's end unlocks it too
+	return func() { _ = lock.Close() }, nil // the process's end unlocks it too
 }
 
 // Measure does whatever the folder does not hold yet, and returns it all.
 func (r *Run) Measure(ctx context.Context) (m Measurements, err error) {
 	// The sweeps come first, since they refuse another build's folder before any work.
-	if m.Trials, m.TrialsFile, err = r.sweep(ctx, map[bool]string{false: "trials", true: "simulated"}[r.simulated()], r.timed, 0); err != nil {
+	if m.Trials, m.TrialsFile, err = r.sweep(ctx, r.timedName(), r.timed, 0); err != nil {
 		return m, err
 	}
 	var memoryCap int64
 	if child.CanCap {
 		memoryCap = kit.DefaultMemCap
 	}
-	if m.FaultTrials, m.FaultsFile, err = r.sweep(ctx, "faults", r.faults, memoryCap); err != nil {
+	if m.FaultTrials, m.FaultsFile, err = r.sweep(ctx, faultsName, r.faults, memoryCap); err != nil {
 		return m, err
 	}
 	if r.faults != nil {
@@ -126,16 +125,11 @@ func (r *Run) Measure(ctx context.Context) (m Measurements, err error) {
 	return m, err
 }
 
-// sweep names the file after the plan, so that other options start another.
 func (r *Run) sweep(ctx context.Context, name string, plan *sweep.Plan, maxRSS int64) (_ []workloads.Record, file string, _ error) {
 	if plan == nil {
 		return nil, "", nil
 	}
-	cells, err := json.Marshal(plan.Cells())
-	if err != nil {
-		return nil, "", err
-	}
-	file = fmt.Sprintf("%s-%s.jsonl", name, digest(fmt.Sprint(string(cells), plan.Size().Repetitions)))
+	file = trialsFile(name, plan)
 	path := filepath.Join(r.dir, file)
 	r.Note(fmt.Sprintf("%d trials, into %s", plan.Trials(), path))
 	records, err := r.Sweep(ctx, plan, path, sweep.Options{MaxRSS: maxRSS, ResumeAnyway: r.ResumeAnyway})
@@ -152,7 +146,7 @@ func (s *Study) scale() float64 {
 
 // scenarios tries them in order on each size fault, until one catches it.
 func (r *Run) scenarios(ctx context.Context) ([]Scenario, error) {
-	saved, err := restore[Scenario](r, fmt.Sprintf("crash-%g.json", r.scale()))
+	saved, err := restore[Scenario](r, r.scenariosFile())
 	if err != nil {
 		return nil, err
 	}
@@ -188,7 +182,7 @@ func (r *Run) scenarios(ctx context.Context) ([]Scenario, error) {
 }
 
 func (r *Run) profile(ctx context.Context) ([]workloads.OperationProfile, error) {
-	saved, err := restore[workloads.OperationProfile](r, fmt.Sprintf("profile-%s.json", r.Size))
+	saved, err := restore[workloads.OperationProfile](r, r.profileFile())
 	if err != nil {
 		return nil, err
 	}
