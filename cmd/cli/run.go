@@ -18,11 +18,11 @@ func runCommand() command {
 	return command{
 		name:    "run",
 		summary: "one measured, verified run",
-		help: `Builds the structure, runs a mix of operations on it, and checks its invariants afterwards.
+		help: `Builds the structure, runs a mix of operations on it, and verifies the results afterwards.
 Only a run that passes shows a throughput. Ctrl-C stops it and prints what was done.
 
   stmbench7 run --stm tl2 -t 2 -w rw -l 3
-  stmbench7 run --stm swisstm --cm greedy -t 8 --no-traversals --seq-replay
+  stmbench7 run --stm swisstm --cm greedy -t 8 --no-traversals
   stmbench7 run --benchmark rbtree --keys 65536 -t 4 --ops 1000000 --format json
   stmbench7 run --benchmark map --param zipf=0.99 --param updaters=1 -t 2 -l 3
   stmbench7 run --benchmark lee -t 2 --svg board.svg

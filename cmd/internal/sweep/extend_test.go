@@ -39,6 +39,10 @@ func TestExtendingRunsOnlyWhatIsMissing(t *testing.T) {
 	later.Cells[0].Seed++
 	assert.ElementsMatch(t, []string{"tl2 9"}, b.extend(later), "seed 8 is there, though as another repetition")
 
+	unreplayed := quickSpec(1, "coarse")
+	unreplayed.Cells[0].NoReplay = true
+	assert.Empty(t, b.extend(unreplayed), "the default replay makes no other cell")
+
 	longer := quickSpec(1, "coarse")
 	longer.Cells[0].Ops++
 	assert.ElementsMatch(t, []string{"coarse 7"}, b.extend(longer), "a cell")

@@ -119,7 +119,7 @@ func searchMinimum(probe prober) (least minimum, err error) {
 
 // probeConfig is c with a single measured interval.
 func probeConfig(c workloads.Config) workloads.Config {
-	c.Converge = nil
+	c.Converge, c.NoReplay = nil, !c.SeqReplay // a probe gives no figure to verify, and the default replay takes no heap
 	return c
 }
 

@@ -137,7 +137,7 @@ func (p *Plan) add(s Spec, places map[string]int) error {
 		case config.SimulatedCores != 0 && len(s.HeapMultiples) > 0:
 			return errors.New("a simulation has no collector, so heap multiples cannot go with it")
 		}
-		configID := digest(config)
+		configID := idOf(config)
 		for _, multiple := range multiples {
 			cell := Cell{config, multiple, configID, count}
 			if i, known := places[cell.id()]; known {
@@ -154,6 +154,12 @@ func (p *Plan) add(s Spec, places map[string]int) error {
 }
 
 var errTooManyCells = fmt.Errorf("the plan is past the limit of %d cells", MaxCells)
+
+// idOf is the same for configurations that measure the same. A run that is replayed by default measures what one that is not does.
+func idOf(c workloads.Config) string {
+	c.NoReplay = false
+	return digest(c)
+}
 
 // digest names a value by its JSON form.
 func digest[T workloads.Config | []string](v T) string {

@@ -63,7 +63,7 @@ func keyOf(c workloads.Config, heapMultiple float64) trialKey {
 	if heapMultiple != 0 {
 		c.MemLimit = 0 // it follows from the multiple
 	}
-	return trialKey{digest(c), seed, heapMultiple}
+	return trialKey{idOf(c), seed, heapMultiple}
 }
 
 // missing returns the trials that have no record. For the engines to renew, only this build's records count.
