@@ -73,14 +73,19 @@ func TestEveryPhaseHasALimit(t *testing.T) {
 		"deaf operation": {timed, PhaseMeasure, block, impatient, FailureHang, "^OP1 ignored its cancellation"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			// The limits are short only from when the engine is stuck, so that a busy machine cannot pass them sooner.
+			// The short limits begin only once all earlier phases have theirs, which a busy machine might pass.
+			before := map[Phase]int{PhaseBuild: 0, PhaseCheck: 1, PhaseMeasure: 2, PhaseReplay: 4}[c.phase]
 			rec := runWith(t.Context(), t, rig(c.config, c.phase, c.trick), func(r *runner) {
-				usual, arm := r.limits, r.config.OnProgress
+				usual, arm, begun := r.limits, r.config.OnProgress, []Phase{""}
+				if before == 0 {
+					r.limits = c.limits
+				}
+				r.config.OnStop = func() { r.limits = usual }
 				r.config.OnProgress = func(phase Phase, done float64) {
-					if arm(phase, done); phase == c.phase {
-						r.limits, r.checkTook = c.limits, 0
-					} else {
-						r.limits = usual
+					if arm(phase, done); phase != begun[len(begun)-1] {
+						if begun = append(begun, phase); len(begun)-1 == before {
+							r.limits, r.checkTook = c.limits, 0
+						}
 					}
 				}
 			})
