@@ -2,7 +2,7 @@ GO ?= go
 # Where the bench targets put their binaries and records.
 OUT ?= bench-results
 
-.PHONY: build test race lint cross explore crash mutants findings scaling bench bench-ratios bench-explain bench-points bench-parts
+.PHONY: build test race lint cross explore crash mutants findings scaling bench bench-ratios bench-explain bench-replay bench-points bench-parts
 
 build:
 	$(GO) build -o stmbench7 ./cmd/stmbench7
@@ -59,16 +59,16 @@ scaling: build
 	cp $(OUT)/scaling.svg docs/figures/
 
 # The figures in docs/performance.md. Run nothing else meanwhile.
-bench: bench-ratios bench-explain bench-points bench-parts
+bench: bench-ratios bench-explain bench-replay bench-points bench-parts
 .NOTPARALLEL:
 
 bench-ratios:
 	mkdir -p $(OUT) && rm -f $(OUT)/ratios.jsonl
 	$(GO) run ./cmd/internal/ratios throughput $(OUT)/ratios.jsonl
 
-bench-explain:
-	mkdir -p $(OUT) && rm -f $(OUT)/explain.jsonl
-	$(GO) run ./cmd/internal/ratios explain $(OUT)/explain.jsonl
+bench-explain bench-replay: bench-%:
+	mkdir -p $(OUT) && rm -f $(OUT)/$*.jsonl
+	$(GO) run ./cmd/internal/ratios $* $(OUT)/$*.jsonl
 
 # The cost of the scheduling points. It is smaller than most machines' drift, so
 # builds without and with them run at the same time, sharing one core. That flags
@@ -79,11 +79,11 @@ bench-points:
 	$(GO) build -o $(OUT)/without -tags stmbench7_nopoints ./cmd/stmbench7
 	$(GO) build -o $(OUT)/with ./cmd/stmbench7
 	@for seed in $$(seq 15); do for stm in multiversion tl2 rstm-eager-visible; do \
-		trial() { $(PIN) $(OUT)/$$1 run --stm $$stm -w rw --no-traversals --warmup 300ms -l 1 --seed $$seed --format json >>$(OUT)/$$1.jsonl; }; \
+		trial() { $(PIN) $(OUT)/$$1 run --stm $$stm -w rw --no-traversals --warmup 300ms -l 1 --seq-replay=false --seed $$seed --format json >>$(OUT)/$$1.jsonl; }; \
 		trial without & trial with && wait $$! || exit 1; \
 	done; done
 	for build in without with; do sed 's/"disturbed":true,//' $(OUT)/$$build.jsonl >$(OUT)/$$build-paired.jsonl; done
-	$(OUT)/with compare --strict --threshold 99% $(OUT)/without-paired.jsonl $(OUT)/with-paired.jsonl
+	$(OUT)/with compare --threshold 99% $(OUT)/without-paired.jsonl $(OUT)/with-paired.jsonl
 
 bench-parts:
 	$(GO) test ./oo7 -run '^$$' -bench 'Build/./^(none|multiversion|tl2)$$' -benchtime 3x

@@ -91,3 +91,17 @@ func explainingRatios() (all []ratio) {
 	}
 	return all
 }
+
+// replayRatios set runs that are logged for a replay against runs that are not, on 2 threads and the read-write mix.
+func replayRatios() (all []ratio) {
+	for _, benchmark := range []workloads.Benchmark{workloads.OO7, workloads.Hash} {
+		for _, engine := range []string{"medium", mv, "tl2", "dctl"} {
+			plain := short(engine, 2, workloads.ReadWrite)
+			plain.Benchmark, plain.NoTraversals = benchmark, benchmark == workloads.OO7
+			replayed := plain
+			replayed.SeqReplay, plain.NoReplay = true, true
+			all = append(all, ratio{engine + ", " + string(benchmark), replayed, []workloads.Config{plain}})
+		}
+	}
+	return all
+}
