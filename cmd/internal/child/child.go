@@ -17,6 +17,7 @@ import (
 	"os/exec"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -35,6 +36,11 @@ type Command struct {
 	// which the parent is suspended does not count.
 	Timeout time.Duration
 	MaxRSS  int64
+	// Renewed makes Timeout count from the child's latest write to its standard output.
+	Renewed bool
+
+	// wrote reports whether there has been such a write since it was last called.
+	wrote func() bool
 }
 
 // An End is how a child ended.
@@ -115,6 +121,7 @@ func Run(ctx context.Context, c Command) (Result, error) {
 		feed(lifeline, c.Stdin)
 		_ = cmd.Wait() // ProcessState tells more
 	}()
+	c.wrote = func() bool { return stdout.written.Swap(false) }
 	r := c.watch(ctx, cmd.Process, done)
 
 	state := cmd.ProcessState
@@ -156,6 +163,9 @@ func (c Command) watch(ctx context.Context, p *os.Process, done <-chan struct{})
 			step := min(time.Since(last), 2*every)
 			if awake, last = awake+step, time.Now(); isStopped(p.Pid) {
 				r.Stopped += step
+			}
+			if c.Renewed && c.wrote() {
+				awake = 0
 			}
 			if r.PeakRSS = max(r.PeakRSS, peakOf(p.Pid)); c.MaxRSS > 0 && r.PeakRSS > c.MaxRSS {
 				r.End, r.Cause = OutOfMemory, c.overCap()
@@ -205,9 +215,12 @@ func classify(state *os.ProcessState, stderr []byte) (End, string) {
 type head struct {
 	kept []byte
 	room int
+	// written is set by each write, for the watcher to clear.
+	written atomic.Bool
 }
 
 func (h *head) Write(p []byte) (int, error) {
+	h.written.Store(true)
 	h.kept = append(h.kept, p[:min(len(p), h.room-len(h.kept))]...)
 	return len(p), nil
 }
