@@ -16,11 +16,16 @@ import (
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/scenario"
 )
 
-// The default and the limits of a [Config].
+// DefaultTimeout is the backstop for a check that has no [Config.Timeout]. The check is undecided
+// if it gets no further for that long, or needs ten times as long in all, and a Scale above 1
+// multiplies both. Time in which the process waits for a processor does not count, so a busy
+// machine brings neither nearer.
+const DefaultTimeout = time.Minute
+
+// The limits of [Config.Scale].
 const (
-	DefaultTimeout = time.Minute
-	MinScale       = 0.001
-	MaxScale       = 100
+	MinScale = 0.001
+	MaxScale = 100
 )
 
 // A Config says how to run checks or scenarios. The zero Config runs them all at full size.
@@ -121,6 +126,10 @@ func (c Config) runSpecs(ctx context.Context, engine stm.Definition, kind string
 	if err != nil {
 		return nil, err
 	}
+	opened, err := open(ctx, &subject)
+	if err != nil {
+		return nil, err
+	}
 	var results []Result
 	for _, spec := range specs {
 		if ctx.Err() != nil {
@@ -129,8 +138,10 @@ func (c Config) runSpecs(ctx context.Context, engine stm.Definition, kind string
 		if c.OnSize != nil {
 			subject.OnSize = func(size string) { c.OnSize(spec.Name, size) }
 		}
-		o := probe.Outcome{Kind: probe.Skipped, Detail: "the caller asked to skip it"}
-		if !named(c.Skip, spec.Name) {
+		o := opened
+		if named(c.Skip, spec.Name) {
+			o = probe.Outcome{Kind: probe.Skipped, Detail: "the caller asked to skip it"}
+		} else if opened.Kind == probe.Passed {
 			o = probe.Run(ctx, spec, subject)
 		}
 		switch known := named(c.Expect, spec.Name) || named(engine.KnownFaults, spec.Name); {
@@ -173,7 +184,7 @@ func (c Config) pick(kind string, specs []probe.Spec, knownFaults []string) ([]p
 }
 
 func (c Config) subject(engine stm.Definition) (s probe.Subject, err error) {
-	s = probe.Subject{Engine: engine, Options: c.Options, Seed: c.Seed, Scale: cmp.Or(c.Scale, 1), Timeout: cmp.Or(c.Timeout, DefaultTimeout)}
+	s = probe.Subject{Engine: engine, Options: c.Options, Seed: c.Seed, Scale: cmp.Or(c.Scale, 1), Timeout: c.Timeout}
 	switch {
 	case !(s.Scale >= MinScale && s.Scale <= MaxScale):
 		return s, fmt.Errorf("scale %v is not between %v and %v", s.Scale, MinScale, MaxScale)
@@ -182,11 +193,29 @@ func (c Config) subject(engine stm.Definition) (s probe.Subject, err error) {
 	case engine.New == nil:
 		return s, fmt.Errorf("the definition of engine %q has no New", engine.Name)
 	}
-	// Each check opens the engine again, and reports such a panic as its failure.
-	defer func() { _ = recover() }()
-	mem, err := engine.Open(c.Options...)
-	if err == nil {
-		s.Traits, s.Adapted = mem.Traits(), library.Of(mem) != nil
+	s.Backstop = time.Duration(max(s.Scale, 1) * float64(DefaultTimeout))
+	return s, nil
+}
+
+// open learns the subject's traits. The engine may panic or hang as it opens, so that is a check
+// of its own, whose failure stands for all the others. The error is for options that do not suit it.
+func open(ctx context.Context, s *probe.Subject) (probe.Outcome, error) {
+	var (
+		traits  stm.Traits
+		adapted bool
+		err     error
+	)
+	untimed := probe.Subject{Engine: s.Engine, Options: s.Options, Backstop: s.Backstop}
+	o := probe.Run(ctx, probe.Spec{Run: func(t *probe.T) string {
+		var mem *stm.Memory
+		if mem, err = t.Engine.Open(t.Options...); err == nil {
+			traits, adapted = mem.Traits(), library.Of(mem) != nil
+		}
+		return ""
+	}}, untimed)
+	if o.Kind != probe.Passed {
+		return o, nil // its goroutine may still be running
 	}
-	return s, err
+	s.Traits, s.Adapted = traits, adapted
+	return o, err
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -58,7 +57,6 @@ func (u *upgrading) Run(_ bool, attempt func(writer bool) error) error {
 }
 
 func resultsOf(t *testing.T, d stm.Definition, c stmtest.Config) map[string]stmtest.Result {
-	c.Timeout = time.Hour
 	results, err := stmtest.Check(t.Context(), d, c)
 	require.NoError(t, err)
 	byName := map[string]stmtest.Result{}

@@ -1,6 +1,7 @@
 package stmtest_test
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -10,6 +11,8 @@ import (
 
 	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/stmtest"
+	"github.com/stmbench7-go/stmbench7/stmtest/internal/probe"
+	"github.com/stmbench7-go/stmbench7/stmtest/internal/scenario"
 )
 
 // These tests use engines that are not among the seeded faults, to show that the
@@ -98,6 +101,17 @@ func TestHangIsAVerdict(t *testing.T) {
 	}
 }
 
+func TestAnEngineThatNeverOpensFailsEveryCheck(t *testing.T) {
+	t.Parallel()
+	stuck := stm.Definition{Name: "stuck", New: func(stm.Settings) stm.Engine { <-t.Context().Done(); panic("too late") }}
+	results := resultsOf(t, stuck, stmtest.Config{})
+	assert.Len(t, results, len(stmtest.Checks()))
+	for _, r := range results {
+		assert.True(t, r.Unexpected(), r.String())
+		assert.Regexp(t, `(?s)hung: .*check_others_test\.go`, r.Detail)
+	}
+}
+
 func TestALivelockIsToldByItsAborts(t *testing.T) {
 	t.Parallel()
 	checkSuite.catches(t, tampered{stall: quit}.over(t, "tl2"), "alone", 1, `a livelock, with [\d,]+ aborts \(quit `)
@@ -105,8 +119,7 @@ func TestALivelockIsToldByItsAborts(t *testing.T) {
 
 func quit(t *stm.Thread) { t.Abort("quit") }
 
-// Each engine stalls within its first accesses, so that a slow machine gets there as well.
-func TestAScenarioAtItsDeadlineFailsOnlyIfNothingWasWorking(t *testing.T) {
+func TestAStalledScenarioFailsOnlyIfNothingIsWorking(t *testing.T) {
 	var (
 		released atomic.Bool
 		all      sync.WaitGroup
@@ -118,20 +131,20 @@ func TestAScenarioAtItsDeadlineFailsOnlyIfNothingWasWorking(t *testing.T) {
 		}
 	}
 	for _, c := range []struct {
-		engine           stm.Definition
+		engine           tampered
 		scenario, detail string
-		verdict          stmtest.Verdict
+		kind             probe.Kind
 	}{
-		{tampered{stall: quit, stallAt: 100}.over(t, "tl2"), "build-default", `a livelock, with [\d,]+ aborts \(quit `, stmtest.Fail},
-		{tampered{stall: wait, stallAt: 5000}.over(t, "tl2"), "writes", `(?s)an endless wait.*check_others_test\.go`, stmtest.Fail},
-		{tampered{stall: compute, stallAt: 5000}.over(t, "tl2"), "writes", "out of time", stmtest.Undecided},
+		{tampered{stall: quit, stallAt: 100}, "build-default", `a livelock, with [\d,]+ aborts \(quit `, probe.Failed},
+		{tampered{stall: wait, stallAt: 5000}, "writes", `(?s)an endless wait.*check_others_test\.go`, probe.Failed},
+		{tampered{stall: compute, stallAt: 5000}, "writes", `(?s)computed for 2s and got no further.*check_others_test\.go`, probe.Undecided},
 	} {
+		specs, subject := scenario.Scenarios(), probe.Subject{Engine: c.engine.over(t, "tl2"), Scale: 0.01, Backstop: 2 * time.Second}
+		spec := specs[slices.IndexFunc(specs, func(s probe.Spec) bool { return s.Name == c.scenario })]
 		all.Go(func() {
-			results, err := stmtest.Crash(t.Context(), c.engine, stmtest.Config{Only: []string{c.scenario}, Scale: 0.01, Timeout: 8 * time.Second})
-			if assert.NoError(t, err) {
-				assert.Equal(t, c.verdict, results[0].Verdict, results[0].String())
-				assert.Regexp(t, c.detail, results[0].Detail)
-			}
+			o := probe.Run(t.Context(), spec, subject)
+			assert.Equal(t, c.kind, o.Kind, o.Detail)
+			assert.Regexp(t, c.detail, o.Detail)
 		})
 	}
 	all.Wait()

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -23,7 +24,6 @@ type suite func(context.Context, stm.Definition, stmtest.Config) ([]stmtest.Resu
 
 // sound runs a suite, requires a clean outcome, and names the expected failures.
 func (run suite) sound(t *testing.T, d stm.Definition, c stmtest.Config) (expected []string) {
-	c.Timeout = time.Hour // go test has its own
 	results, err := run(t.Context(), d, c)
 	require.NoError(t, err)
 	require.NotEmpty(t, results)
@@ -39,7 +39,7 @@ func (run suite) sound(t *testing.T, d stm.Definition, c stmtest.Config) (expect
 // catches requires that one check fails, with a detail that matches.
 func (run suite) catches(t *testing.T, d stm.Definition, name string, scale float64, detail string) {
 	t.Helper()
-	results, err := run(t.Context(), d, stmtest.Config{Only: []string{name}, Scale: scale, Timeout: time.Hour})
+	results, err := run(t.Context(), d, stmtest.Config{Only: []string{name}, Scale: scale})
 	require.NoError(t, err)
 	require.Len(t, results, 1)
 	assert.True(t, results[0].Unexpected(), results[0].String())
@@ -97,17 +97,13 @@ func TestSeededFaultsFailConformance(t *testing.T) {
 		"hash-key":        {"collisions", "with one hash"},
 		"version-key":     {"collisions", "write skew"},
 		"short-version":   {"aged", "1,048,576 commits had missed its write"},
-		"polite-writer":   {"starvation", "it starves"},
 		"learned-locks":   {"many-losses", "writes a fresh Var.*it will never commit"},
 
 		"blind-write":        {"adapter-alone", `Atomically\{Set x=1\}.*panic`},
-		"kept-mutex":         {"adapter-panic", "a deadlock"},
 		"false-rollback":     {"adapter-rollback", "though the adapter declares RollsBack"},
 		"swallowed-panic":    {"adapter-panic", "Run swallowed it"},
 		"late-store":         {"adapter-refusal", "the failed attempt's stores were kept"},
 		"library-no-recheck": {"adapter-history", "the history is"},
-		"lost-wake-up":       {"blocking-wake", "between its reads and its retry: the wake-up was lost"},
-		"silent-write":       {"blocking-outside-wake", "the wake-up was lost"},
 		"unversioned-write":  {"blocking-outside-access", "no serial order"},
 		"stale-waiter":       {"blocking-panic", "more goroutines remain"},
 		"branch-writes":      {"choice-writes", `read as \[1 0 0\], want \[0 0 0\]`},
@@ -119,6 +115,25 @@ func TestSeededFaultsFailConformance(t *testing.T) {
 			checkSuite.catches(t, engineNamed(t, "faulty-"+fault), want.check, 1, want.detail)
 		})
 	}
+}
+
+// Each of these waits for seconds, so they run all at once, whatever the limit on parallel tests.
+func TestSeededFaultsThatKeepACheckWaitingFailIt(t *testing.T) {
+	t.Parallel()
+	var all sync.WaitGroup
+	for fault, want := range map[string]struct{ check, detail string }{
+		"polite-writer": {"starvation", "it starves"},
+		"kept-mutex":    {"adapter-panic", "a deadlock"},
+		"lost-wake-up":  {"blocking-wake", "between its reads and its retry: the wake-up was lost"},
+		"silent-write":  {"blocking-outside-wake", "the wake-up was lost"},
+	} {
+		all.Go(func() {
+			t.Run(fault, func(t *testing.T) {
+				checkSuite.catches(t, engineNamed(t, "faulty-"+fault), want.check, 1, want.detail)
+			})
+		})
+	}
+	all.Wait()
 }
 
 func TestSizeFaultsPassSmallTests(t *testing.T) {

@@ -76,7 +76,7 @@ func (s kitSuite) setup(flags *pflag.FlagSet) action {
 		names   = []string{workloads.DefaultEngine}
 		options engineFlags
 		only    []string
-		job     = kit.Job{Scale: 1, Timeout: stmtest.DefaultTimeout}
+		job     = kit.Job{Scale: 1}
 	)
 	if child.CanCap {
 		job.MemCap = kit.DefaultMemCap
@@ -88,7 +88,7 @@ func (s kitSuite) setup(flags *pflag.FlagSet) action {
 	flags.Var(listValue(&job.Expect, s.parseItem), "expect", "show a failure of these as expected")
 	flags.Var(value[float64]{to: &job.Scale, kind: "FACTOR", parse: parseKitScale}, "scale", "shrink or grow the work by this factor")
 	flags.Int64Var(&job.Seed, "seed", 1, "the seed of the random transactions")
-	flags.Var(durationValue(&job.Timeout, false), "timeout", "the deadline of each "+s.noun)
+	flags.Var(durationValue(&job.Timeout, false), "timeout", "a limit by the wall clock on each "+s.noun+" (default: none, but a hang is ended)")
 	flags.Var(bytesValue(&job.MemCap), "mem-cap", "the most resident memory for each "+s.noun+" (Linux only)")
 	gate := addGateFlag(flags)
 	format := addFormatFlag(flags, "text", "json")

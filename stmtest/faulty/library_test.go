@@ -4,7 +4,6 @@ import (
 	"math/rand/v2"
 	"runtime"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -14,7 +13,7 @@ import (
 )
 
 func TestLibraryWithoutAFlawPassesWhatTheBridgeDoesNotDo(t *testing.T) {
-	results, err := stmtest.Check(t.Context(), flaw("").libraryDefinition(), stmtest.Config{Scale: 0.05, Timeout: time.Hour})
+	results, err := stmtest.Check(t.Context(), flaw("").libraryDefinition(), stmtest.Config{Scale: 0.05})
 	require.NoError(t, err)
 	var skipped []string
 	for _, r := range results {
@@ -84,7 +83,7 @@ func TestARaceFindsTheWindowsOfALibraryWithNoHook(t *testing.T) {
 		"two of them missed each other": unlogged{&library{points: points}},
 	} {
 		engine := stm.Definition{Name: "hookless", New: func(s stm.Settings) stm.Engine { return stm.Adapt(s, adapter) }}
-		results, err := stmtest.Check(t.Context(), engine, stmtest.Config{Only: []string{"preemption"}, Scale: 0.5, Timeout: time.Hour})
+		results, err := stmtest.Check(t.Context(), engine, stmtest.Config{Only: []string{"preemption"}, Scale: 0.5})
 		require.NoError(t, err)
 		assert.Equal(t, stmtest.Fail, results[0].Verdict)
 		assert.Contains(t, results[0].Detail, detail)

@@ -11,6 +11,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/child"
@@ -25,6 +26,9 @@ const (
 	DefaultMemCap = 4_000_000_000
 	// grace is how long after its own deadline a child that has not answered is killed.
 	grace = 5 * time.Second
+	// A child with no deadline ends a hang by itself, unless its whole runtime has stopped.
+	// So it says something at each beat, and is killed after a long silence.
+	beat, silence = 5 * time.Second, time.Minute
 )
 
 // A Job is one check or scenario on one engine. Zero values select the defaults.
@@ -33,7 +37,7 @@ type Job struct {
 	Options stm.EngineOptions
 	// Name is one of stmtest.Checks or stmtest.Scenarios.
 	Name string
-	// Skip and Expect are as in stmtest.Config.
+	// These five are as in stmtest.Config.
 	Skip, Expect []string
 	Scale        float64
 	Seed         int64
@@ -63,7 +67,6 @@ type message struct {
 
 // Run runs a job. The error is for a child that could not be started, or is ctx's.
 func Run(ctx context.Context, job Job) (Result, error) {
-	job.Timeout = cmp.Or(job.Timeout, stmtest.DefaultTimeout)
 	if child.CanCap {
 		job.MemCap = cmp.Or(job.MemCap, DefaultMemCap)
 	}
@@ -73,7 +76,10 @@ func Run(ctx context.Context, job Job) (Result, error) {
 		// So that garbage alone does not reach the cap.
 		env = append(env, fmt.Sprintf("GOMEMLIMIT=%d", job.MemCap/10*8))
 	}
-	command := child.Command{Args: []string{Command}, Env: env, Timeout: max(job.Timeout, job.Timeout+grace), MaxRSS: job.MemCap}
+	command := child.Command{Args: []string{Command}, Env: env, Timeout: silence, Renewed: true, MaxRSS: job.MemCap}
+	if job.Timeout > 0 {
+		command.Timeout, command.Renewed = max(job.Timeout, job.Timeout+grace), false
+	}
 	said, ran, err := child.Ask[message](ctx, command, job)
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return Result{}, err
@@ -89,6 +95,8 @@ func (job Job) judge(said message, ran child.Result) Result {
 	switch {
 	case said.Result != nil && (ran.Cause == "" || said.Result.Unexpected()):
 		r.Result = *said.Result
+	case ran.End == child.TimedOut && job.Timeout == 0:
+		r.Verdict, r.Detail = stmtest.Undecided, fmt.Sprintf("the process gave no sign of life for %v", silence)
 	case ran.End == child.TimedOut:
 		r.Verdict, r.Detail = stmtest.Undecided, fmt.Sprintf("out of time after %v", job.Timeout)
 	case ran.End == child.OutOfMemory:
@@ -122,7 +130,36 @@ func excerpt(stderr []byte, cause string) string {
 
 // Serve is the child's side: it reads a job, runs it, and writes what [Run] expects.
 func Serve(ctx context.Context, in io.Reader, out io.Writer) error {
-	return child.Answer(in, out, func(job Job, say func(message) error) error { return job.do(ctx, say) })
+	return child.Answer(in, out, func(job Job, say func(message) error) error {
+		say, stop := keepTalking(say, beat)
+		defer stop()
+		return job.do(ctx, say)
+	})
+}
+
+// keepTalking says an empty message at each interval, until stop. It returns a say for any goroutine.
+func keepTalking(say func(message) error, interval time.Duration) (shared func(message) error, stop func()) {
+	var (
+		mu      sync.Mutex
+		talking sync.WaitGroup
+	)
+	shared = func(m message) error {
+		mu.Lock()
+		defer mu.Unlock()
+		return say(m)
+	}
+	stopped := make(chan struct{})
+	talking.Go(func() {
+		for beats := time.Tick(interval); ; {
+			select {
+			case <-stopped:
+				return
+			case <-beats:
+				_ = shared(message{}) // the verdict would fail too
+			}
+		}
+	})
+	return shared, func() { close(stopped); talking.Wait() }
 }
 
 func (job Job) do(ctx context.Context, say func(message) error) error {

@@ -97,6 +97,24 @@ func TestKilledChildKeepsItsSize(t *testing.T) {
 	assert.Equal(t, stmtest.Undecided, r.Verdict)
 }
 
+func TestAChildAtWorkKeepsTalking(t *testing.T) {
+	heard := make(chan message, 3)
+	_, stop := keepTalking(func(m message) error {
+		select {
+		case heard <- m:
+		default:
+		}
+		return nil
+	}, time.Millisecond)
+	defer stop()
+	for range cap(heard) {
+		assert.Zero(t, <-heard, "a sign of life must change nothing in the reply")
+	}
+	r := Job{}.judge(message{}, child.Result{End: child.TimedOut, Cause: "killed"})
+	assert.Equal(t, stmtest.Undecided, r.Verdict)
+	assert.Contains(t, r.Detail, "no sign of life")
+}
+
 func TestDataRaceOverridesAPass(t *testing.T) {
 	r := Job{}.judge(message{Result: &stmtest.Result{Verdict: stmtest.Pass}}, child.Result{End: child.Crashed, Cause: "WARNING: DATA RACE"})
 	assert.True(t, r.Unexpected())

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/probe"
@@ -136,12 +135,12 @@ func starvation(t *probe.T) string {
 // outrun has a rival overwrite what the victim has read, in each of its attempts. The engine must
 // let the victim commit all the same, or make a rival wait. It returns how many rivals ran.
 func outrun(t *probe.T, victim member) (rivals int) {
-	const blocked, manyRivals, longEnough = 50 * pause, 200, 3 * time.Second
+	const blocked, manyRivals = 50 * pause, 200
 	t.Doing("%v reads x and y, and in each attempt a rival increments both in between", victim.mode)
-	mem, vars, began := t.Open(), make(probe.Ints, 3), time.Now()
+	mem, vars, began := t.Open(), make(probe.Ints, 3), t.Ticks()
 	var rival <-chan struct{}
 	mem.Commit(victim.mode, func(tx *stm.Tx) {
-		if rivals > manyRivals && time.Since(began) > longEnough {
+		if rivals > manyRivals && t.Ticks()-began > probe.Patience {
 			t.Failf("it starves: it did not commit while %s rivals did; %s in all", probe.Count(rivals), probe.Aborts(mem.Stats().Aborts))
 		}
 		vars[x].Get(tx)

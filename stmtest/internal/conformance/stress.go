@@ -12,6 +12,7 @@ import (
 	"github.com/stmbench7-go/stmbench7/oo7"
 	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/history"
+	"github.com/stmbench7-go/stmbench7/stmtest/internal/owntime"
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/probe"
 	"github.com/stmbench7-go/stmbench7/workloads"
 )
@@ -29,25 +30,38 @@ func stress(t *probe.T, each int, transact func(worker, n int, random *rand.Rand
 	})
 }
 
-// A yielder yields at random. Beside a rival that spins, each yield with a lock
-// held costs a whole time slice, so it stops once slow ones have used up a budget.
+// A yielder yields at random. Beside a rival that spins, each yield with a lock held costs a
+// whole time slice, so it stops once slow ones have used up a budget. Only the time in which the
+// process computed counts, since a busy machine also makes a yield slow.
 type yielder struct{ lost atomic.Duration }
 
+const slowYield, yieldBudget = 5 * time.Millisecond, 4 * time.Second
+
+func (y *yielder) spent() bool { return y.lost.Load() > yieldBudget }
+
 func (y *yielder) sometimes(oneIn int) {
-	const slow, budget = 5 * time.Millisecond, 4 * time.Second
-	if rand.IntN(oneIn) != 0 || y.lost.Load() > budget {
+	if rand.IntN(oneIn) != 0 || y.spent() {
 		return
 	}
-	began := time.Now()
+	began, cpu := time.Now(), owntime.CPU()
 	runtime.Gosched()
-	if took := time.Since(began); took > slow {
+	if took := min(time.Since(began), owntime.CPU()-cpu); took > slowYield {
 		y.lost.Add(took)
 	}
 }
 
+// remark is for the end of a pass's detail.
+func (y *yielder) remark() string {
+	if y.spent() {
+		return "; the later ones did not yield, since rivals spun through the yields"
+	}
+	return ""
+}
+
 func randomHistory(t *probe.T) string {
 	var yield yielder
-	return recordAtRandom(t, newRecorder(t, inMemory(t, 8)), t.Scaled(1500, 50), func(int) { yield.sometimes(6) }, history.Opaque)
+	detail := recordAtRandom(t, newRecorder(t, inMemory(t, 8)), t.Scaled(1500, 50), func(int) { yield.sometimes(6) }, history.Opaque)
+	return detail + yield.remark()
 }
 
 func preemptedHistory(t *probe.T) string {
@@ -155,7 +169,7 @@ func bank(t *probe.T) string {
 		}
 		return balance
 	})
-	return probe.Count(workers*each) + " transfers and audits"
+	return probe.Count(workers*each) + " transfers and audits" + yield.remark()
 }
 
 // wideCommit spends much of its time inside commits, where no script can pause an adapter.

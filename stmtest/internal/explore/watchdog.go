@@ -4,11 +4,13 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"github.com/stmbench7-go/stmbench7/stmtest/internal/owntime"
 )
 
 // A goroutine that blocks on a real mutex or channel stops the whole machine,
-// since whoever could release it is suspended. The watchdog counts its own ticks
-// and not the time, so a process that stood still is not taken for that.
+// since whoever could release it is suspended. The watchdog counts the process's
+// own time, so a goroutine that only waits for a processor is not taken for that.
 const (
 	tick          = 50 * time.Millisecond
 	ticksToGiveUp = 40
@@ -27,9 +29,9 @@ func (m *machine) guard(ctx context.Context, work func()) problem {
 		work()
 		ok = true
 	}()
-	ticker := time.NewTicker(tick)
+	ticker, clock := time.NewTicker(tick), owntime.Start(tick)
 	defer ticker.Stop()
-	for last, quiet := int64(0), 0; quiet < ticksToGiveUp && (quiet == 0 || ctx.Err() == nil); quiet++ {
+	for last, quiet := int64(0), 0; quiet < ticksToGiveUp && (quiet == 0 || ctx.Err() == nil); {
 		select {
 		case ok := <-returned:
 			if !ok {
@@ -39,7 +41,9 @@ func (m *machine) guard(ctx context.Context, work func()) problem {
 		case <-ticker.C:
 		}
 		if beat := m.heartbeat.Load(); beat != last {
-			last, quiet = beat, -1
+			last, quiet = beat, 0
+		} else if clock.Tick() {
+			quiet++
 		}
 	}
 	// Letting the others go usually frees the blocked one, and its mutex.

@@ -1,9 +1,9 @@
 // Package probe runs one check against an engine that cannot be trusted, and
 // turns whatever happens into an outcome: a wrong value, a panic or a hang.
 //
-// No outcome may depend on the machine's load. So waits are counted in ticks,
-// which are this process's own wake-ups and stop when it gets no processor, and
-// everything else is counted in attempts, bytes or CPU time.
+// No outcome may depend on the machine's load. So a check does a fixed amount of
+// work, its waits are counted in ticks of the process's own time (package owntime),
+// and everything else is counted in attempts, bytes or CPU time.
 package probe
 
 import (
@@ -43,7 +43,10 @@ type Subject struct {
 	Adapted bool
 	Seed    int64
 	Scale   float64
+	// Timeout is a limit by the wall clock, unless it is zero.
 	Timeout time.Duration
+	// Backstop is the own time that a huge check may use with no progress. See [T.watch].
+	Backstop time.Duration
 	// OnSize hears how large the check is, as soon as that is known. It may be nil.
 	OnSize func(string)
 }
@@ -69,10 +72,11 @@ type Outcome struct {
 // A T is a running check. Any of its goroutines may call its methods.
 type T struct {
 	progress atomic.Uint64 // first, for alignment on 32-bit machines
+	ticks    atomic.Int64
 	running  atomic.Int32
 
 	Subject
-	// Ctx ends once the check has an outcome, which the deadline gives it.
+	// Ctx ends once the check has an outcome.
 	Ctx context.Context
 
 	huge                bool
@@ -166,6 +170,9 @@ func (t *T) Must(err error) {
 
 // Progress tells the watchdog that the check has not hung.
 func (t *T) Progress() { t.progress.Inc() }
+
+// Ticks returns the own time that the check has used so far.
+func (t *T) Ticks() int { return int(t.ticks.Load()) }
 
 // Go runs f on a new goroutine, where a panic fails the check. The channel closes when f ends.
 func (t *T) Go(f func()) <-chan struct{} {

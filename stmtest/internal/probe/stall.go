@@ -12,6 +12,7 @@ import (
 	"go.uber.org/atomic"
 
 	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/stmtest/internal/owntime"
 )
 
 // A check is stalled while no transaction ends and, if they are huge, no attempt gets further
@@ -95,30 +96,46 @@ func (t *T) noticeStall() map[*activity]uint64 {
 }
 
 // watch waits for the outcome, and supplies one for a check that has stopped. The check's
-// context must outlast the deadline, so that its goroutines are still where they were.
+// context must outlast it, so that the goroutines are still where they were.
+//
+// A stall is a hang after Patience, unless the check is huge and some goroutine is awake. It is
+// then a hang if, after half the Backstop, the transactions only abort and wait. With no Timeout,
+// the check is undecided after a stall of the whole Backstop, or once it has used ten in all.
 func (t *T) watch() Outcome {
 	const (
-		stride  = 10 // ticks between looks, so that looking costs next to no CPU time
-		noticed = 10 * stride
+		stride    = 10 // ticks between looks, so that looking costs next to no CPU time
+		noticed   = 10 * stride
+		backstops = 10
 	)
-	look, deadline := time.NewTicker(stride*tick), time.After(t.Timeout)
+	look, clock := time.NewTicker(stride*tick), owntime.Start(stride*tick)
 	defer look.Stop()
 	var (
-		seen uint64
-		s    stall
+		deadline <-chan time.Time
+		backstop = int(t.Backstop / tick)
+		seen     uint64
+		s        stall
 	)
-	for ticks := 0; s.sleep < Patience; ticks += stride {
+	if t.Timeout > 0 {
+		deadline = time.After(t.Timeout)
+	}
+	undecided := func(format string, args ...any) Outcome {
+		return Outcome{Undecided, t.describe(fmt.Sprintf(format, args...))}
+	}
+	for {
 		select {
 		case o := <-t.outcome:
 			return o
 		case <-t.Ctx.Done():
-			return Outcome{Undecided, t.describe(context.Cause(t.Ctx).Error())}
+			return undecided("%v", context.Cause(t.Ctx))
 		case <-deadline:
-			if s.ticks >= max(Patience/3, ticks/2) && t.onlyAbortsAndWaits(s) {
-				return t.hung(s)
-			}
-			return Outcome{Undecided, t.describe(fmt.Sprintf("out of time after %v", t.Timeout))}
+			return undecided("out of time after %v", t.Timeout)
 		case <-look.C:
+		}
+		if !clock.Tick() {
+			continue
+		}
+		if t.ticks.Add(stride); deadline == nil && t.Ticks() >= backstops*backstop {
+			return undecided("still at work after %v of its own time; a timeout can allow it more", backstops*t.Backstop)
 		}
 		if now := t.progress.Load(); now != seen {
 			seen, s = now, stall{}
@@ -128,13 +145,18 @@ func (t *T) watch() Outcome {
 		if s.ticks += stride; s.ticks == noticed {
 			s.aborts = t.noticeStall()
 		}
-		if t.huge && !asleep() {
+		if t.huge && !owntime.Asleep() {
 			s.sleep /= 2 // not 0: a timer may wake a waiter just as this one looks
 		} else {
 			s.sleep += stride
 		}
+		switch {
+		case s.sleep >= Patience, s.ticks%(backstop/2) < stride && t.onlyAbortsAndWaits(s):
+			return t.hung(s)
+		case deadline == nil && s.ticks >= backstop:
+			return undecided("it computed for %v and got no further; a timeout can allow it more%s", t.Backstop, t.whereabouts())
+		}
 	}
-	return t.hung(s)
 }
 
 // onlyAbortsAndWaits reports whether some transaction is running, and none may be at slow but

@@ -3,11 +3,13 @@ package probe
 import (
 	"math/rand/v2"
 	"runtime"
-	"runtime/metrics"
 	"time"
+
+	"github.com/stmbench7-go/stmbench7/stmtest/internal/owntime"
 )
 
 const (
+	// A tick is that much of the process's own time, however long a busy machine makes it last.
 	tick = time.Millisecond
 	// Patience is how many ticks may pass before something that takes microseconds
 	// counts as never happening.
@@ -22,9 +24,12 @@ func Within(ticks int, happened func() bool) bool {
 		}
 		runtime.Gosched()
 	}
-	for range ticks {
+	for clock := owntime.Start(tick); ticks > 0; {
 		if time.Sleep(tick); happened() {
 			return true
+		}
+		if clock.Tick() {
+			ticks--
 		}
 	}
 	return false
@@ -47,13 +52,16 @@ func Closed(done <-chan struct{}, ticks int) bool {
 			return false
 		}
 	}
-	clock := time.NewTicker(tick)
-	defer clock.Stop()
-	for range ticks {
+	timer := time.NewTicker(tick)
+	defer timer.Stop()
+	for clock := owntime.Start(tick); ticks > 0; {
 		select {
 		case <-done:
 			return true
-		case <-clock.C:
+		case <-timer.C:
+		}
+		if clock.Tick() {
+			ticks--
 		}
 	}
 	return false
@@ -64,27 +72,6 @@ func (t *T) Eventually(done <-chan struct{}) bool {
 	const parts = 10
 	for range parts {
 		if t.Progress(); Closed(done, Patience/parts) {
-			return true
-		}
-	}
-	return false
-}
-
-// asleep reports whether the caller is the only goroutine with something to do.
-func asleep() bool {
-	s := []metrics.Sample{{Name: "/sched/goroutines/running:goroutines"}, {Name: "/sched/goroutines/runnable:goroutines"}}
-	return soonAlone(func() uint64 {
-		metrics.Read(s)
-		return s[0].Value.Uint64() + s[1].Value.Uint64()
-	})
-}
-
-// soonAlone looks more than once. The runtime counts a processor that is only looking for work as a running
-// goroutine, and waking the caller sets one looking for some 30 µs. A sleep between looks would do so again.
-func soonAlone(busy func() uint64) bool {
-	const leastLooks, settling = 3, 200 * time.Microsecond
-	for looks, began := 0, time.Now(); looks < leastLooks || time.Since(began) < settling; looks++ {
-		if busy() <= 1 {
 			return true
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/stmtest/internal/owntime"
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/probe"
 )
 
@@ -17,14 +18,14 @@ type cost struct{ nanos, bytes float64 }
 // measure repeats work, which makes n accesses, until the CPU clock can tell its cost.
 func measure(n int, work func()) cost {
 	const enough = 30 * time.Millisecond
-	allocated, began, done := probe.Allocated(), probe.CPU(), 0.0
-	for batch := 1; probe.CPU()-began < enough; batch *= 2 {
+	allocated, began, done := probe.Allocated(), owntime.UserCPU(), 0.0
+	for batch := 1; owntime.UserCPU()-began < enough; batch *= 2 {
 		for range batch {
 			work()
 		}
 		done += float64(batch) * float64(n)
 	}
-	return cost{float64(probe.CPU()-began) / done, float64(probe.Allocated()-allocated) / done}
+	return cost{float64(owntime.UserCPU()-began) / done, float64(probe.Allocated()-allocated) / done}
 }
 
 // confirmed measures up to three times while the result is suspect, and keeps the
