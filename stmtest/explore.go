@@ -19,8 +19,8 @@ const (
 	// MaxPreemptions is the highest value of [Search.Preemptions].
 	MaxPreemptions = 100
 
-	defaultPreemptions  = 2
-	defaultRandomBudget = time.Second
+	defaultPreemptions = 2
+	defaultRandomWork  = 8_000_000
 )
 
 // A Search says which schedules [Explore] runs. The zero Search runs all that
@@ -37,10 +37,13 @@ type Search struct {
 	// that has too many. Preemptions is then the number of priority changes.
 	Random bool
 	Seed   int64
-	// Budget and MaxSchedules end the search early, unless they are zero. A random
-	// search with neither gets a second. Shrinking a failure may go four seconds past Budget.
-	Budget       time.Duration
-	MaxSchedules int64
+	// MaxSchedules and MaxWork end the search early, unless they are zero, and at the same
+	// schedule on every machine. MaxWork is in the unit of [Exploration.Work]. A random search
+	// with no limit at all gets a MaxWork of 8 million. Shrinking a failure is extra.
+	MaxSchedules, MaxWork int64
+	// Budget is a limit by the wall clock, unless it is zero. How far the search gets then
+	// depends on the machine and its load. Shrinking a failure may go four seconds past it.
+	Budget time.Duration
 	// Conflict, unless it is zero, also shows a passing schedule with a conflict, and each
 	// decision of the manager in it. It numbers, from 1, the ways in which the program can
 	// come to its first conflict. An exhaustive search gives the same way that number under every manager.
@@ -59,6 +62,9 @@ type Exploration struct {
 	Schedules   int64 `json:"schedules"`
 	Preemptions int   `json:"preemptions"`
 	Exhausted   bool  `json:"exhausted"`
+	// Work is what the search and any shrinking cost, in steps. Setting up a schedule counts
+	// as 200, or 1,000 on an adapted STM, and waiting to be sure of a hang as 20 million.
+	Work int64 `json:"work"`
 	// Schedule is the token of a failure or of [Search.Conflict]'s schedule, for [ParseSchedule].
 	Schedule string `json:"schedule,omitempty"`
 }
@@ -110,18 +116,18 @@ func (s Search) plan() (explore.Search, error) {
 	switch {
 	case s.Preemptions < NoPreemptions || s.Preemptions > MaxPreemptions:
 		return explore.Search{}, fmt.Errorf("the preemptions must be from 0 to %d, not %d", MaxPreemptions, s.Preemptions)
-	case s.Budget < 0 || s.MaxSchedules < 0:
+	case s.Budget < 0 || s.MaxSchedules < 0 || s.MaxWork < 0:
 		return explore.Search{}, errors.New("a limit on the search cannot be negative")
 	case s.Conflict < 0:
 		return explore.Search{}, errors.New("the conflicts are numbered from 1")
 	case s.Random && s.Unreduced:
 		return explore.Search{}, errors.New("a random search has no reduction to turn off")
-	case s.Random && s.Budget == 0 && s.MaxSchedules == 0:
-		s.Budget = defaultRandomBudget
+	case s.Random && s.Budget == 0 && s.MaxSchedules == 0 && s.MaxWork == 0:
+		s.MaxWork = defaultRandomWork
 	}
 	plan := explore.Search{
 		Preemptions: max(cmp.Or(s.Preemptions, defaultPreemptions), 0),
-		Random:      s.Random, Unreduced: s.Unreduced, Seed: s.Seed, MaxSchedules: s.MaxSchedules, Conflict: s.Conflict,
+		Random:      s.Random, Unreduced: s.Unreduced, Seed: s.Seed, MaxSchedules: s.MaxSchedules, MaxWork: s.MaxWork, Conflict: s.Conflict,
 	}
 	if s.Budget > 0 {
 		plan.Deadline = time.Now().Add(s.Budget)
@@ -137,7 +143,7 @@ func extent(plan explore.Search, r explore.Report, adapted bool) string {
 		text = fmt.Sprintf("%s by random priorities, seed %d, not exhausted", text, plan.Seed)
 	case r.Covered == plan.Preemptions:
 		text += ", exhausted at " + explore.Count(r.Covered, "preemption")
-	case r.Covered >= 0 && r.Failure == nil:
+	case r.Covered >= 0 && (r.Failure == nil || r.Failure.Expected):
 		text += fmt.Sprintf(", exhausted at %s but not at %d", explore.Count(r.Covered, "preemption"), r.Covered+1)
 	default:
 		text += ", not exhausted"
@@ -155,9 +161,9 @@ func extent(plan explore.Search, r explore.Report, adapted bool) string {
 
 // conclude sets the verdict. complete says that the search did all that was asked.
 func (e *Exploration) conclude(r explore.Report, extent string, complete bool) {
-	e.Schedules, e.Preemptions, e.Detail = r.Schedules, r.Covered, extent
+	e.Schedules, e.Work, e.Preemptions, e.Detail = r.Schedules, r.Work, r.Covered, extent
 	switch f := r.Failure; {
-	case f != nil:
+	case f != nil && (complete || !f.Expected): // an expected failure leaves open whether there is a worse one
 		e.Verdict, e.Expected, e.Detail = Fail, f.Expected, extent+": "+f.Text
 		if f.Token != nil {
 			e.Schedule = f.Token.String()
@@ -166,6 +172,8 @@ func (e *Exploration) conclude(r explore.Report, extent string, complete bool) {
 		e.Verdict, e.Detail = Undecided, extent+": "+r.Obstacle
 	case complete:
 		e.Verdict = Pass
+	case f != nil:
+		e.Verdict, e.Detail = Undecided, extent+": stopped early, with nothing wrong so far but the lack of opacity that the engine declares"
 	default:
 		e.Verdict, e.Detail = Undecided, extent+": stopped early, with nothing wrong so far"
 	}

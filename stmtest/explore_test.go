@@ -56,7 +56,6 @@ func requireReplays(t *testing.T, d stm.Definition, p stmtest.Program, e stmtest
 
 var exhaust = flag.Bool("exhaust", false, "run TestExploreExhaustsEveryEngine, which takes a minute of processor time")
 
-// Unlike the command, this has no budget, so a slow machine cannot leave it undecided.
 func TestExploreExhaustsEveryEngine(t *testing.T) {
 	if !*exhaust {
 		t.Skip("needs -exhaust")
@@ -201,6 +200,20 @@ func TestExploreHoldsAnEngineToItsTraits(t *testing.T) {
 	assert.True(t, e.Exhausted, "an expected failure must not end the search")
 	assert.Contains(t, e.Detail, "strictly serializable but not opaque")
 	requireReplays(t, d, stmtest.Program{}, e)
+
+	e = explored(t, d, scriptOf(t, "wx wy | rx ry"), stmtest.Search{MaxSchedules: e.Schedules - 1})
+	assert.Equal(t, stmtest.Undecided, e.Verdict, "the schedule that was left out might have been worse")
+	assert.Regexp(t, "but not at 2.*: stopped early, with nothing wrong so far but the lack of opacity", e.Detail)
+}
+
+func TestASlowMachineExploresAsMuch(t *testing.T) {
+	p := scriptOf(t, "wx wy | wy wx | rx ry")
+	for _, search := range []stmtest.Search{{MaxWork: 5000}, {Random: true, MaxWork: 5000}} {
+		e := explored(t, tampered{}.over(t, "tl2"), p, search)
+		assert.Equal(t, e, explored(t, tampered{end: func() { time.Sleep(100 * time.Microsecond) }}.over(t, "tl2"), p, search))
+		assert.Equal(t, search.Random, e.Verdict == stmtest.Pass, e)
+		assert.InDelta(t, 5500, e.Work, 500, "it ends with the schedule that reaches the limit")
+	}
 }
 
 func TestExploreSaysHowFarItGot(t *testing.T) {
@@ -229,6 +242,7 @@ func TestExploreRefusesNonsense(t *testing.T) {
 	}
 	refused("preemptions", p, stmtest.Search{Preemptions: 101})
 	refused("negative", p, stmtest.Search{Budget: -1})
+	refused("negative", p, stmtest.Search{MaxWork: -1})
 	refused("no reduction", p, stmtest.Search{Random: true, Unreduced: true})
 	refused("does not apply", p, stmtest.Search{}, stm.WithManager("polka"))
 	refused("is empty", stmtest.Program{}, stmtest.Search{})

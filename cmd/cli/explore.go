@@ -26,6 +26,9 @@ bound on preemptions. Unless it is given, that is 2 and then rises while the bud
 Each schedule is judged for anomalies, deadlock and livelock. A failure is shrunk and
 printed with a token that repeats it.
 
+The budget is counted in work, so a busy machine gives the same results. A program that it
+leaves undecided gives exit status 1, as a failure does: raise --work, or give --strict=false.
+
   stmbench7 explore --stm tl2 --cm greedy
   stmbench7 explore --stm faulty-early-clock
   stmbench7 explore --program 'rx wy; wx | ry wx' --preemptions 3
@@ -72,7 +75,7 @@ func (f *exploreFlags) explore(ctx context.Context, out *exploreOutput) error {
 	out.verbose = out.verbose || search.Conflict > 0 || len(programs)*len(targets) == 1
 	for _, target := range targets {
 		out.begin(target.settings, programs)
-		plan := &exploration{target: target, search: search, deadline: time.Now().Add(f.budget)}
+		plan := newExploration(target, search, f.limits(search, programs))
 		for e, err := range plan.results(ctx, programs, f.deepens(search)) {
 			if err != nil {
 				return err

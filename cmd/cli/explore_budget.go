@@ -11,11 +11,34 @@ import (
 	"github.com/stmbench7-go/stmbench7/stmtest"
 )
 
+const (
+	// defaultWork is an engine's budget, in millions of steps, unless the user sets a limit.
+	defaultWork = 100
+	// overdraft is how many times that the standard search may use. Every sound engine must finish
+	// it, and an adapted STM with points of its own needs four times the budget.
+	overdraft = 10
+)
+
+// A budget is what one engine and manager may use. A limit of zero is none.
+type budget struct {
+	// work is in the unit of stmtest.Exploration.Work. needed is the higher limit that
+	// holds until each program has a verdict, for as long as all of them pass.
+	work, needed int64
+	time         time.Duration
+}
+
 // An exploration shares one engine's budget among the programs.
 type exploration struct {
-	target   exploreTarget
-	search   stmtest.Search
-	deadline time.Time
+	target exploreTarget
+	search stmtest.Search
+	budget budget
+	began  time.Time
+	// limit is the work that may have been spent by the end of the present stage.
+	spent, limit int64
+}
+
+func newExploration(target exploreTarget, search stmtest.Search, b budget) *exploration {
+	return &exploration{target: target, search: search, budget: b, began: time.Now(), limit: b.needed}
 }
 
 // An explored program has the result of its deepest search.
@@ -44,6 +67,9 @@ func (x *exploration) results(ctx context.Context, programs []stmtest.Program, d
 			if e, err = x.run(ctx, program, x.search.Preemptions, shares); err != nil {
 				break
 			}
+			if e.Unexpected() || e.Verdict == stmtest.Undecided {
+				x.limit = min(x.limit, x.spent+x.budget.work)
+			}
 			// After a failure there is no need to look further, or to keep the user waiting.
 			if held, deepen = append(held, e), deepen && !e.Unexpected(); !deepen {
 				for _, e := range held {
@@ -68,17 +94,32 @@ func (x *exploration) results(ctx context.Context, programs []stmtest.Program, d
 	}
 }
 
-// run searches for one share of the time that is left.
+// share returns the search with one share of what is left as its limits, and whether anything is left.
+func (x *exploration) share(shares int) (s stmtest.Search, ok bool) {
+	s, ok = x.search, true
+	if x.budget.work > 0 {
+		s.MaxWork = (x.limit - x.spent) / int64(shares)
+		ok = s.MaxWork > 0
+	}
+	if x.budget.time > 0 {
+		s.Budget = (x.budget.time - time.Since(x.began)) / time.Duration(shares)
+		ok = ok && s.Budget > 0
+	}
+	return s, ok
+}
+
+// run searches for one share of what is left.
 func (x *exploration) run(ctx context.Context, program stmtest.Program, preemptions, shares int) (*explored, error) {
 	e := &explored{program: program, Exploration: stmtest.Exploration{Preemptions: -1, Result: stmtest.Result{
 		STM: x.target.engine.Name, Name: program.Name(), Verdict: stmtest.Undecided, Detail: "0 schedules, not exhausted: the budget was spent",
 	}}}
-	search := x.search
-	if search.Preemptions, search.Budget = preemptions, time.Until(x.deadline)/time.Duration(shares); search.Budget > 0 {
+	if search, ok := x.share(shares); ok {
+		search.Preemptions = preemptions
 		var err error
 		if e.Exploration, err = stmtest.Explore(ctx, x.target.engine, program, search, x.target.options...); err != nil {
 			return nil, usage(err)
 		}
+		x.spent += e.Work
 	}
 	return e, ctx.Err()
 }
@@ -89,7 +130,7 @@ func (x *exploration) deepen(ctx context.Context, all []*explored) error {
 	// Most faults need few preemptions, so a small program gets only a little ahead of a large one.
 	cost := func(e *explored) float64 { return float64(e.Schedules) * math.Pow(4, float64(e.Preemptions)) }
 	open := slices.DeleteFunc(slices.Clone(all), func(e *explored) bool { return !e.Exhausted })
-	for len(open) > 0 && time.Now().Before(x.deadline) {
+	for x.limit = x.budget.work; len(open) > 0; { // a spent budget closes them all
 		e := slices.MinFunc(open, func(a, b *explored) int { return cmp.Compare(cost(a), cost(b)) })
 		deeper, err := x.run(ctx, e.program, e.Preemptions+1, min(len(open), 2))
 		if err != nil {

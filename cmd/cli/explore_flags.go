@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -18,6 +19,9 @@ import (
 
 // maxGenerated bounds --generate, whose programs are all made up front.
 const maxGenerated = 100_000
+
+// standardBound is the preemptions to which every program is searched by default.
+const standardBound = 2
 
 // lessonProgram is the smallest in which each goroutine can hold what the other needs.
 const lessonProgram = "lock-order"
@@ -36,6 +40,7 @@ type exploreFlags struct {
 	strategy     string
 	preemptions  int
 	unreduced    bool
+	work         int64 // in millions of steps
 	budget       time.Duration
 	maxSchedules int64
 
@@ -49,7 +54,7 @@ type exploreFlags struct {
 }
 
 func addExploreFlags(flags *pflag.FlagSet) *exploreFlags {
-	f := &exploreFlags{set: flags, goroutines: 2, transactions: 2, strategy: "exhaustive", budget: 15 * time.Second}
+	f := &exploreFlags{set: flags, goroutines: 2, transactions: 2, strategy: "exhaustive"}
 	flags.Var(listValue(&f.engines, parseName), "stm", "the engines, or all (default "+workloads.DefaultEngine+")")
 	f.options = addOptionLists(flags, exploredOptions())
 	flags.Lookup("cm").Usage = "the contention managers, or all, for the engines that take one (default: the engine's)"
@@ -60,9 +65,10 @@ func addExploreFlags(flags *pflag.FlagSet) *exploreFlags {
 	flags.Var(countValue(&f.transactions), "transactions", "the most transactions in a generated goroutine")
 	flags.Int64Var(&f.seed, "seed", 1, "the seed of the first generated program, and of pct")
 	flags.Var(choiceValue(&f.strategy, "exhaustive", "pct"), "search", "exhaustive, or pct for random priorities")
-	flags.IntVar(&f.preemptions, "preemptions", 2, "the most preemptions in a schedule; under pct, the priority changes. If not given, it rises while the budget lasts")
+	flags.IntVar(&f.preemptions, "preemptions", standardBound, "the most preemptions in a schedule; under pct, the priority changes. If not given, it rises while the budget lasts")
 	flags.BoolVar(&f.unreduced, "no-reduction", false, "also run schedules that differ only in independent steps")
-	flags.Var(durationValue(&f.budget, false), "budget", "the time for each engine and manager: 10 means seconds, or 500ms, 2m")
+	flags.Var(countValue(&f.work), "work", fmt.Sprintf("the budget for each engine and manager, in millions of steps (default %d, and more if the built-in programs need it for %d preemptions)", defaultWork, standardBound))
+	flags.Var(durationValue(&f.budget, false), "budget", "a budget by the wall clock, in place of the default --work: 10 means seconds, or 500ms, 2m")
 	flags.Var(countValue(&f.maxSchedules), "max-schedules", "the most schedules for each program")
 	flags.BoolVar(&f.explain, "explain", false, "show a passing schedule with a conflict, and the manager's decisions (default program: "+lessonProgram+")")
 	flags.Var(countValue(&f.conflict), "conflict", "which way to begin the conflict, the same under every manager; implies --explain (default 1)")
@@ -98,6 +104,23 @@ func (f *exploreFlags) search() (stmtest.Search, error) {
 		return s, f.refuse("needs --generate or --search pct", "seed")
 	}
 	return s, nil
+}
+
+// limits returns each engine's budget. The standard search is of built-in programs, up to standardBound.
+func (f *exploreFlags) limits(s stmtest.Search, programs []stmtest.Program) budget {
+	const million = 1_000_000
+	if f.work > 0 || f.budget > 0 {
+		work := min(f.work, math.MaxInt64/million/2) * million // which leaves room to add what was spent
+		return budget{work: work, needed: work, time: f.budget}
+	}
+	b, builtIn := budget{work: defaultWork * million, needed: defaultWork * million}, stmtest.Programs()
+	custom := func(p stmtest.Program) bool {
+		return !slices.ContainsFunc(builtIn, func(q stmtest.Program) bool { return q.String() == p.String() })
+	}
+	if !s.Random && !s.Unreduced && f.preemptions <= standardBound && !slices.ContainsFunc(programs, custom) {
+		b.needed *= overdraft
+	}
+	return b
 }
 
 // deepens reports whether the search is to go on to higher bounds. The numbers of conflicts depend on the bound.
@@ -235,7 +258,7 @@ func (f *exploreFlags) agreeWith(engine stm.Definition, s stm.Settings) error {
 		return usage(errors.New("the schedule is for " + strings.Join(exploreArguments(s), " ") + ", which the other flags contradict"))
 	}
 	return f.refuse("cannot go with --schedule, whose token says what to run",
-		"program", "generate", "goroutines", "transactions", "seed", "search", "preemptions", "no-reduction", "budget", "max-schedules", "explain", "conflict")
+		"program", "generate", "goroutines", "transactions", "seed", "search", "preemptions", "no-reduction", "work", "budget", "max-schedules", "explain", "conflict")
 }
 
 // exploreArguments returns the flags that select the settings.
@@ -255,7 +278,7 @@ func exploreArguments(s stm.Settings) []string {
 // repeat returns a command that gives one program the whole budget.
 func (f *exploreFlags) repeat(s stm.Settings, p stmtest.Program) string {
 	args := slices.Concat([]string{"explore"}, exploreArguments(s), []string{"--program", p.String()})
-	names := []string{"search", "preemptions", "no-reduction", "budget", "max-schedules", "explain", "conflict"}
+	names := []string{"search", "preemptions", "no-reduction", "work", "budget", "max-schedules", "explain", "conflict", "strict"}
 	if f.strategy == "pct" {
 		names = append(names, "seed")
 	}

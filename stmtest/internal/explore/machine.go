@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/stmbench7-go/stmbench7/contention"
+	"github.com/stmbench7-go/stmbench7/internal/library"
 	"github.com/stmbench7-go/stmbench7/stm"
 )
 
@@ -66,6 +67,9 @@ type machine struct {
 
 	// naps has the real time that may pass, bit by bit, before a schedule counts as hung.
 	naps []time.Duration
+
+	// work is what all the schedules so far have cost.
+	work int64
 
 	// The schedule being run.
 	memory    *stm.Memory
@@ -189,6 +193,11 @@ func (m *machine) setUp(cast *instance) problem {
 	if m.memory, err = m.engine.Open(m.options...); err != nil {
 		return problem{failed, err.Error()}
 	}
+	if library.Of(m.memory) == nil {
+		m.work += scheduleWork
+	} else {
+		m.work += adaptedWork
+	}
 	*cast = m.program.instantiate(m)
 	if n := len(cast.goroutines); n == 0 || n > MaxGoroutines {
 		return problem{malformed, fmt.Sprintf("the program starts %d goroutines, and must start 1 to %d", n, MaxGoroutines)}
@@ -297,6 +306,9 @@ func (m *machine) unscheduled(weight int) bool {
 // beforeStep is stm.Observer.Step. It decides on the caller's own stack, so a step
 // that switches no context costs no more than the decision.
 func (m *machine) beforeStep(object any, write bool) {
+	if !m.closed.Load() { // once it is, goroutines run together
+		m.work++
+	}
 	if m.unscheduled(1) {
 		return
 	}

@@ -30,9 +30,9 @@ type Search struct {
 	Preemptions       int
 	Random, Unreduced bool
 	Seed              int64
-	// Deadline and MaxSchedules end the search early, unless they are zero.
-	Deadline     time.Time
-	MaxSchedules int64
+	// Deadline, MaxSchedules and MaxWork end the search early, unless they are zero.
+	Deadline              time.Time
+	MaxSchedules, MaxWork int64
 
 	// Conflict, unless it is zero, asks for the [Report.Example] with that number.
 	Conflict int
@@ -48,6 +48,8 @@ type Search struct {
 // A Report is what a search found.
 type Report struct {
 	Schedules int64
+	// Work includes that of confirming and shrinking a failure.
+	Work int64
 	// Jittered counts the schedules whose end was left to random backoff.
 	Jittered int64
 	// Covered is the highest bound whose schedules have all run, or -1.
@@ -89,11 +91,14 @@ func Explore(ctx context.Context, target Target, program Program, s Search) (Rep
 	if found.kind == unrepeatable && s.Conflict == 0 {
 		found = s.sample(ctx, target, program, &report, found)
 	}
-	if found.kind.hangs() && !hangsInRealTime(ctx, target, found) {
-		found = finding{problem: errTimed}
+	if found.kind.hangs() {
+		if report.Work += waitWork; !hangsInRealTime(ctx, target, found) {
+			found = finding{problem: errTimed}
+		}
 	}
 	if found.kind >= notOpaque {
-		small := shrink(ctx, target, found, s)
+		small, work := shrink(ctx, target, found, s)
+		report.Work += work
 		failure, p := replay(context.WithoutCancel(ctx), target, small.program, small.switches, everyStep)
 		if report.Failure = failure; p.kind != found.kind {
 			// It did fail, so the verdict stands; but no token would bring it back.
@@ -126,6 +131,7 @@ func (s Search) sample(ctx context.Context, target Target, program Program, repo
 	}
 	s.Random, s.MaxSchedules = true, left
 	more, found := s.run(ctx, target, program)
+	report.Work += more.Work
 	if report.Schedules += more.Schedules; found.kind > notOpaque {
 		return found
 	}
@@ -140,9 +146,9 @@ func (s Search) run(ctx context.Context, target Target, program Program) (Report
 	}
 	w := &walk{Search: s, machine: m, report: Report{Covered: -1}}
 	if p := m.guard(ctx, func() { w.all(ctx) }); p.kind != sound {
-		return Report{Schedules: m.schedules.Load(), Covered: -1}, finding{problem: p}
+		return Report{Schedules: m.schedules.Load(), Work: waitWork, Covered: -1}, finding{problem: p}
 	}
-	w.report.Schedules, w.report.Hooked = m.schedules.Load(), m.hooked.Load()
+	w.report.Schedules, w.report.Work, w.report.Hooked = m.schedules.Load(), m.work, m.hooked.Load()
 	return w.report, w.found
 }
 
@@ -201,7 +207,7 @@ func (w *walk) ends(k kind) bool { return k != notOpaque || w.wantsOpacity }
 
 func (w *walk) over(ctx context.Context) bool {
 	n := w.machine.schedules.Load()
-	return ctx.Err() != nil || w.MaxSchedules > 0 && n >= w.MaxSchedules ||
+	return ctx.Err() != nil || w.MaxSchedules > 0 && n >= w.MaxSchedules || w.MaxWork > 0 && w.machine.work >= w.MaxWork ||
 		n > 0 && !w.Deadline.IsZero() && time.Now().After(w.Deadline)
 }
 

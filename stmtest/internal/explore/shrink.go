@@ -7,9 +7,9 @@ import (
 )
 
 const (
-	// shrinkWork bounds the schedules that shrinking runs, and shrinkTime its time if
-	// the search had a deadline. What it has by then is still a failure.
-	shrinkWork = 200_000
+	// shrinkWork bounds the work of shrinking, and shrinkTime its time if the search
+	// had a deadline. What it has by then is still a failure.
+	shrinkWork = 30_000_000
 	shrinkTime = 4 * time.Second
 	// shrinkSchedules is how many schedules a smaller program gets to fail in, by each search.
 	shrinkSchedules = 2000
@@ -18,31 +18,31 @@ const (
 )
 
 // shrink returns a finding of the same kind with, as far as it can, fewer
-// operations, then fewer preemptions, then fewer switches.
-func shrink(ctx context.Context, target Target, f finding, s Search) finding {
+// operations, then fewer preemptions, then fewer switches. It also returns its work.
+func shrink(ctx context.Context, target Target, f finding, s Search) (_ finding, work int64) {
+	mostWork, mostTime := int64(shrinkWork), shrinkTime
+	if f.kind == notOpaque { // an announced weakness is not worth the wait
+		mostWork, mostTime = mostWork/8, mostTime/8
+	}
 	if !s.Deadline.IsZero() {
-		limit := shrinkTime
-		if f.kind == notOpaque { // an announced weakness is not worth the wait
-			limit /= 8
-		}
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, limit)
+		ctx, cancel = context.WithTimeout(ctx, mostTime)
 		defer cancel()
 	}
-	var work int64
+	over := func() bool { return ctx.Err() != nil || work >= mostWork }
 	refind := func(program Program, strictlyFair bool) bool {
 		again := Search{
 			Preemptions: min(s.Preemptions, shrinkBound), Seed: s.Seed, strictlyFair: strictlyFair,
-			MaxSchedules: shrinkSchedules, wantsOpacity: f.kind == notOpaque,
+			MaxSchedules: shrinkSchedules, MaxWork: mostWork - work, wantsOpacity: f.kind == notOpaque,
 		}
-		if ctx.Err() != nil || work > shrinkWork {
+		if over() {
 			return false
 		}
 		report, found := again.run(ctx, target, program)
-		if work += report.Schedules; found.kind == sound && !strictlyFair && report.Covered < s.Preemptions {
+		if work += report.Work; found.kind == sound && !strictlyFair && report.Covered < s.Preemptions {
 			again.Random, again.Preemptions = true, s.Preemptions
 			report, found = again.run(ctx, target, program)
-			work += report.Schedules
+			work += report.Work
 		}
 		if found.kind != f.kind {
 			return false
@@ -58,13 +58,15 @@ func shrink(ctx context.Context, target Target, f finding, s Search) finding {
 	}
 	refind(f.program, false)
 	refind(f.program, true)
-	for i := len(f.switches) - 1; i >= 0 && ctx.Err() == nil; i-- {
+	for i := len(f.switches) - 1; i >= 0 && !over(); i-- {
 		m, without := newMachine(target, f.program), slices.Delete(slices.Clone(f.switches), i, i+1)
 		var p problem
-		if m.guard(ctx, func() { p = m.run(&recorded{without}) }).kind == sound && p.kind == f.kind {
+		if m.guard(ctx, func() { p = m.run(&recorded{without}) }).kind != sound {
+			work += waitWork
+		} else if work += m.work; p.kind == f.kind {
 			f.problem, f.switches = p, m.switches()
 			i = min(i, len(f.switches))
 		}
 	}
-	return f
+	return f, work
 }
