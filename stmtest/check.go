@@ -41,8 +41,11 @@ type Config struct {
 	Scale float64
 	// Seed decides the random transactions, but not how goroutines interleave.
 	Seed int64
-	// Timeout is for each check, which is undecided if it runs out. 0 means [DefaultTimeout].
+	// Timeout is a limit by the wall clock on each check, which is undecided if it runs out.
+	// With 0, a check does all its work however busy the machine is: see [DefaultTimeout].
 	Timeout time.Duration
+	// Lenient makes [Config.Test] only log a check that is undecided, and pass when all are skipped.
+	Lenient bool
 	// OnSize, if set, is told a scenario's size in words, before the work that may kill the process.
 	OnSize func(name, size string)
 }
@@ -68,36 +71,37 @@ func describeSpecs(specs []probe.Spec) []Description {
 }
 
 // Test runs every conformance check on an engine, which need not be registered.
-// It fails t for each unexpected failure, and logs whatever else did not pass.
+// It fails t unless the results pass [Strict]: for each check that fails unexpectedly or
+// is undecided, and if all are skipped. It logs whatever else did not pass.
 func Test(t testing.TB, engine stm.Definition, opts ...stm.Option) {
 	t.Helper()
-	test(t, engine, Config{Options: opts}, Result.Unexpected)
+	Config{Options: opts}.Test(t, engine)
 }
 
-// TestStrict is [Test], but also fails t for each check that is undecided.
+// TestStrict is another name for [Test].
+//
+// Deprecated: Use [Test].
 func TestStrict(t testing.TB, engine stm.Definition, opts ...stm.Option) {
 	t.Helper()
-	test(t, engine, Config{Options: opts}, failsStrictly)
+	Test(t, engine, opts...)
 }
 
-// Test is the function [Test] under c, for a caller that skips or expects a check.
+// Test is the function [Test] under c, for a caller that skips or expects a check, or is Lenient.
 func (c Config) Test(t testing.TB, engine stm.Definition) {
-	t.Helper()
-	test(t, engine, c, Result.Unexpected)
-}
-
-func test(t testing.TB, engine stm.Definition, c Config, fails func(Result) bool) {
 	t.Helper()
 	results, err := Check(t.Context(), engine, c)
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, r := range results {
-		if fails(r) {
+		if r.Unexpected() || r.Verdict == Undecided && !c.Lenient {
 			t.Errorf("%v\nto repeat it: stmtest.Check(ctx, engine, stmtest.Config{Only: []string{%q}})", r, r.Name)
 		} else if r.Verdict != Pass {
 			t.Log(r)
 		}
+	}
+	if !tested(results) && !c.Lenient {
+		t.Errorf("%s: %v", engine.Name, errUntested)
 	}
 }
 

@@ -198,7 +198,6 @@ func (tr *transcript) Errorf(format string, args ...any) {
 func TestTestReportsOnlyUnexpectedFailures(t *testing.T) {
 	tr := &transcript{TB: t}
 	stmtest.Test(tr, engineNamed(t, "none"))
-	stmtest.TestStrict(tr, engineNamed(t, "none"))
 	assert.Empty(t, tr.errors)
 
 	stmtest.Test(tr, stm.Definition{Name: "stillborn", New: func(stm.Settings) stm.Engine { panic("no engine") }})
@@ -208,6 +207,23 @@ func TestTestReportsOnlyUnexpectedFailures(t *testing.T) {
 	tr.errors = nil
 	stmtest.TestStrict(tr, stm.Definition{Name: "stillborn", New: func(stm.Settings) stm.Engine { panic("no engine") }})
 	assert.Len(t, tr.errors, len(stmtest.Checks()))
+}
+
+func TestTestPassesOnlyOnEvidence(t *testing.T) {
+	stuck := tampered{begin: func() { <-t.Context().Done() }}.over(t, "tl2")
+	for want, c := range map[string]stmtest.Config{
+		"tl2: alone: undecided": {Only: []string{"alone"}, Timeout: time.Nanosecond},
+		"nothing was tested":    {Only: []string{"adapter-alone"}},
+	} {
+		tr := &transcript{TB: t}
+		c.Test(tr, stuck)
+		require.Len(t, tr.errors, 1)
+		assert.Contains(t, tr.errors[0], want)
+
+		c.Lenient, tr.errors = true, nil
+		c.Test(tr, stuck)
+		assert.Empty(t, tr.errors)
+	}
 }
 
 func TestConfigIsRefusedBeforeAnyWork(t *testing.T) {

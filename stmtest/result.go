@@ -14,7 +14,7 @@ const (
 	Pass Verdict = "pass"
 	// Fail means that the check saw the engine break the property.
 	Fail Verdict = "fail"
-	// Undecided means that the check ran out of time, or was interrupted.
+	// Undecided means that the check reached a limit before its end, or was interrupted.
 	Undecided Verdict = "undecided"
 	// Skipped means that the check does not apply to the engine, or could not test it.
 	Skipped Verdict = "skipped"
@@ -50,21 +50,25 @@ func (r Result) String() string {
 	return fmt.Sprintf("%s: %s: %s: %s", r.STM, r.Name, r.Label(), r.Detail)
 }
 
-// Strict is the gate behind the commands' --strict, for the results of [Check],
+// Strict is the gate behind [Test] and the commands' exit status, for the results of [Check],
 // [Crash] and [Explore]. Its error names each one that failed unexpectedly or is
 // undecided. It is also an error if nothing was tested: there is no result, or all
 // were skipped.
 func Strict(results ...Result) error {
-	if !slices.ContainsFunc(results, func(r Result) bool { return r.Verdict != Skipped }) {
-		return errors.New("nothing was tested: there is no result that was not skipped")
+	if !tested(results) {
+		return errUntested
 	}
 	var errs []error
 	for _, r := range results {
-		if failsStrictly(r) {
+		if r.Unexpected() || r.Verdict == Undecided {
 			errs = append(errs, errors.New(r.String()))
 		}
 	}
 	return errors.Join(errs...)
 }
 
-func failsStrictly(r Result) bool { return r.Unexpected() || r.Verdict == Undecided }
+var errUntested = errors.New("nothing was tested: there is no result that was not skipped")
+
+func tested(results []Result) bool {
+	return slices.ContainsFunc(results, func(r Result) bool { return r.Verdict != Skipped })
+}

@@ -32,9 +32,9 @@ func checkSuite() kitSuite { return kitSuite{"check", "check", stmtest.Checks(),
 func crashSuite() kitSuite { return kitSuite{"crash", "scenario", stmtest.Scenarios(), true} }
 
 const kitHelp = `
-Each runs in a process of its own, under a deadline and a memory cap. One that runs
-out of time is undecided, which fails only under --strict. A failure that the engine's
-traits announce, or that --expect names, is shown as expected; any other gives exit status 1.
+Each does a fixed amount of work in a process of its own, under a memory cap. A failure
+that the engine's traits announce, or that --expect names, is shown as expected. Any other
+gives exit status 1, and so does an undecided result, unless --strict=false is given.
 "stmbench7 list checks" has their names.`
 
 func (s kitSuite) describe(summary, help string) command {

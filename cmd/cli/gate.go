@@ -32,7 +32,7 @@ type gate struct {
 
 func addGateFlag(flags *pflag.FlagSet) *gate {
 	g := new(gate)
-	flags.BoolVar(&g.strict, "strict", false, "also give exit status 1 if anything is undecided, or if everything was skipped")
+	flags.BoolVar(&g.strict, "strict", true, "give exit status 1 if anything is undecided, or if everything was skipped; --strict=false gives 0")
 	return g
 }
 
@@ -65,6 +65,6 @@ func (g *gate) printOutcome(w io.Writer) {
 	if g.err() != nil {
 		fmt.Fprintf(w, "FAIL: %s\n", what)
 	} else {
-		fmt.Fprintf(w, "UNDECIDED: %s; --strict would give exit status 1\n", what)
+		fmt.Fprintf(w, "UNDECIDED: %s; the exit status is 0 only because of --strict=false\n", what)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/stmbench7-go/stmbench7/stmtest"
@@ -51,7 +52,11 @@ func (m mutant) build(ctx context.Context, dir string) (string, error) {
 }
 
 // A catch is a command, and the first of its checks, programs or scenarios that failed.
-type catch struct{ command, item string }
+type catch struct {
+	command, item string
+	// finished is the highest bound on preemptions that a program passed before it failed.
+	finished int
+}
 
 // A hunt is what some runs on one mutant found.
 type hunt struct {
@@ -103,8 +108,9 @@ func (m mutant) hunt(ctx context.Context, dir, sound string, times int) (h hunt,
 
 func firstCatch(ctx context.Context, program, engine string, commands []string) (catch, error) {
 	for _, command := range commands {
-		if item, err := firstFailure(ctx, program, command, "--stm", engine); item != "" || err != nil {
-			return catch{command, item}, err
+		// What is undecided or skipped is no catch, and the next command may still make one.
+		if c, err := firstFailure(ctx, program, command, "--stm", engine, "--strict=false"); c != (catch{}) || err != nil {
+			return c, err
 		}
 	}
 	return catch{}, nil
@@ -114,17 +120,18 @@ func firstCatch(ctx context.Context, program, engine string, commands []string) 
 func (c catch) requirePass(ctx context.Context, sound, engine string) error {
 	args := []string{c.command, "--stm", engine, "--only", c.item}
 	if c.command == "explore" {
-		args = []string{c.command, "--stm", engine, "--program", c.item, "--budget", "2"}
+		// The mutant failed partway through the next bound, and all of it may need more than the default budget.
+		args = []string{c.command, "--stm", engine, "--program", c.item, "--preemptions", strconv.Itoa(c.finished + 1), "--work", "1000"}
 	}
-	item, err := firstFailure(ctx, sound, args...)
-	if item != "" {
+	again, err := firstFailure(ctx, sound, args...)
+	if again != (catch{}) {
 		return fmt.Errorf("%s fails with no mutation too", strings.Join(args, " "))
 	}
 	return err
 }
 
-// firstFailure runs the program until it reports an unexpected failure, and returns that one's name.
-func firstFailure(ctx context.Context, program string, args ...string) (string, error) {
+// firstFailure runs a command of the program until it reports an unexpected failure.
+func firstFailure(ctx context.Context, program string, args ...string) (catch, error) {
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, program, append(args, "--format", "json")...)
 	cmd.Stderr = &stderr
@@ -133,13 +140,13 @@ func firstFailure(ctx context.Context, program string, args ...string) (string, 
 		err = cmd.Start()
 	}
 	if err != nil {
-		return "", err
+		return catch{}, err
 	}
 	for lines := json.NewDecoder(stdout); err == nil; {
-		var r stmtest.Result
+		var r stmtest.Exploration
 		if err = lines.Decode(&r); r.Unexpected() {
 			_, _ = cmd.Process.Kill(), cmd.Wait() // its children do not outlive it
-			return r.Name, nil
+			return catch{args[0], r.Name, r.Preemptions}, nil
 		}
 	}
 	if err == io.EOF {
@@ -148,7 +155,7 @@ func firstFailure(ctx context.Context, program string, args ...string) (string, 
 		_ = cmd.Process.Kill()
 	}
 	if err = errors.Join(err, cmd.Wait()); err != nil {
-		return "", fmt.Errorf("%s: %w\n%s", strings.Join(args, " "), err, &stderr)
+		return catch{}, fmt.Errorf("%s: %w\n%s", strings.Join(args, " "), err, &stderr)
 	}
-	return "", nil
+	return catch{}, nil
 }

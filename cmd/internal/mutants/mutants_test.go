@@ -33,8 +33,9 @@ func TestAHarmlessChangeSurvives(t *testing.T) {
 	m := mutant{"harmless", "none", "stm/lock/lock.go", "the ceiling", "the top"}
 	program, err := m.build(t.Context(), dir)
 	require.NoError(t, err)
-	for engine, want := range map[string]catch{"none": {}, "faulty-nil-write": {"check", "own-writes"}} {
-		got, err := firstCatch(t.Context(), program, engine, []string{"check"})
+	// On a lock baseline explore skips everything, which is neither a catch nor an error.
+	for engine, want := range map[string]catch{"none": {}, "faulty-nil-write": {command: "check", item: "own-writes"}} {
+		got, err := firstCatch(t.Context(), program, engine, []string{"check", "explore"})
 		require.NoError(t, err)
 		assert.Equal(t, want, got)
 	}
