@@ -17,9 +17,9 @@ import (
 )
 
 // DefaultTimeout is the backstop for a check that has no [Config.Timeout]. The check is undecided
-// if it gets no further for that long, or needs ten times as long in all, and a Scale above 1
-// multiplies both. Time in which the process waits for a processor does not count, so a busy
-// machine brings neither nearer.
+// if it gets no further for that long, or falls that far behind a pace of a thousand small
+// transactions a second. A Scale above 1 multiplies it. Time in which the process waits for a
+// processor does not count, so a busy machine brings it no nearer.
 const DefaultTimeout = time.Minute
 
 // The limits of [Config.Scale].

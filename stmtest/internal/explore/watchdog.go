@@ -42,7 +42,7 @@ func (m *machine) guard(ctx context.Context, work func()) problem {
 		}
 		if beat := m.heartbeat.Load(); beat != last {
 			last, quiet = beat, 0
-		} else if clock.Tick() {
+		} else if clock.Tick() > 0 {
 			quiet++
 		}
 	}

@@ -25,33 +25,40 @@ func CPU() time.Duration {
 	return user + kernel
 }
 
-// A Clock tells which of a timer's ticks are own time. It belongs to one goroutine.
+// A Clock counts a timer's periods in own time. It belongs to one goroutine.
 type Clock struct {
 	period time.Duration
-	// mark is the CPU time at the latest tick, and credit what has not yet paid for a tick.
-	mark, credit time.Duration
-	cpu          func() time.Duration
-	asleep       func() bool
+	// last and mark are the wall clock and the CPU time at the latest call.
+	last time.Time
+	mark time.Duration
+	// credit is the CPU time that has not yet paid for a period.
+	credit time.Duration
+
+	now    func() time.Time
+	cpu    func() time.Duration
+	asleep func() bool
 }
 
 // Start returns a Clock for a timer with the given period.
 func Start(period time.Duration) *Clock {
-	return &Clock{period: period, mark: CPU(), cpu: CPU, asleep: Asleep}
+	return &Clock{period: period, last: time.Now(), mark: CPU(), now: time.Now, cpu: CPU, asleep: Asleep}
 }
 
-// Tick is to be called each time that the timer fires. It reports whether that tick counts.
-func (c *Clock) Tick() bool {
+// Tick is to be called each time that the timer fires, and returns how many periods count. That
+// is none if the process waited for a processor, and several if its own work held up the caller.
+func (c *Clock) Tick() (periods int) {
 	// A system may report CPU time in steps this large. Any more credit, as from several
-	// processors, would pay for later ticks in which the process got none.
+	// processors, would pay for later periods in which the process got none.
 	const coarsest = 16 * time.Millisecond
-	c.credit = min(c.credit+c.cpu()-c.mark, c.period+coarsest)
-	paid := c.credit >= c.period
-	if paid {
-		c.credit -= c.period
+	now := c.now()
+	c.credit += c.cpu() - c.mark
+	periods = int(min(c.credit, max(now.Sub(c.last), c.period)) / c.period)
+	c.credit = min(c.credit-time.Duration(periods)*c.period, c.period+coarsest)
+	if periods == 0 && c.asleep() {
+		periods = 1
 	}
-	counts := paid || c.asleep()
-	c.mark = c.cpu() // after the look, whose own CPU time must not count
-	return counts
+	c.last, c.mark = now, c.cpu() // after the look, whose own CPU time must not count
+	return periods
 }
 
 // looking counts the goroutines in Asleep. Timers often fire together, and their

@@ -100,12 +100,12 @@ func (t *T) noticeStall() map[*activity]uint64 {
 //
 // A stall is a hang after Patience, unless the check is huge and some goroutine is awake. It is
 // then a hang if, after half the Backstop, the transactions only abort and wait. With no Timeout,
-// the check is undecided after a stall of the whole Backstop, or once it has used ten in all.
+// the check is undecided after a stall of the whole Backstop. It is also undecided if it crawls: each
+// report of progress earns a tick, and it has used a Backstop more than it has earned.
 func (t *T) watch() Outcome {
 	const (
-		stride    = 10 // ticks between looks, so that looking costs next to no CPU time
-		noticed   = 10 * stride
-		backstops = 10
+		stride  = 10 // ticks between looks, so that looking costs next to no CPU time
+		noticed = 10 * stride
 	)
 	look, clock := time.NewTicker(stride*tick), owntime.Start(stride*tick)
 	defer look.Stop()
@@ -131,18 +131,20 @@ func (t *T) watch() Outcome {
 			return undecided("out of time after %v", t.Timeout)
 		case <-look.C:
 		}
-		if !clock.Tick() {
+		passed, now := stride*clock.Tick(), t.progress.Load()
+		if passed == 0 {
 			continue
 		}
-		if t.ticks.Add(stride); deadline == nil && t.Ticks() >= backstops*backstop {
-			return undecided("still at work after %v of its own time; a timeout can allow it more", backstops*t.Backstop)
-		}
-		if now := t.progress.Load(); now != seen {
+		used := t.ticks.Add(int64(passed))
+		if now != seen {
+			if deadline == nil && used > int64(now)+int64(backstop) {
+				return undecided("it is too slow to finish, and was stopped after %v of its own time; a timeout can allow it more", time.Duration(used)*tick)
+			}
 			seen, s = now, stall{}
 			t.stalled.Store(false)
 			continue
 		}
-		if s.ticks += stride; s.ticks == noticed {
+		if s.ticks += passed; s.ticks >= noticed && s.aborts == nil {
 			s.aborts = t.noticeStall()
 		}
 		if t.huge && !owntime.Asleep() {
@@ -151,7 +153,7 @@ func (t *T) watch() Outcome {
 			s.sleep += stride
 		}
 		switch {
-		case s.sleep >= Patience, s.ticks%(backstop/2) < stride && t.onlyAbortsAndWaits(s):
+		case s.sleep >= Patience, s.ticks%(backstop/2) < passed && t.onlyAbortsAndWaits(s):
 			return t.hung(s)
 		case deadline == nil && s.ticks >= backstop:
 			return undecided("it computed for %v and got no further; a timeout can allow it more%s", t.Backstop, t.whereabouts())

@@ -7,23 +7,24 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-// busyUntil is a check that gets on until it has used so many ticks.
-func busyUntil(ticks int) Spec {
+// lasting is a check that ends once it has used so many ticks, and calls step until then.
+func lasting(ticks int, step func(*T)) Spec {
 	return Spec{Huge: true, Run: func(t *T) string {
 		for t.Ticks() < ticks && t.Ctx.Err() == nil {
-			t.Progress()
+			step(t)
 		}
 		return "done"
 	}}
 }
 
 func TestWorkThatGetsOnOutlastsTheBackstop(t *testing.T) {
-	assert.Equal(t, Outcome{Passed, "done"}, Run(t.Context(), busyUntil(400), Subject{Backstop: 300 * tick}))
+	assert.Equal(t, Outcome{Passed, "done"}, Run(t.Context(), lasting(400, (*T).Progress), Subject{Backstop: 300 * tick}))
 }
 
-func TestEndlessWorkIsUndecidedUnlessATimeoutAllowsIt(t *testing.T) {
-	o := Run(t.Context(), busyUntil(1<<30), Subject{Backstop: 20 * tick})
+func TestACrawlIsUndecidedUnlessATimeoutAllowsIt(t *testing.T) {
+	crawl := func(t *T) { t.Progress(); time.Sleep(20 * tick) }
+	o := Run(t.Context(), lasting(1<<30, crawl), Subject{Backstop: 100 * tick})
 	assert.Equal(t, Undecided, o.Kind)
-	assert.Contains(t, o.Detail, "a timeout can allow it more")
-	assert.Equal(t, Outcome{Passed, "done"}, Run(t.Context(), busyUntil(250), Subject{Backstop: 20 * tick, Timeout: time.Hour}))
+	assert.Contains(t, o.Detail, "too slow to finish")
+	assert.Equal(t, Outcome{Passed, "done"}, Run(t.Context(), lasting(200, crawl), Subject{Backstop: 100 * tick, Timeout: time.Hour}))
 }

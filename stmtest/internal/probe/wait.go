@@ -10,6 +10,7 @@ import (
 
 const (
 	// A tick is that much of the process's own time, however long a busy machine makes it last.
+	// A wait counts at most one each time that it wakes, since what held it up may have held up all.
 	tick = time.Millisecond
 	// Patience is how many ticks may pass before something that takes microseconds
 	// counts as never happening.
@@ -24,12 +25,9 @@ func Within(ticks int, happened func() bool) bool {
 		}
 		runtime.Gosched()
 	}
-	for clock := owntime.Start(tick); ticks > 0; {
+	for clock := owntime.Start(tick); ticks > 0; ticks -= min(clock.Tick(), 1) {
 		if time.Sleep(tick); happened() {
 			return true
-		}
-		if clock.Tick() {
-			ticks--
 		}
 	}
 	return false
@@ -54,14 +52,11 @@ func Closed(done <-chan struct{}, ticks int) bool {
 	}
 	timer := time.NewTicker(tick)
 	defer timer.Stop()
-	for clock := owntime.Start(tick); ticks > 0; {
+	for clock := owntime.Start(tick); ticks > 0; ticks -= min(clock.Tick(), 1) {
 		select {
 		case <-done:
 			return true
 		case <-timer.C:
-		}
-		if clock.Tick() {
-			ticks--
 		}
 	}
 	return false

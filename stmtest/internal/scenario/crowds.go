@@ -120,9 +120,10 @@ func (s *siege) endure(mode probe.Mode) int64 {
 		}
 	})
 	// It may also starve without aborting, behind a lock that favours the writers.
-	for !probe.Closed(done, 0) {
-		reached, commits := stretches.Load(), s.commits.Load()
-		if !probe.Closed(done, 2*probe.Patience) && stretches.Load() == reached && s.commits.Load() > commits+10_000 {
+	for reached, commits := stretches.Load(), s.commits.Load(); !probe.Closed(done, 2*probe.Patience); {
+		if now := stretches.Load(); now != reached {
+			reached, commits = now, s.commits.Load()
+		} else if s.commits.Load() > commits+10_000 {
 			starved("it stood still")
 		}
 		if t.Ctx.Err() != nil {
