@@ -31,8 +31,8 @@ type Clock struct {
 	// last and mark are the wall clock and the CPU time at the latest call.
 	last time.Time
 	mark time.Duration
-	// credit is the CPU time that has not yet paid for a period.
-	credit time.Duration
+	// unpaid is the time that has passed and not been counted, and credit the CPU time that has not.
+	unpaid, credit time.Duration
 
 	now    func() time.Time
 	cpu    func() time.Duration
@@ -45,19 +45,26 @@ func Start(period time.Duration) *Clock {
 }
 
 // Tick is to be called each time that the timer fires, and returns how many periods count. That
-// is none if the process waited for a processor, and several if its own work held up the caller.
+// is none if the process waited for a processor. It is several if the process's own work held up
+// the caller, or if the system has only now reported the CPU time of earlier periods.
 func (c *Clock) Tick() (periods int) {
-	// A system may report CPU time in steps this large. Any more credit, as from several
-	// processors, would pay for later periods in which the process got none.
-	const coarsest = 16 * time.Millisecond
-	now := c.now()
-	c.credit += c.cpu() - c.mark
-	periods = int(min(c.credit, max(now.Sub(c.last), c.period)) / c.period)
-	c.credit = min(c.credit-time.Duration(periods)*c.period, c.period+coarsest)
-	if periods == 0 && c.asleep() {
-		periods = 1
+	now, cpu := c.now(), c.cpu()
+	c.unpaid += max(now.Sub(c.last), c.period)
+	c.credit += cpu - c.mark
+	c.last, c.mark = now, cpu
+	periods = int(min(c.unpaid, c.credit) / c.period)
+	c.credit -= time.Duration(periods) * c.period
+	if periods == 0 {
+		if c.asleep() {
+			periods = 1
+		}
+		c.mark += min(c.cpu()-cpu, c.now().Sub(now)) // the look's own CPU time must not count
 	}
-	c.last, c.mark = now, c.cpu() // after the look, whose own CPU time must not count
+	// A system may report CPU time in steps this large. Carrying more over would let a spell on
+	// several processors pay for one in which the process got none.
+	const coarsest = 16 * time.Millisecond
+	c.unpaid = min(c.unpaid-time.Duration(periods)*c.period, c.period+coarsest)
+	c.credit = min(c.credit, c.period+coarsest)
 	return periods
 }
 

@@ -33,7 +33,7 @@ func TestOnlyComputingAndSleepingCount(t *testing.T) {
 		)
 		clock := Clock{
 			period: ms, now: func() time.Time { return now }, cpu: func() time.Duration { return cpu },
-			asleep: func() bool { cpu += ms / 5; return c.asleep },
+			asleep: func() bool { now, cpu = now.Add(ms/5), cpu+ms/5; return c.asleep },
 		}
 		for tick := range ticks {
 			now, cpu = now.Add(c.gap), cpu+c.used(tick)

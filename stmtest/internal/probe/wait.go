@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"iter"
 	"math/rand/v2"
 	"runtime"
 	"time"
@@ -10,12 +11,22 @@ import (
 
 const (
 	// A tick is that much of the process's own time, however long a busy machine makes it last.
-	// A wait counts at most one each time that it wakes, since what held it up may have held up all.
 	tick = time.Millisecond
 	// Patience is how many ticks may pass before something that takes microseconds
 	// counts as never happening.
 	Patience = 3000
 )
+
+// wakes is the loop of a wait that sleeps for a tick in each round. It has at least a round
+// for each tick, since whatever keeps the waiter from waking may hold up what it waits for too.
+func wakes(ticks int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		clock, own := owntime.Start(tick), 0
+		for round := 0; min(round, own) < ticks && yield(round); round++ {
+			own += clock.Tick()
+		}
+	}
+}
 
 // Within reports whether happened became true within some ticks.
 func Within(ticks int, happened func() bool) bool {
@@ -25,7 +36,7 @@ func Within(ticks int, happened func() bool) bool {
 		}
 		runtime.Gosched()
 	}
-	for clock := owntime.Start(tick); ticks > 0; ticks -= min(clock.Tick(), 1) {
+	for range wakes(ticks) {
 		if time.Sleep(tick); happened() {
 			return true
 		}
@@ -52,7 +63,7 @@ func Closed(done <-chan struct{}, ticks int) bool {
 	}
 	timer := time.NewTicker(tick)
 	defer timer.Stop()
-	for clock := owntime.Start(tick); ticks > 0; ticks -= min(clock.Tick(), 1) {
+	for range wakes(ticks) {
 		select {
 		case <-done:
 			return true
