@@ -16,11 +16,16 @@ import (
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/scenario"
 )
 
-// The default and the limits of a [Config].
+// DefaultTimeout is the backstop for a check that has no [Config.Timeout]. The check is undecided
+// if it gets no further for that long, or falls that far behind a pace of a thousand small
+// transactions a second. A Scale above 1 multiplies it. Time in which the process waits for a
+// processor does not count, so a busy machine brings it no nearer.
+const DefaultTimeout = time.Minute
+
+// The limits of [Config.Scale].
 const (
-	DefaultTimeout = time.Minute
-	MinScale       = 0.001
-	MaxScale       = 100
+	MinScale = 0.001
+	MaxScale = 100
 )
 
 // A Config says how to run checks or scenarios. The zero Config runs them all at full size.
@@ -36,8 +41,11 @@ type Config struct {
 	Scale float64
 	// Seed decides the random transactions, but not how goroutines interleave.
 	Seed int64
-	// Timeout is for each check, which is undecided if it runs out. 0 means [DefaultTimeout].
+	// Timeout is a limit by the wall clock on each check, which is undecided if it runs out.
+	// With 0, a check does all its work however busy the machine is: see [DefaultTimeout].
 	Timeout time.Duration
+	// Lenient makes [Config.Test] only log a check that is undecided, and pass when all are skipped.
+	Lenient bool
 	// OnSize, if set, is told a scenario's size in words, before the work that may kill the process.
 	OnSize func(name, size string)
 }
@@ -63,36 +71,37 @@ func describeSpecs(specs []probe.Spec) []Description {
 }
 
 // Test runs every conformance check on an engine, which need not be registered.
-// It fails t for each unexpected failure, and logs whatever else did not pass.
+// It fails t unless the results pass [Strict]: for each check that fails unexpectedly or
+// is undecided, and if all are skipped. It logs whatever else did not pass.
 func Test(t testing.TB, engine stm.Definition, opts ...stm.Option) {
 	t.Helper()
-	test(t, engine, Config{Options: opts}, Result.Unexpected)
+	Config{Options: opts}.Test(t, engine)
 }
 
-// TestStrict is [Test], but also fails t for each check that is undecided.
+// TestStrict is another name for [Test].
+//
+// Deprecated: Use [Test].
 func TestStrict(t testing.TB, engine stm.Definition, opts ...stm.Option) {
 	t.Helper()
-	test(t, engine, Config{Options: opts}, failsStrictly)
+	Test(t, engine, opts...)
 }
 
-// Test is the function [Test] under c, for a caller that skips or expects a check.
+// Test is the function [Test] under c, for a caller that skips or expects a check, or is Lenient.
 func (c Config) Test(t testing.TB, engine stm.Definition) {
-	t.Helper()
-	test(t, engine, c, Result.Unexpected)
-}
-
-func test(t testing.TB, engine stm.Definition, c Config, fails func(Result) bool) {
 	t.Helper()
 	results, err := Check(t.Context(), engine, c)
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, r := range results {
-		if fails(r) {
+		if r.Unexpected() || r.Verdict == Undecided && !c.Lenient {
 			t.Errorf("%v\nto repeat it: stmtest.Check(ctx, engine, stmtest.Config{Only: []string{%q}})", r, r.Name)
 		} else if r.Verdict != Pass {
 			t.Log(r)
 		}
+	}
+	if !tested(results) && !c.Lenient {
+		t.Errorf("%s: %v", engine.Name, errUntested)
 	}
 }
 
@@ -121,6 +130,10 @@ func (c Config) runSpecs(ctx context.Context, engine stm.Definition, kind string
 	if err != nil {
 		return nil, err
 	}
+	opened, err := open(ctx, &subject)
+	if err != nil {
+		return nil, err
+	}
 	var results []Result
 	for _, spec := range specs {
 		if ctx.Err() != nil {
@@ -129,8 +142,10 @@ func (c Config) runSpecs(ctx context.Context, engine stm.Definition, kind string
 		if c.OnSize != nil {
 			subject.OnSize = func(size string) { c.OnSize(spec.Name, size) }
 		}
-		o := probe.Outcome{Kind: probe.Skipped, Detail: "the caller asked to skip it"}
-		if !named(c.Skip, spec.Name) {
+		o := opened
+		if named(c.Skip, spec.Name) {
+			o = probe.Outcome{Kind: probe.Skipped, Detail: "the caller asked to skip it"}
+		} else if opened.Kind == probe.Passed {
 			o = probe.Run(ctx, spec, subject)
 		}
 		switch known := named(c.Expect, spec.Name) || named(engine.KnownFaults, spec.Name); {
@@ -173,7 +188,7 @@ func (c Config) pick(kind string, specs []probe.Spec, knownFaults []string) ([]p
 }
 
 func (c Config) subject(engine stm.Definition) (s probe.Subject, err error) {
-	s = probe.Subject{Engine: engine, Options: c.Options, Seed: c.Seed, Scale: cmp.Or(c.Scale, 1), Timeout: cmp.Or(c.Timeout, DefaultTimeout)}
+	s = probe.Subject{Engine: engine, Options: c.Options, Seed: c.Seed, Scale: cmp.Or(c.Scale, 1), Timeout: c.Timeout}
 	switch {
 	case !(s.Scale >= MinScale && s.Scale <= MaxScale):
 		return s, fmt.Errorf("scale %v is not between %v and %v", s.Scale, MinScale, MaxScale)
@@ -182,11 +197,29 @@ func (c Config) subject(engine stm.Definition) (s probe.Subject, err error) {
 	case engine.New == nil:
 		return s, fmt.Errorf("the definition of engine %q has no New", engine.Name)
 	}
-	// Each check opens the engine again, and reports such a panic as its failure.
-	defer func() { _ = recover() }()
-	mem, err := engine.Open(c.Options...)
-	if err == nil {
-		s.Traits, s.Adapted = mem.Traits(), library.Of(mem) != nil
+	s.Backstop = time.Duration(max(s.Scale, 1) * float64(DefaultTimeout))
+	return s, nil
+}
+
+// open learns the subject's traits. The engine may panic or hang as it opens, so that is a check
+// of its own, whose failure stands for all the others. The error is for options that do not suit it.
+func open(ctx context.Context, s *probe.Subject) (probe.Outcome, error) {
+	var (
+		traits  stm.Traits
+		adapted bool
+		err     error
+	)
+	untimed := probe.Subject{Engine: s.Engine, Options: s.Options, Backstop: s.Backstop}
+	o := probe.Run(ctx, probe.Spec{Run: func(t *probe.T) string {
+		var mem *stm.Memory
+		if mem, err = t.Engine.Open(t.Options...); err == nil {
+			traits, adapted = mem.Traits(), library.Of(mem) != nil
+		}
+		return ""
+	}}, untimed)
+	if o.Kind != probe.Passed {
+		return o, nil // its goroutine may still be running
 	}
-	return s, err
+	s.Traits, s.Adapted = traits, adapted
+	return o, err
 }

@@ -33,9 +33,9 @@ func checkSuite() kitSuite { return kitSuite{"check", "check", stmtest.Checks(),
 func crashSuite() kitSuite { return kitSuite{"crash", "scenario", stmtest.Scenarios(), true} }
 
 const kitHelp = `
-Each runs in a process of its own, under a deadline and a memory cap. One that runs
-out of time is undecided, which fails only under --strict. A failure that the engine's
-traits announce, or that --expect names, is shown as expected; any other gives exit status 1.
+Each does a fixed amount of work in a process of its own, under a memory cap. A failure
+that the engine's traits announce, or that --expect names, is shown as expected. Any other
+gives exit status 1, and so does an undecided result, unless --strict=false is given.
 "stmbench7 list checks" has their names.`
 
 func (s kitSuite) describe(summary, help string) command {
@@ -77,7 +77,7 @@ func (s kitSuite) setup(flags *pflag.FlagSet) action {
 		names   = []string{workloads.DefaultEngine}
 		options engineFlags
 		only    []string
-		job     = kit.Job{Scale: 1, Timeout: stmtest.DefaultTimeout}
+		job     = kit.Job{Scale: 1}
 	)
 	if child.CanCap {
 		job.MemCap = kit.DefaultMemCap
@@ -89,7 +89,7 @@ func (s kitSuite) setup(flags *pflag.FlagSet) action {
 	flags.Var(listValue(&job.Expect, s.parseItem), "expect", "show a failure of these as expected")
 	flags.Var(value[float64]{to: &job.Scale, kind: "FACTOR", parse: parseKitScale}, "scale", "shrink or grow the work by this factor")
 	flags.Var(integerValue(&job.Seed, 1), "seed", "the seed of the random transactions")
-	flags.Var(durationValue(&job.Timeout, false), "timeout", "the deadline of each "+s.noun)
+	flags.Var(durationValue(&job.Timeout, false), "timeout", "a limit by the wall clock on each "+s.noun+" (default: none, but a hang is ended)")
 	flags.Var(bytesValue(&job.MemCap), "mem-cap", "the most resident memory for each "+s.noun+" (Linux only)")
 	gate := addGateFlag(flags)
 	format := addFormatFlag(flags, "text", "json")

@@ -1,18 +1,32 @@
 package probe
 
 import (
+	"iter"
 	"math/rand/v2"
 	"runtime"
-	"runtime/metrics"
 	"time"
+
+	"github.com/stmbench7-go/stmbench7/stmtest/internal/owntime"
 )
 
 const (
+	// A tick is that much of the process's own time, however long a busy machine makes it last.
 	tick = time.Millisecond
 	// Patience is how many ticks may pass before something that takes microseconds
 	// counts as never happening.
 	Patience = 3000
 )
+
+// wakes is the loop of a wait that sleeps for a tick in each round. It has at least a round
+// for each tick, since whatever keeps the waiter from waking may hold up what it waits for too.
+func wakes(ticks int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		clock, own := owntime.Start(tick), 0
+		for round := 0; min(round, own) < ticks && yield(round); round++ {
+			own += clock.Tick()
+		}
+	}
+}
 
 // Within reports whether happened became true within some ticks.
 func Within(ticks int, happened func() bool) bool {
@@ -22,7 +36,7 @@ func Within(ticks int, happened func() bool) bool {
 		}
 		runtime.Gosched()
 	}
-	for range ticks {
+	for range wakes(ticks) {
 		if time.Sleep(tick); happened() {
 			return true
 		}
@@ -47,13 +61,13 @@ func Closed(done <-chan struct{}, ticks int) bool {
 			return false
 		}
 	}
-	clock := time.NewTicker(tick)
-	defer clock.Stop()
-	for range ticks {
+	timer := time.NewTicker(tick)
+	defer timer.Stop()
+	for range wakes(ticks) {
 		select {
 		case <-done:
 			return true
-		case <-clock.C:
+		case <-timer.C:
 		}
 	}
 	return false
@@ -64,27 +78,6 @@ func (t *T) Eventually(done <-chan struct{}) bool {
 	const parts = 10
 	for range parts {
 		if t.Progress(); Closed(done, Patience/parts) {
-			return true
-		}
-	}
-	return false
-}
-
-// asleep reports whether the caller is the only goroutine with something to do.
-func asleep() bool {
-	s := []metrics.Sample{{Name: "/sched/goroutines/running:goroutines"}, {Name: "/sched/goroutines/runnable:goroutines"}}
-	return soonAlone(func() uint64 {
-		metrics.Read(s)
-		return s[0].Value.Uint64() + s[1].Value.Uint64()
-	})
-}
-
-// soonAlone looks more than once. The runtime counts a processor that is only looking for work as a running
-// goroutine, and waking the caller sets one looking for some 30 µs. A sleep between looks would do so again.
-func soonAlone(busy func() uint64) bool {
-	const leastLooks, settling = 3, 200 * time.Microsecond
-	for looks, began := 0, time.Now(); looks < leastLooks || time.Since(began) < settling; looks++ {
-		if busy() <= 1 {
 			return true
 		}
 	}
