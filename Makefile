@@ -12,7 +12,8 @@ test:
 
 # The explorer and the simulator run one goroutine at a time, in an order that hides any race
 # between them. So their longest tests are left to "make test", and the shorter ones run here too.
-SERIAL = ^Test(Explore(Exhausts|Covers|FindsNothing|FindsTheProtocol)|ASimulationRepeats|EveryManagerAndWaitPolicyRepeats|NoOperationIsTaken|CalibrationRecovers)
+SERIAL = ^Test(Explore(Exhausts|Covers|FindsNothing|FindsTheProtocol)|OneConflictShows|ASimulat(ionRepeats|edRunCatches|edFailure)|EveryManagerAndWaitPolicyRepeats|NoOperationIsTaken|CalibrationRecovers|ATimedRunFinishes|TheReplayChangesNo|ADryRunOfTheStudy)
+SERIAL := $(SERIAL)|^Test(OnlyTheManual|TheReadWriteMix)/./simulated
 race:
 	$(GO) test -race -skip '$(SERIAL)' ./...
 

@@ -18,7 +18,7 @@ import (
 
 // forEachHost runs test on each engine that takes several threads, on this machine and on a simulated one.
 func forEachHost(t *testing.T, c Config, test func(*testing.T, Config)) {
-	c.Explain, c.Threads = true, 4
+	c.Explain, c.Threads, c.NoReplay = true, 4, true
 	for _, d := range stm.Engines() {
 		for host, cores := range map[string]int{"real": 0, "simulated": 4} {
 			c.STM, c.SimulatedCores = d.Name, cores
