@@ -7,15 +7,16 @@ OUT ?= bench-results
 build:
 	$(GO) build -o stmbench7 ./cmd/stmbench7
 
+# "make lint" vets everything, so the tests need not analyse every dependency again for each kind of build.
 test:
-	$(GO) test ./...
+	$(GO) test -vet=off ./...
 
 # The explorer and the simulator run one goroutine at a time, in an order that hides any race
 # between them. So their longest tests are left to "make test", and the shorter ones run here too.
 SERIAL = ^Test(Explore(Exhausts|Covers|FindsNothing|FindsTheProtocol)|OneConflictShows|ASimulat(ionRepeats|edRunCatches|edFailure)|EveryManagerAndWaitPolicyRepeats|NoOperationIsTaken|CalibrationRecovers|ATimedRunFinishes|TheReplayChangesNo|ADryRunOfTheStudy)
 SERIAL := $(SERIAL)|^Test(OnlyTheManual|TheReadWriteMix)/./simulated
 race:
-	$(GO) test -race -skip '$(SERIAL)' ./...
+	GORACE="atexit_sleep_ms=0 $$GORACE" $(GO) test -vet=off -race -skip '$(SERIAL)' ./...
 
 lint:
 	@unformatted=$$($$($(GO) env GOROOT)/bin/gofmt -l .) || exit 1; \
@@ -32,7 +33,7 @@ cross:
 
 # Every schedule of the built-in programs, up to two preemptions, on every STM.
 explore:
-	$(GO) test ./stmtest -run TestExploreExhaustsEveryEngine -exhaust
+	$(GO) test -vet=off ./stmtest -run TestExploreExhaustsEveryEngine -exhaust
 
 # Every crash scenario on every engine.
 SCALE ?= 1
