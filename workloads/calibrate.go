@@ -107,8 +107,9 @@ func (k *calibrator) plan() error {
 			}
 		}
 	}
-	for _, engine := range k.Engines {
-		for _, b := range benchmarks {
+	// If time runs out, that costs every engine its last benchmarks, and not the last engines all of theirs.
+	for _, b := range benchmarks {
+		for _, engine := range k.Engines {
 			if err := add(&k.factors, Config{STM: engine, Benchmark: b}); err != nil {
 				return err
 			}

@@ -68,6 +68,15 @@ func TestCalibrationNamesWhatItHadNoTimeFor(t *testing.T) {
 	}, notes[1:])
 }
 
+func TestCalibrationGivesEveryEngineOO7BeforeAnyOtherBenchmark(t *testing.T) {
+	k := &calibrator{Calibration: Calibration{Engines: []string{"coarse", "norec", "tl2"}}}
+	require.NoError(t, k.plan())
+	for i, engine := range k.Engines {
+		assert.Equal(t, engine, k.factors[i].config.STM)
+		assert.Equal(t, OO7, k.factors[i].config.Benchmark)
+	}
+}
+
 func TestMeasuredCostsMakeAModelThatRuns(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
 	model := sim.Model{Format: sim.Format, Costs: sim.MeanCosts([]sim.Costs{sim.MeasureCosts()}), Work: map[string]sim.Table{"list": {"insert": 1}}}
