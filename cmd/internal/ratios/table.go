@@ -44,7 +44,9 @@ func tabulate(all []ratio, records []workloads.Record) *document.Document {
 				peak = max(peak, r.Memory.PeakRSSBytes)
 			}
 		}
-		doc.Paragraph("Highest peak resident memory of " + engine + " at 2 threads: " + stats.Bytes(float64(peak)) + ".")
+		if peak > 0 {
+			doc.Paragraph("Highest peak resident memory of " + engine + " at 2 threads: " + stats.Bytes(float64(peak)) + ".")
+		}
 	}
 	return doc
 }
