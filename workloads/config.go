@@ -78,8 +78,8 @@ type Config struct {
 	// Seed decides the sequence of operations, and any data that the benchmark generates. OO7's structure is always the same.
 	Seed int64 `json:"seed"`
 
-	// Duration is how long operations are dealt for. Those in flight then finish, and the rates
-	// are over the whole time. Ops fixes the work instead. With both, the time is a deadline.
+	// Duration is how long operations are dealt for, or until [Record.LeastOps] have been. Those in flight
+	// then finish, and the rates are over the whole time. Ops fixes the work instead. With both, the time is a deadline.
 	// A job takes only the deadline, and no warm-up, convergence or choice of operations.
 	Duration time.Duration `json:"duration_ns"`
 	Ops      int64         `json:"ops"`

@@ -35,6 +35,8 @@ type interval struct {
 	stopBackground, stop, fail  context.CancelFunc
 	// drains says that the operations in flight at the deadline are left to finish.
 	drains bool
+	// least is how many operations must be dealt, even past the deadline, of the quota that may be.
+	least, quota int64
 	// working counts the workers that have not ended, and foreground those of them that run the mix.
 	working, foreground atomic.Int32
 	done                chan struct{} // closed by the last worker to end
@@ -51,17 +53,22 @@ func (iv *interval) now() time.Duration { return iv.clock() - iv.origin }
 func (iv *interval) progress(p intervalPlan, now time.Duration) float64 {
 	done := float64(now) / float64(iv.deadline)
 	if p.fixed {
-		done = max(done, 1-float64(iv.dealer.left.Load())/float64(max(p.ops, 1)))
+		done = max(done, float64(iv.dealt())/float64(max(p.ops, 1)))
+	} else if !iv.dealtEnough() {
+		done = min(done, float64(iv.dealt())/float64(iv.least))
 	}
 	return min(done, 1)
 }
 
-// timeUp is called at the deadline, by the host and by any worker that sees it first.
+func (iv *interval) dealt() int64      { return iv.quota - iv.dealer.left.Load() }
+func (iv *interval) dealtEnough() bool { return iv.dealt() >= iv.least }
+
+// timeUp is called at the deadline by the host, and by each worker that stops for it.
 func (iv *interval) timeUp() {
-	if iv.drains {
-		iv.stopBackground()
-	} else {
+	if !iv.drains {
 		iv.stop()
+	} else if iv.dealtEnough() {
+		iv.stopBackground()
 	}
 }
 
@@ -126,6 +133,10 @@ func (r *runner) newInterval(p intervalPlan) *interval {
 		deadline:   math.MaxInt64,
 		done:       make(chan struct{}),
 		drains:     p.phase == PhaseMeasure && !p.fixed,
+		quota:      quota,
+	}
+	if iv.drains {
+		iv.least = min(quota, leastOps(r.mix, r.config.Threads))
 	}
 	if p.duration > 0 {
 		iv.deadline = p.duration
@@ -196,7 +207,7 @@ func (r *runner) runInterval(ctx context.Context, p intervalPlan) (measurement, 
 	logFull := r.config.SeqReplay && slices.ContainsFunc(iv.workers, func(w *worker) bool {
 		return w.dealer.left.Load() == 0 && (w.background || !p.fixed && finished == r.logRoom)
 	})
-	dealt := max(p.ops, finished+int64(m.all.Unfinished))
+	dealt := max(p.ops, iv.least, finished+int64(m.all.Unfinished))
 	shortfall := func(failure Failure, when string) *fault {
 		return &fault{StatusTimeout, failure, fmt.Sprintf("%d of %d operations were done %s", finished, dealt, when)}
 	}

@@ -27,6 +27,39 @@ func TestATimedRunFinishesWhatItHasDealt(t *testing.T) {
 	}
 }
 
+// A deadline that has passed before any thread starts is what a very slow engine makes of a second.
+func TestAShortTimedRunStillRunsTheWholeMix(t *testing.T) {
+	for _, workload := range Workloads() {
+		for _, threads := range []int{1, 40} {
+			rec := runOK(t, Config{STM: "coarse", Size: oo7.Tiny, Workload: workload, Threads: threads, Duration: time.Nanosecond})
+			var long float64
+			for _, op := range rec.Operations {
+				if op.Category == oo7.LongTraversal.String() {
+					assert.NotZero(t, op.finished(), "%s of the %s mix", op.Name, workload)
+					long += op.finished()
+				}
+			}
+			assert.GreaterOrEqual(t, long, 1.8*float64(threads), "about two long traversals for each thread")
+			assert.GreaterOrEqual(t, rec.Ops.finished(), float64(rec.LeastOps))
+			assert.Less(t, rec.Ops.finished(), float64(rec.LeastOps+int64(threads)), "it stops there")
+		}
+	}
+}
+
+func TestTheLeastWorkOfATimedRun(t *testing.T) {
+	for name, c := range map[string]struct {
+		config Config
+		want   float64
+	}{
+		"no long operation":      {Config{NoTraversals: true}, 1},
+		"nothing but a long one": {Config{Only: []string{"T1"}}, 2},
+		"a very rare long one":   {Config{ReadPercent: new(99)}, maxLeastOps},
+	} {
+		c.config.Size, c.config.Duration = oo7.Tiny, time.Nanosecond
+		assert.Equal(t, c.want, runOK(t, c.config).Ops.finished(), name)
+	}
+}
+
 func TestAnOperationThatOutlastsTheDeadlineCounts(t *testing.T) {
 	const duration = time.Millisecond
 	c := Config{Only: []string{"OP9"}, Duration: duration}
@@ -70,6 +103,8 @@ func TestEveryPhaseHasALimit(t *testing.T) {
 		"livelock after the deadline":     {timed, PhaseMeasure, livelock, impatient, FailureLivelock, "^0 of 1 operations were done and then none for"},
 		"long drain": {timed, PhaseMeasure, waitForCancellation, limits{patience: time.Hour, drain: short},
 			FailureDeadline, "^0 of 1 operations were done by 20ms after the deadline"},
+		"too slow for the least work": {Config{Only: []string{"T1"}, Duration: time.Millisecond}, PhaseMeasure, waitForCancellation,
+			limits{patience: time.Hour, drain: short}, FailureDeadline, "^0 of 2 operations were done by 20ms after the deadline"},
 		"deaf operation": {timed, PhaseMeasure, block, impatient, FailureHang, "^OP1 ignored its cancellation"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -46,7 +46,7 @@ func (l limits) stall(threads, cores int) time.Duration {
 	return l.patience + time.Duration(min(float64(l.longestOp)*float64((threads+cores-1)/cores), float64(MaxDuration)))
 }
 
-// DrainLimit is how long the operations in flight at a timed run's deadline get to finish.
+// DrainLimit is how long a timed run may go on after its deadline, to deal its least operations and finish those in flight.
 // Past it the run is a timeout. It is 0 for fixed work.
 func (c Config) DrainLimit() time.Duration {
 	if c.Ops > 0 || c.Job {

@@ -13,6 +13,7 @@ import (
 type measurement struct {
 	elapsed, suspended     time.Duration
 	drain                  *time.Duration // nil unless the interval drains
+	least                  int64
 	all                    tally
 	operations, categories []OperationStats
 	starved                []string
@@ -55,7 +56,7 @@ func (iv *interval) sum(now time.Duration, keepHistograms bool) (m measurement, 
 		w.mu.Unlock()
 	}
 	if iv.drains {
-		m.drain = new(max(m.elapsed-iv.deadline, 0))
+		m.drain, m.least = new(max(m.elapsed-iv.deadline, 0)), iv.least
 	}
 	m.describe(iv, tallies, keepHistograms)
 	if worst == nil {
@@ -118,7 +119,7 @@ func (t tally) stats(name string, kind Operation, latencies *hdrhistogram.Histog
 func (m measurement) fill(rec *Record) {
 	rec.ElapsedS, rec.CPUS = m.elapsed.Seconds(), m.meters.cpu.Seconds()
 	if m.drain != nil {
-		rec.DrainS = new(m.drain.Seconds())
+		rec.DrainS, rec.LeastOps = new(m.drain.Seconds()), m.least
 	}
 	rec.Ops, rec.Commits = m.all.Counts, m.meters.engine.Commits
 	rec.Aborts = Aborts{Causes: map[string]uint64{}}

@@ -70,6 +70,29 @@ func anyLong(mix []Operation) bool {
 	return slices.ContainsFunc(mix, func(op Operation) bool { return op.long })
 }
 
+// maxLeastOps is 100 long traversals in OO7's mixes, and a few seconds' work for most engines.
+const maxLeastOps = 2000
+
+// leastOps is how many operations a timed run must deal for its rate to be that of the mix. Long
+// operations take most of the time, so a shorter run flatters an engine in two ways. It leaves out
+// the rarest of them. And it ends before they have piled up on the threads, and begun to abort each other.
+func leastOps(mix []Operation, threads int) int64 {
+	rarest, all := 1.0, 0.0
+	for _, op := range mix {
+		if op.long && !op.background() {
+			rarest, all = min(rarest, op.Share), all+op.Share
+		}
+	}
+	if all == 0 {
+		return 1
+	}
+	eachOnce, twoForEachThread := 1/rarest, 2*float64(threads)/all
+	if eachOnce > 1 { // shares hold only at the end of a deck
+		eachOnce += deckSize
+	}
+	return int64(math.Round(min(max(eachOnce, twoForEachThread), maxLeastOps)))
+}
+
 // choose returns those of a plan's operations that c runs, with shares in place of weights.
 func (c *Config) choose(ops []Operation) (_ []Operation, err error) {
 	if c.Only, err = canonicalNames(c.Only, ops); err != nil {

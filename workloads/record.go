@@ -32,9 +32,11 @@ type Record struct {
 
 	BuildS   float64 `json:"build_s"`
 	ElapsedS float64 `json:"elapsed_s"`
-	// DrainS is the part of a timed run's ElapsedS that came after its deadline, while the operations
-	// in flight finished. It is nil for fixed work, and in older records, whose runs cut those off.
+	// DrainS is the part of a timed run's ElapsedS that came after its deadline, while it reached LeastOps and
+	// the operations in flight finished. It is nil for fixed work, and in older records, whose runs cut those off.
 	DrainS *float64 `json:"drain_s,omitempty"`
+	// LeastOps is how many operations a timed run had to deal, however long that took, to have run the whole mix.
+	LeastOps int64 `json:"least_ops,omitempty"`
 	// CPUS is the process's user and system time, or the time that virtual cores were busy.
 	CPUS float64 `json:"cpu_s"`
 	// OpsPerS counts the operations that succeeded, and OpsPerSWithFailed all that
@@ -63,7 +65,7 @@ type Record struct {
 	// for each of their categories.
 	Operations []OperationStats `json:"operations"`
 	Categories []OperationStats `json:"categories,omitempty"`
-	// Starved names the operations that were starving at the deadline, or when the run was stopped:
+	// Starved names the operations that were starving when the dealing ended, or when the run was stopped:
 	// aborted at least 10 times in a row, over at least a second or half of the duration.
 	// Merely being in flight then is not starving.
 	Starved []string `json:"starved,omitempty"`

@@ -30,7 +30,7 @@ type worker struct {
 	histograms *histogramSet
 	hand       []card            // only run uses it
 	report     stm.Report        // likewise
-	started    time.Duration     // is read only once the worker has ended
+	started    time.Duration     // others read it only once the worker has ended
 	recorder   *explain.Recorder // only run uses it; nil unless the run is explained
 
 	// The host reads these while the worker runs. A stale value only moves an operation
@@ -82,7 +82,7 @@ func (t *tally) cutShort(r *stm.Report, age time.Duration) {
 	t.inFlightAtEnd(r)
 }
 
-// inFlightAtEnd is for an operation that was running at the deadline, or was cancelled.
+// inFlightAtEnd is for an operation that was running when the time was up, or was cancelled.
 func (t *tally) inFlightAtEnd(r *stm.Report) {
 	if r.Aborts >= starvingAborts {
 		t.starving = max(t.starving, r.Wasted+r.Paused)
@@ -108,17 +108,13 @@ func (w *worker) run(ctx context.Context, iv *interval) *fault {
 	if w.recorder != nil {
 		ctx = w.recorder.Attach(ctx)
 	}
-	for {
+	for began := w.started; !w.timeIsUp(iv, began); {
 		hand := w.dealer.deal(w.hand)
 		if len(hand) == 0 {
 			return nil
 		}
-		began := iv.now()
+		began = iv.now()
 		for _, c := range hand {
-			if began >= w.deadline && !w.owesFirst(iv) {
-				iv.timeUp() // the timer may be late when every processor is busy
-				return nil
-			}
 			w.running.Store(int32(c.op() + 1))
 			if w.recorder != nil {
 				w.recorder.Start(c.op())
@@ -146,22 +142,27 @@ func (w *worker) run(ctx context.Context, iv *interval) *fault {
 			default:
 				return &fault{StatusCrashed, FailureError, err.Error()}
 			}
-			if w.finished(c, result, began, ended) {
+			last := w.timeIsUp(iv, ended)
+			if w.finished(c, result, began, ended, last) {
 				ended = iv.now()
 			}
-			began = ended
+			if began = ended; last {
+				break
+			}
 		}
 	}
+	iv.timeUp() // the timer may be late when every processor is busy
+	return nil
 }
 
-// owesFirst keeps a timed run whose threads all start late from giving a rate of zero.
-func (w *worker) owesFirst(iv *interval) bool {
-	return iv.drains && w == iv.workers[0] && w.succeeded.Load()+w.failed.Load() == 0
+// timeIsUp reads nothing shared before the deadline.
+func (w *worker) timeIsUp(iv *interval, now time.Duration) bool {
+	return now >= w.deadline && iv.dealtEnough()
 }
 
-// finished counts a committed operation. It reports whether that took long enough
-// to matter to the next one's latency.
-func (w *worker) finished(c card, result Result, began, ended time.Duration) (slow bool) {
+// finished counts a committed operation, which is the worker's last if it ended after the time was up.
+// It reports whether the counting took long enough to matter to the next operation's latency.
+func (w *worker) finished(c card, result Result, began, ended time.Duration, last bool) (slow bool) {
 	if w.grower != nil {
 		if grown := int64(w.grower.grown()); grown != w.grown.Load() {
 			w.grown.Store(grown)
@@ -171,7 +172,7 @@ func (w *worker) finished(c card, result Result, began, ended time.Duration) (sl
 	t, took := &w.tallies[c.op()], ended-began
 	t.attempted(&w.report, took)
 	t.slowest = max(t.slowest, took)
-	if ended >= w.deadline {
+	if last {
 		t.inFlightAtEnd(&w.report)
 	}
 	count, progress := &t.Succeeded, &w.succeeded

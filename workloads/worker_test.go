@@ -64,9 +64,9 @@ func TestHistogramsDoNotGrowWithThreads(t *testing.T) {
 func TestLatencyPercentiles(t *testing.T) {
 	iv := idleInterval(t, Config{Benchmark: Hash, Threads: 2}, 1)
 	for i := range 1000 {
-		iv.workers[i%2].finished(opInsert, Result{}, 0, time.Duration(i+1)*time.Microsecond)
+		iv.workers[i%2].finished(opInsert, Result{}, 0, time.Duration(i+1)*time.Microsecond, false)
 	}
-	iv.workers[0].finished(opRemove, Result{Failed: true}, 0, time.Hour)
+	iv.workers[0].finished(opRemove, Result{Failed: true}, 0, time.Hour, false)
 	m, f := iv.sum(iv.now(), true)
 	require.Nil(t, f)
 	insert, update := m.operations[opInsert], m.categories[1]

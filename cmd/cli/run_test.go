@@ -207,10 +207,10 @@ func TestRunTextShowsWhatWentWrong(t *testing.T) {
 	require.Contains(t, text(), "never settled")
 
 	require.NotContains(t, text(), "drain")
-	rec.DrainS, rec.ElapsedS = new(24.0), 25
+	rec.DrainS, rec.ElapsedS, rec.LeastOps = new(24.0), 25, 2000
 	rec.Disturbed, rec.LostShare, rec.SuspendedS, rec.Env.CPUQuota = true, 0.8, 4, 0.5
 	words := strings.Join(strings.Fields(text()), " ")
-	require.Contains(t, words, "drain 24.0 s of that came after the deadline")
+	require.Contains(t, words, "drain 24.0 s of that came after the deadline, to finish the operations in flight, and at least the 2,000 that this mix needs")
 	require.Contains(t, words, "disturbed the machine took 80.0% of the run's time, and the process stood still for 4.00 s")
 	require.Contains(t, words, "oversubscribed: more threads than cores in the CPU quota (0.5)")
 

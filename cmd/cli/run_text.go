@@ -175,7 +175,11 @@ func printMeasured(w io.Writer, r workloads.Record) {
 		printField(w, "time", fmt.Sprintf("%s measured, %s of CPU; the build took %s", stats.Seconds(r.ElapsedS), stats.Seconds(r.CPUS), stats.Seconds(r.BuildS)))
 	}
 	if r.DrainS != nil && *r.DrainS >= r.ElapsedS/100 {
-		printField(w, "drain", stats.Seconds(*r.DrainS)+" of that came after the deadline, for the operations in flight")
+		why := "for the operations in flight"
+		if r.LeastOps > 1 {
+			why = fmt.Sprintf("to finish the operations in flight, and at least the %s that this mix needs", stats.Grouped(r.LeastOps))
+		}
+		printField(w, "drain", stats.Seconds(*r.DrainS)+" of that came after the deadline, "+why)
 	}
 	if r.Convergence != nil {
 		printField(w, "iterations", convergenceText(r))
