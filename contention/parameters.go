@@ -4,43 +4,28 @@ import (
 	"cmp"
 	"flag"
 	"fmt"
-	"strings"
 	"time"
 
-	"github.com/stmbench7-go/stmbench7/internal/params"
+	"github.com/stmbench7-go/stmbench7/internal/param"
 )
 
-// with returns the definition under the given parameters, which colons or commas
-// separate. Equal settings get equal names, however they were spelled.
-func (d Definition) with(parameters string) (Definition, error) {
-	var (
-		flags flag.FlagSet
-		apply = func(*Definition) error { return nil }
-		name  = d.Name
-	)
+// with returns the definition under the given parameters. Equal settings get equal names, however they were spelled.
+func (d Definition) with(given map[string]string) (Definition, error) {
+	var flags flag.FlagSet
+	name, apply := d.Name, func(*Definition) error { return nil }
 	if d.Parameters != nil {
 		apply = d.Parameters(&flags)
 	}
-	given := map[string]bool{}
-	for _, text := range strings.FieldsFunc(parameters, func(r rune) bool { return r == ':' || r == ',' }) {
-		key, value, _ := strings.Cut(text, "=")
-		key = strings.ToLower(strings.TrimSpace(key))
-		if given[key] {
-			return Definition{}, fmt.Errorf("manager %s: %s is given twice", name, key)
-		}
-		given[key] = true
-		if err := params.Set(&flags, key, strings.TrimSpace(value)); err != nil {
-			return Definition{}, fmt.Errorf("manager %s: %w", name, err)
-		}
+	err := param.Apply(&flags, given)
+	if err == nil {
+		err = apply(&d)
 	}
-	if err := apply(&d); err != nil {
+	if err != nil {
 		return Definition{}, fmt.Errorf("manager %s: %w", name, err)
 	}
-	flags.Visit(func(f *flag.Flag) {
-		if value := f.Value.String(); value != f.DefValue {
-			d.Name += ":" + f.Name + "=" + strings.ReplaceAll(value, "µs", "us")
-		}
-	})
+	if given != nil {
+		d.Name = param.Join(d.Name, param.Declared(d.Parameters).Changed(param.Values(&flags, given)))
+	}
 	return d, nil
 }
 

@@ -3,11 +3,12 @@ package contention
 import (
 	"flag"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/puzpuzpuz/xsync/v3"
+
+	"github.com/stmbench7-go/stmbench7/internal/param"
 )
 
 // A Definition names a contention manager and declares what engines may assume
@@ -34,10 +35,7 @@ type Definition struct {
 	OldestWins bool
 }
 
-var (
-	registry  = xsync.NewMapOf[string, Definition]()
-	validName = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]*$`)
-)
+var registry = xsync.NewMapOf[string, Definition]()
 
 func init() {
 	for _, d := range []Definition{
@@ -68,12 +66,12 @@ func Register(d Definition) {
 	if d.New != nil {
 		d.Parameters = nil // those of a definition that was looked up, and would undo its new New
 	}
-	d, err := d.with("")
+	d, err := d.with(nil)
 	if err != nil {
 		panic(fmt.Sprintf("contention: %v", err))
 	}
-	if !validName.MatchString(d.Name) || d.New == nil {
-		panic(fmt.Sprintf("contention: manager %q needs New and a name that matches %s", d.Name, validName))
+	if !param.ValidName.MatchString(d.Name) || d.New == nil {
+		panic(fmt.Sprintf("contention: manager %q needs New and a name that matches %s", d.Name, param.ValidName))
 	}
 	if _, taken := registry.LoadOrStore(d.Name, d); taken {
 		panic(fmt.Sprintf("contention: manager %q is registered twice", d.Name))
@@ -92,10 +90,13 @@ func Managers() []Definition {
 
 // Lookup finds a manager by name, in any letter case. Parameters follow the name, as
 // in "polka:min-wait=1us:max-wait=1ms". Its error lists the choices.
-func Lookup(name string) (Definition, error) {
-	name, parameters, _ := strings.Cut(name, ":")
+func Lookup(text string) (Definition, error) {
+	name, given, err := param.Split(text)
+	if err != nil {
+		return Definition{}, fmt.Errorf("manager %s: %w", name, err)
+	}
 	if d, ok := registry.Load(strings.ToLower(name)); ok {
-		return d.with(parameters)
+		return d.with(given)
 	}
 	var names []string
 	for _, d := range Managers() {

@@ -88,8 +88,8 @@ func Operations() []Operation {
 	return all
 }
 
-// ParseOperation returns the operation with the given name, in any letter case.
-func ParseOperation(name string) (Operation, error) {
+// parseOperation returns the operation with the given name, in any letter case.
+func parseOperation(name string) (Operation, error) {
 	var names [len(definitions)]string
 	for i := range definitions {
 		if names[i] = definitions[i].name; strings.EqualFold(name, names[i]) {

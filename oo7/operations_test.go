@@ -18,7 +18,7 @@ func TestOperationTable(t *testing.T) {
 	classes := map[class]int{}
 	for _, op := range Operations() {
 		classes[class{op.Category(), op.ReadOnly()}]++
-		parsed, err := ParseOperation(strings.ToLower(op.String()))
+		parsed, err := parseOperation(strings.ToLower(op.String()))
 		require.NoError(t, err)
 		assert.Equal(t, op, parsed)
 		assert.NotEmpty(t, op.Summary())
@@ -32,7 +32,7 @@ func TestOperationTable(t *testing.T) {
 }
 
 func TestUnknownNamesListTheChoices(t *testing.T) {
-	_, err := ParseOperation("T7")
+	_, err := parseOperation("T7")
 	assert.ErrorContains(t, err, `unknown operation "T7" (choose from T1, T2a,`)
 	_, err = Build(t.Context(), open(t, "none"), Config{Size: "huge"})
 	assert.ErrorContains(t, err, "tiny, small, default, large")

@@ -49,7 +49,7 @@ type Mismatch struct {
 func (m *Mismatch) Error() string { return fmt.Sprintf("line %d: %s", m.Line, m.Detail) }
 
 // Replay builds the trace's structure in mem, runs each line in turn, and then checks the
-// invariants. It returns a [*Mismatch] for the first line whose result or state differs, or that
+// invariants. It returns a [Mismatch] for the first line whose result or state differs, or that
 // names no operation.
 func (t *Trace) Replay(ctx context.Context, mem *stm.Memory) error {
 	s, err := Build(ctx, mem, t.config)
@@ -78,7 +78,7 @@ func (t *Trace) Replay(ctx context.Context, mem *stm.Memory) error {
 }
 
 func (st *step) replayOperation(ctx context.Context, w *Worker) (difference string, err error) {
-	op, err := ParseOperation(st.name)
+	op, err := parseOperation(st.name)
 	if err != nil {
 		return err.Error(), nil
 	}

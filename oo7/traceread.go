@@ -3,7 +3,6 @@ package oo7
 import (
 	"bytes"
 	"cmp"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -11,8 +10,9 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/stmbench7-go/stmbench7/internal/infile"
 )
 
 const (
@@ -31,7 +31,7 @@ func (e *SyntaxError) Error() string { return fmt.Sprintf("line %d: %s", e.Line,
 
 // ReadTrace reads a trace of at most 256 MiB, in the format that docs/benchmark.md describes.
 // Letter case, spacing, comments, the kind of line end and a byte-order mark (UTF-8 or UTF-16)
-// change nothing. Whatever is not a trace, or has nothing to check, gives a [*SyntaxError].
+// change nothing. Whatever is not a trace, or has nothing to check, gives a [SyntaxError].
 //
 // A well-formed line that names no operation is not a syntax error: [Trace.Replay] reports it as
 // a [Mismatch], as it does any other changed name.
@@ -44,7 +44,7 @@ func ReadTrace(r io.Reader) (*Trace, error) {
 		return nil, &SyntaxError{1 + bytes.Count(data, []byte("\n")), "the file is larger than 256 MiB"}
 	}
 	var p traceParser
-	text := asUTF8(data)
+	text := string(infile.Decode(data))
 	if err := p.parseAll(text, func(*step) error { return nil }); err != nil {
 		return nil, err
 	}
@@ -52,24 +52,6 @@ func ReadTrace(r io.Reader) (*Trace, error) {
 		return nil, &SyntaxError{max(p.line, 1), missing}
 	}
 	return &Trace{config: p.config, text: text, length: p.steps}, nil
-}
-
-// asUTF8 converts UTF-16 with a byte-order mark, which is what Windows PowerShell redirects to.
-func asUTF8(data []byte) string {
-	var order binary.ByteOrder
-	switch {
-	case bytes.HasPrefix(data, []byte("\xff\xfe")):
-		order = binary.LittleEndian
-	case bytes.HasPrefix(data, []byte("\xfe\xff")):
-		order = binary.BigEndian
-	default:
-		return string(data)
-	}
-	units := make([]uint16, len(data)/2)
-	for i := range units {
-		units[i] = order.Uint16(data[2*i:])
-	}
-	return string(utf16.Decode(units))
 }
 
 // cutLine takes the first line off text, and counts the line ends between it and the

@@ -70,7 +70,7 @@ type OutsideAccessor[Var any] interface {
 // it. That adds conflicts between overlapping commits.
 func Adapt[Tx, Var any](s Settings, a Adapter[Tx, Var]) Engine {
 	e := &adapted[Tx, Var]{adapter: a, rollsBack: a.Traits().RollsBack}
-	e.stock.level = fewestSpares
+	e.pool.level = fewestSpares
 	e.restock()
 	if s.Stamps {
 		e.clock = a.NewVar(versionOf(new(uint64)))
@@ -82,7 +82,7 @@ type adapted[Tx, Var any] struct {
 	adapter   Adapter[Tx, Var]
 	rollsBack bool
 	clock     *Var // holds a uint64; nil without stamps
-	stock     stock[Var]
+	pool      sparePool[Var]
 	_         [64]byte // every transaction reads the fields above, and every commit writes those below
 	// Counts of the updating commits begun and ended, successful or not.
 	begun, ended Word
@@ -94,6 +94,6 @@ func (e *adapted[Tx, Var]) Traits() Traits { return e.adapter.Traits() }
 func (e *adapted[Tx, Var]) NewTransaction(t *Thread) Transaction {
 	b := &bridge[Tx, Var]{adapted: e, thread: t}
 	t.Identify(b)
-	t.foreign = b
+	t.bridge = b
 	return b
 }

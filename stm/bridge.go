@@ -10,9 +10,9 @@ import (
 	"github.com/stmbench7-go/stmbench7/internal/library"
 )
 
-// foreign is what the retry loop needs of a bridge beyond Transaction. The thread
+// An adaptedLoop is what the retry loop needs of a bridge beyond Transaction. The thread
 // holds it apart from its descriptor, which may be a wrapper.
-type foreign interface {
+type adaptedLoop interface {
 	// abortIfDisturbed unwinds the attempt, as a suspected zombie, if any commit has overlapped it.
 	abortIfDisturbed()
 	// replacedRead returns a cell that the attempt has read and a rival has written
@@ -47,14 +47,14 @@ type bridge[Tx, Var any] struct {
 	tx        Tx
 	open      bool          // the STM has not been given its answer yet
 	writes    *replacements // nil until the first
-	trail     trail
+	accessLog accessLog
 	endedThen uint64
 	stamp     uint64
 }
 
 func (b *bridge[Tx, Var]) Begin(readOnly bool) {
 	b.endedThen = b.ended.Load(b.thread)
-	if b.reserve.owed > 0 {
+	if b.reserve.needed > 0 {
 		b.leaveLoop()
 	}
 	if !b.inside {
@@ -75,7 +75,7 @@ func (b *bridge[Tx, Var]) Begin(readOnly bool) {
 		}
 	}
 	b.open, b.answer, b.thrown = true, nil, nil
-	b.trail.reset()
+	b.accessLog.reset()
 }
 
 // intercept is deferred around an access that has not returned. The STM's loop will be
@@ -126,7 +126,7 @@ func (b *bridge[Tx, Var]) refused() {
 
 func (b *bridge[Tx, Var]) Read(c *Cell) Version {
 	current := unboxed(c, b.load(b.variable(c)))
-	b.trail.read(b.thread, c, current)
+	b.accessLog.read(b.thread, c, current)
 	return current
 }
 
@@ -137,7 +137,7 @@ func (b *bridge[Tx, Var]) Write(c *Cell, draft Draft) Version {
 		return loaded
 	}
 	current := unboxed(c, loaded)
-	b.trail.read(b.thread, c, current)
+	b.accessLog.read(b.thread, c, current)
 	own := draft.From(current)
 	forgetBox(c, own)
 	if !b.store(v, own) {
@@ -147,7 +147,7 @@ func (b *bridge[Tx, Var]) Write(c *Cell, draft Draft) Version {
 		b.writes = replacementsPool.Get().(*replacements)
 	}
 	b.writes.add(replacement{c, loaded, own})
-	b.trail.write(b.thread, c, own)
+	b.accessLog.write(b.thread, c, own)
 	return own
 }
 
@@ -194,7 +194,7 @@ func (b *bridge[Tx, Var]) Abort() {
 func (b *bridge[Tx, Var]) Stamp() uint64 { return b.stamp }
 
 func (b *bridge[Tx, Var]) undo() bool {
-	b.trail.writes = nil
+	b.accessLog.writes = nil
 	if b.writes == nil {
 		return true
 	}
@@ -215,12 +215,12 @@ func (b *bridge[Tx, Var]) resume() bool {
 	b.open, b.inside, b.writes = false, false, nil
 	b.thread.Point()
 	if accepted {
-		b.trail.offer()
+		b.accessLog.announce()
 	}
 	b.tx, b.inside = b.next()
 	committed := accepted && !b.inside && b.result == nil
 	if accepted && !committed {
-		b.trail.withdraw()
+		b.accessLog.withdraw()
 	}
 	return committed
 }
@@ -248,7 +248,7 @@ func (b *bridge[Tx, Var]) abortIfDisturbed() {
 	b.thread.AbortOn(c)
 }
 
-func (b *bridge[Tx, Var]) replacedRead() (*Cell, *origin) { return b.trail.replacedRead(b.thread) }
+func (b *bridge[Tx, Var]) replacedRead() (*Cell, *origin) { return b.accessLog.replacedRead(b.thread) }
 
 func (b *bridge[Tx, Var]) finish() {
 	b.leaveLoop()

@@ -54,7 +54,7 @@ func TestARepeatedWriteIsBypassedUntilTheAttemptIsKilled(t *testing.T) {
 		assert.Same(t, x.Edit(tx), x.Edit(tx))
 		assert.Equal(t, 1, e.writes)
 		if thread := e.claim.Owner; report.Attempts == 1 {
-			thread.Attempt().Kill(thread)
+			thread.Kill(stm.Conflict{Rival: thread.Attempt()})
 			x.Edit(tx)
 			t.Error("a killed attempt went on")
 		}

@@ -7,21 +7,12 @@ import (
 	"github.com/stmbench7-go/stmbench7/contention"
 )
 
-// Contend handles a conflict with victim, which holds something that the attempt
-// needs for as long as held returns true. It obeys the contention manager: it
-// waits, aborts the victim, or unwinds with the given cause. A victim that is no
-// longer active is waited for. With no manager, the attempt gives way.
+// Consult handles a conflict with c's rival, which holds something that the attempt needs for as
+// long as held returns true. It obeys the contention manager: it waits, unwinds with c, or reports
+// that the caller is to abort the rival, by [Thread.Kill]. A rival that is no longer active is waited
+// for. With no manager, the attempt gives way.
 //
-// Contend returns when the situation has changed, and the caller then looks at
-// the object again. It is [Thread.Consult] and then [Thread.Kill], with no cell.
-func (t *Thread) Contend(victim Attempt, cause Cause, held func() bool) {
-	if c := (Conflict{Cause: cause, Rival: victim}); t.Consult(c, held) {
-		t.Kill(c)
-	}
-}
-
-// Consult is [Thread.Contend] with c's rival, but leaves it to the caller to abort
-// the rival. It reports whether the manager has decided on that.
+// Consult returns false when the situation has changed, and the caller then looks at the object again.
 func (t *Thread) Consult(c Conflict, held func() bool) (abortRival bool) {
 	victim := c.Rival
 	commits := victim.thread.commits.Load() // before held, which shows that victim is not among them

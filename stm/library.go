@@ -2,13 +2,12 @@ package stm
 
 import "github.com/stmbench7-go/stmbench7/internal/library"
 
-func init() {
-	library.Of = func(memory any) *library.Library {
-		if bridge := memory.(*Memory).threads.list()[0].foreign; bridge != nil {
-			return bridge.library()
-		}
-		return nil
+// Library returns the STM behind an adapter, or nil if the engine is native. It is for the test kit.
+func (m *Memory) Library() *library.Library {
+	if bridge := m.threads.list()[0].bridge; bridge != nil {
+		return bridge.library()
 	}
+	return nil
 }
 
 var digits = [...]int64{0, 1, 2, 3, 4, 5, 6, 7, 8, 9}

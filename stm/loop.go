@@ -66,7 +66,7 @@ func (m *Memory) run(ctx context.Context, body func(*Tx) error, readOnly bool, o
 			return err
 		}
 		// An adapted STM may have begun its next attempt already.
-		if m.recycles && t.foreign == nil {
+		if m.recycles && t.bridge == nil {
 			t.since.Store(m.threads.epoch.Load())
 		}
 	}
@@ -208,8 +208,8 @@ func (t *Thread) aborted() time.Duration {
 
 // leave ends the transaction, however it ended, and returns the thread.
 func (t *Thread) leave() {
-	if t.foreign != nil {
-		t.foreign.finish()
+	if t.bridge != nil {
+		t.bridge.finish()
 	}
 	t.enter(betweenTransactions)
 	if t.provenance != nil && len(t.provenance.made) > 0 {

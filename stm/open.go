@@ -13,6 +13,10 @@ func Open(engine string, opts ...Option) (*Memory, error) {
 
 // Open returns a new Memory on the engine, which need not be registered.
 func (d Definition) Open(opts ...Option) (*Memory, error) {
+	d, err := d.withNew()
+	if err != nil {
+		return nil, err
+	}
 	o := optionsOf(opts)
 	settings, err := d.settle(o)
 	if err != nil {

@@ -29,7 +29,7 @@ type origin struct {
 	ended     atomic.Int64
 	valueType reflect.Type
 	attempt   Attempt
-	// displaced is for a [trail]. Other threads may read it once the origin is discarded.
+	// displaced is for an [accessLog]. Other threads may read it once the origin is discarded.
 	displaced map[*Cell]Version
 }
 
@@ -121,8 +121,8 @@ func (t *Thread) withType(c Conflict) Conflict {
 func (t *Thread) withProvenance(c Conflict) Conflict {
 	var writer *origin
 	switch {
-	case c.Cell == nil && t.foreign != nil:
-		c.Cell, writer = t.foreign.replacedRead()
+	case c.Cell == nil && t.bridge != nil:
+		c.Cell, writer = t.bridge.replacedRead()
 	case c.Cell != nil && c.Rival == Attempt{}:
 		writer = t.writerOf(c.Cell.peek())
 	}

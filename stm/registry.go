@@ -1,12 +1,14 @@
 package stm
 
 import (
+	"flag"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/puzpuzpuz/xsync/v3"
+
+	"github.com/stmbench7-go/stmbench7/internal/param"
 )
 
 // A Definition names an engine and says which options apply to it.
@@ -30,18 +32,25 @@ type Definition struct {
 	KnownFaults []string
 	// New makes the engine of one Memory.
 	New func(Settings) Engine
+	// Parameters is given in place of New, by an engine that has some of its own. It declares them as
+	// flags with lower-case names. Once they have their values, apply sets New, or refuses them. Both are
+	// called several times for one Memory, and so must do nothing else.
+	Parameters func(flags *flag.FlagSet) (apply func(*Definition) error)
+
+	derivedNew bool // New was made from Parameters
 }
 
-var (
-	registry  = xsync.NewMapOf[string, Definition]()
-	validName = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]*$`)
-)
+var registry = xsync.NewMapOf[string, Definition]()
 
 // Register makes an engine available by name, usually from an init function.
 // It panics if the definition is incomplete or the name is taken.
 func Register(d Definition) {
-	if !validName.MatchString(d.Name) || d.Name == "all" || d.New == nil {
-		panic(fmt.Sprintf(`stm: engine %q needs New and a name, other than "all", that matches %s`, d.Name, validName))
+	if !param.ValidName.MatchString(d.Name) || d.Name == "all" {
+		panic(fmt.Sprintf(`stm: engine %q needs a name, other than "all", that matches %s`, d.Name, param.ValidName))
+	}
+	d, err := d.withNew()
+	if err != nil {
+		panic("stm: " + err.Error())
 	}
 	d.Waits = d.Waits || d.DefaultManager != ""
 	if _, taken := registry.LoadOrStore(d.Name, d); taken {

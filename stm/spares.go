@@ -7,7 +7,7 @@ import (
 )
 
 // A bridge meets a new cell in mid-attempt, but may call Adapter.NewVar only outside
-// one: it may take the STM's lock, or run a transaction. So the engine keeps a stock of
+// one: it may take the STM's lock, or run a transaction. So the engine keeps a pool of
 // spare variables, and binds one to each new cell. An attempt that finds none left
 // restarts, with twice as many as it used set aside for it.
 //
@@ -17,7 +17,7 @@ import (
 // lives just as long as if the STM held it.
 
 const (
-	// The stock's level lies between these, and rises each time it runs out.
+	// The pool's level lies between these, and rises each time it runs out.
 	fewestSpares, mostSpares = 32, 4096
 	// noBox is the Word of a cell whose box is known to be dead. No object has that address.
 	noBox = 1
@@ -28,8 +28,8 @@ type spare[Var any] struct {
 	box      *Version
 }
 
-// A stock is the spares that an engine's threads share.
-type stock[Var any] struct {
+// A sparePool is the spares that an engine's threads share.
+type sparePool[Var any] struct {
 	mu     sync.Mutex // never held across NewVar, which may wait for an attempt that needs it
 	spares []spare[Var]
 	level  int
@@ -40,7 +40,7 @@ type stock[Var any] struct {
 type reserve[Var any] struct {
 	spares []spare[Var]
 	bound  int // since the STM's loop began
-	owed   int // how many the next attempt needs, if the last ran out
+	needed int // how many the next attempt needs, if the last ran out
 }
 
 func (e *adapted[Tx, Var]) newSpares(n int) []spare[Var] {
@@ -54,7 +54,7 @@ func (e *adapted[Tx, Var]) newSpares(n int) []spare[Var] {
 
 // restock must be called outside the STM's loop.
 func (e *adapted[Tx, Var]) restock() {
-	s := &e.stock
+	s := &e.pool
 	s.mu.Lock()
 	missing := s.level - len(s.spares)
 	s.mu.Unlock()
@@ -66,17 +66,17 @@ func (e *adapted[Tx, Var]) restock() {
 
 // prepareSpares precedes the STM's loop.
 func (b *bridge[Tx, Var]) prepareSpares() {
-	if low := &b.stock.low; low.Load() && low.CompareAndSwap(true, false) {
+	if low := &b.pool.low; low.Load() && low.CompareAndSwap(true, false) {
 		b.restock()
 	}
-	if r := &b.reserve; r.owed > 0 {
-		*r = reserve[Var]{spares: b.newSpares(r.owed)}
+	if r := &b.reserve; r.needed > 0 {
+		*r = reserve[Var]{spares: b.newSpares(r.needed)}
 	}
 }
 
 // takeSpare unwinds if there is none.
 func (b *bridge[Tx, Var]) takeSpare() spare[Var] {
-	r, s := &b.reserve, &b.stock
+	r, s := &b.reserve, &b.pool
 	r.bound++
 	if len(r.spares) > 0 {
 		return pop(&r.spares)
@@ -87,8 +87,8 @@ func (b *bridge[Tx, Var]) takeSpare() spare[Var] {
 		s.low.Store(true)
 	}
 	if len(s.spares) == 0 {
-		r.owed = 2 * r.bound
-		s.level = max(s.level, min(2*r.owed, mostSpares))
+		r.needed = 2 * r.bound
+		s.level = max(s.level, min(2*r.needed, mostSpares))
 		b.thread.Abort(CauseNewVars)
 	}
 	return pop(&s.spares)

@@ -60,10 +60,6 @@ func (a Attempt) Status(t *Thread) Status {
 	return Over
 }
 
-// Kill aborts the attempt on behalf of t, if it is still active, without asking
-// the contention manager. The victim notices at its next [Thread.CheckAlive].
-func (a Attempt) Kill(t *Thread) { t.Kill(Conflict{Rival: a}) }
-
 // A kill tells an attempt who aborted it, and over what.
 type kill struct {
 	victim   Attempt

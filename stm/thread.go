@@ -37,7 +37,7 @@ type Thread struct {
 	tally            contention.Tally     // the contender, if it counts reads in that way
 	identified       Transaction
 	validator        Validator   // nil only if the engine is opaque
-	foreign          foreign     // nil unless the engine is an adapter
+	bridge           adaptedLoop // nil unless the engine is an adapter
 	provenance       *provenance // nil unless WithProvenance
 
 	// Owned by the borrower.

@@ -1,5 +1,10 @@
 package stm
 
+import (
+	"reflect"
+	"runtime"
+)
+
 // On an engine that is not opaque, an attempt may compute on a state that never
 // existed. Such a zombie cannot commit, but it could return a bogus error, panic
 // or loop for ever. This file turns all three into restarts.
@@ -31,8 +36,8 @@ func (t *Thread) spend(accesses uint64) {
 		return
 	}
 	t.budget *= 2
-	if t.foreign != nil {
-		t.foreign.abortIfDisturbed() // its Validate would end the attempt
+	if t.bridge != nil {
+		t.bridge.abortIfDisturbed() // its Validate would end the attempt
 	} else if !t.valid() {
 		t.abortZombie()
 	}
@@ -54,4 +59,10 @@ func (t *Thread) abortZombie() {
 func (t *Thread) valid() (valid bool) {
 	t.Validating(func() { valid = t.validator.Validate() })
 	return valid
+}
+
+// CallsBody reports whether a frame of a stack is the one from which the retry loop calls a transaction's body.
+// A panic that passes no other frame of this package on its way there is the body's own, and not the engine's.
+func CallsBody(frame runtime.Frame) bool {
+	return frame.Function == runtime.FuncForPC(reflect.ValueOf((*Thread).runBody).Pointer()).Name()
 }

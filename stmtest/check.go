@@ -9,18 +9,17 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stmbench7-go/stmbench7/internal/library"
 	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/conformance"
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/probe"
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/scenario"
 )
 
-// DefaultTimeout is the backstop for a check that has no [Config.Timeout]. The check is undecided
+// backstop is the limit for a check that has no [Config.Timeout]. The check is undecided
 // if it gets no further for that long, or falls that far behind a pace of a thousand small
 // transactions a second. A Scale above 1 multiplies it. Time in which the process waits for a
 // processor does not count, so a busy machine brings it no nearer.
-const DefaultTimeout = time.Minute
+const backstop = time.Minute
 
 // The limits of [Config.Scale].
 const (
@@ -42,7 +41,7 @@ type Config struct {
 	// Seed decides the random transactions, but not how goroutines interleave.
 	Seed int64
 	// Timeout is a limit by the wall clock on each check, which is undecided if it runs out.
-	// With 0, a check does all its work however busy the machine is: see [DefaultTimeout].
+	// With 0, a check does all its work however busy the machine is, unless it computes for a minute with no progress.
 	Timeout time.Duration
 	// Lenient makes [Config.Test] only log a check that is undecided, and pass when all are skipped.
 	Lenient bool
@@ -194,10 +193,10 @@ func (c Config) subject(engine stm.Definition) (s probe.Subject, err error) {
 		return s, fmt.Errorf("scale %v is not between %v and %v", s.Scale, MinScale, MaxScale)
 	case s.Timeout < 0:
 		return s, fmt.Errorf("timeout %v is negative", s.Timeout)
-	case engine.New == nil:
+	case engine.New == nil && engine.Parameters == nil:
 		return s, fmt.Errorf("the definition of engine %q has no New", engine.Name)
 	}
-	s.Backstop = time.Duration(max(s.Scale, 1) * float64(DefaultTimeout))
+	s.Backstop = time.Duration(max(s.Scale, 1) * float64(backstop))
 	return s, nil
 }
 
@@ -213,7 +212,7 @@ func open(ctx context.Context, s *probe.Subject) (probe.Outcome, error) {
 	o := probe.Run(ctx, probe.Spec{Run: func(t *probe.T) string {
 		var mem *stm.Memory
 		if mem, err = t.Engine.Open(t.Options...); err == nil {
-			traits, adapted = mem.Traits(), library.Of(mem) != nil
+			traits, adapted = mem.Traits(), mem.Library() != nil
 		}
 		return ""
 	}}, untimed)

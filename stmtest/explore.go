@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/stmbench7-go/stmbench7/internal/library"
 	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/explore"
 )
@@ -108,7 +107,7 @@ func Explore(ctx context.Context, engine stm.Definition, program Program, search
 		return e, err
 	}
 	e.Exhausted = !plan.Random && report.Covered == plan.Preemptions
-	e.conclude(report, extent(plan, report, library.Of(mem) != nil), e.Exhausted || plan.Random && ctx.Err() == nil)
+	e.conclude(report, extent(plan, report, mem.Library() != nil), e.Exhausted || plan.Random && ctx.Err() == nil)
 	return e, nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"io"
 
 	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // A Definition names a benchmark and says which settings apply to it. A run refuses the others.
@@ -30,7 +31,7 @@ type Definition struct {
 	// The result is called once they are set. That checks them, and may put them in their usual
 	// spelling for the record. It is called several times for one run, so it must leave the real work to [Plan.Build].
 	//
-	// Parameters called size, structure and keys are also set by the flags of those names.
+	// Parameters called size, structure, traversals and keys are also set by the flags of those names.
 	Parameters func(*flag.FlagSet) Planner
 }
 
@@ -67,10 +68,11 @@ type Plan struct {
 	Brief bool
 	// LockName says, for an explanation, what a class of [stm.Locks] covers.
 	LockName func(class stm.LockSet) string
-
-	// claim is how many operations of a mix a thread claims at once, by default and at most 256.
+	// Batch is how many operations of a mix a thread claims at once, by default and at most 256.
 	// Fewer keep the threads level at the end of fixed work, if operations are slow.
-	claim int
+	Batch int
+	// Sizes lists the values of the parameter "size", if the operations' work changes with it. Calibration then times each.
+	Sizes []string
 }
 
 // An Operation is one kind of transaction in a mix.
@@ -80,7 +82,7 @@ type Operation struct {
 	Category string `json:"category"`
 	ReadOnly bool   `json:"read_only"`
 	Summary  string `json:"summary"`
-	// Share is its part of the mix. In the result of [Config.Mix], the shares add up to 1.
+	// Share is its part of the mix. In the result of [Resolver.Mix], the shares add up to 1.
 	Share float64 `json:"share"`
 
 	// Apart gives its category a rate of its own in the results, so that it cannot starve unseen.
@@ -88,10 +90,9 @@ type Operation struct {
 	// Threads, unless it is zero, takes it out of the mix and puts it in the background: so many of the
 	// run's threads do nothing else, until the others are done. It is reported apart, and adds nothing to the throughput.
 	Threads int `json:"-"`
-
-	// long says that it takes a thousand times as long as most. Threads then claim one
-	// operation at a time, and profiles and calibration take few samples of it.
-	long bool
+	// Long says that it takes a thousand times as long as most. Threads then claim one operation at a
+	// time, a timed run goes on until it has had its share of them, and profiles and calibration take few samples of it.
+	Long bool `json:"-"`
 
 	number int // its index in the plan
 }
@@ -131,12 +132,21 @@ type Drawer interface {
 	Draw(ctx context.Context, svg io.Writer) error
 }
 
+// A Counter is an [Instance] that keeps a census of its data, for the record.
+type Counter interface {
+	// Census returns the counts that the latest Check found, and the one of them that a run's timeline follows.
+	Census() (counts record.Census, size int)
+}
+
+// A Grower is a [Client] of a [Counter]. Grown is how much its commits have added to the size, in all.
+type Grower interface{ Grown() int }
+
 // Number returns n for an [Outcome].
 func Number[T int | int64 | uint64 | float64](n T) json.Number { return json.Number(fmt.Sprint(n)) }
 
 const mostOutcomes = 64
 
-func (o Outcome) check() error {
+func checkOutcome(o Outcome) error {
 	if len(o) > mostOutcomes {
 		return fmt.Errorf("it has %d numbers, past the limit of %d", len(o), mostOutcomes)
 	}

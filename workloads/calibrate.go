@@ -4,16 +4,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"maps"
+	"math"
 	"runtime"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/stmbench7-go/stmbench7/oo7"
 	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/workloads/internal/calibrate"
 	"github.com/stmbench7-go/stmbench7/workloads/internal/sim"
+	"github.com/stmbench7-go/stmbench7/workloads/internal/system"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // A Calibration says what [Calibrate] is to measure. The zero Calibration is everything.
@@ -34,231 +34,166 @@ type Calibration struct {
 // none, the difference is their own work. On each engine, the ratio is then its factor.
 // No engine runs on more than one thread, so the model's speed-ups are predictions.
 func Calibrate(ctx context.Context, c Calibration) ([]byte, error) {
-	env := CurrentEnv()
-	if min(env.Cores, env.GOMAXPROCS) < 2 || env.CPUQuota > 0 && env.CPUQuota < 2 {
-		return nil, errors.New("calibrating takes two cores, between which to move a cache line")
-	}
-	k := &calibrator{Calibration: c, quiet: newQuiet(env), began: time.Now()}
-	k.Duration = cmp.Or(c.Duration, 100*time.Second)
-	if err := k.plan(); err != nil {
+	k := calibrate.New(system.Env(), cmp.Or(c.Duration, 100*time.Second), c.Note)
+	if err := addSamplers(k, c.Engines); err != nil {
 		return nil, err
 	}
-	k.model.Machine = fmt.Sprintf("%s, %d cores, %s/%s, %s", cmp.Or(env.CPU, "unknown processor"), env.Cores, env.OS, env.Arch, env.Go)
-	return k.run(ctx)
+	return k.Run(ctx)
 }
 
-type calibrator struct {
-	Calibration
-	quiet quiet
-	began time.Time
-	// work has the engine none on each structure, and factors each engine on each benchmark.
-	work, factors []*sampler
-	model         sim.Model
-}
+// ErrDisturbed is in the error of a [Calibrate] that found the machine busy with other work.
+var ErrDisturbed = calibrate.ErrDisturbed
 
-func (k *calibrator) run(ctx context.Context) ([]byte, error) {
-	if err := k.measure(ctx); err != nil {
-		return nil, err
-	}
-	unfitted := k.fit(ctx)
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	if len(k.model.Work) == 0 {
-		return nil, fmt.Errorf("no operation was measured in %v", k.Duration)
-	}
-	k.noteUnfitted(unfitted)
-	return k.model.File(), nil
-}
-
-// The shares of the time by which the real rounds, and the simulations after them, must end.
-const (
-	measuredBy, fittedBy = 0.55, 1
-	mostRounds           = 21
-)
-
-func (k *calibrator) plan() error {
-	add := func(to *[]*sampler, c Config) error {
+func addSamplers(k *calibrate.Calibrator, engines []string) error {
+	var (
+		benchmarks []Benchmark
+		failures   []error
+	)
+	add := func(to *[]*calibrate.Sampler, c Config) {
 		s, err := newSampler(c)
-		*to = append(*to, s)
-		return err
+		*to, failures = append(*to, s), append(failures, err)
 	}
-	var benchmarks []Benchmark
-	for _, b := range Benchmarks() {
-		if _, err := (Config{STM: "none", Benchmark: b}).Resolve(); err != nil {
-			k.note("%s is left out, since it does not run on one thread with its defaults: %v", b, err)
+	for _, d := range Definitions() {
+		c := Config{STM: "none", Benchmark: d.Name}
+		s, err := newSetup(c, Options{}, new(Resolver))
+		if err != nil {
+			k.Note("%s is left out, since it does not run on one thread with its defaults: %v", d.Name, err)
 			continue
 		}
-		benchmarks = append(benchmarks, b)
-		sizes := []oo7.Size{""}
-		if b == OO7 { // the only one whose operations change with its size
-			sizes = oo7.Sizes()
+		if benchmarks = append(benchmarks, d.Name); s.plan.Sizes == nil {
+			add(&k.Work, c)
 		}
-		for _, size := range sizes {
-			if err := add(&k.work, Config{STM: "none", Benchmark: b, Size: size}); err != nil {
-				return err
-			}
+		for _, size := range s.plan.Sizes {
+			c.Params = map[string]string{"size": size}
+			add(&k.Work, c)
 		}
 	}
-	if len(k.Engines) == 0 {
+	if len(engines) == 0 {
 		for _, d := range stm.Engines() {
 			if !d.Hidden {
-				k.Engines = append(k.Engines, d.Name)
+				engines = append(engines, d.Name)
 			}
 		}
 	}
 	// If time runs out, that costs every engine its last benchmarks, and not the last engines all of theirs.
 	for _, b := range benchmarks {
-		for _, engine := range k.Engines {
-			if err := add(&k.factors, Config{STM: engine, Benchmark: b}); err != nil {
-				return err
+		for _, engine := range engines {
+			add(&k.Factors, Config{STM: engine, Benchmark: b})
+		}
+	}
+	return cmp.Or(failures...)
+}
+
+// calibrationSeed is no run's default, nor any repetition's.
+const calibrationSeed = -1 << 40
+
+// A sampler runs one sequence of operations on one thread, again and again.
+type sampler struct {
+	setup
+	cards []card
+}
+
+// newSampler deals short operations as a mix has them, so that the caches hold what they would
+// in a run. Each long one follows once.
+func newSampler(c Config) (_ *calibrate.Sampler, err error) {
+	if d, _ := Lookup(c.Benchmark); d.ReadShare { // newSetup reports an unknown one
+		c.ReadPercent = new(60)
+	}
+	s := new(sampler)
+	if s.setup, err = newSetup(c, Options{}, new(Resolver)); err != nil {
+		return nil, err
+	}
+	count := 20_000
+	if s.config.Job {
+		count = 100
+	} else if s.slow() {
+		count = 4000
+	}
+	s.cards = s.newDealer(calibrationSeed, 0, math.MaxInt64).deal(make([]card, count))
+	if !s.config.Job {
+		s.cards = slices.DeleteFunc(s.cards, func(c card) bool { return s.mix[c.op()].Long })
+		for i, op := range s.mix {
+			if op.Long {
+				s.cards = append(s.cards, card(i))
 			}
 		}
 	}
-	return nil
-}
-
-func (k *calibrator) note(format string, args ...any) {
-	if k.Note != nil {
-		k.Note(fmt.Sprintf(format, args...))
+	sampler := &calibrate.Sampler{Engine: s.config.STM, Benchmark: string(s.config.Benchmark), Structure: s.structureName(), Slow: s.slow(), Run: s.run}
+	for _, c := range s.cards {
+		sampler.Operations = append(sampler.Operations, s.mix[c.op()].Name)
 	}
+	return sampler, nil
 }
 
-// spent is the time that counts against the Duration.
-func (k *calibrator) spent() time.Duration { return time.Since(k.began) - k.quiet.wasted }
+// slow reports whether the operations take far longer than a microbenchmark's.
+func (s *setup) slow() bool { return s.config.Job || s.plan.batch() < defaultBatch }
 
-func (k *calibrator) left(by float64) time.Duration {
-	return time.Duration(by*float64(k.Duration)) - k.spent()
+// buildForTiming lets a check take each Var's first use, as in a run, since that would outweigh a short operation.
+func (s *setup) buildForTiming(ctx context.Context, mem *stm.Memory) (Instance, error) {
+	instance, err := s.plan.Build(ctx, mem)
+	if err == nil && !s.slow() {
+		_, err = instance.Check(ctx)
+	}
+	return instance, err
 }
 
-// allowance is how long the first of some samplers may take, if all must end within left.
-// Most take far less than an equal part.
-func allowance(left time.Duration, samplers []*sampler) time.Duration {
-	large := 0
-	for _, s := range samplers {
-		if s.slow() {
-			large++
+// run times as many of the cards as it can within limit, on a new structure. It simulates them if there is a model.
+func (s *sampler) run(ctx context.Context, model *sim.Model, limit time.Duration) ([]calibrate.Timing, error) {
+	r := &runner{setup: s.setup, host: thisMachine{}, grace: time.Second}
+	now := r.host.clock()
+	read := func() calibrate.Timing { return calibrate.Timing{Took: now()} }
+	within := func(_ context.Context, work func()) *fault { work(); return nil }
+	if model != nil {
+		r.config.SimulatedCores = 1
+		host := r.newSimulator(model)
+		r.host, read = host, func() calibrate.Timing {
+			return calibrate.Timing{Took: host.machine.Now(), Accesses: host.machine.Tally().Accesses}
+		}
+		within = func(ctx context.Context, work func()) *fault {
+			job := sim.Job{Threads: 1, Work: func(int) { work() }, Wait: r.wait(), MostAccesses: math.MaxUint64, Cancel: func() {}}
+			return faultOfJob(host.machine.Run(ctx, job), r.config.STM)
 		}
 	}
-	return min(left/2, 2*left/time.Duration(max(large, 1)))
-}
-
-// measure takes all real times, in interleaved rounds, since a machine's speed drifts.
-func (k *calibrator) measure(ctx context.Context) error {
-	var (
-		costs []sim.Costs
-		all   = slices.Concat(k.work, k.factors)
-		took  time.Duration
-		limit = allowance(k.left(measuredBy)/3, all)
-	)
-	for round := 0; round == 0 || round < mostRounds && took < k.left(measuredBy); round++ {
-		k.note("measuring, round %d", round+1)
-		began := k.spent()
-		for i, s := range all {
-			if i%16 == 0 {
-				runtime.GC()
-				c, err := k.quiet.costs(ctx)
-				if err != nil {
-					return err
-				}
-				costs = append(costs, c)
-			}
-			if err := k.addRound(ctx, s, limit); err != nil {
-				return err
-			}
+	var timings []calibrate.Timing
+	const patience = 10 * time.Second
+	f := r.step(ctx, PhaseMeasure, limit+patience, func(ctx context.Context) (f *fault) {
+		timed, cancel := context.WithTimeout(ctx, limit)
+		defer cancel()
+		mem, err := r.open(r.host.options()...)
+		if err == nil {
+			r.instance, err = s.buildForTiming(ctx, mem)
 		}
-		took = k.spent() - began
-	}
-	k.model.Costs = sim.MeanCosts(costs)
-	return nil
-}
-
-// addRound times the sampler's cards once more, undisturbed.
-func (k *calibrator) addRound(ctx context.Context, s *sampler, limit time.Duration) error {
-	var (
-		timings []timing
-		ok      bool
-	)
-	err := k.quiet.repeat(ctx, func() (time.Duration, error) {
-		return k.quiet.undisturbed(1, func() { timings, ok = k.pass(ctx, s, nil, limit) })
+		if err != nil {
+			return faultOf(err, record.StatusCrashed, record.FailureError, "building")
+		}
+		runtime.GC()
+		if stuck := within(ctx, func() {
+			protect(func() *fault {
+				timings, err = s.time(timed, r.host.client(r.instance.NewClient()), read)
+				return faultOf(err, record.StatusCrashed, record.FailureError, "running")
+			}, func(failed *fault) { f = failed })
+		}); stuck != nil {
+			return stuck
+		}
+		return f
 	})
-	if ok && err == nil {
-		s.rounds = append(s.rounds, timings)
+	if f != nil {
+		return nil, errors.New(f.cause)
 	}
-	return err
+	return timings, nil
 }
 
-// fit simulates what was measured. It returns the samplers that had too little time to give a number.
-func (k *calibrator) fit(ctx context.Context) (unfitted []*sampler) {
-	k.model.Format, k.model.Work, k.model.Factors = sim.Format, map[string]sim.Table{}, map[string]map[string]sim.Table{}
-	all := slices.Concat(k.work, k.factors)
-	k.note("fitting each operation's work, and each engine's factors")
-	for i, s := range all {
-		c, model := s.config, &sim.Model{Costs: k.model.Costs}
-		isWork := i < len(k.work)
-		if !isWork {
-			model.Work = k.model.Work
+func (s *sampler) time(ctx context.Context, c Client, read func() calibrate.Timing) ([]calibrate.Timing, error) {
+	var report stm.Report
+	timings, before := make([]calibrate.Timing, 0, len(s.cards)), read()
+	for _, card := range s.cards {
+		if _, err := c.Do(ctx, s.mix[card.op()].number, card.seed(), &report); ctx.Err() != nil {
+			break
+		} else if err != nil {
+			return nil, err
 		}
-		virtual, _ := k.pass(ctx, s, model, allowance(k.left(fittedBy), all[i:]))
-		if s.failed {
-			continue
-		}
-		table := sim.Table{}
-		for op, t := range s.compare(virtual) {
-			if isWork {
-				table[op] = sim.Rounded((t.real-t.virtual)/max(t.accesses, 1), sim.LeastCost, sim.MostCost)
-			} else {
-				table[op] = sim.Rounded(t.real/t.virtual, sim.LeastFactor, sim.MostFactor)
-			}
-		}
-		switch {
-		case len(table) == 0:
-			unfitted = append(unfitted, s)
-		case isWork:
-			k.model.Work[c.structureName()] = table
-		case k.model.Factors[c.STM] == nil:
-			k.model.Factors[c.STM] = map[string]sim.Table{string(c.Benchmark): table}
-		default:
-			k.model.Factors[c.STM][string(c.Benchmark)] = table
-		}
+		after := read()
+		timings, before = append(timings, calibrate.Timing{Took: after.Took - before.Took, Accesses: after.Accesses - before.Accesses}), after
 	}
-	return unfitted
-}
-
-// noteUnfitted names each engine that had no time, on some benchmarks or on all.
-func (k *calibrator) noteUnfitted(unfitted []*sampler) {
-	var work []string
-	benchmarks := map[string][]string{} // by engine
-	for _, s := range unfitted {
-		if c := s.config; slices.Contains(k.work, s) {
-			work = append(work, c.structureName())
-		} else {
-			benchmarks[c.STM] = append(benchmarks[c.STM], string(c.Benchmark))
-		}
-	}
-	if work != nil {
-		k.note("no time for the work of %s, which is guessed from the rest", strings.Join(work, ", "))
-	}
-	for _, engine := range slices.Sorted(maps.Keys(benchmarks)) {
-		if k.model.HasFactors(engine) {
-			k.note("no time for %s on %s: its factors there are guessed from the rest", engine, strings.Join(benchmarks[engine], ", "))
-		} else {
-			k.note("no time for %s: it has no factors", engine)
-		}
-	}
-	if unfitted != nil {
-		k.note("more time than %v, or fewer engines, would measure those", k.Duration)
-	}
-}
-
-// pass is sampler.run, and gives a sampler up once it has failed.
-func (k *calibrator) pass(ctx context.Context, s *sampler, model *sim.Model, limit time.Duration) ([]timing, bool) {
-	if s.failed || ctx.Err() != nil || limit <= 0 {
-		return nil, false
-	}
-	timings, f := s.run(ctx, model, limit)
-	if s.failed = f != nil; s.failed && ctx.Err() == nil {
-		k.note("%s is left out on %s: %s", s.config.STM, s.config.structureName(), f.cause)
-	}
-	return timings, !s.failed
+	return timings, nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/stmbench7-go/stmbench7/workloads/internal/calibrate"
 	"github.com/stmbench7-go/stmbench7/workloads/internal/sim"
 )
 
@@ -21,59 +22,30 @@ func TestCalibrationRecoversAKnownModel(t *testing.T) {
 		Costs: must(sim.Load(sim.Default)).Costs,
 		Work:  map[string]sim.Table{"hash": work}, Factors: map[string]map[string]sim.Table{"tl2": {"hash": factors}},
 	}
-	sampled := func(engine string) []*sampler {
+	sampled := func(engine string) []*calibrate.Sampler {
 		s := must(newSampler(Config{STM: engine, Benchmark: Hash}))
-		s.cards = s.cards[:3000]
-		timings, f := s.run(t.Context(), truth, time.Hour)
-		require.Nil(t, f)
-		stalled := append([]timing(nil), timings...)
-		stalled[warmCards].took += time.Second
-		s.rounds = [][]timing{timings, stalled, timings, timings[:warmCards]}
-		return []*sampler{s}
+		timings := must(s.Run(t.Context(), truth, time.Hour))
+		stalled := slices.Clone(timings)
+		stalled[1000].Took += time.Second
+		s.Rounds = [][]calibrate.Timing{timings, stalled, timings, timings[:100]}
+		return []*calibrate.Sampler{s}
 	}
-	k := &calibrator{
-		Calibration: Calibration{Duration: time.Hour}, began: time.Now(), work: sampled("none"), factors: sampled("tl2"),
-		model: sim.Model{Costs: truth.Costs},
-	}
-	assert.Empty(t, k.fit(t.Context()))
+	k := calibrate.New(CurrentEnv(), time.Hour, nil)
+	k.Work, k.Factors, k.Model.Costs = sampled("none"), sampled("tl2"), truth.Costs
+	assert.Empty(t, k.Fit(t.Context()))
 	for op := range work {
-		assert.InEpsilon(t, work[op], k.model.Work["hash"][op], 0.05, op)
-		assert.InEpsilon(t, factors[op], k.model.Factors["tl2"]["hash"][op], 0.05, op)
+		assert.InEpsilon(t, work[op], k.Model.Work["hash"][op], 0.05, op)
+		assert.InEpsilon(t, factors[op], k.Model.Factors["tl2"]["hash"][op], 0.05, op)
 	}
-}
-
-func TestCalibrationNamesWhatItHadNoTimeFor(t *testing.T) {
-	var notes []string
-	k := &calibrator{Calibration: Calibration{Duration: time.Hour, Note: func(text string) { notes = append(notes, text) }}, began: time.Now()}
-	k.model.Costs = must(sim.Load(sim.Default)).Costs
-	add := func(to *[]*sampler, engine string, b Benchmark, hadTime bool) {
-		s := must(newSampler(Config{STM: engine, Benchmark: b, Keys: 4}))
-		if s.cards = s.cards[:50]; hadTime {
-			s.rounds = [][]timing{slices.Repeat([]timing{{took: time.Microsecond}}, len(s.cards))}
-		}
-		*to = append(*to, s)
-	}
-	add(&k.work, "none", Hash, true)
-	add(&k.work, "none", List, false)
-	add(&k.factors, "coarse", Hash, true)
-	add(&k.factors, "tl2", Hash, true)
-	add(&k.factors, "tl2", List, false)
-	add(&k.factors, "norec", Hash, false)
-	k.noteUnfitted(k.fit(t.Context()))
-	assert.Equal(t, []string{
-		"no time for the work of list, which is guessed from the rest",
-		"no time for norec: it has no factors",
-		"no time for tl2 on list: its factors there are guessed from the rest",
-		"more time than 1h0m0s, or fewer engines, would measure those",
-	}, notes[1:])
 }
 
 func TestCalibrationGivesEveryEngineOO7BeforeAnyOtherBenchmark(t *testing.T) {
-	k := &calibrator{Calibration: Calibration{Engines: []string{"coarse", "norec", "tl2"}}}
-	require.NoError(t, k.plan())
-	for i, engine := range k.Engines {
-		assert.Equal(t, engine, k.factors[i].config.STM)
-		assert.Equal(t, OO7, k.factors[i].config.Benchmark)
+	k, engines := calibrate.New(CurrentEnv(), time.Hour, nil), []string{"coarse", "norec", "tl2"}
+	require.NoError(t, addSamplers(k, engines))
+	assert.Equal(t, "oo7/large", k.Work[3].Structure)
+	for i, engine := range engines {
+		assert.Equal(t, engine, k.Factors[i].Engine)
+		assert.Equal(t, "oo7", k.Factors[i].Benchmark)
 	}
 }
 

@@ -3,6 +3,8 @@ package workloads
 import (
 	"context"
 	"math"
+
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // measure runs the measured interval into the record, as often as it takes to converge.
@@ -17,23 +19,23 @@ func (r *runner) measure(ctx context.Context) (measurement, *fault) {
 			return m, f
 		}
 		if rec.Convergence == nil {
-			rec.Convergence = new(Convergence)
+			rec.Convergence = new(record.Convergence)
 		}
 		v := rec.Convergence
-		v.Iterations = append(v.Iterations, Iteration{ElapsedS: rec.ElapsedS, CPUS: rec.CPUS, Ops: rec.Ops, Aborts: rec.Aborts.Total})
+		v.Iterations = append(v.Iterations, record.Iteration{ElapsedS: rec.ElapsedS, CPUS: rec.CPUS, Ops: rec.Ops, Aborts: rec.Aborts.Total})
 		// The iteration that is reported had no say in stopping, so it is not picked for its luck.
 		if f != nil || v.Settled || len(v.Iterations) == c.Converge.MaxIterations {
 			return m, f
 		}
 		if rates = append(rates, *rate(rec.Ops.Succeeded, rec.ElapsedS)); len(rates) >= c.Converge.Window {
-			v.CV, v.Settled = c.Converge.judge(rates)
+			v.CV, v.Settled = judge(*c.Converge, rates)
 		}
 	}
 }
 
 // judge returns the coefficient of variation of the last window of rates, and
 // whether that is a steady state. Getting nothing done is not one.
-func (c Converge) judge(rates []float64) (cv float64, settled bool) {
+func judge(c record.Converge, rates []float64) (cv float64, settled bool) {
 	window := rates[len(rates)-c.Window:]
 	var mean, squares float64
 	for _, r := range window {

@@ -31,7 +31,7 @@ type dealer struct {
 
 	mu     sync.Mutex
 	random splitMix
-	owed   []float64 // by operation: the fraction carried over
+	carry  []float64 // by operation: the fraction carried over
 	deck   []card
 	next   int // the first card of deck not yet dealt
 	dealt  int64
@@ -42,14 +42,14 @@ type dealer struct {
 func newDealer(mix []Operation, seed int64, stream uint64, limit int64) *dealer {
 	d := &dealer{
 		mix: mix, random: splitMix(seed),
-		owed: make([]float64, len(mix)), deck: make([]card, 0, deckSize+len(mix)),
+		carry: make([]float64, len(mix)), deck: make([]card, 0, deckSize+len(mix)),
 	}
 	d.left.Store(limit)
 	d.random = splitMix(d.random.next() + stream)
 	d.random = splitMix(d.random.next())
-	for i := range d.owed {
+	for i := range d.carry {
 		// Stagger the fractions, or operations of equal share would all fall due in the same deck.
-		_, d.owed[i] = math.Modf(0.5 + float64(i)*math.Phi)
+		_, d.carry[i] = math.Modf(0.5 + float64(i)*math.Phi)
 	}
 	return d
 }
@@ -104,8 +104,8 @@ func (d *dealer) shuffle() {
 	d.deck, d.next = d.deck[:0], 0
 	for op := range d.mix {
 		// The conversion rounds the product, so that every processor deals the same cards.
-		whole, fraction := math.Modf(d.owed[op] + float64(deckSize*d.mix[op].Share))
-		d.owed[op] = fraction
+		whole, fraction := math.Modf(d.carry[op] + float64(deckSize*d.mix[op].Share))
+		d.carry[op] = fraction
 		for range int(whole) {
 			last := len(d.deck)
 			place, _ := bits.Mul64(d.random.next(), uint64(last+1))

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stmbench7-go/stmbench7/oo7"
 	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 func designDefinition() Definition {
@@ -39,8 +40,12 @@ func declareDesign(flags *flag.FlagSet) Planner {
 		}
 		d := c.Size.Dimensions()
 		built := d.Census()
+		var sizes []string
+		for _, size := range oo7.Sizes() {
+			sizes = append(sizes, string(size))
+		}
 		return Plan{
-			Operations: designOperations(weights, s.ReadPercent), claim: 8, LockName: oo7.LockName,
+			Operations: designOperations(weights, s.ReadPercent), Batch: 8, LockName: oo7.LockName, Sizes: sizes,
 			Accesses: built.Atomics + built.Links*d.PartsPerComposite, // each part under each link
 			Build: func(ctx context.Context, mem *stm.Memory) (Instance, error) {
 				structure, err := oo7.Build(ctx, mem, c)
@@ -79,7 +84,7 @@ func designOperations(weights map[oo7.Category]float64, readPercent int) (ops []
 		ops = append(ops, Operation{
 			Name: op.String(), Category: op.Category().String(), ReadOnly: op.ReadOnly(), Summary: op.Summary(),
 			Share: weights[op.Category()] * float64(part) / members[class{op.Category(), op.ReadOnly()}],
-			long:  op.Category() == oo7.LongTraversal,
+			Long:  op.Category() == oo7.LongTraversal,
 		})
 	}
 	return ops
@@ -101,9 +106,9 @@ func (d *design) Check(ctx context.Context) (_ Outcome, err error) {
 	return nil, err
 }
 
-func (d *design) census() Census {
+func (d *design) Census() (record.Census, int) {
 	c := d.counted
-	return Census{Composites: c.Composites, Atomics: c.Atomics, Bases: c.Bases, Complexes: c.Complexes, Links: c.Links}
+	return record.Census{"composites": c.Composites, "atomics": c.Atomics, "bases": c.Bases, "complexes": c.Complexes, "links": c.Links}, c.Links
 }
 
 func (d *design) State(ctx context.Context) (string, error) {
@@ -118,4 +123,4 @@ func (c designClient) Do(ctx context.Context, op int, seed int64, report *stm.Re
 	return Result(result), err
 }
 
-func (c designClient) grown() int { return c.worker.LinksAdded() }
+func (c designClient) Grown() int { return c.worker.LinksAdded() }

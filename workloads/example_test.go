@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"log"
 
-	"github.com/stmbench7-go/stmbench7/oo7"
 	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 func ExampleRun() {
 	rec, err := workloads.Run(context.Background(), workloads.Config{
-		STM: "tl2", Threads: 4, Workload: workloads.ReadWrite, Size: oo7.Tiny, Ops: 500, SeqReplay: true,
+		STM: "tl2", Threads: 4, Workload: record.ReadWrite, Params: map[string]string{"size": "tiny"}, Ops: 500, SeqReplay: true,
 	})
 	if err != nil {
 		log.Fatal(err)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/workloads/internal/explain"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // newAccount returns nil for a run that is not explained.
@@ -16,7 +17,7 @@ func (r *runner) newAccount() *explain.Account {
 	if !c.Explain {
 		return nil
 	}
-	p := explain.Plan{Names: explain.Names{Lock: r.plan.lockName}, Threads: c.Threads, Stacks: c.OnConflictProfile != nil, Attempts: c.OnTimeline != nil}
+	p := explain.Plan{Names: explain.Names{Lock: r.plan.lockName}, Threads: c.Threads, Stacks: r.options.OnConflictProfile != nil, Attempts: r.options.OnTimeline != nil}
 	for _, op := range r.mix {
 		p.Operations = append(p.Operations, op.Name)
 	}
@@ -54,8 +55,11 @@ func (iv *interval) explanation() *explanation {
 	return e
 }
 
-func splitOf(t explain.Times) *TimeSplit {
-	return &TimeSplit{int64(t.Useful), int64(t.Wasted), int64(t.Waiting), int64(t.Backoff), int64(t.Validation), int64(t.Commit)}
+func splitOf(t explain.Times) *record.TimeSplit {
+	return &record.TimeSplit{
+		UsefulNS: int64(t.Useful), WastedNS: int64(t.Wasted), WaitingNS: int64(t.Waiting),
+		BackoffNS: int64(t.Backoff), ValidationNS: int64(t.Validation), CommitNS: int64(t.Commit),
+	}
 }
 
 // fill completes a record that has the interval's other figures.
@@ -70,25 +74,26 @@ func (e *explanation) fill(rec *Record, elapsed time.Duration) {
 	all.Add(explain.Times{Useful: harness, Waiting: idle})
 	rec.Time, rec.HarnessNS, rec.IdleNS = splitOf(all), int64(harness), int64(idle)
 
-	rec.Conflicts, rec.Waits = []Conflict{}, []Wait{}
+	rec.Conflicts, rec.Waits = []record.Conflict{}, []record.Wait{}
 	for _, row := range e.Conflicts() {
-		rec.Conflicts = append(rec.Conflicts, Conflict{row.Victim, row.Rival, row.Object, row.Cause, row.Count, int64(row.Time)})
+		rec.Conflicts = append(rec.Conflicts, record.Conflict{Victim: row.Victim, Rival: row.Rival, Object: row.Object, Cause: row.Cause, Aborts: row.Count, WastedNS: int64(row.Time)})
 	}
 	for _, row := range e.Waits() {
-		rec.Waits = append(rec.Waits, Wait{row.Victim, row.Rival, row.Object, row.Cause, int64(row.Time)})
+		rec.Waits = append(rec.Waits, record.Wait{Waiter: row.Victim, Rival: row.Rival, Object: row.Object, Cause: row.Cause, WaitingNS: int64(row.Time)})
 	}
 }
 
-// export hands over the files that c asks for.
-func (e *explanation) export(c Config, elapsed time.Duration) {
-	title := strings.TrimSpace(fmt.Sprintf("stmbench7 %s, %s %s", strings.Trim(c.STM+"/"+c.CM, "/"), c.Benchmark, c.Workload))
+// export hands over the files that the options ask for.
+func (e *explanation) export(s *setup, elapsed time.Duration) {
+	c, o := s.config, s.options
+	title := strings.TrimSpace(fmt.Sprintf("stmbench7 %s, %s %s", strings.Trim(c.STM+"/"+c.STMParams["cm"], "/"), c.Benchmark, c.Workload))
 	if c.SimulatedCores != 0 {
 		title += ", simulated"
 	}
-	if c.OnConflictProfile != nil {
-		c.OnConflictProfile(e.Profile(elapsed, title))
+	if o.OnConflictProfile != nil {
+		o.OnConflictProfile(e.Profile(elapsed, title))
 	}
-	if c.OnTimeline != nil {
-		c.OnTimeline(e.Timeline(e.origin, title))
+	if o.OnTimeline != nil {
+		o.OnTimeline(e.Timeline(e.origin, title))
 	}
 }

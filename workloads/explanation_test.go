@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/stmbench7-go/stmbench7/oo7"
 	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // forEachHost runs test on each engine that takes several threads, on this machine and on a simulated one.
@@ -22,14 +22,14 @@ func forEachHost(t *testing.T, c Config, test func(*testing.T, Config)) {
 	for _, d := range stm.Engines() {
 		for host, cores := range map[string]int{"real": 0, "simulated": 4} {
 			c.STM, c.SimulatedCores = d.Name, cores
-			if _, err := c.Resolve(); err == nil {
+			if _, err := Resolve(c); err == nil {
 				t.Run(d.Name+"/"+host, func(t *testing.T) { test(t, c) })
 			}
 		}
 	}
 }
 
-func (s *TimeSplit) total() int64 {
+func totalOf(s *record.TimeSplit) int64 {
 	return s.UsefulNS + s.WastedNS + s.WaitingNS + s.BackoffNS + s.ValidationNS + s.CommitNS
 }
 
@@ -52,20 +52,20 @@ func requireSums(t *testing.T, rec Record) {
 	}
 	for _, op := range rec.Operations {
 		require.Equal(t, op.Aborts, byVictim[op.Name], op.Name)
-		require.LessOrEqual(t, op.Time.total(), op.TotalNS, op.Name)
-		inOps += op.Time.total()
+		require.LessOrEqual(t, totalOf(op.Time), op.TotalNS, op.Name)
+		inOps += totalOf(op.Time)
 	}
 	require.Equal(t, rec.Aborts.Causes, byCause)
 	require.Equal(t, rec.Time.WastedNS, wasted)
 	require.Equal(t, rec.Time.WaitingNS, waited+rec.IdleNS)
 	require.GreaterOrEqual(t, min(rec.HarnessNS, rec.IdleNS), int64(0))
 	threadsTime := float64(rec.Config.Threads) * rec.ElapsedS * 1e9
-	require.InEpsilon(t, threadsTime, rec.Time.total(), 1e-6)
+	require.InEpsilon(t, threadsTime, totalOf(rec.Time), 1e-6)
 	require.InEpsilon(t, threadsTime, inOps+rec.HarnessNS+rec.IdleNS, 1e-6)
 }
 
 func TestOnlyTheManualIsContestedByItsOwnOperations(t *testing.T) {
-	forEachHost(t, Config{Size: oo7.Tiny, Workload: ReadWrite, Only: []string{"OP4", "OP11"}, Ops: 2000}, func(t *testing.T, c Config) {
+	forEachHost(t, Config{Params: params{"size": "tiny"}, Workload: record.ReadWrite, Only: []string{"OP4", "OP11"}, Ops: 2000}, func(t *testing.T, c Config) {
 		rec := runOK(t, c)
 		requireSums(t, rec)
 		readersAbortWriters := strings.HasPrefix(c.STM, "rstm") || slices.Contains([]string{"astm", "2plsf"}, c.STM)
@@ -76,7 +76,7 @@ func TestOnlyTheManualIsContestedByItsOwnOperations(t *testing.T) {
 			}
 		}
 		if rec.Simulated() {
-			assert.Equal(t, rec.Kind() == KindSTM, len(rec.Conflicts) > 0)
+			assert.Equal(t, rec.EngineKind == record.KindSTM, len(rec.Conflicts) > 0)
 		}
 	})
 }
@@ -86,7 +86,7 @@ func TestTheReadWriteMixIsExplainedInFull(t *testing.T) {
 	for _, kind := range []string{"atomic part", "composite part", "base assembly", "complex assembly"} {
 		classes = append(classes, kind+" index", kind+" pool")
 	}
-	forEachHost(t, Config{Size: oo7.Tiny, Workload: ReadWrite, Ops: 400}, func(t *testing.T, c Config) {
+	forEachHost(t, Config{Params: params{"size": "tiny"}, Workload: record.ReadWrite, Ops: 400}, func(t *testing.T, c Config) {
 		rec := runOK(t, c)
 		requireSums(t, rec)
 		var named int64
@@ -101,7 +101,7 @@ func TestTheReadWriteMixIsExplainedInFull(t *testing.T) {
 			return // shares of real time depend on the machine
 		}
 		assert.GreaterOrEqual(t, float64(named), 0.9*float64(rec.Time.WastedNS))
-		assert.Less(t, float64(rec.HarnessNS), 0.02*float64(rec.Time.total()), "the phases must cover the transactions")
+		assert.Less(t, float64(rec.HarnessNS), 0.02*float64(totalOf(rec.Time)), "the phases must cover the transactions")
 
 		c.Explain = false
 		rec.Config.Explain, rec.Time, rec.HarnessNS, rec.IdleNS, rec.Conflicts, rec.Waits = false, nil, 0, 0, nil, nil
@@ -114,14 +114,14 @@ func TestTheReadWriteMixIsExplainedInFull(t *testing.T) {
 
 func TestASimulatedExplanationRepeatsExactly(t *testing.T) {
 	for _, engine := range []string{"multiversion", "rstm-lazy-visible", "anacrolix"} {
-		c := Config{STM: engine, Size: oo7.Tiny, Workload: Write, SimulatedCores: 8, Ops: 200, Explain: true}
+		c := Config{STM: engine, Params: params{"size": "tiny"}, Workload: record.Write, SimulatedCores: 8, Ops: 200, Explain: true}
 		assert.Equal(t, figures(t, runOK(t, c)), figures(t, runOK(t, c)))
 	}
 }
 
 func TestEachIndexAndPoolHasItsOwnName(t *testing.T) {
 	objects := func(only ...string) (names []string) {
-		rec := runOK(t, Config{STM: "tinystm", Size: oo7.Tiny, Workload: Write, Only: only, SimulatedCores: 8, Ops: 1000, Explain: true})
+		rec := runOK(t, Config{STM: "tinystm", Params: params{"size": "tiny"}, Workload: record.Write, Only: only, SimulatedCores: 8, Ops: 1000, Explain: true})
 		for _, c := range rec.Conflicts {
 			names = append(names, c.Object)
 		}
@@ -136,12 +136,12 @@ func TestEachIndexAndPoolHasItsOwnName(t *testing.T) {
 
 func TestALockBaselineSaysWhoWaitedForWhichLock(t *testing.T) {
 	for engine, lock := range map[string]string{"coarse": "global lock", "medium": "manual lock"} {
-		rec := runOK(t, Config{STM: engine, Size: oo7.Tiny, Workload: ReadWrite, Only: []string{"OP4", "OP11"}, SimulatedCores: 4, Ops: 500, Explain: true})
-		var longest []Wait
+		rec := runOK(t, Config{STM: engine, Params: params{"size": "tiny"}, Workload: record.ReadWrite, Only: []string{"OP4", "OP11"}, SimulatedCores: 4, Ops: 500, Explain: true})
+		var longest []record.Wait
 		for _, w := range rec.Waits[:2] {
-			longest = append(longest, Wait{Waiter: w.Waiter, Object: w.Object, Cause: w.Cause})
+			longest = append(longest, record.Wait{Waiter: w.Waiter, Object: w.Object, Cause: w.Cause})
 		}
-		assert.ElementsMatch(t, []Wait{{Waiter: "OP4", Object: lock, Cause: "shared"}, {Waiter: "OP11", Object: lock, Cause: "exclusive"}}, longest)
+		assert.ElementsMatch(t, []record.Wait{{Waiter: "OP4", Object: lock, Cause: "shared"}, {Waiter: "OP11", Object: lock, Cause: "exclusive"}}, longest)
 		assert.Greater(t, rec.Time.WaitingNS, rec.Time.UsefulNS)
 	}
 }
@@ -156,12 +156,12 @@ func TestAnEngineThatSaysNothingHasUnknownRivals(t *testing.T) {
 	requireSums(t, rec)
 	assert.EqualValues(t, 100, rec.Aborts.Total)
 	for _, conflict := range rec.Conflicts {
-		assert.Equal(t, Conflict{Victim: conflict.Victim, Cause: "whim", Aborts: conflict.Aborts, WastedNS: conflict.WastedNS}, conflict)
+		assert.Equal(t, record.Conflict{Victim: conflict.Victim, Cause: "whim", Aborts: conflict.Aborts, WastedNS: conflict.WastedNS}, conflict)
 	}
 }
 
 func TestOneThreadLosesNothing(t *testing.T) {
-	rec := runOK(t, Config{STM: "tl2", Size: oo7.Tiny, Duration: 20 * time.Millisecond, Explain: true})
+	rec := runOK(t, Config{STM: "tl2", Params: params{"size": "tiny"}, Duration: 20 * time.Millisecond, Explain: true})
 	requireSums(t, rec)
 	assert.Zero(t, rec.Time.WastedNS+rec.Time.WaitingNS+rec.Time.BackoffNS)
 	text, err := json.Marshal(rec)
@@ -171,10 +171,10 @@ func TestOneThreadLosesNothing(t *testing.T) {
 
 func TestOnlyTheReportedIterationIsExplained(t *testing.T) {
 	var profiles, timelines int
-	rec := runOK(t, Config{
-		STM: "tinystm", Benchmark: List, Keys: 8, Workload: Write, SimulatedCores: 4, Warmup: 100 * time.Microsecond, Duration: 100 * time.Microsecond,
-		Converge: &Converge{MaxIterations: 4}, OnConflictProfile: func([]byte) { profiles++ }, OnTimeline: func([]byte) { timelines++ },
-	})
+	rec := runOK(t, hooked{Config{
+		STM: "tinystm", Benchmark: List, Params: params{"keys": "8"}, Workload: record.Write, SimulatedCores: 4, Warmup: 100 * time.Microsecond, Duration: 100 * time.Microsecond,
+		Converge: &record.Converge{MaxIterations: 4},
+	}, Options{OnConflictProfile: func([]byte) { profiles++ }, OnTimeline: func([]byte) { timelines++ }}})
 	requireSums(t, rec)
 	assert.True(t, rec.Config.Explain)
 	assert.Equal(t, "link", rec.Conflicts[0].Object)
@@ -185,22 +185,25 @@ func TestAWorkerThatIsGivenUpOnLeavesNoExplanation(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	release := make(chan struct{})
 	defer close(release)
-	c := rig(Config{Benchmark: Hash, Explain: true, OnTimeline: func([]byte) { t.Error("there is nothing to export") }}, PhaseMeasure, func(*riggedTx) {
+	c := rig(Config{Benchmark: Hash, Explain: true}, PhaseMeasure, func(*riggedTx) {
 		cancel()
 		<-release
 	})
-	rec, err := Run(ctx, c)
+	c.OnTimeline = func([]byte) { t.Error("there is nothing to export") }
+	rec, err := c.Run(ctx, c.Config)
 	require.NoError(t, err)
-	assert.Equal(t, StatusInterrupted, rec.Status)
+	assert.Equal(t, record.StatusInterrupted, rec.Status)
 	assert.Nil(t, rec.Time)
 }
 
 func TestWorkersCarryTheirOperationAsAProfileLabel(t *testing.T) {
 	var labelled []bool
-	runOK(t, rig(Config{Only: []string{"OP4"}, Ops: 1, ProfileLabels: true}, PhaseMeasure, func(*riggedTx) {
+	c := rig(Config{Only: []string{"OP4"}, Ops: 1}, PhaseMeasure, func(*riggedTx) {
 		var goroutines strings.Builder
 		assert.NoError(t, pprof.Lookup("goroutine").WriteTo(&goroutines, 1))
 		labelled = append(labelled, strings.Contains(goroutines.String(), `{"operation":"OP4"}`))
-	}))
+	})
+	c.ProfileLabels = true
+	runOK(t, c)
 	assert.Equal(t, []bool{true}, labelled)
 }

@@ -7,30 +7,34 @@ import (
 	"path"
 	"runtime"
 	"strings"
+
+	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/workloads/internal/system"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // A fault is why a run is not ok.
 type fault struct {
-	status  Status
-	failure Failure
+	status  record.Status
+	failure record.Failure
 	cause   string
 }
 
 // unfinished reports whether the workers ended in good order, but with work left.
 func (f *fault) unfinished() bool {
-	return f.failure == FailureDeadline || f.failure == FailureLivelock || f.failure == FailureStarved
+	return f.failure == record.FailureDeadline || f.failure == record.FailureLivelock || f.failure == record.FailureStarved
 }
 
 // stopped is the fault of a run whose own context has ended.
 func stopped(ctx context.Context, phase Phase) *fault {
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return &fault{StatusTimeout, FailureDeadline, fmt.Sprintf("out of time in the %s phase", phase)}
+		return &fault{record.StatusTimeout, record.FailureDeadline, fmt.Sprintf("out of time in the %s phase", phase)}
 	}
-	return &fault{StatusInterrupted, FailureInterrupt, fmt.Sprintf("interrupted in the %s phase", phase)}
+	return &fault{record.StatusInterrupted, record.FailureInterrupt, fmt.Sprintf("interrupted in the %s phase", phase)}
 }
 
 // faultOf returns nil for a nil err.
-func faultOf(err error, status Status, failure Failure, doing string) *fault {
+func faultOf(err error, status record.Status, failure record.Failure, doing string) *fault {
 	if err == nil {
 		return nil
 	}
@@ -40,7 +44,7 @@ func faultOf(err error, status Status, failure Failure, doing string) *fault {
 // protect calls work and then done, with a fault of its own if work panics or ends
 // its goroutine. A broken engine is a result of the benchmark, not the end of it.
 func protect(work func() *fault, done func(*fault)) {
-	f := &fault{StatusCrashed, FailurePanic, "runtime.Goexit was called"}
+	f := &fault{record.StatusCrashed, record.FailurePanic, "runtime.Goexit was called"}
 	defer func() {
 		if value := recover(); value != nil {
 			f.cause = fmt.Sprintf("panic: %v%s", value, panicSite())
@@ -75,8 +79,8 @@ func panicSite() string {
 // panickedInBody reports whether a transaction's body raised it by itself, and not in a call to the engine.
 func panickedInBody() bool {
 	for frame := range panicFrames {
-		if strings.HasPrefix(frame.Function, modulePath+"/stm.") {
-			return strings.HasSuffix(frame.Function, ".runBody")
+		if strings.HasPrefix(frame.Function, system.ModulePath+"/stm.") {
+			return stm.CallsBody(frame)
 		}
 	}
 	return false

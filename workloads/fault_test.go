@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/atomic"
 
-	"github.com/stmbench7-go/stmbench7/oo7"
 	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // A rigged engine runs one transaction at a time, and is sound but for its trick,
@@ -31,12 +31,12 @@ type riggedTx struct {
 }
 
 // rig puts c on a rigged engine.
-func rig(c Config, phase Phase, trick func(*riggedTx)) Config {
-	e := &rigged{trick: trick}
+func rig(given Config, phase Phase, trick func(*riggedTx)) hooked {
+	c, e := hook(given), &rigged{trick: trick}
 	c.Engine = &stm.Definition{Name: "rigged", Waits: true, New: func(stm.Settings) stm.Engine { return e }}
 	c.OnProgress = func(now Phase, _ float64) { e.armed.Store(now == phase) }
 	if c.Benchmark == "" {
-		c.Size = oo7.Tiny
+		c.Params = params{"size": "tiny"}
 	}
 	return c
 }
@@ -103,7 +103,7 @@ func waitForCancellation(x *riggedTx) { x.thread.Await(func() bool { return fals
 
 func asIs(*runner) {}
 
-func requireFault(t *testing.T, rec Record, status Status, failure Failure, cause string) {
+func requireFault(t *testing.T, rec Record, status record.Status, failure record.Failure, cause string) {
 	t.Helper()
 	require.Equal(t, status, rec.Status, rec.Cause)
 	require.Equal(t, failure, rec.Failure, rec.Cause)
@@ -120,8 +120,8 @@ func TestALostSwapIsInvalidWithOrWithoutAReplay(t *testing.T) {
 		swaps := Config{Threads: 2, Ops: 50, Only: []string{"OP9"}, NoReplay: noReplay}
 		runOK(t, rig(swaps, PhaseMeasure, func(*riggedTx) {}))
 		rec := runWith(t.Context(), t, rig(swaps, PhaseMeasure, loseOneUpdate()), asIs)
-		requireFault(t, rec, StatusInvalid, FailureInvariant, `it lacks \d+ of the edits that have committed`)
-		require.Equal(t, Unverified, rec.Verified)
+		requireFault(t, rec, record.StatusInvalid, record.FailureInvariant, `it lacks \d+ of the edits that have committed`)
+		require.Equal(t, record.Unverified, rec.Verified)
 	}
 }
 
@@ -133,15 +133,15 @@ func misreportOrder(x *riggedTx) {
 }
 
 func TestReplayNamesAWrongResultOrState(t *testing.T) {
-	c := Config{Ops: 50, Workload: ReadWrite, Only: []string{"OP4", "OP11"}}
+	c := Config{Ops: 50, Workload: record.ReadWrite, Only: []string{"OP4", "OP11"}}
 	rec := runWith(t.Context(), t, rig(c, PhaseMeasure, misreportOrder), asIs)
-	requireFault(t, rec, StatusInvalid, FailureReplay, `^operation \d+ of 50 .* OP4 with seed \d+, gave \d+, but gives \d+`)
-	require.Equal(t, VerifiedUpdates, rec.Verified)
+	requireFault(t, rec, record.StatusInvalid, record.FailureReplay, `^operation \d+ of 50 .* OP4 with seed \d+, gave \d+, but gives \d+`)
+	require.Equal(t, record.VerifiedUpdates, rec.Verified)
 
 	// Each gives the same result in any order, but the date index shows which came first.
 	c = Config{Ops: 50, Only: []string{"OP15"}, SeqReplay: true, Warmup: time.Hour} // the log's room ends the warm-up
 	rec = runWith(t.Context(), t, rig(c, PhaseWarmup, misreportOrder), func(r *runner) { r.logRoom = 50 })
-	requireFault(t, rec, StatusInvalid, FailureReplay, `final state has .*digest=\w+, but the sequential replay's has .*digest=`)
+	requireFault(t, rec, record.StatusInvalid, record.FailureReplay, `final state has .*digest=\w+, but the sequential replay's has .*digest=`)
 }
 
 func TestBrokenInvariantsMakeARunInvalid(t *testing.T) {
@@ -152,23 +152,23 @@ func TestBrokenInvariantsMakeARunInvalid(t *testing.T) {
 		}
 	}
 	rec := runWith(t.Context(), t, rig(Config{Ops: 1, Only: []string{"T2b"}}, PhaseBuild, func(x *riggedTx) { x.writes = nil }), asIs)
-	require.NotEqual(t, StatusOK, rec.Status)
+	require.NotEqual(t, record.StatusOK, rec.Status)
 	require.Empty(t, rec.Operations, "nothing is measured on a bad build")
 
 	rec = runWith(t.Context(), t, rig(Config{Ops: 5, Only: []string{"SM3"}}, PhaseMeasure, tear), asIs)
-	requireFault(t, rec, StatusInvalid, FailureInvariant, "^after the run: ")
-	require.Equal(t, Unverified, rec.Verified)
+	requireFault(t, rec, record.StatusInvalid, record.FailureInvariant, "^after the run: ")
+	require.Equal(t, record.Unverified, rec.Verified)
 
-	for _, b := range Benchmarks()[1:] {
+	for _, b := range microbenchmarks {
 		c := rig(Config{Benchmark: b, Ops: 50, Only: []string{"insert"}}, PhaseMeasure, loseOneUpdate())
-		requireFault(t, runWith(t.Context(), t, c, asIs), StatusInvalid, FailureInvariant, `there are \d+ keys, but the operations that committed leave \d+`)
+		requireFault(t, runWith(t.Context(), t, c, asIs), record.StatusInvalid, record.FailureInvariant, `there are \d+ keys, but the operations that committed leave \d+`)
 	}
 }
 
 func TestAnOperationThatTripsOverLostUpdatesMakesARunInvalid(t *testing.T) {
 	// A third of the writes are lost, so the tree soon falls apart.
 	seen, commits := map[*stm.Cell]int{}, 0
-	c := rig(Config{Benchmark: RBTree, Workload: Write, Ops: 1 << 20}, PhaseMeasure, func(x *riggedTx) {
+	c := rig(Config{Benchmark: RBTree, Workload: record.Write, Ops: 1 << 20}, PhaseMeasure, func(x *riggedTx) {
 		commits++
 		for c := range x.writes {
 			if seen[c]++; (seen[c]+commits)%3 == 0 {
@@ -176,31 +176,31 @@ func TestAnOperationThatTripsOverLostUpdatesMakesARunInvalid(t *testing.T) {
 			}
 		}
 	})
-	requireFault(t, runWith(t.Context(), t, c, asIs), StatusInvalid, FailureInvariant, `^after \w+: panic: .*tree.go:\d+\): key \d+ `)
+	requireFault(t, runWith(t.Context(), t, c, asIs), record.StatusInvalid, record.FailureInvariant, `^after \w+: panic: .*tree.go:\d+\): key \d+ `)
 }
 
 func TestAnEnginesPanicIsAResult(t *testing.T) {
 	c := Config{Threads: 4, Duration: time.Hour, Warmup: time.Hour, Only: []string{"OP1"}}
 	for phase, where := range map[Phase]string{PhaseBuild: "build phase", PhaseWarmup: "OP1"} {
 		rec := runWith(t.Context(), t, rig(c, phase, func(*riggedTx) { panic("log overflow") }), asIs)
-		requireFault(t, rec, StatusCrashed, FailurePanic, "^"+where+`: panic: log overflow \(in .*, fault_test.go:\d+\)$`)
+		requireFault(t, rec, record.StatusCrashed, record.FailurePanic, "^"+where+`: panic: log overflow \(in .*, fault_test.go:\d+\)$`)
 	}
 	c.Warmup = 0
 	rec := runWith(t.Context(), t, rig(c, PhaseMeasure, func(*riggedTx) { runtime.Goexit() }), asIs)
-	requireFault(t, rec, StatusCrashed, FailurePanic, "Goexit")
+	requireFault(t, rec, record.StatusCrashed, record.FailurePanic, "Goexit")
 	rec = runWith(t.Context(), t, rig(c, PhaseMeasure, func(x *riggedTx) { x.thread.Fail(errors.New("out of budget")) }), asIs)
-	requireFault(t, rec, StatusCrashed, FailureError, "^OP1: out of budget$")
+	requireFault(t, rec, record.StatusCrashed, record.FailureError, "^OP1: out of budget$")
 }
 
 func TestFixedWorkThatMissesItsDeadlineTimesOut(t *testing.T) {
 	rec := runWith(t.Context(), t, rig(Config{Ops: 10, Duration: 20 * time.Millisecond}, PhaseMeasure, waitForCancellation), asIs)
-	requireFault(t, rec, StatusTimeout, FailureDeadline, "0 of 10 operations were done in 20ms")
-	require.Equal(t, VerifiedReplay, rec.Verified)
+	requireFault(t, rec, record.StatusTimeout, record.FailureDeadline, "0 of 10 operations were done in 20ms")
+	require.Equal(t, record.VerifiedReplay, rec.Verified)
 	runOK(t, Config{Benchmark: Hash, Ops: 10, Duration: time.Hour})
 
 	ctx, cancel := context.WithDeadline(t.Context(), time.Now())
 	defer cancel()
-	requireFault(t, runWith(ctx, t, Config{Size: oo7.Tiny}, asIs), StatusTimeout, FailureDeadline, "build phase")
+	requireFault(t, runWith(ctx, t, Config{Params: params{"size": "tiny"}}, asIs), record.StatusTimeout, record.FailureDeadline, "build phase")
 }
 
 func TestInterruptionInEachPhase(t *testing.T) {
@@ -212,7 +212,7 @@ func TestInterruptionInEachPhase(t *testing.T) {
 		rec := runWith(ctx, t, c, func(r *runner) { r.logRoom = 20 })
 		close(released)
 		cancel()
-		requireFault(t, rec, StatusInterrupted, FailureInterrupt, "in the "+string(phase)+" phase")
+		requireFault(t, rec, record.StatusInterrupted, record.FailureInterrupt, "in the "+string(phase)+" phase")
 	}
 }
 
@@ -227,9 +227,9 @@ func TestInterruptedRunKeepsWhatWasDone(t *testing.T) {
 			<-released
 		}
 	}), asIs)
-	requireFault(t, rec, StatusInterrupted, FailureInterrupt, "measure")
-	require.Equal(t, Counts{Succeeded: 300, Unfinished: 1}, rec.Ops)
-	require.Equal(t, Unverified, rec.Verified)
+	requireFault(t, rec, record.StatusInterrupted, record.FailureInterrupt, "measure")
+	require.Equal(t, record.Counts{Succeeded: 300, Unfinished: 1}, rec.Ops)
+	require.Equal(t, record.Unverified, rec.Verified)
 }
 
 func TestOnlyAnOperationThatKeepsLosingIsStarved(t *testing.T) {
@@ -252,7 +252,7 @@ func TestOnlyAnOperationThatKeepsLosingIsStarved(t *testing.T) {
 				x.thread.Poll()
 			}), func(r *runner) { r.grace = time.Hour })
 			require.Equal(t, c.starved, rec.Starved)
-			require.Equal(t, Counts{Unfinished: 1}, rec.Ops)
+			require.Equal(t, record.Counts{Unfinished: 1}, rec.Ops)
 			require.EqualValues(t, c.aborts, rec.Aborts.Causes["validation"])
 			require.Equal(t, c.aborts+1, rec.Operations[0].MaxAttempts)
 			require.GreaterOrEqual(t, rec.Operations[0].UnfinishedAgeNS, int64(time.Second))

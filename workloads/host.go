@@ -6,6 +6,8 @@ import (
 
 	"github.com/stmbench7-go/stmbench7/internal/clock"
 	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/workloads/internal/system"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // A host gives a run's workers their processors and their clock.
@@ -22,17 +24,6 @@ type host interface {
 	complete(rec *Record, f *fault)
 }
 
-func newHost(c Config, mix []Operation) (host, error) {
-	if c.SimulatedCores == 0 {
-		return thisMachine{}, nil
-	}
-	model, err := c.model()
-	if err != nil {
-		return nil, err
-	}
-	return newSimulator(c, mix, model), nil
-}
-
 // thisMachine is the host of a real run.
 type thisMachine struct{}
 
@@ -41,7 +32,7 @@ func (thisMachine) client(c Client) Client { return c }
 
 func (thisMachine) complete(rec *Record, f *fault) {
 	// The machine can explain a low figure or a missed deadline, and no other failure.
-	rec.Disturbed = rec.LostShare >= disturbedShare && (f == nil || f.failure == FailureDeadline)
+	rec.Disturbed = rec.LostShare >= system.DisturbedShare && (f == nil || f.failure == record.FailureDeadline)
 }
 
 func (thisMachine) run(_ context.Context, r *runner, iv *interval, p intervalPlan) (measurement, *fault) {
@@ -53,22 +44,22 @@ func (thisMachine) run(_ context.Context, r *runner, iv *interval, p intervalPla
 		}()
 	}
 	var (
-		line  = newTimeline(iv.workers, r.record.Census.Start.size(), 20*time.Millisecond)
-		heart *heartbeat
+		line  = newTimeline(iv.workers, r.builtSize, 20*time.Millisecond)
+		heart *system.Heartbeat
 	)
 	meters := r.measured(p, func() {
-		heart = newHeartbeat()
+		heart = system.NewHeartbeat()
 		iv.origin = iv.clock()
 		if p.duration > 0 {
 			defer time.AfterFunc(p.duration, iv.timeUp).Stop()
 		}
 		close(gate)
 		r.await(iv, p, line, heart)
-		heart.beat()
+		heart.Beat()
 	})
 	m, f := iv.sum(iv.now(), r.config.Histograms)
 	m.meters, m.timeline = meters, line.finish(m.elapsed)
-	m.suspended = min(heart.suspended, m.elapsed)
+	m.suspended = min(heart.Suspended, m.elapsed)
 	return m, f
 }
 
@@ -76,7 +67,7 @@ func (thisMachine) clock() func() time.Duration { return clock.Now }
 
 // await keeps the timeline until the workers have ended or are given up on. It takes
 // no lock that a worker holds and has no part in stopping them on time.
-func (r *runner) await(iv *interval, p intervalPlan, line *timeline, heart *heartbeat) {
+func (r *runner) await(iv *interval, p intervalPlan, line *timeline, heart *system.Heartbeat) {
 	var (
 		stallLimit = r.stall(r.config.Threads, min(r.record.Env.Cores, r.record.Env.GOMAXPROCS))
 		// A body that holds its locks cannot be cancelled, and gets the time to run to its end.
@@ -87,20 +78,20 @@ func (r *runner) await(iv *interval, p intervalPlan, line *timeline, heart *hear
 		hangLimit = stallLimit
 	}
 	var giveUp, progress <-chan time.Time
-	if r.config.OnProgress != nil {
+	if r.options.OnProgress != nil {
 		progress = time.Tick(progressEvery)
 	}
 	sample := time.NewTimer(line.every)
 	defer sample.Stop()
-	for ended, beat := iv.lost.Done(), time.Tick(beatEvery); ; {
+	for ended, beat := iv.lost.Done(), time.Tick(system.BeatEvery); ; {
 		select {
 		case <-iv.done:
 			return
 		case <-giveUp:
 			return
 		case <-beat:
-			heart.beat()
-			switch now := heart.awake(); {
+			heart.Beat()
+			switch now := heart.Awake(); {
 			case iv.running.Err() != nil:
 				if cancelled.length(1, now) > hangLimit {
 					return

@@ -13,6 +13,7 @@ import (
 	"go.uber.org/atomic"
 
 	"github.com/stmbench7-go/stmbench7/workloads/internal/explain"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // An interval is one stretch of running the mix: the warm-up, or an iteration.
@@ -73,9 +74,9 @@ func (iv *interval) timeUp() {
 }
 
 // giveUp stops the workers, and keeps the first reason.
-func (iv *interval) giveUp(failure Failure, format string, after time.Duration) {
+func (iv *interval) giveUp(failure record.Failure, format string, after time.Duration) {
 	if iv.gaveUp == nil {
-		iv.gaveUp = &fault{StatusTimeout, failure, fmt.Sprintf(format, after.Round(time.Millisecond))}
+		iv.gaveUp = &fault{record.StatusTimeout, failure, fmt.Sprintf(format, after.Round(time.Millisecond))}
 		iv.stop()
 	}
 }
@@ -83,7 +84,7 @@ func (iv *interval) giveUp(failure Failure, format string, after time.Duration) 
 // giveUpIfOverdue ends a timed run whose operations are still not done long after its deadline.
 func (iv *interval) giveUpIfOverdue(now, limit time.Duration) {
 	if iv.drains && now-iv.deadline > limit {
-		iv.giveUp(FailureDeadline, "by %v after the deadline", limit)
+		iv.giveUp(record.FailureDeadline, "by %v after the deadline", limit)
 	}
 }
 
@@ -96,9 +97,9 @@ func (iv *interval) giveUpIfStalled(now, limit time.Duration) {
 	switch length := iv.stall.length(float64(finished), now); {
 	case length <= limit:
 	case iv.hasBackground() && !iv.drains:
-		iv.giveUp(FailureStarved, "and then none for %v, while the threads in the background went on", length)
+		iv.giveUp(record.FailureStarved, "and then none for %v, while the threads in the background went on", length)
 	default:
-		iv.giveUp(FailureLivelock, "and then none for %v", length)
+		iv.giveUp(record.FailureLivelock, "and then none for %v", length)
 	}
 }
 
@@ -142,7 +143,7 @@ func (r *runner) newInterval(p intervalPlan) *interval {
 		iv.deadline = p.duration
 	}
 	iv.account = r.newAccount()
-	if r.config.ProfileLabels {
+	if r.options.ProfileLabels {
 		for _, op := range r.mix {
 			iv.labels = append(iv.labels, pprof.WithLabels(context.Background(), pprof.Labels("operation", op.Name)))
 		}
@@ -161,8 +162,8 @@ func (r *runner) newInterval(p intervalPlan) *interval {
 			histograms: &iv.histograms[i%len(iv.histograms)], hand: make([]card, r.handSize(dealers[i].left.Load())),
 			tallies: make([]tally, len(r.mix)), latencies: make([]latency, 0, latencyBatch),
 		}
-		if w.grower, _ = c.(grower); w.grower != nil {
-			w.grown.Store(int64(w.grower.grown()))
+		if w.grower, _ = c.(Grower); w.grower != nil {
+			w.grown.Store(int64(w.grower.Grown()))
 		}
 		if r.log != nil {
 			w.log = &r.writers[i]
@@ -189,7 +190,7 @@ func (r *runner) handSize(limit int64) int64 {
 
 const defaultBatch = 256
 
-func (p Plan) batch() int { return cmp.Or(p.claim, defaultBatch) }
+func (p Plan) batch() int { return min(max(cmp.Or(p.Batch, defaultBatch), 1), defaultBatch) }
 
 // runInterval runs the workers, and returns what they did even if there is a fault.
 func (r *runner) runInterval(ctx context.Context, p intervalPlan) (measurement, *fault) {
@@ -208,8 +209,8 @@ func (r *runner) runInterval(ctx context.Context, p intervalPlan) (measurement, 
 		return w.dealer.left.Load() == 0 && (w.background || !p.fixed && finished == r.logRoom)
 	})
 	dealt := max(p.ops, iv.least, finished+int64(m.all.Unfinished))
-	shortfall := func(failure Failure, when string) *fault {
-		return &fault{StatusTimeout, failure, fmt.Sprintf("%d of %d operations were done %s", finished, dealt, when)}
+	shortfall := func(failure record.Failure, when string) *fault {
+		return &fault{record.StatusTimeout, failure, fmt.Sprintf("%d of %d operations were done %s", finished, dealt, when)}
 	}
 	switch short := f == nil && finished < dealt && p.phase == PhaseMeasure; {
 	case ctx.Err() != nil:
@@ -217,9 +218,9 @@ func (r *runner) runInterval(ctx context.Context, p intervalPlan) (measurement, 
 	case short && iv.gaveUp != nil:
 		f = shortfall(iv.gaveUp.failure, iv.gaveUp.cause)
 	case short && logFull:
-		f = shortfall(FailureDeadline, fmt.Sprintf("in %v, when the threads in the background had filled the replay's log", m.elapsed.Round(time.Millisecond)))
+		f = shortfall(record.FailureDeadline, fmt.Sprintf("in %v, when the threads in the background had filled the replay's log", m.elapsed.Round(time.Millisecond)))
 	case short:
-		f = shortfall(FailureDeadline, fmt.Sprint("in ", p.duration))
+		f = shortfall(record.FailureDeadline, fmt.Sprint("in ", p.duration))
 	case logFull && !p.fixed && p.phase == PhaseMeasure:
 		r.record.ReplayLogFull = true
 	}
@@ -229,14 +230,14 @@ func (r *runner) runInterval(ctx context.Context, p intervalPlan) (measurement, 
 // measured calls work between the callbacks that mark the measured interval, and
 // returns how far the meters moved.
 func (r *runner) measured(p intervalPlan, work func()) meters {
-	if p.phase == PhaseMeasure && r.config.OnStart != nil {
-		r.config.OnStart()
+	if p.phase == PhaseMeasure && r.options.OnStart != nil {
+		r.options.OnStart()
 	}
 	before := r.readMeters()
 	work()
 	after := r.readMeters()
-	if p.phase == PhaseMeasure && r.config.OnStop != nil {
-		r.config.OnStop()
+	if p.phase == PhaseMeasure && r.options.OnStop != nil {
+		r.options.OnStop()
 	}
 	return after.since(before)
 }

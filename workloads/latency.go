@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/HdrHistogram/hdrhistogram-go"
+
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // A latency is a time in nanoseconds above an index into the mix, which takes 8 bits.
@@ -51,14 +53,14 @@ func (s *histogramSet) add(batch []latency) {
 }
 
 // buckets regroups h by powers of two.
-func buckets(h *hdrhistogram.Histogram) []Bucket {
-	var all []Bucket
+func buckets(h *hdrhistogram.Histogram) []record.Bucket {
+	var all []record.Bucket
 	for _, bar := range h.Distribution() {
 		if bar.Count == 0 {
 			continue
 		}
 		if upTo := int64(1)<<bits.Len64(uint64(bar.To)) - 1; len(all) == 0 || all[len(all)-1].UpToNS != upTo {
-			all = append(all, Bucket{UpToNS: upTo})
+			all = append(all, record.Bucket{UpToNS: upTo})
 		}
 		all[len(all)-1].Count += uint64(bar.Count)
 	}

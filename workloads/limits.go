@@ -25,7 +25,7 @@ type limits struct {
 	patience time.Duration
 	// longestOp is the most that one transaction may take with a processor to itself.
 	longestOp time.Duration
-	// drain is Config.DrainLimit.
+	// drain is DrainLimit.
 	drain time.Duration
 }
 
@@ -37,18 +37,18 @@ func (s *setup) newLimits(traits stm.Traits) limits {
 	if traits.Quadratic {
 		longest += n * n // in nanoseconds
 	}
-	return limits{basePatience, time.Duration(min(longest, float64(MaxDuration))), s.config.DrainLimit()}
+	return limits{basePatience, time.Duration(min(longest, float64(maxDuration))), DrainLimit(s.config)}
 }
 
 // stall is how long threads may go without a commit. Many that share a processor
 // can all be in their longest transaction at once.
 func (l limits) stall(threads, cores int) time.Duration {
-	return l.patience + time.Duration(min(float64(l.longestOp)*float64((threads+cores-1)/cores), float64(MaxDuration)))
+	return l.patience + time.Duration(min(float64(l.longestOp)*float64((threads+cores-1)/cores), float64(maxDuration)))
 }
 
 // DrainLimit is how long a timed run may go on after its deadline, to deal its least operations and finish those in flight.
 // Past it the run is a timeout. It is 0 for fixed work.
-func (c Config) DrainLimit() time.Duration {
+func DrainLimit(c Config) time.Duration {
 	if c.Ops > 0 || c.Job {
 		return 0
 	}

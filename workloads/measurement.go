@@ -7,6 +7,8 @@ import (
 	"github.com/HdrHistogram/hdrhistogram-go"
 
 	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/workloads/internal/system"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // A measurement is what one interval did.
@@ -15,10 +17,11 @@ type measurement struct {
 	drain                  *time.Duration // nil unless the interval drains
 	least                  int64
 	all                    tally
-	operations, categories []OperationStats
+	operations, categories []record.OperationStats
+	latency                *record.Latency
 	starved                []string
 	meters                 meters
-	timeline               []Sample
+	timeline               []record.Sample
 	explanation            *explanation // or nil
 	// engineIntact says that every worker ended, and that any fault was a body's own panic.
 	engineIntact bool
@@ -44,13 +47,13 @@ func (iv *interval) sum(now time.Duration, keepHistograms bool) (m measurement, 
 			ended = max(now, w.began)
 			if op := w.running.Load() - 1; op >= 0 {
 				tallies[op].cutShort(new(stm.Report), ended-w.began)
-				hang = &fault{StatusTimeout, FailureHang, fmt.Sprintf("%s ignored its cancellation, and had run for %v when it was given up",
+				hang = &fault{record.StatusTimeout, record.FailureHang, fmt.Sprintf("%s ignored its cancellation, and had run for %v when it was given up",
 					mix[op].Name, (ended - w.began).Round(time.Second))}
 			}
 		}
 		m.elapsed = max(m.elapsed, ended)
 		// One worker's panic can make the others fail with errors.
-		if w.fault != nil && (worst == nil || worst.failure == FailureError && w.fault.failure != FailureError) {
+		if w.fault != nil && (worst == nil || worst.failure == record.FailureError && w.fault.failure != record.FailureError) {
 			worst = w.fault
 		}
 		w.mu.Unlock()
@@ -71,6 +74,7 @@ func (m *measurement) describe(iv *interval, tallies []tally, keepHistograms boo
 		mix                      = iv.dealer.mix
 		category                 tally
 		latencies, categoryTimes = newHistogram(), newHistogram()
+		overall, slowest         = newHistogram(), time.Duration(0)
 	)
 	for i, op := range mix {
 		latencies.Reset()
@@ -93,7 +97,10 @@ func (m *measurement) describe(iv *interval, tallies []tally, keepHistograms boo
 
 		category.merge(t)
 		if op.background() {
-			t.Counts = Counts{}
+			t.Counts = record.Counts{}
+		} else {
+			overall.Merge(latencies)
+			slowest = max(slowest, t.slowest)
 		}
 		m.all.merge(t)
 		categoryTimes.Merge(latencies)
@@ -103,14 +110,21 @@ func (m *measurement) describe(iv *interval, tallies []tally, keepHistograms boo
 			categoryTimes.Reset()
 		}
 	}
+	if overall.TotalCount() > 0 {
+		at := func(p float64) int64 { return percentile(overall, p, slowest) }
+		m.latency = &record.Latency{P50NS: at(50), P90NS: at(90), P99NS: at(99), P999NS: at(99.9), MaxNS: int64(slowest)}
+	}
 }
 
-func (t tally) stats(name string, kind Operation, latencies *hdrhistogram.Histogram) OperationStats {
-	// A histogram gives the top of a bucket, which may lie above anything seen.
-	percentile := func(p float64) int64 { return min(latencies.ValueAtPercentile(p), int64(t.slowest)) }
-	return OperationStats{
+// percentile is at most slowest. A histogram gives the top of a bucket, which may lie above anything seen.
+func percentile(latencies *hdrhistogram.Histogram, p float64, slowest time.Duration) int64 {
+	return min(latencies.ValueAtPercentile(p), int64(slowest))
+}
+
+func (t tally) stats(name string, kind Operation, latencies *hdrhistogram.Histogram) record.OperationStats {
+	return record.OperationStats{
 		Name: name, Apart: kind.Apart, Background: kind.background(), Counts: t.Counts, Aborts: t.aborts, MaxAttempts: t.maxAttempts,
-		P50NS: percentile(50), P99NS: percentile(99), MaxNS: int64(t.slowest),
+		P50NS: percentile(latencies, 50, t.slowest), P99NS: percentile(latencies, 99, t.slowest), MaxNS: int64(t.slowest),
 		TotalNS: int64(t.total), UnfinishedAgeNS: int64(t.oldest),
 	}
 }
@@ -121,8 +135,8 @@ func (m measurement) fill(rec *Record) {
 	if m.drain != nil {
 		rec.DrainS, rec.LeastOps = new(m.drain.Seconds()), m.least
 	}
-	rec.Ops, rec.Commits = m.all.Counts, m.meters.engine.Commits
-	rec.Aborts = Aborts{Causes: map[string]uint64{}}
+	rec.Ops, rec.Commits, rec.Latency = m.all.Counts, m.meters.engine.Commits, m.latency
+	rec.Aborts = record.Aborts{Causes: map[string]uint64{}}
 	for cause, n := range m.meters.engine.Aborts {
 		if n > 0 {
 			rec.Aborts.Causes[string(cause)] = n
@@ -135,7 +149,7 @@ func (m measurement) fill(rec *Record) {
 	rec.Operations, rec.Categories, rec.Starved, rec.Timeline = m.operations, m.categories, m.starved, m.timeline
 	rec.Memory.AllocatedBytes, rec.Memory.GCCPUS, rec.Memory.GCCycles = m.meters.allocated, m.meters.gcCPU, m.meters.gcCycles
 	rec.Memory.GCCPUShare = new(m.meters.gcShare())
-	rec.SuspendedS, rec.LostShare = m.suspended.Seconds(), m.lostShare(rec.Env, rec.Config.Threads)
+	rec.SuspendedS, rec.LostShare = m.suspended.Seconds(), system.Interval{Elapsed: m.elapsed, Suspended: m.suspended, CPU: m.meters.cpu, Scheduler: m.meters.scheduler}.LostShare(rec.Env, rec.Config.Threads)
 	rec.Time, rec.HarnessNS, rec.IdleNS, rec.Conflicts, rec.Waits = nil, 0, 0, nil, nil
 	if m.explanation != nil {
 		m.explanation.fill(rec, m.elapsed)
@@ -145,7 +159,7 @@ func (m measurement) fill(rec *Record) {
 func rate(count uint64, seconds float64) *float64 { return new(float64(count) / seconds) }
 
 // showThroughput is for a record whose status is ok.
-func (rec *Record) showThroughput() {
+func showThroughput(rec *Record) {
 	rec.OpsPerS = rate(rec.Ops.Succeeded, rec.ElapsedS)
 	rec.OpsPerSWithFailed = rate(rec.Ops.Succeeded+rec.Ops.Failed, rec.ElapsedS)
 	for i := 1; i < len(rec.Timeline); i++ {

@@ -2,10 +2,10 @@ package workloads
 
 import (
 	"runtime"
-	"runtime/metrics"
 	"time"
 
 	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/workloads/internal/system"
 )
 
 // meters are the running totals of the engine, the process and the machine.
@@ -16,19 +16,21 @@ type meters struct {
 	// These two are the runtime's estimates, in seconds: of the collector's processor
 	// time, and of all other. They can be compared with each other, but not with cpu.
 	gcCPU, otherCPU float64
-	scheduler       schedulerTimes
+	scheduler       system.SchedulerTimes
 }
 
 func (r *runner) readMeters() meters {
-	seconds := func(class string) float64 { return readMetric("/cpu/classes/" + class + ":cpu-seconds").Float64() }
+	seconds := func(class string) float64 {
+		return system.ReadMetric("/cpu/classes/" + class + ":cpu-seconds").Float64()
+	}
 	return meters{
 		engine:    r.mem.Stats(),
-		cpu:       processCPU(),
-		allocated: readMetric("/gc/heap/allocs:bytes").Uint64(),
-		gcCycles:  readMetric("/gc/cycles/total:gc-cycles").Uint64(),
+		cpu:       system.ProcessCPU(),
+		allocated: system.ReadMetric("/gc/heap/allocs:bytes").Uint64(),
+		gcCycles:  system.ReadMetric("/gc/cycles/total:gc-cycles").Uint64(),
 		gcCPU:     collectorCPU(seconds("gc/total"), seconds("gc/pause"), runtime.GOMAXPROCS(0)),
 		otherCPU:  seconds("user") + seconds("scavenge/total"),
-		scheduler: readSchedulerTimes(),
+		scheduler: system.ReadSchedulerTimes(),
 	}
 }
 
@@ -49,7 +51,7 @@ func (m meters) since(before meters) meters {
 		gcCycles:  m.gcCycles - before.gcCycles,
 		gcCPU:     max(m.gcCPU-before.gcCPU, 0),
 		otherCPU:  m.otherCPU - before.otherCPU,
-		scheduler: m.scheduler.since(before.scheduler),
+		scheduler: m.scheduler.Since(before.scheduler),
 	}
 }
 
@@ -61,14 +63,7 @@ func (m meters) gcShare() float64 {
 	return m.gcCPU / (m.gcCPU + max(m.otherCPU, 0))
 }
 
-// readMetric does not stop the world, as runtime.ReadMemStats would.
-func readMetric(name string) metrics.Value {
-	sample := []metrics.Sample{{Name: name}}
-	metrics.Read(sample)
-	return sample[0].Value
-}
-
-func liveHeap() uint64 { return readMetric("/gc/heap/live:bytes").Uint64() }
+func liveHeap() uint64 { return system.ReadMetric("/gc/heap/live:bytes").Uint64() }
 
 // collect runs the collector and returns what it left.
 func collect() uint64 {

@@ -9,15 +9,6 @@ import (
 	"strings"
 )
 
-// Mix returns the operations that a run of c performs, in the benchmark's order.
-func (c Config) Mix() ([]Operation, error) {
-	s := setup{config: c}
-	if err := s.resolveBenchmark(); err != nil {
-		return nil, err
-	}
-	return s.mix, nil
-}
-
 // mostOperations is what a card, and an explanation's label, can tell apart.
 const mostOperations = 255
 
@@ -26,7 +17,7 @@ func (p Plan) checked() ([]Operation, error) {
 	if p.Build == nil || len(p.Operations) == 0 || len(p.Operations) > mostOperations {
 		return nil, fmt.Errorf("its plan needs Build, and from 1 to %d operations", mostOperations)
 	}
-	if p.Tasks < 0 || p.Tasks > MaxOps {
+	if p.Tasks < 0 || p.Tasks > maxOps {
 		return nil, fmt.Errorf("its plan has %d tasks", p.Tasks)
 	}
 	var (
@@ -67,7 +58,7 @@ func backgroundThreads(mix []Operation) (n int) {
 }
 
 func anyLong(mix []Operation) bool {
-	return slices.ContainsFunc(mix, func(op Operation) bool { return op.long })
+	return slices.ContainsFunc(mix, func(op Operation) bool { return op.Long })
 }
 
 // maxLeastOps is 100 long traversals in OO7's mixes, and a few seconds' work for most engines.
@@ -79,7 +70,7 @@ const maxLeastOps = 2000
 func leastOps(mix []Operation, threads int) int64 {
 	rarest, all := 1.0, 0.0
 	for _, op := range mix {
-		if op.long && !op.background() {
+		if op.Long && !op.background() {
 			rarest, all = min(rarest, op.Share), all+op.Share
 		}
 	}
@@ -94,7 +85,7 @@ func leastOps(mix []Operation, threads int) int64 {
 }
 
 // choose returns those of a plan's operations that c runs, with shares in place of weights.
-func (c *Config) choose(ops []Operation) (_ []Operation, err error) {
+func choose(c *Config, ops []Operation) (_ []Operation, err error) {
 	if c.Only, err = canonicalNames(c.Only, ops); err != nil {
 		return nil, err
 	}

@@ -5,10 +5,12 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 func mixOf(t testing.TB, c Config) []Operation {
-	mix, err := c.Mix()
+	mix, err := new(Resolver).Mix(c)
 	require.NoError(t, err)
 	return mix
 }
@@ -20,10 +22,10 @@ func TestMixShares(t *testing.T) {
 		weights []float64
 	}{
 		"read":          {Config{}, []float64{4.5, .5, 36, 4, 40.5, 4.5, 0, 1}},
-		"read-write":    {Config{Workload: ReadWrite}, []float64{3, 2, 24, 16, 27, 18, 0, 4}},
-		"write":         {Config{Workload: Write}, []float64{.5, 4.5, 4, 36, 4.5, 40.5, 0, 9}},
-		"no traversals": {Config{NoTraversals: true}, []float64{0, 0, 36, 4, 40.5, 4.5, 0, 1}},
-		"no SMs":        {Config{NoSMs: true}, []float64{4.5, .5, 36, 4, 40.5, 4.5, 0, 0}},
+		"read-write":    {Config{Workload: record.ReadWrite}, []float64{3, 2, 24, 16, 27, 18, 0, 4}},
+		"write":         {Config{Workload: record.Write}, []float64{.5, 4.5, 4, 36, 4.5, 40.5, 0, 9}},
+		"no traversals": {Config{Params: params{"traversals": "off"}}, []float64{0, 0, 36, 4, 40.5, 4.5, 0, 1}},
+		"no SMs":        {Config{Params: params{"sms": "off"}}, []float64{4.5, .5, 36, 4, 40.5, 4.5, 0, 0}},
 		"only reads":    {Config{ReadPercent: new(100)}, []float64{5, 0, 40, 0, 45, 0, 0, 0}},
 	} {
 		var total float64
@@ -47,7 +49,7 @@ func TestMixShares(t *testing.T) {
 }
 
 func TestOnlyAndExcludeKeepRelativeWeights(t *testing.T) {
-	mix := mixOf(t, Config{Benchmark: List, Workload: ReadWrite, Exclude: []string{"Remove"}})
+	mix := mixOf(t, Config{Benchmark: List, Workload: record.ReadWrite, Exclude: []string{"Remove"}})
 	require.Len(t, mix, 2)
 	require.InDelta(t, 0.75, mix[0].Share, 1e-9)
 	require.InDelta(t, 0.25, mix[1].Share, 1e-9)

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/stmbench7-go/stmbench7/internal/clock"
-	"github.com/stmbench7-go/stmbench7/internal/params"
+	"github.com/stmbench7-go/stmbench7/internal/param"
 	"github.com/stmbench7-go/stmbench7/stm"
 )
 
@@ -44,16 +44,16 @@ const (
 // three times over: to count objects, to count bytes and to take the time. It
 // ignores c's threads, durations and simulation, and the byte counts are right only if nothing
 // else in the process allocates. For every operation there is, call it once for
-// each of [Benchmarks].
+// each of [Definitions].
 func Profile(ctx context.Context, c Config) ([]OperationProfile, error) {
 	rounds := cmp.Or(c.Ops, defaultProfileRounds)
 	c.Threads, c.SeqReplay, c.Ops = 0, false, 0
 	c.SimulatedCores, c.Model, c.ModelDigest = 0, "", ""
-	s, err := newSetup(c)
+	s, err := newSetup(c, Options{}, new(Resolver))
 	if err != nil {
 		return nil, err
 	}
-	if err := params.InRange("the number of operations", rounds, 0, MaxOps); err != nil {
+	if err := param.InRange("the number of operations", rounds, 0, maxOps); err != nil {
 		return nil, err
 	}
 	c, mix := s.config, s.mix
@@ -67,9 +67,9 @@ func Profile(ctx context.Context, c Config) ([]OperationProfile, error) {
 		before, now runtime.MemStats
 		began       time.Duration
 	)
-	counting := c
-	counting.Engine = &stm.Definition{Name: "counter", New: func(stm.Settings) stm.Engine { return &counter }}
-	counting.SetEngineOptions(stm.EngineOptions{})
+	counting := s
+	counting.options.Engine = &stm.Definition{Name: "counter", New: func(stm.Settings) stm.Engine { return &counter }}
+	counting.config.STMParams = nil
 	for _, pass := range []profilePass{
 		{counting, func() {}, func(p *OperationProfile) {
 			p.Samples++
@@ -79,13 +79,13 @@ func Profile(ctx context.Context, c Config) ([]OperationProfile, error) {
 			p.Writes += float64(counter.writes)
 		}},
 		// Only ReadMemStats is exact to the byte.
-		{c, func() { runtime.ReadMemStats(&before) }, func(p *OperationProfile) {
+		{s, func() { runtime.ReadMemStats(&before) }, func(p *OperationProfile) {
 			runtime.ReadMemStats(&now)
 			p.AllocatedBytes += float64(now.TotalAlloc - before.TotalAlloc)
 		}},
-		{c, func() { began = clock.Now() }, func(p *OperationProfile) { p.TimeNS += float64(clock.Now() - began) }},
+		{s, func() { began = clock.Now() }, func(p *OperationProfile) { p.TimeNS += float64(clock.Now() - began) }},
 	} {
-		if err := pass.run(ctx, &s, rounds, profiles); err != nil {
+		if err := pass.run(ctx, rounds, profiles); err != nil {
 			return nil, fmt.Errorf("profiling %s: %w", c.Benchmark, err)
 		}
 	}
@@ -100,22 +100,22 @@ func Profile(ctx context.Context, c Config) ([]OperationProfile, error) {
 
 // A profilePass runs the samples on a new structure, so every pass sees the same ones.
 type profilePass struct {
-	config    Config
+	setup
 	before    func()
 	succeeded func(*OperationProfile)
 }
 
-func (pass profilePass) run(ctx context.Context, s *setup, rounds int64, profiles []OperationProfile) error {
-	mem, err := pass.config.open()
+func (pass profilePass) run(ctx context.Context, rounds int64, profiles []OperationProfile) error {
+	mem, err := pass.open()
 	if err != nil {
 		return err
 	}
-	instance, err := s.buildForTiming(ctx, mem)
+	instance, err := pass.buildForTiming(ctx, mem)
 	if err != nil {
 		return err
 	}
 	client := instance.NewClient()
-	for c := range s.samples(rounds) {
+	for c := range pass.samples(rounds) {
 		p := &profiles[c.op()]
 		pass.before()
 		result, err := client.Do(ctx, p.number, c.seed(), nil)
@@ -138,7 +138,7 @@ func (s *setup) samples(rounds int64) iter.Seq[card] {
 		random := splitMix(s.config.Seed)
 		for round := range rounds {
 			for i, op := range s.mix {
-				if (!op.long || round%longEvery == 0) && !yield(newCard(i, card(random.next()).seed())) {
+				if (!op.Long || round%longEvery == 0) && !yield(newCard(i, card(random.next()).seed())) {
 					return
 				}
 			}

@@ -5,8 +5,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-
-	"github.com/stmbench7-go/stmbench7/oo7"
 )
 
 func profileOf(t *testing.T, c Config) map[string]OperationProfile {
@@ -20,7 +18,7 @@ func profileOf(t *testing.T, c Config) map[string]OperationProfile {
 }
 
 func TestProfileCountsDistinctObjects(t *testing.T) {
-	p := profileOf(t, Config{Size: oo7.Tiny, Ops: 30})
+	p := profileOf(t, Config{Params: params{"size": "tiny"}, Ops: 30})
 	require.Len(t, p, 45)
 	for name, op := range p {
 		require.Positive(t, op.Samples, name)
@@ -51,7 +49,7 @@ func TestProfileStopsWithItsContext(t *testing.T) {
 }
 
 func TestProfileKeepsToTheLimitsOfARun(t *testing.T) {
-	for _, ops := range []int64{-1, MaxOps + 1} {
+	for _, ops := range []int64{-1, maxOps + 1} {
 		_, err := Profile(t.Context(), Config{Benchmark: Hash, Ops: ops})
 		require.ErrorContains(t, err, "the number of operations must be")
 	}

@@ -8,8 +8,13 @@ import (
 	"runtime/debug"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/stmbench7-go/stmbench7/workloads/internal/system"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 func TestReferencePageNamesEveryField(t *testing.T) {
@@ -37,7 +42,7 @@ func TestReferencePageNamesEveryField(t *testing.T) {
 }
 
 func TestRecordSurvivesJSON(t *testing.T) {
-	rec := runOK(t, Config{Benchmark: List, Ops: 100, Histograms: true, Converge: &Converge{MaxIterations: 4}})
+	rec := runOK(t, Config{Benchmark: List, Ops: 100, Histograms: true, Converge: &record.Converge{MaxIterations: 4}})
 	text, err := json.Marshal(rec)
 	require.NoError(t, err)
 	var read Record
@@ -48,7 +53,7 @@ func TestRecordSurvivesJSON(t *testing.T) {
 func TestRecordOfADeadRunHasTheRequiredFields(t *testing.T) {
 	text, err := json.Marshal(NewRecord(Config{}))
 	require.NoError(t, err)
-	for _, field := range []string{`"schema":1`, `"ops_per_s":null`, `"ops_per_s_with_failed":null`, `"causes":{}`, `"operations":[]`, `"verified":"none"`} {
+	for _, field := range []string{`"schema":2`, `"ops_per_s":null`, `"ops_per_s_with_failed":null`, `"causes":{}`, `"operations":[]`, `"verified":"none"`} {
 		require.Contains(t, string(text), field)
 	}
 }
@@ -63,7 +68,12 @@ func TestEnvFollowsTheRuntime(t *testing.T) {
 	require.Equal(t, 3, env.GOMAXPROCS)
 	if runtime.GOOS == "linux" {
 		require.NotEmpty(t, env.Kernel)
-		require.Greater(t, env.MemoryBytes, peakRSS())
-		require.Greater(t, peakRSS(), uint64(1<<20))
+		require.Greater(t, env.MemoryBytes, system.PeakRSS())
+		require.Greater(t, system.PeakRSS(), uint64(1<<20))
 	}
+}
+
+func TestTheCollectorsShareIgnoresTheSystemsClock(t *testing.T) {
+	assert.Equal(t, 0.75, meters{cpu: time.Second, gcCPU: 1.5, otherCPU: 0.5}.gcShare())
+	assert.Zero(t, meters{cpu: time.Second}.gcShare())
 }

@@ -1,16 +1,13 @@
 package workloads
 
 import (
-	"flag"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
-)
 
-// A Benchmark is the name of a [Definition].
-type Benchmark string
+	"github.com/stmbench7-go/stmbench7/internal/param"
+)
 
 // The benchmarks that this package registers. All but OO7 are microbenchmarks: a set of
 // integers with the operations contains, insert and remove.
@@ -21,13 +18,10 @@ const (
 	RBTree Benchmark = "rbtree"
 )
 
-var (
-	registry struct {
-		sync.RWMutex
-		definitions []Definition
-	}
-	validName = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]{0,63}$`)
-)
+var registry struct {
+	sync.RWMutex
+	definitions []Definition
+}
 
 func init() {
 	Register(designDefinition())
@@ -39,16 +33,12 @@ func init() {
 // Register makes a benchmark available by name, usually from an init function.
 // It panics if the definition is incomplete or the name is taken.
 func Register(d Definition) {
-	if !validName.MatchString(string(d.Name)) || d.Parameters == nil {
-		panic(fmt.Sprintf("workloads: benchmark %q needs Parameters and a name that matches %s", d.Name, validName))
+	if !param.ValidName.MatchString(string(d.Name)) || len(d.Name) > 64 || d.Parameters == nil {
+		panic(fmt.Sprintf("workloads: benchmark %q needs Parameters and a name of up to 64 characters that matches %s", d.Name, param.ValidName))
 	}
-	var flags flag.FlagSet
-	d.Parameters(&flags)
-	flags.VisitAll(func(f *flag.Flag) {
-		if !validName.MatchString(f.Name) {
-			panic(fmt.Sprintf("workloads: parameter %q of benchmark %s must match %s", f.Name, d.Name, validName))
-		}
-	})
+	if err := param.Declared(d.Parameters).Check(); err != nil {
+		panic(fmt.Sprintf("workloads: benchmark %s: %v", d.Name, err))
+	}
 	registry.Lock()
 	defer registry.Unlock()
 	if slices.ContainsFunc(registry.definitions, func(other Definition) bool { return other.Name == d.Name }) {
@@ -64,15 +54,6 @@ func Definitions() []Definition {
 	return slices.Clone(registry.definitions)
 }
 
-// Benchmarks returns the names of [Definitions].
-func Benchmarks() []Benchmark {
-	var names []Benchmark
-	for _, d := range Definitions() {
-		names = append(names, d.Name)
-	}
-	return names
-}
-
 // Lookup finds a benchmark by name, in any letter case. Its error lists the choices.
 func Lookup(name Benchmark) (Definition, error) {
 	var choices []string
@@ -83,10 +64,4 @@ func Lookup(name Benchmark) (Definition, error) {
 		choices = append(choices, string(d.Name))
 	}
 	return Definition{}, fmt.Errorf("unknown benchmark %q (choose from %s)", name, strings.Join(choices, ", "))
-}
-
-// ParseBenchmark is [Lookup] for the name alone.
-func ParseBenchmark(name string) (Benchmark, error) {
-	d, err := Lookup(Benchmark(name))
-	return d.Name, err
 }

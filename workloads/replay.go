@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stmbench7-go/stmbench7/internal/library"
 	"github.com/stmbench7-go/stmbench7/oo7"
 	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // replayIsFree reports whether the run can be logged for a replay without changing what it measures.
@@ -20,8 +20,8 @@ func (s *setup) replayIsFree() bool {
 		return false
 	}
 	// An adapted STM has stamps only through a variable that makes all its commits conflict.
-	mem, err := c.open(stm.WithStamps())
-	return err == nil && library.Of(mem) == nil
+	mem, err := s.open(stm.WithStamps())
+	return err == nil && mem.Library() == nil
 }
 
 // startLog gives the run a log, if it is to be replayed.
@@ -42,7 +42,7 @@ func (r *runner) startLog() error {
 // a new structure with no synchronization. A serializable run gave the same results
 // and ended in the same state.
 func (r *runner) replay(ctx context.Context) *fault {
-	broke := func(err error) *fault { return faultOf(err, StatusCrashed, FailureError, "replaying") }
+	broke := func(err error) *fault { return faultOf(err, record.StatusCrashed, record.FailureError, "replaying") }
 	mem, err := stm.Open("none")
 	if err != nil {
 		return broke(err)
@@ -59,7 +59,7 @@ func (r *runner) replay(ctx context.Context) *fault {
 		if commits := mem.Stats().Commits - built; commits != uint64(replayed) {
 			return broke(fmt.Errorf("%d operations made %d commits, but a replay needs one for each", replayed, commits))
 		}
-		return &fault{StatusInvalid, FailureReplay, fmt.Sprintf(format, args...)}
+		return &fault{record.StatusInvalid, record.FailureReplay, fmt.Sprintf(format, args...)}
 	}
 	for i, e := range entries {
 		op := &r.mix[e.card.op()]
@@ -75,7 +75,7 @@ func (r *runner) replay(ctx context.Context) *fault {
 	}
 	got, err := r.instance.State(ctx)
 	if err != nil {
-		return faultOf(err, StatusInvalid, FailureInvariant, "reading the final state")
+		return faultOf(err, record.StatusInvalid, record.FailureInvariant, "reading the final state")
 	}
 	commits := mem.Stats().Commits
 	want, err := twin.State(ctx)

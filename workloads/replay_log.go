@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync/atomic"
 	"unsafe"
+
+	"github.com/stmbench7-go/stmbench7/workloads/internal/system"
 )
 
 // An entry is one committed operation.
@@ -36,16 +38,16 @@ type replayLog struct {
 	claimed atomic.Int64
 }
 
-// newReplayLog has room for MaxReplayOps, however the threads share them.
+// newReplayLog has room for maxReplayOps, however the threads share them.
 func newReplayLog(threads int) (*replayLog, error) {
-	length := MaxReplayOps + threads*logChunk
-	memory, err := mapMemory(length * entryBytes)
+	length := maxReplayOps + threads*logChunk
+	memory, err := system.MapMemory(length * entryBytes)
 	if err != nil {
 		return nil, err
 	}
 	l := &replayLog{entries: unsafe.Slice((*entry)(unsafe.Pointer(&memory[0])), length)}
 	// A thread that was given up on may still write, so only the collector knows when to free it.
-	runtime.AddCleanup(l, unmapMemory, memory)
+	runtime.AddCleanup(l, system.UnmapMemory, memory)
 	return l, nil
 }
 

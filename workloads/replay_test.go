@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/stmbench7-go/stmbench7/oo7"
 	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // A stampless engine hides its descriptors' Stamp.
@@ -22,19 +22,19 @@ func TestARunIsReplayedUnlessThatWouldDisturbIt(t *testing.T) {
 	noStamps := must(stm.Lookup("tl2"))
 	tl2 := noStamps.New
 	noStamps.New = func(s stm.Settings) stm.Engine { return stampless{tl2(s)} }
+	assert.Equal(t, record.VerifiedUpdates, runOK(t, hooked{Config{Params: params{"size": "tiny"}, Ops: 20}, Options{Engine: &noStamps}}).Verified)
 	for name, c := range map[string]struct {
 		config Config
-		want   Verification
+		want   record.Verification
 	}{
-		"OO7":                        {Config{Size: oo7.Tiny}, VerifiedReplay},
-		"under a memory limit":       {Config{Size: oo7.Tiny, MemLimit: 1 << 40}, VerifiedReplay},
-		"turned off":                 {Config{Size: oo7.Tiny, NoReplay: true}, VerifiedUpdates},
-		"no stamps":                  {Config{Size: oo7.Tiny, Engine: &noStamps}, VerifiedUpdates},
-		"adapted":                    {Config{Size: oo7.Tiny, STM: "anacrolix"}, VerifiedUpdates},
-		"adapted, and required":      {Config{Size: oo7.Tiny, STM: "anacrolix", SeqReplay: true}, VerifiedReplay},
-		"brief operations":           {Config{Benchmark: Hash}, VerifiedUpdates},
-		"brief operations, required": {Config{Benchmark: Hash, SeqReplay: true}, VerifiedReplay},
-		"brief, but simulated":       {Config{Benchmark: Hash, SimulatedCores: 2}, VerifiedReplay},
+		"OO7":                        {Config{Params: params{"size": "tiny"}}, record.VerifiedReplay},
+		"under a memory limit":       {Config{Params: params{"size": "tiny"}, MemLimit: 1 << 40}, record.VerifiedReplay},
+		"turned off":                 {Config{Params: params{"size": "tiny"}, NoReplay: true}, record.VerifiedUpdates},
+		"adapted":                    {Config{Params: params{"size": "tiny"}, STM: "anacrolix"}, record.VerifiedUpdates},
+		"adapted, and required":      {Config{Params: params{"size": "tiny"}, STM: "anacrolix", SeqReplay: true}, record.VerifiedReplay},
+		"brief operations":           {Config{Benchmark: Hash}, record.VerifiedUpdates},
+		"brief operations, required": {Config{Benchmark: Hash, SeqReplay: true}, record.VerifiedReplay},
+		"brief, but simulated":       {Config{Benchmark: Hash, SimulatedCores: 2}, record.VerifiedReplay},
 	} {
 		c.config.Ops = 20
 		rec := runOK(t, c.config)
@@ -45,32 +45,32 @@ func TestARunIsReplayedUnlessThatWouldDisturbIt(t *testing.T) {
 
 func TestTheReplayChangesNoSimulatedFigure(t *testing.T) {
 	for _, c := range variants(t) {
-		if c.CM != "" && c.CM != must(stm.Lookup(c.STM)).DefaultManager {
+		if c.STMParams["cm"] != "" && c.STMParams["cm"] != must(stm.Lookup(c.STM)).DefaultManager {
 			continue
 		}
-		c.Benchmark, c.Keys, c.Workload, c.SimulatedCores, c.Ops = RBTree, 16, ReadWrite, 8, 400
+		c.Benchmark, c.Params, c.Workload, c.SimulatedCores, c.Ops = RBTree, params{"keys": "16"}, record.ReadWrite, 8, 400
 		replayed := runOK(t, c)
 		c.NoReplay = true
 		plain := runOK(t, c)
 		plain.Config, plain.Verified = replayed.Config, replayed.Verified
-		assert.Equal(t, figures(t, plain), figures(t, replayed), "%s %s", c.STM, c.Validation)
+		assert.Equal(t, figures(t, plain), figures(t, replayed), "%s %s", c.STM, c.STMParams["validation"])
 	}
 }
 
 func TestAFullLogLeavesTheRunWholeAndCountsItsUpdates(t *testing.T) {
-	c := Config{Size: oo7.Tiny, Only: []string{"OP9"}, Threads: 2, Ops: 3 * logChunk}
+	c := Config{Params: params{"size": "tiny"}, Only: []string{"OP9"}, Threads: 2, Ops: 3 * logChunk}
 	shrink := func(r *runner) { r.log.entries = r.log.entries[:2*logChunk] }
 	rec := runWith(t.Context(), t, c, shrink)
-	require.Equal(t, StatusOK, rec.Status, rec.Cause)
-	assert.Equal(t, VerifiedUpdates, rec.Verified)
+	require.Equal(t, record.StatusOK, rec.Status, rec.Cause)
+	assert.Equal(t, record.VerifiedUpdates, rec.Verified)
 	assert.EqualValues(t, c.Ops, rec.Commits)
-	requireFault(t, runWith(t.Context(), t, rig(c, PhaseMeasure, loseOneUpdate()), shrink), StatusInvalid, FailureInvariant, "lacks")
+	requireFault(t, runWith(t.Context(), t, rig(c, PhaseMeasure, loseOneUpdate()), shrink), record.StatusInvalid, record.FailureInvariant, "lacks")
 }
 
 func TestAFullLogEndsATimedRunThatRequiresTheReplay(t *testing.T) {
 	rec := runWith(t.Context(), t, Config{Benchmark: Hash, Threads: 2, Duration: time.Hour, SeqReplay: true}, func(r *runner) { r.logRoom = 3000 })
-	require.Equal(t, StatusOK, rec.Status, rec.Cause)
-	require.Equal(t, VerifiedReplay, rec.Verified)
+	require.Equal(t, record.StatusOK, rec.Status, rec.Cause)
+	require.Equal(t, record.VerifiedReplay, rec.Verified)
 	require.True(t, rec.ReplayLogFull)
 	require.EqualValues(t, 3000, rec.Ops.Succeeded)
 }

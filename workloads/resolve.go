@@ -4,59 +4,59 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
-	"github.com/stmbench7-go/stmbench7/internal/params"
+	"github.com/stmbench7-go/stmbench7/internal/param"
 	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/workloads/internal/sim"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
-
-// Resolve returns c as it would run, with its defaults filled in and its names in
-// their usual spelling, or says why it cannot run. It does no work, and resolving
-// again changes nothing. The error wraps [stm.ErrNotApplicable] for a setting that
-// is sound in itself but does not go with the engine or the benchmark.
-func (c Config) Resolve() (Config, error) {
-	s, err := newSetup(c)
-	return s.config, err
-}
 
 // A setup is a resolved Config, with what its benchmark makes of it.
 type setup struct {
-	config Config
-	plan   Plan
-	mix    []Operation
+	config  Config
+	options Options
+	plan    Plan
+	mix     []Operation
+	model   *sim.Model // nil unless the run is simulated
 }
 
-func newSetup(given Config) (setup, error) {
-	s := setup{config: given}
-	if err := s.resolveBenchmark(); err != nil {
+func newSetup(given Config, o Options, r *Resolver) (setup, error) {
+	s := setup{config: given, options: o}
+	if err := s.resolveBenchmark(r); err != nil {
 		return setup{}, err
 	}
 	c := &s.config
-	c.Explain = c.Explain || c.OnConflictProfile != nil || c.OnTimeline != nil
-	mem, err := c.open()
+	c.Explain = c.Explain || o.OnConflictProfile != nil || o.OnTimeline != nil
+	mem, err := s.open()
 	if err != nil {
 		return setup{}, err
 	}
-	c.STM = mem.Settings().Engine
-	c.SetEngineOptions(mem.Settings().EngineOptions())
-	if err := cmp.Or(c.resolveSimulation(s.mix), s.resolveThreads(mem.Traits()), s.resolveLength()); err != nil {
+	c.STM, c.STMParams = mem.Settings().Engine, mem.Settings().Params
+	if err := cmp.Or(checkLength(c.STMParams), s.resolveSimulation(r), s.resolveThreads(mem.Traits()), s.resolveLength()); err != nil {
 		return setup{}, err
 	}
 	return s, nil
 }
 
-func (c Config) open(opts ...stm.Option) (*stm.Memory, error) {
-	opts = append(opts, stm.WithEngineOptions(c.EngineOptions()))
-	if c.SeqReplay {
+func (s *setup) open(opts ...stm.Option) (*stm.Memory, error) {
+	opts = append(opts, stm.WithParams(s.config.STMParams))
+	if s.config.SeqReplay {
 		opts = append(opts, stm.WithStamps())
 	}
-	if c.Checks {
+	if s.options.Checks {
 		opts = append(opts, stm.WithChecks())
 	}
-	if c.Engine != nil {
-		return c.Engine.Open(opts...)
+	if s.options.Engine != nil {
+		return s.options.Engine.Open(opts...)
 	}
-	return stm.Open(cmp.Or(c.STM, DefaultEngine), opts...)
+	return stm.Open(cmp.Or(s.config.STM, DefaultEngine), opts...)
+}
+
+// refuse is the error for a setting that c's benchmark lacks.
+func refuse(c *Config, what string) error {
+	return fmt.Errorf("%s %w to benchmark %s", what, stm.ErrNotApplicable, c.Benchmark)
 }
 
 func (s *setup) resolveThreads(traits stm.Traits) error {
@@ -66,7 +66,7 @@ func (s *setup) resolveThreads(traits stm.Traits) error {
 			c.Threads = max(c.Threads, c.SimulatedCores)
 		}
 	}
-	switch err := params.InRange("threads", c.Threads, 1, MaxThreads); {
+	switch err := param.InRange("threads", c.Threads, 1, MaxThreads); {
 	case err != nil:
 		return err
 	case c.Threads <= background:
@@ -81,12 +81,12 @@ func (s *setup) resolveThreads(traits stm.Traits) error {
 func (s *setup) resolveLength() error {
 	c := &s.config
 	if c.Duration == 0 && c.Ops == 0 && !c.Job {
-		c.Duration = DefaultDuration
+		c.Duration = defaultDuration
 	}
 	if err := cmp.Or(
-		params.InRange("the duration", c.Duration, 0, MaxDuration),
-		params.InRange("the warm-up", c.Warmup, 0, MaxDuration),
-		params.InRange("the number of operations", c.Ops, 0, MaxOps),
+		param.InRange("the duration", c.Duration, 0, maxDuration),
+		param.InRange("the warm-up", c.Warmup, 0, maxDuration),
+		param.InRange("the number of operations", c.Ops, 0, maxOps),
 	); err != nil {
 		return err
 	}
@@ -94,13 +94,13 @@ func (s *setup) resolveLength() error {
 		return fmt.Errorf("the memory limit must be at least 1MiB, not %d bytes", c.MemLimit)
 	}
 	if given := c.Converge; given != nil {
-		v := Converge{cmp.Or(given.Window, 3), cmp.Or(given.Target, 0.03), cmp.Or(given.MaxIterations, 20)}
+		v := record.Converge{Window: cmp.Or(given.Window, 3), Target: cmp.Or(given.Target, 0.03), MaxIterations: cmp.Or(given.MaxIterations, 20)}
 		if !(v.Target > 0 && v.Target <= 1) {
 			return fmt.Errorf("the convergence target must be above 0 and at most 1, not %v", v.Target)
 		}
 		if err := cmp.Or(
-			params.InRange("the convergence window", v.Window, 2, MaxIterations-1),
-			params.InRange("the most iterations (a window and one more)", v.MaxIterations, v.Window+1, MaxIterations),
+			param.InRange("the convergence window", v.Window, 2, maxIterations-1),
+			param.InRange("the most iterations (a window and one more)", v.MaxIterations, v.Window+1, maxIterations),
 		); err != nil {
 			return err
 		}
@@ -131,46 +131,40 @@ func (s *setup) roomInLog() int64 {
 	for _, op := range s.mix {
 		dealers += min(op.Threads, 1)
 	}
-	return int64(MaxReplayOps / intervals / dealers)
+	return int64(maxReplayOps / intervals / dealers)
 }
 
 // resolveBenchmark settles the parameters, the plan and the mix.
-func (s *setup) resolveBenchmark() error {
+func (s *setup) resolveBenchmark(r *Resolver) error {
 	c := &s.config
 	d, err := Lookup(cmp.Or(c.Benchmark, OO7))
 	if err != nil {
 		return err
 	}
 	c.Benchmark, c.Job = d.Name, d.Job
-	if err := c.refuseInapplicable(d); err != nil {
+	if err := s.refuseInapplicable(d); err != nil {
 		return err
 	}
 	if d.ReadShare {
-		if err := c.resolveWorkload(); err != nil {
+		if err := resolveWorkload(c); err != nil {
 			return err
 		}
 	}
-	if s.plan, err = c.plan(d); err != nil {
+	if s.plan, err = r.plan(c, d); err != nil {
 		return err
 	}
-	ops, err := s.plan.checked()
-	if err == nil && s.plan.Tasks != 0 && !d.Job {
-		err = errors.New("its plan has tasks, but it is not defined as a job")
-	}
-	if err != nil {
-		return fmt.Errorf("benchmark %s: %w", d.Name, err)
-	}
-	s.mix, err = c.choose(ops)
+	s.mix, err = choose(c, slices.Clone(s.plan.Operations))
 	return err
 }
 
-func (c *Config) refuseInapplicable(d Definition) error {
-	whole := func(what string) error { return fmt.Errorf("%w, a job that runs once and to its end", c.refuse(what)) }
+func (s *setup) refuseInapplicable(d Definition) error {
+	c := &s.config
+	whole := func(what string) error { return fmt.Errorf("%w, a job that runs once and to its end", refuse(c, what)) }
 	switch {
 	case !d.ReadShare && (c.Workload != "" || c.ReadPercent != nil):
-		return c.refuse("a share of read-only operations")
-	case !d.Draws && c.OnDrawing != nil:
-		return c.refuse("a drawing")
+		return refuse(c, "a share of read-only operations")
+	case !d.Draws && s.options.OnDrawing != nil:
+		return refuse(c, "a drawing")
 	case !d.Job:
 		return nil
 	case c.Ops != 0:
@@ -185,29 +179,29 @@ func (c *Config) refuseInapplicable(d Definition) error {
 	return nil
 }
 
-func (c *Config) resolveWorkload() (err error) {
+func resolveWorkload(c *Config) (err error) {
 	given := c.Workload
-	if strings.EqualFold(string(given), string(Custom)) {
+	if strings.EqualFold(string(given), string(record.Custom)) {
 		if given = ""; c.ReadPercent == nil {
 			return errors.New("a custom workload needs a read percentage")
 		}
 	} else if given != "" {
-		if given, err = ParseWorkload(string(given)); err != nil {
+		if given, err = record.ParseWorkload(string(given)); err != nil {
 			return err
 		}
 	}
-	percent := readPercents[cmp.Or(given, Read)]
+	percent := cmp.Or(given, record.Read).ReadPercent()
 	if c.ReadPercent != nil {
 		if given != "" && *c.ReadPercent != percent {
 			return fmt.Errorf("workload %s has a read percentage of %d, not %d: give one or the other", given, percent, *c.ReadPercent)
 		}
 		percent = *c.ReadPercent
 	}
-	c.Workload, c.ReadPercent = Custom, &percent
-	for workload, p := range readPercents {
-		if p == percent {
+	c.Workload, c.ReadPercent = record.Custom, &percent
+	for _, workload := range record.Workloads() {
+		if workload.ReadPercent() == percent {
 			c.Workload = workload
 		}
 	}
-	return params.InRange("the read percentage", percent, 0, 100)
+	return param.InRange("the read percentage", percent, 0, 100)
 }

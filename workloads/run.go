@@ -13,17 +13,28 @@ import (
 
 	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/workloads/internal/explain"
+	"github.com/stmbench7-go/stmbench7/workloads/internal/system"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // Run builds the structure, runs c on it and verifies the outcome. The error is for
-// a Config that [Config.Resolve] refuses. Whatever happens after that, an engine's
+// a Config that [Resolve] refuses. Whatever happens after that, an engine's
 // panic included, is told by the record's status.
 //
 // When ctx ends, Run returns promptly with what was done: as [StatusTimeout] for a
 // deadline, and otherwise as [StatusInterrupted]. A transaction that cannot be
 // cancelled, such as one that holds a baseline's locks, is then left to end by itself.
-func Run(ctx context.Context, c Config) (Record, error) {
-	r, err := newRunner(c)
+func Run(ctx context.Context, c Config) (Record, error) { return Options{}.Run(ctx, c) }
+
+// Resolve is the function of that name, for a run under the options.
+func (o Options) Resolve(c Config) (Config, error) {
+	s, err := newSetup(c, o, new(Resolver))
+	return s.config, err
+}
+
+// Run is the function of that name, under the options.
+func (o Options) Run(ctx context.Context, c Config) (Record, error) {
+	r, err := newRunner(c, o)
 	if err != nil {
 		return Record{}, err
 	}
@@ -39,13 +50,14 @@ type runner struct {
 	done atomic.Float64 // first, for alignment on 32-bit machines
 
 	setup
-	host     host
-	mem      *stm.Memory
-	record   Record
-	instance Instance
-	clients  []Client    // by thread
-	log      *replayLog  // nil without a replay
-	writers  []logWriter // by thread
+	host      host
+	mem       *stm.Memory
+	record    Record
+	instance  Instance
+	builtSize int         // as a Counter has it
+	clients   []Client    // by thread
+	log       *replayLog  // nil without a replay
+	writers   []logWriter // by thread
 	// logRoom is how many operations a dealer may deal under Config.SeqReplay.
 	logRoom int64
 	limits
@@ -57,18 +69,18 @@ type runner struct {
 	checkTook time.Duration
 }
 
-func newRunner(c Config) (*runner, error) {
-	s, err := newSetup(c)
+func newRunner(c Config, o Options) (*runner, error) {
+	s, err := newSetup(c, o, new(Resolver))
 	if err != nil {
 		return nil, err
 	}
 	c = s.config
-	r := &runner{setup: s, record: NewRecord(c), logRoom: s.roomInLog(), grace: 250 * time.Millisecond}
+	r := &runner{setup: s, record: s.newRecord(), logRoom: s.roomInLog(), grace: 250 * time.Millisecond}
 	if err := r.startLog(); err != nil {
 		return nil, err
 	}
-	if r.host, err = newHost(c, r.mix); err != nil {
-		return nil, err
+	if r.host = (thisMachine{}); s.model != nil {
+		r.host = r.newSimulator(s.model)
 	}
 	options := r.host.options()
 	if c.Explain {
@@ -78,7 +90,7 @@ func newRunner(c Config) (*runner, error) {
 		options = append(options, stm.WithStamps())
 		r.writers = slices.Repeat([]logWriter{{log: r.log}}, c.Threads)
 	}
-	if r.mem, err = c.open(options...); err != nil {
+	if r.mem, err = r.open(options...); err != nil {
 		return nil, err
 	}
 	r.limits = r.newLimits(r.mem.Traits())
@@ -89,14 +101,14 @@ func (r *runner) run(ctx context.Context) Record {
 	rec := &r.record
 	rec.Started = time.Now().Format(time.RFC3339)
 	f := r.prepare(ctx)
-	builtPeak := peakRSS()
+	builtPeak := system.PeakRSS()
 	var last measurement
 	if f == nil && r.config.Warmup > 0 {
 		last, f = r.runInterval(ctx, intervalPlan{phase: PhaseWarmup, duration: r.config.Warmup})
 	}
 	if f == nil {
 		if last, f = r.measure(ctx); last.explanation != nil {
-			last.explanation.export(r.config, last.elapsed)
+			last.explanation.export(&r.setup, last.elapsed)
 		}
 	}
 	rec.Memory.PeakRSSBytes = max(builtPeak, r.peakWithoutLog()) // before the replay builds a second structure
@@ -107,13 +119,13 @@ func (r *runner) run(ctx context.Context) Record {
 	case r.config.Job || ctx.Err() != nil:
 	case f.unfinished(): // it can still be verified, and being invalid is worse
 		f = cmp.Or(r.verify(ctx), f)
-	case f.failure == FailurePanic && last.engineIntact && !r.mem.Traits().NoRollback:
+	case f.failure == record.FailurePanic && last.engineIntact && !r.mem.Traits().NoRollback:
 		// The operation was rolled back. It may have tripped over data that the engine had damaged.
-		if _, damage := r.check(ctx, "after "+f.cause); damage != nil && damage.status == StatusInvalid {
+		if _, damage := r.check(ctx, "after "+f.cause); damage != nil && damage.status == record.StatusInvalid {
 			f = damage
 		}
 	}
-	if f == nil && r.config.OnDrawing != nil {
+	if f == nil && r.options.OnDrawing != nil {
 		f = r.draw(ctx)
 	}
 	r.host.complete(rec, f)
@@ -121,14 +133,14 @@ func (r *runner) run(ctx context.Context) Record {
 		rec.Status, rec.Failure, rec.Cause = f.status, f.failure, f.cause
 		return *rec
 	}
-	rec.Status = StatusOK
-	rec.showThroughput()
+	rec.Status = record.StatusOK
+	showThroughput(rec)
 	return *rec
 }
 
 // peakWithoutLog takes the peak to be a recent one, as it is for a heap that the collector keeps cycling.
 func (r *runner) peakWithoutLog() uint64 {
-	peak := peakRSS()
+	peak := system.PeakRSS()
 	if r.log != nil {
 		logged := min(r.mem.Stats().Commits, uint64(len(r.log.entries)))
 		peak -= min(peak, logged*uint64(entryBytes))
@@ -143,7 +155,7 @@ func (r *runner) prepare(ctx context.Context) *fault {
 		began := time.Now()
 		instance, err := r.plan.Build(ctx, r.mem)
 		r.instance, took = instance, time.Since(began)
-		return faultOf(err, StatusCrashed, FailureError, "building")
+		return faultOf(err, record.StatusCrashed, record.FailureError, "building")
 	}); f != nil {
 		return f
 	}
@@ -158,6 +170,7 @@ func (r *runner) prepare(ctx context.Context) *fault {
 			return f
 		}
 		r.record.Census.Start, r.record.Memory.BuiltHeapBytes, r.checkTook = found.census, found.heap, time.Since(began)
+		r.builtSize = found.size
 	}
 	var f *fault
 	protect(func() *fault {
@@ -172,15 +185,10 @@ func (r *runner) prepare(ctx context.Context) *fault {
 // A finding is what a check learns of sound data.
 type finding struct {
 	outcome Outcome
-	census  Census
+	census  record.Census
+	size    int
 	heap    uint64
 }
-
-// A counted Instance has objects that a record's census names. census gives those that its last check found.
-type counted interface{ census() Census }
-
-// size is the figure that a [grower] tracks.
-func (c Census) size() int { return c.Links + c.Keys }
 
 // checkLimit keeps a lock that the engine never released from holding a check for ever.
 func (r *runner) checkLimit() time.Duration { return r.patience + 100*r.checkTook }
@@ -191,13 +199,13 @@ func (r *runner) check(ctx context.Context, when string) (finding, *fault) {
 	if f := r.step(ctx, PhaseCheck, r.checkLimit(), func(ctx context.Context) *fault {
 		var err error
 		if found.outcome, err = r.instance.Check(ctx); err != nil {
-			return faultOf(err, StatusInvalid, FailureInvariant, when)
+			return faultOf(err, record.StatusInvalid, record.FailureInvariant, when)
 		}
-		if c, ok := r.instance.(counted); ok {
-			found.census = c.census()
+		if c, ok := r.instance.(Counter); ok {
+			found.census, found.size = c.Census()
 		}
 		found.heap = collect()
-		return faultOf(found.outcome.check(), StatusCrashed, FailureError, "the benchmark's outcome")
+		return faultOf(checkOutcome(found.outcome), record.StatusCrashed, record.FailureError, "the benchmark's outcome")
 	}); f != nil {
 		return finding{}, f
 	}
@@ -213,12 +221,12 @@ func (r *runner) verify(ctx context.Context) *fault {
 	if f != nil {
 		return f
 	}
-	rec.Census.End, rec.Memory.LiveHeapBytes, rec.Verified = found.census, found.heap, VerifiedUpdates
+	rec.Census.End, rec.Memory.LiveHeapBytes, rec.Verified = found.census, found.heap, record.VerifiedUpdates
 	if r.log != nil && !r.log.overflowed() {
 		if f := r.step(ctx, PhaseReplay, r.checkLimit()+r.longestOp, r.replay); f != nil {
 			return f
 		}
-		rec.Verified = VerifiedReplay
+		rec.Verified = record.VerifiedReplay
 	}
 	rec.Outcome = found.outcome
 	return nil
@@ -227,10 +235,10 @@ func (r *runner) verify(ctx context.Context) *fault {
 func (r *runner) draw(ctx context.Context) *fault {
 	var svg bytes.Buffer
 	f := r.step(ctx, PhaseCheck, r.checkLimit(), func(ctx context.Context) *fault {
-		return faultOf(r.instance.(Drawer).Draw(ctx, &svg), StatusCrashed, FailureError, "drawing")
+		return faultOf(r.instance.(Drawer).Draw(ctx, &svg), record.StatusCrashed, record.FailureError, "drawing")
 	})
 	if f == nil {
-		r.config.OnDrawing(svg.Bytes())
+		r.options.OnDrawing(svg.Bytes())
 	}
 	return f
 }
@@ -247,21 +255,21 @@ func (r *runner) step(ctx context.Context, phase Phase, limit time.Duration, wor
 	ended := make(chan *fault, 1)
 	go protect(func() *fault { return work(running) }, func(f *fault) { ended <- f })
 
-	heart, stall := newHeartbeat(), stallWatch{}
-	for progress, beat := time.Tick(progressEvery), time.Tick(beatEvery); ; {
+	heart, stall := system.NewHeartbeat(), stallWatch{}
+	for progress, beat := time.Tick(progressEvery), time.Tick(system.BeatEvery); ; {
 		select {
 		case f := <-ended:
 			if f != nil && ctx.Err() != nil {
 				return stopped(ctx, phase)
-			} else if f != nil && f.failure == FailurePanic {
+			} else if f != nil && f.failure == record.FailurePanic {
 				f.cause = fmt.Sprintf("%s phase: %s", phase, f.cause)
 			}
 			return f
 		case <-progress:
 			r.progress(phase, r.done.Load())
 		case <-beat:
-			if heart.beat(); stall.length(r.headway(phase), heart.awake()) > limit {
-				return &fault{StatusTimeout, FailureHang, fmt.Sprintf("the %s phase, with no other transaction running, was stuck for %v", phase, limit.Round(time.Second))}
+			if heart.Beat(); stall.length(r.headway(phase), heart.Awake()) > limit {
+				return &fault{record.StatusTimeout, record.FailureHang, fmt.Sprintf("the %s phase, with no other transaction running, was stuck for %v", phase, limit.Round(time.Second))}
 			}
 		case <-ctx.Done():
 			select {
@@ -283,7 +291,7 @@ func (r *runner) headway(phase Phase) float64 {
 }
 
 func (r *runner) progress(phase Phase, done float64) {
-	if r.config.OnProgress != nil {
-		r.config.OnProgress(phase, done)
+	if r.options.OnProgress != nil {
+		r.options.OnProgress(phase, done)
 	}
 }

@@ -7,9 +7,10 @@ import (
 	"fmt"
 	"hash/fnv"
 
-	"github.com/stmbench7-go/stmbench7/internal/params"
+	"github.com/stmbench7-go/stmbench7/internal/param"
 	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/workloads/internal/intset"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // setDefinitions are the microbenchmarks.
@@ -30,7 +31,7 @@ const (
 
 func setDefinition(name Benchmark, structure string, newSet func(keys int) intset.Set) Definition {
 	declare := func(flags *flag.FlagSet) Planner {
-		keys := flags.Int("keys", DefaultKeys, "the range of keys, of which half start in the set")
+		keys := flags.Int("keys", 256, "the range of keys, of which half start in the set")
 		return func(s Settings) (Plan, error) {
 			reads, updates := float64(s.ReadPercent), float64(100-s.ReadPercent)
 			return Plan{
@@ -44,7 +45,7 @@ func setDefinition(name Benchmark, structure string, newSet func(keys int) intse
 					set := &keySet{mem: mem, set: newSet(*keys), keys: *keys}
 					return set, set.fill(ctx)
 				},
-			}, params.InRange("keys", *keys, 1, MaxKeys)
+			}, param.InRange("keys", *keys, 1, 1<<20)
 		}
 	}
 	return Definition{Name: name, Summary: "a microbenchmark: a set of integers in " + structure, ReadShare: true, Parameters: declare}
@@ -100,7 +101,7 @@ func (s *keySet) Check(ctx context.Context) (Outcome, error) {
 	return nil, nil
 }
 
-func (s *keySet) census() Census { return Census{Keys: s.counted} }
+func (s *keySet) Census() (record.Census, int) { return record.Census{"keys": s.counted}, s.counted }
 
 func (s *keySet) State(ctx context.Context) (string, error) {
 	keys, err := s.set.Check(ctx, s.mem)
@@ -159,4 +160,4 @@ func (c *setClient) Do(ctx context.Context, op int, seed int64, report *stm.Repo
 	return Result{Value: 1}, nil
 }
 
-func (c *setClient) grown() int { return c.added.count }
+func (c *setClient) Grown() int { return c.added.count }

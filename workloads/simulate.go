@@ -5,66 +5,64 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
-	"github.com/stmbench7-go/stmbench7/internal/params"
+	"github.com/stmbench7-go/stmbench7/contention"
+	"github.com/stmbench7-go/stmbench7/internal/param"
 	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/workloads/internal/sim"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // resolveSimulation settles the model, and the defaults that differ from a real run's.
-func (c *Config) resolveSimulation(mix []Operation) error {
+func (s *setup) resolveSimulation(r *Resolver) (err error) {
+	c := &s.config
 	if c.SimulatedCores == 0 {
 		if c.Model != "" || c.ModelDigest != "" {
 			return errors.New("a model needs a simulated run: give --simulate")
 		}
 		return nil
 	}
-	if err := params.InRange("simulated cores", c.SimulatedCores, 1, MaxSimulatedCores); err != nil {
+	if err := param.InRange("simulated cores", c.SimulatedCores, 1, MaxSimulatedCores); err != nil {
 		return err
 	}
 	if c.MemLimit != 0 {
 		return errors.New("a simulation has no collector, so a memory limit cannot go with it")
 	}
 	if c.Duration == 0 && c.Ops == 0 && !c.Job {
-		if c.Ops = defaultSimulatedOps; anyLong(mix) {
+		if c.Ops = defaultSimulatedOps; anyLong(s.mix) {
 			c.Ops /= 5
 		}
 	}
 	c.Model = sim.Name(cmp.Or(c.Model, sim.Default))
-	model, err := c.model()
-	if err == nil {
-		c.ModelDigest = model.Digest()
-	}
+	s.model, err = r.model(c)
 	return err
 }
 
-func (c Config) model() (*sim.Model, error) {
-	model, err := sim.Load(c.Model)
-	if err == nil && c.ModelDigest != "" && c.ModelDigest != model.Digest() {
-		return nil, fmt.Errorf("model %s has changed: its digest was %s, and is now %s", c.Model, c.ModelDigest, model.Digest())
-	}
-	return model, err
-}
-
 // simulation is nil for a real run.
-func (c Config) simulation() *Simulation {
+func (s *setup) simulation() *record.Simulation {
+	c, model := s.config, s.model
 	if c.SimulatedCores == 0 {
 		return nil
 	}
-	s := &Simulation{Model: c.Model}
-	if model, err := c.model(); err == nil {
-		s.Machine, s.EngineFactors, s.WorkGuessed = model.Machine, model.HasFactors(c.STM), !model.HasWork(string(c.Benchmark))
+	if model == nil {
+		model, _ = new(Resolver).model(&c) // a record can do without one that is gone
 	}
-	return s
+	described := &record.Simulation{Model: c.Model}
+	if model != nil {
+		described.Machine, described.EngineFactors, described.WorkGuessed = model.Machine, model.HasFactors(c.STM), !model.HasWork(string(c.Benchmark))
+	}
+	return described
 }
 
 // structureName is what a model knows the benchmark's structure by.
-func (c Config) structureName() string {
-	if c.Size == "" {
-		return string(c.Benchmark)
-	}
-	return string(c.Benchmark) + "/" + string(c.Size)
+func (s *setup) structureName() string {
+	return strings.TrimSuffix(string(s.config.Benchmark)+"/"+s.config.Params["size"], "/")
+}
+
+func (s *setup) wait() contention.WaitPolicy {
+	return contention.WaitPolicy(s.config.STMParams["wait"])
 }
 
 // A simulator is the host of a simulated run.
@@ -75,10 +73,11 @@ type simulator struct {
 	slice   time.Duration
 }
 
-func newSimulator(c Config, mix []Operation, model *sim.Model) *simulator {
+func (r *runner) newSimulator(model *sim.Model) *simulator {
+	c := &r.config
 	s := &simulator{machine: sim.New(c.SimulatedCores, model.Costs), prices: map[int]sim.Price{}, slice: time.Duration(model.Costs.Slice)}
-	for _, op := range mix {
-		s.prices[op.number] = model.Price(c.STM, string(c.Benchmark), c.structureName(), op.Name)
+	for _, op := range r.mix {
+		s.prices[op.number] = model.Price(c.STM, string(c.Benchmark), r.structureName(), op.Name)
 	}
 	return s
 }
@@ -100,21 +99,21 @@ func (c pricedClient) Do(ctx context.Context, op int, seed int64, report *stm.Re
 
 // complete takes out what describes the simulator's own process.
 func (s *simulator) complete(rec *Record, _ *fault) {
-	rec.Simulation.Steps, rec.BuildS, rec.Memory = s.steps, 0, Memory{}
+	rec.Simulation.Steps, rec.BuildS, rec.Memory = s.steps, 0, record.Memory{}
 	for i := range rec.Timeline {
 		rec.Timeline[i].HeapBytes, rec.Timeline[i].LiveHeapBytes = 0, 0
 	}
 }
 
 func (s *simulator) run(ctx context.Context, r *runner, iv *interval, p intervalPlan) (measurement, *fault) {
-	line := newTimeline(iv.workers, r.record.Census.Start.size(), 100*time.Microsecond)
+	line := newTimeline(iv.workers, r.builtSize, 100*time.Microsecond)
 	nextSample := line.every
 	// Each thread gets a few turns on a core, and the longest operation its time.
 	accesses := r.plan.accesses()
 	patience := 3*s.slice*time.Duration(1+(r.config.Threads-1)/r.config.SimulatedCores) + time.Duration(accesses)*time.Microsecond
 	job := sim.Job{
 		Threads: len(iv.workers), Work: func(thread int) { iv.workers[thread].work(iv) },
-		Wait: r.config.Wait, Seed: uint64(r.config.Seed), Stream: p.stream, Cancel: iv.stop,
+		Wait: r.wait(), Seed: uint64(r.config.Seed), Stream: p.stream, Cancel: iv.stop,
 		MostAccesses: mostAccesses(accesses, r.mem.Traits()),
 		Tick:         func(now time.Duration) { r.progress(p.phase, iv.progress(p, now)) },
 		Alarm: func(now time.Duration) time.Duration {
@@ -143,7 +142,7 @@ func (s *simulator) run(ctx context.Context, r *runner, iv *interval, p interval
 	if p.phase == PhaseMeasure {
 		s.steps = result.Steps
 	}
-	if f == nil || f.failure == FailureHang {
+	if f == nil || f.failure == record.FailureHang {
 		f = cmp.Or(faultOfJob(result, r.config.STM), f)
 	}
 	return m, f
@@ -161,14 +160,14 @@ func mostAccesses(planned int, traits stm.Traits) uint64 {
 func faultOfJob(result sim.Result, engine string) *fault {
 	switch {
 	case result.Blocked:
-		return &fault{StatusTimeout, FailureBlocked, fmt.Sprintf("engine %s cannot be simulated: it blocks where the simulator cannot see it, "+
+		return &fault{record.StatusTimeout, record.FailureBlocked, fmt.Sprintf("engine %s cannot be simulated: it blocks where the simulator cannot see it, "+
 			"as on a mutex, a channel or a loop over its own atomics. It must wait through stm.Thread's Await or LockMutex", engine)}
 	case result.Stall != nil && !result.Ended:
-		return &fault{StatusTimeout, FailureHang, "the simulated threads stopped committing, and did not end when they were cancelled"}
+		return &fault{record.StatusTimeout, record.FailureHang, "the simulated threads stopped committing, and did not end when they were cancelled"}
 	case result.Stall != nil && result.Stall.Endless:
-		return &fault{StatusTimeout, FailureLivelock, "an attempt made far more accesses than any operation needs, as in an endless loop"}
+		return &fault{record.StatusTimeout, record.FailureLivelock, "an attempt made far more accesses than any operation needs, as in an endless loop"}
 	case result.Stall != nil:
-		return &fault{StatusTimeout, FailureLivelock, fmt.Sprintf("nothing committed in %v of virtual time, during %d aborts",
+		return &fault{record.StatusTimeout, record.FailureLivelock, fmt.Sprintf("nothing committed in %v of virtual time, during %d aborts",
 			result.Stall.Length.Round(time.Microsecond), result.Stall.Aborts)}
 	}
 	return nil

@@ -12,14 +12,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/stmbench7-go/stmbench7/oo7"
 	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/workloads/internal/sim"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // figures returns all of a record that does not describe the host.
 func figures(t *testing.T, rec Record) string {
-	rec.Env, rec.Started = Env{}, ""
+	rec.Env, rec.Started = record.Env{}, ""
 	text, err := json.Marshal(rec)
 	require.NoError(t, err)
 	return string(text)
@@ -30,8 +30,8 @@ func TestASimulationRepeatsExactlyAndIsSerializable(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(100))
 	for _, d := range stm.Engines() {
 		t.Run(d.Name, func(t *testing.T) {
-			c := Config{STM: d.Name, Size: oo7.Tiny, Workload: ReadWrite, SimulatedCores: 16, Ops: 200, Histograms: true, SeqReplay: true}
-			if _, err := c.Resolve(); err != nil {
+			c := Config{STM: d.Name, Params: params{"size": "tiny"}, Workload: record.ReadWrite, SimulatedCores: 16, Ops: 200, Histograms: true, SeqReplay: true}
+			if _, err := Resolve(c); err != nil {
 				c.SeqReplay = false
 			}
 			run := func(processors, gcPercent int) Record {
@@ -41,7 +41,7 @@ func TestASimulationRepeatsExactlyAndIsSerializable(t *testing.T) {
 			}
 			first := run(1, 1000)
 			assert.Equal(t, figures(t, first), figures(t, run(4, 20)))
-			assert.Equal(t, first.Kind() == KindSTM, first.Aborts.Total > 0, "the threads of an STM must meet")
+			assert.Equal(t, first.EngineKind == record.KindSTM, first.Aborts.Total > 0, "the threads of an STM must meet")
 			assert.True(t, first.Simulation.EngineFactors)
 			c.Seed++
 			assert.NotEqual(t, first.ElapsedS, run(2, 100).ElapsedS)
@@ -52,14 +52,14 @@ func TestASimulationRepeatsExactlyAndIsSerializable(t *testing.T) {
 // The runs have a deadline, since some managers promise no progress.
 func TestEveryManagerAndWaitPolicyRepeatsOnSharedCores(t *testing.T) {
 	for i, c := range variants(t) {
-		if c.CM == "" && c.Validation == "" || i%3 != 0 {
+		if c.STMParams["cm"] == "" && c.STMParams["validation"] == "" || i%3 != 0 {
 			continue
 		}
-		c.Benchmark, c.Keys, c.Workload, c.SeqReplay = RBTree, 16, Write, true
+		c.Benchmark, c.Params, c.Workload, c.SeqReplay = RBTree, params{"keys": "16"}, record.Write, true
 		c.SimulatedCores, c.Threads, c.Warmup, c.Duration = 3, 5, 20*time.Microsecond, 200*time.Microsecond
 		c.Ops = 100_000
 		first := runWith(t.Context(), t, c, asIs)
-		assert.Equal(t, VerifiedReplay, first.Verified, "%+v", c)
+		assert.Equal(t, record.VerifiedReplay, first.Verified, "%+v", c)
 		assert.Equal(t, figures(t, first), figures(t, runWith(t.Context(), t, c, asIs)), "%+v", c)
 	}
 }
@@ -75,11 +75,11 @@ func TestSimulatedTimesAreVirtual(t *testing.T) {
 	assert.InEpsilon(t, 8, *rec.OpsPerS, 0.03)
 	assert.InEpsilon(t, 800, rec.CPUS, 0.03)
 	assert.InEpsilon(t, 100, rec.ElapsedS, 0.02)
-	assert.Equal(t, Simulation{Model: c.Model, Machine: model.Machine, Steps: rec.Simulation.Steps}, *rec.Simulation)
+	assert.Equal(t, record.Simulation{Model: c.Model, Machine: model.Machine, Steps: rec.Simulation.Steps}, *rec.Simulation)
 	assert.Zero(t, rec.Memory)
 
 	c.Ops = 1000
-	requireFault(t, runWith(t.Context(), t, c, asIs), StatusTimeout, FailureDeadline, "")
+	requireFault(t, runWith(t.Context(), t, c, asIs), record.StatusTimeout, record.FailureDeadline, "")
 
 	model.Costs.Transaction /= 2
 	require.NoError(t, os.WriteFile(c.Model, model.File(), 0o666))
@@ -97,18 +97,18 @@ func must[T any](v T, err error) T {
 func TestASimulatedFailureIsAResultAndRepeats(t *testing.T) {
 	for name, f := range map[string]struct {
 		trick   func() func(*riggedTx)
-		status  Status
-		failure Failure
+		status  record.Status
+		failure record.Failure
 		cause   string
 	}{
-		"lost update": {loseOneUpdate, StatusInvalid, FailureInvariant, "keys"},
-		"deadlock":    {func() func(*riggedTx) { return waitForCancellation }, StatusTimeout, FailureLivelock, "nothing committed in .* during 0 aborts"},
-		"panic":       {func() func(*riggedTx) { return func(*riggedTx) { panic("a bug") } }, StatusCrashed, FailurePanic, "a bug"},
-		"Goexit":      {func() func(*riggedTx) { return func(*riggedTx) { runtime.Goexit() } }, StatusCrashed, FailurePanic, "Goexit"},
+		"lost update": {loseOneUpdate, record.StatusInvalid, record.FailureInvariant, "keys"},
+		"deadlock":    {func() func(*riggedTx) { return waitForCancellation }, record.StatusTimeout, record.FailureLivelock, "nothing committed in .* during 0 aborts"},
+		"panic":       {func() func(*riggedTx) { return func(*riggedTx) { panic("a bug") } }, record.StatusCrashed, record.FailurePanic, "a bug"},
+		"Goexit":      {func() func(*riggedTx) { return func(*riggedTx) { runtime.Goexit() } }, record.StatusCrashed, record.FailurePanic, "Goexit"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			run := func() Record {
-				return runWith(t.Context(), t, rig(Config{Benchmark: Hash, Workload: Write, SimulatedCores: 3, Ops: 30}, PhaseMeasure, f.trick()), asIs)
+				return runWith(t.Context(), t, rig(Config{Benchmark: Hash, Workload: record.Write, SimulatedCores: 3, Ops: 30}, PhaseMeasure, f.trick()), asIs)
 			}
 			rec := run()
 			requireFault(t, rec, f.status, f.failure, f.cause)
@@ -119,9 +119,9 @@ func TestASimulatedFailureIsAResultAndRepeats(t *testing.T) {
 }
 
 func TestNoOperationIsTakenForAnEndlessLoop(t *testing.T) {
-	for _, c := range []Config{{Size: oo7.Small, Only: []string{"T3c"}}, {Benchmark: List, Keys: 1 << 12}} {
-		c.STM, c.Workload, c.SimulatedCores, c.Ops = "none", Write, 1, 1
-		r := must(newRunner(c))
+	for _, c := range []Config{{Params: params{"size": "small"}, Only: []string{"T3c"}}, {Benchmark: List, Params: params{"keys": "4096"}}} {
+		c.STM, c.Workload, c.SimulatedCores, c.Ops = "none", record.Write, 1, 1
+		r := must(newRunner(c, Options{}))
 		r.run(t.Context())
 		accesses := r.host.(*simulator).machine.Tally().Accesses
 		require.Positive(t, accesses)
@@ -137,10 +137,10 @@ func TestWhatASimulationRefuses(t *testing.T) {
 		"has no collector":       {SimulatedCores: 2, MemLimit: 1 << 30},
 		"model nowhere: no such": {SimulatedCores: 2, Model: "nowhere"},
 	} {
-		_, err := c.Resolve()
+		_, err := Resolve(c)
 		assert.ErrorContains(t, err, cause)
 	}
-	c, err := Config{STM: "none", SimulatedCores: 8, Model: "Uniform"}.Resolve()
+	c, err := Resolve(Config{STM: "none", SimulatedCores: 8, Model: "Uniform"})
 	require.NoError(t, err)
 	assert.Equal(t, []any{1, "uniform", int64(defaultSimulatedOps / 5), time.Duration(0)}, []any{c.Threads, c.Model, c.Ops, c.Duration})
 }

@@ -1,6 +1,11 @@
 package workloads
 
-import "time"
+import (
+	"time"
+
+	"github.com/stmbench7-go/stmbench7/workloads/internal/system"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
+)
 
 // A timeline samples the workers' counters and the heap. It runs no transaction, so
 // it never waits for the engine and causes no conflict. Whenever it fills up, it
@@ -9,22 +14,22 @@ type timeline struct {
 	workers   []*worker
 	builtSize int
 	every     time.Duration
-	samples   []Sample
+	samples   []record.Sample
 }
 
 // maxSamples is odd, so that thinning keeps the first and the last.
 const maxSamples = 49
 
 func newTimeline(workers []*worker, builtSize int, every time.Duration) *timeline {
-	t := &timeline{workers: workers, builtSize: builtSize, every: every, samples: make([]Sample, 0, maxSamples)}
+	t := &timeline{workers: workers, builtSize: builtSize, every: every, samples: make([]record.Sample, 0, maxSamples)}
 	t.sample(0)
 	return t
 }
 
 func (t *timeline) sample(at time.Duration) {
-	s := Sample{
+	s := record.Sample{
 		AtS: at.Seconds(), Links: t.builtSize,
-		HeapBytes: readMetric("/memory/classes/heap/objects:bytes").Uint64(), LiveHeapBytes: liveHeap(),
+		HeapBytes: system.ReadMetric("/memory/classes/heap/objects:bytes").Uint64(), LiveHeapBytes: liveHeap(),
 	}
 	for _, w := range t.workers {
 		s.Succeeded += w.succeeded.Load()
@@ -40,7 +45,7 @@ func (t *timeline) sample(at time.Duration) {
 
 // finish adds the last sample. It replaces those so near the end that the rate
 // since would be noise.
-func (t *timeline) finish(elapsed time.Duration) []Sample {
+func (t *timeline) finish(elapsed time.Duration) []record.Sample {
 	for len(t.samples) > 1 && t.samples[len(t.samples)-1].AtS > (elapsed-t.every/2).Seconds() {
 		t.samples = t.samples[:len(t.samples)-1]
 	}

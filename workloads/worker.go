@@ -10,20 +10,17 @@ import (
 
 	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/workloads/internal/explain"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // A cacheLinePad keeps what one worker writes away from what its neighbour in memory uses.
 type cacheLinePad [128]byte
 
-// A grower is a [Client] of an [Instance] that has a census. grown is the net number of links,
-// or keys, that its commits have added.
-type grower interface{ grown() int }
-
 // A worker is one thread for one interval.
 type worker struct {
 	_          cacheLinePad
 	client     Client
-	grower     grower // or nil
+	grower     Grower // or nil
 	dealer     *dealer
 	background bool
 	deadline   time.Duration // the interval's
@@ -54,7 +51,7 @@ type worker struct {
 
 // A tally is what has become of one operation, or of several.
 type tally struct {
-	Counts
+	record.Counts
 	aborts                uint64
 	maxAttempts           int
 	total, wasted, paused time.Duration
@@ -133,14 +130,14 @@ func (w *worker) run(ctx context.Context, iv *interval) *fault {
 			switch {
 			case err == nil && w.report.Attempts > 0:
 			case err == nil:
-				return &fault{StatusCrashed, FailureError, "the benchmark ran no transaction with stm.Observe(report), so its aborts cannot be counted"}
+				return &fault{record.StatusCrashed, record.FailureError, "the benchmark ran no transaction with stm.Observe(report), so its aborts cannot be counted"}
 			case errors.Is(err, ErrInvalid):
-				return &fault{StatusInvalid, FailureInvariant, err.Error()}
+				return &fault{record.StatusInvalid, record.FailureInvariant, err.Error()}
 			case ctx.Err() != nil && errors.Is(err, ctx.Err()):
 				w.cancelled(c, ended-began)
 				return nil
 			default:
-				return &fault{StatusCrashed, FailureError, err.Error()}
+				return &fault{record.StatusCrashed, record.FailureError, err.Error()}
 			}
 			last := w.timeIsUp(iv, ended)
 			if w.finished(c, result, began, ended, last) {
@@ -164,7 +161,7 @@ func (w *worker) timeIsUp(iv *interval, now time.Duration) bool {
 // It reports whether the counting took long enough to matter to the next operation's latency.
 func (w *worker) finished(c card, result Result, began, ended time.Duration, last bool) (slow bool) {
 	if w.grower != nil {
-		if grown := int64(w.grower.grown()); grown != w.grown.Load() {
+		if grown := int64(w.grower.Grown()); grown != w.grown.Load() {
 			w.grown.Store(grown)
 		}
 	}

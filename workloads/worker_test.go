@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // An idle client does nothing, which leaves the harness's own cost.
@@ -20,7 +21,7 @@ func (idle) Do(_ context.Context, _ int, _ int64, report *stm.Report) (Result, e
 
 // idleInterval returns an interval of ops operations on the given number of idle threads.
 func idleInterval(t testing.TB, c Config, ops int) *interval {
-	r, err := newRunner(c)
+	r, err := newRunner(c, Options{})
 	require.NoError(t, err)
 	for range r.config.Threads {
 		r.clients = append(r.clients, idle{})
@@ -31,7 +32,7 @@ func idleInterval(t testing.TB, c Config, ops int) *interval {
 }
 
 func BenchmarkHarness(b *testing.B) {
-	for name, c := range map[string]Config{"oo7": {}, "oo7-short": {NoTraversals: true}, "micro": {Benchmark: Hash}, "micro-replay": {Benchmark: Hash, SeqReplay: true}} {
+	for name, c := range map[string]Config{"oo7": {}, "oo7-short": {Params: params{"traversals": "off"}}, "micro": {Benchmark: Hash}, "micro-replay": {Benchmark: Hash, SeqReplay: true}} {
 		b.Run(name, func(b *testing.B) {
 			iv := idleInterval(b, c, b.N)
 			b.ReportAllocs()
@@ -73,8 +74,8 @@ func TestLatencyPercentiles(t *testing.T) {
 	require.InEpsilon(t, 500_000, insert.P50NS, 0.01)
 	require.InEpsilon(t, 990_000, insert.P99NS, 0.01)
 	require.EqualValues(t, 1_000_000, insert.MaxNS)
-	require.Equal(t, []Bucket{{1023, 1}, {2047, 1}, {4095, 2}, {8191, 4}}, insert.Histogram[:4])
-	require.Equal(t, Counts{Succeeded: 1000, Failed: 1}, update.Counts)
+	require.Equal(t, []record.Bucket{{1023, 1}, {2047, 1}, {4095, 2}, {8191, 4}}, insert.Histogram[:4])
+	require.Equal(t, record.Counts{Succeeded: 1000, Failed: 1}, update.Counts)
 	require.EqualValues(t, time.Hour, update.MaxNS)
 	require.Len(t, m.operations[opRemove].Histogram, 1, "a latency past the histogram's range still counts")
 }

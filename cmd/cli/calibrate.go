@@ -8,13 +8,15 @@ import (
 	"strings"
 	"time"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/pflag"
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/accuracy"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/outfile"
-	"github.com/stmbench7-go/stmbench7/cmd/internal/shell"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/sweep"
+	"github.com/stmbench7-go/stmbench7/internal/param"
 	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 func calibrateCommand() command {
@@ -50,11 +52,11 @@ func addCalibrateFlags(flags *pflag.FlagSet) *calibrateFlags {
 	f := &calibrateFlags{set: flags, calibrate: workloads.Calibrate}
 	flags.VarP(pathValue(&f.output), "output", "o", "write this machine's model to this file")
 	flags.VarP(durationValue(&f.duration, false), "duration", "l", "about how long -o may take; less gives a rougher model (default 100s)")
-	flags.Var(listValue(&f.Engines, parseName), "stm", "the engines to fit or check (default all)")
+	flags.Var(listValue(&f.Engines, param.ParseName), "stm", "the engines to fit or check (default all)")
 	flags.BoolVar(&f.check, "check", false, "compare a model's speed-ups with measured ones; exit status 1 unless they are shown to be close")
 	flags.BoolVar(&f.strict, "strict", true, "give exit status 1 if the check is undecided; --strict=false only if it fails")
 	flags.Var(pathValue(&f.Model), "model", "the model to check: default, uniform, or a file (default: that of -o, if given)")
-	flags.VarP(listValue(&f.Threads, parseCount[int]), "threads", "t", "the thread counts to check (default: all that have a core each)")
+	flags.VarP(listValue(&f.Threads, param.ParseCount[int]), "threads", "t", "the thread counts to check (default: all that have a core each)")
 	flags.Var(countValue(&f.Count), "count", fmt.Sprintf("measured repetitions of each cell to check (default %d)", accuracy.DefaultCount))
 	flags.BoolVar(&f.Traversals, "with-traversals", false, "check the mixes with long traversals")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "print the check's files, its number of trials and an estimate of its time, and run nothing")
@@ -156,13 +158,13 @@ func (f *calibrateFlags) fit(ctx context.Context, con console) error {
 	if f.Model = f.output; !strings.ContainsAny(f.Model, `./\`) {
 		f.Model = "./" + f.Model // it may be a built-in model's name
 	}
-	fmt.Fprintf(con.out, "wrote %s; simulate with %s\n", printable(f.output), printable(shell.Join("--model", f.Model)))
+	fmt.Fprintf(con.out, "wrote %s; simulate with %s\n", printable(f.output), printable("--model "+shellescape.Quote(f.Model)))
 	return nil
 }
 
 func (f *calibrateFlags) compare(ctx context.Context, con console, c modelCheck) (err error) {
 	fmt.Fprintln(con.err, c.size())
-	var records [2][]workloads.Record
+	var records [2][]record.Record
 	for i, plan := range c.plans {
 		if records[i], err = runPlan(ctx, con, plan, c.paths[i], sweep.Options{}); err != nil {
 			return err

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,9 +13,10 @@ import (
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/child"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/kit"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/setting"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/variant"
-	"github.com/stmbench7-go/stmbench7/internal/params"
+	"github.com/stmbench7-go/stmbench7/internal/param"
 	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/stmtest"
 	_ "github.com/stmbench7-go/stmbench7/stmtest/faulty" // the seeded faults
@@ -74,16 +76,15 @@ func listChecks() (listing, error) {
 
 func (s kitSuite) setup(flags *pflag.FlagSet) action {
 	var (
-		names   = []string{workloads.DefaultEngine}
-		options engineFlags
-		only    []string
-		job     = kit.Job{Scale: 1}
+		given = setting.Given{}
+		only  []string
+		job   = kit.Job{Scale: 1}
 	)
 	if child.CanCap {
 		job.MemCap = kit.DefaultMemCap
 	}
-	flags.Var(listValue(&names, parseName), "stm", "the engines, or all; see \"list engines\" and \"list faults\"")
-	options.addOptions(flags)
+	given.Declare(flags, true, "stm")
+	given.Declare(flags, false, "cm", "wait", "validation")
 	flags.Var(listValue(&only, s.parseItem), "only", "run only these "+s.noun+"s")
 	flags.Var(listValue(&job.Skip, s.parseItem), "skip", "do not run these, and show them as skipped")
 	flags.Var(listValue(&job.Expect, s.parseItem), "expect", "show a failure of these as expected")
@@ -98,7 +99,7 @@ func (s kitSuite) setup(flags *pflag.FlagSet) action {
 		if err := checkKitCap(job.MemCap); err != nil {
 			return err
 		}
-		engines, err := kitEngines(con, names, options.options)
+		engines, err := kitEngines(con, given)
 		if err != nil {
 			return err
 		}
@@ -107,7 +108,7 @@ func (s kitSuite) setup(flags *pflag.FlagSet) action {
 		}
 		table := newKitTable(con.out, s, gate, engines, *format == "json")
 		for _, engine := range engines {
-			job.STM, job.Options = engine.Engine, engine.Options
+			job.STM, job.Params = engine.Engine, engine.Params()
 			for _, item := range s.items {
 				job.Name = item.Name
 				r, err := kit.Run(ctx, job)
@@ -138,7 +139,7 @@ func (s kitSuite) parseItem(text string) (string, error) {
 }
 
 func parseKitScale(text string) (float64, error) {
-	scale, err := params.ParseFloat(text)
+	scale, err := param.ParseFloat(text)
 	if err != nil || !(scale >= stmtest.MinScale && scale <= stmtest.MaxScale) {
 		return 0, fmt.Errorf("want a number from %v to %v", stmtest.MinScale, stmtest.MaxScale)
 	}
@@ -157,15 +158,28 @@ func checkKitCap(bytes int64) error {
 	return nil
 }
 
+// enginesIn returns the list of --stm, or the default engine.
+func enginesIn(given setting.Given) []string {
+	if given["stm"] == nil {
+		return []string{workloads.DefaultEngine}
+	}
+	return given["stm"]
+}
+
 // kitEngines resolves the list of --stm. An engine that only "all" brought in is
 // left out, with a note, if an option does not apply to it.
-func kitEngines(con console, names []string, flags stm.EngineOptions) (engines []variant.Variant, err error) {
+func kitEngines(con console, given setting.Given) (engines []variant.Variant, err error) {
 	var refusal error
-	for _, given := range names {
-		for _, name := range variant.Expand("stm", []string{given}) {
-			v, err := settledVariant(name, flags)
+	options := map[string]string{}
+	for _, option := range variant.Options {
+		options[option.Name] = cmp.Or(given[option.Name]...)
+	}
+	for _, listed := range enginesIn(given) {
+		for _, name := range variant.Expand("stm", []string{listed}) {
+			v, _ := variant.Parse(name) // the flag has checked it
+			v, err := v.Join(options)
 			switch i := slices.IndexFunc(engines, func(e variant.Variant) bool { return e.Engine == v.Engine }); {
-			case name != given && errors.Is(err, stm.ErrNotApplicable):
+			case name != listed && errors.Is(err, stm.ErrNotApplicable):
 				refusal = err
 				fmt.Fprintf(con.err, "stmbench7: leaving out %s: %s\n", name, printable(err.Error()))
 			case err != nil:
@@ -185,15 +199,10 @@ func kitEngines(con console, names []string, flags stm.EngineOptions) (engines [
 
 // repeat returns the command that runs job alone.
 func (s kitSuite) repeat(job kit.Job, flags *pflag.FlagSet) string {
-	args := []string{s.command, "--stm", job.STM, "--only", job.Name}
-	for _, option := range stm.ListEngineOptions() {
-		if value := *option.Of(&job.Options); value != "" && !flags.Changed(option.Name) { // it was in the engine's name
-			args = append(args, "--"+option.Name, value)
-		}
-	}
+	args := []string{s.command, "--stm", variant.New(job.STM, job.Params).String(), "--only", job.Name}
 	flags.Visit(func(f *pflag.Flag) {
 		switch f.Name {
-		case "stm", "only", "skip", "expect", "format":
+		case "stm", "cm", "wait", "validation", "only", "skip", "expect", "format":
 		case "strict":
 			args = append(args, "--strict="+f.Value.String())
 		case "mem-cap":

@@ -8,7 +8,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/report"
-	"github.com/stmbench7-go/stmbench7/internal/params"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/table"
+	"github.com/stmbench7-go/stmbench7/internal/param"
 )
 
 func compareCommand() command {
@@ -48,7 +49,7 @@ func thresholdValue(to *float64) pflag.Value {
 		to: to, kind: "PERCENT", show: func(float64) string { return percentValue(to).String() },
 		parse: func(text string) (float64, error) {
 			number, signed := strings.CutSuffix(text, "%")
-			f, err := params.ParseFloat(strings.TrimSpace(number))
+			f, err := param.ParseFloat(strings.TrimSpace(number))
 			switch {
 			case err != nil || !(f >= 0 && f < 100):
 				return 0, errors.New("want a percentage from 0 to under 100, such as 5%")
@@ -70,7 +71,7 @@ func (f *compareFlags) run(ctx context.Context, con console, paths []string) err
 	}
 	var reports []*report.Report
 	for _, path := range paths {
-		rep, err := loadReport(ctx, con, report.View{MergeBuilds: engines}, path)
+		rep, err := loadReport(ctx, con, report.View{Selection: table.Selection{MergeBuilds: engines}}, path)
 		if err != nil {
 			return err
 		}

@@ -11,9 +11,11 @@ import (
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/report"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/variant"
-	"github.com/stmbench7-go/stmbench7/oo7"
+	"github.com/stmbench7-go/stmbench7/contention"
+	"github.com/stmbench7-go/stmbench7/internal/param"
 	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 func completionCommand() command {
@@ -66,17 +68,22 @@ func (c command) addCompletions(cmd *cobra.Command) {
 	})
 }
 
-// complete finishes the last item of a list, or the last option of an engine.
+// complete finishes the last item of a list, or the last option or parameter of an engine or a manager.
 func (c command) complete(f *pflag.Flag, typed string) (whole []string) {
-	done, names := typed[:strings.LastIndexAny(typed, ",/")+1], c.valuesOf(f)
-	if strings.HasSuffix(done, "/") {
-		engine, _, _ := strings.Cut(done[strings.LastIndex(done, ",")+1:], "/")
-		d, _ := stm.Lookup(engine) // one that is unknown has no options
+	done, names := typed[:strings.LastIndexAny(typed, ",/:")+1], c.valuesOf(f)
+	if words := strings.Split(done[strings.LastIndex(done, ",")+1:], "/"); words[0] != "" {
+		engine, _, _ := param.Split(words[0])
+		owner, _, _ := param.Split(words[len(words)-1])
 		names = nil
-		for _, option := range stm.ListEngineOptions() {
-			if option.AppliesTo(d) {
+		for _, option := range variant.Options {
+			if owner == "" && (variant.Variant{Engine: engine}).LeavesOpen(option.Name) {
 				names = append(names, variant.Choices(option.Name)...)
 			}
+		}
+		d, _ := stm.Lookup(owner) // one that is unknown has no parameters
+		m, _ := contention.Lookup(owner)
+		for _, p := range append(param.Declared(d.Parameters), param.Declared(m.Parameters)...) {
+			names = append(names, p.Name+"=")
 		}
 	}
 	for _, name := range names {
@@ -88,31 +95,19 @@ func (c command) complete(f *pflag.Flag, typed string) (whole []string) {
 }
 
 // valuesOf lists the names that a flag takes, where those are known before it runs.
-func (c command) valuesOf(f *pflag.Flag) (names []string) {
-	if fixed, ok := f.Value.(choice); ok {
-		return fixed.names
+func (c command) valuesOf(f *pflag.Flag) []string {
+	if fixed, ok := f.Value.(interface{ Names() []string }); ok && fixed.Names() != nil {
+		return fixed.Names()
 	}
 	switch f.Name {
-	case "stm", "cm", "wait", "validation":
-		if names = variant.Choices(f.Name); f.Value.Type() == "LIST" {
-			names = append(names, "all")
-		}
-	case "baseline", "renew", "stm-name":
+	case "stm", "baseline", "renew", "stm-name":
 		return variant.Choices("stm")
-	case "benchmark":
-		return texts(workloads.Benchmarks())
-	case "workload":
-		return []string{"r", "rw", "w"}
-	case "size":
-		return texts(oo7.Sizes())
-	case "structure":
-		return texts([]oo7.Rules{oo7.Steady, oo7.Classic})
 	case "y":
 		return report.Quantities()
 	case "only", "exclude", "skip", "expect":
 		return c.itemNames()
 	}
-	return names
+	return nil
 }
 
 // itemNames lists what the command's --only chooses among.
@@ -125,17 +120,10 @@ func (c command) itemNames() (names []string) {
 		}
 	}
 	if c.name == "run" || c.name == "sweep" {
-		mix, _ := workloads.Config{}.Mix() // the default one can always run
+		mix, _ := new(workloads.Resolver).Mix(record.Config{}) // the default one can always run
 		for _, op := range mix {
 			names = append(names, op.Name)
 		}
 	}
 	return names
-}
-
-func texts[T ~string](names []T) (all []string) {
-	for _, name := range names {
-		all = append(all, string(name))
-	}
-	return all
 }

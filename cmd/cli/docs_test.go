@@ -8,20 +8,21 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kballard/go-shellquote"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/stmbench7-go/stmbench7/cmd/internal/shell"
 )
 
 // commandsIn returns the arguments of each command that stands in a shell block, or between backticks.
-func commandsIn(page string) (all [][]string) {
+func commandsIn(t *testing.T, page string) (all [][]string) {
 	page = regexp.MustCompile("(?s)```go\n.*?```").ReplaceAllString(page, "")
 	for _, found := range regexp.MustCompile("(?m)^(?:\\$ )?stmbench7 ([a-z-].*)|`stmbench7 ([a-z-][^`]*)`").FindAllStringSubmatch(page, -1) {
 		line, _, _ := strings.Cut(found[1]+found[2], " #")
 		line, _, _ = strings.Cut(line, " > ")
 		if !regexp.MustCompile(`[ /][A-Z]{3,}\b|\$| N\b`).MatchString(line) { // not a pattern, such as --stm NAME
-			all = append(all, shell.Split(line))
+			words, err := shellquote.Split(line)
+			require.NoError(t, err, line)
+			all = append(all, words)
 		}
 	}
 	return all
@@ -35,7 +36,7 @@ func TestTheManualsCommandsAreAccepted(t *testing.T) {
 	for _, path := range append(pages, "../../README.md") {
 		page, err := os.ReadFile(path)
 		require.NoError(t, err)
-		all = append(all, commandsIn(string(page))...)
+		all = append(all, commandsIn(t, string(page))...)
 	}
 	require.Greater(t, len(all), 50)
 	examples, err := filepath.Glob("../../docs/examples/*.toml")

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/variant"
 	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/stmtest"
 	_ "github.com/stmbench7-go/stmbench7/stmtest/faulty" // for --stm faulty-NAME
@@ -151,13 +152,14 @@ func (o *exploreOutput) add(e stmtest.Exploration) {
 	o.schedules += e.Schedules
 	o.tally[e.Label()]++
 	if o.json {
-		options := o.settings.EngineOptions()
-		options.Wait = ""
+		s := o.settings
 		// A write error is caught by Run.
 		_ = json.NewEncoder(o.w).Encode(struct {
 			stmtest.Exploration
-			stm.EngineOptions
-		}{e, options})
+			Manager    string            `json:"cm,omitempty"`
+			Validation string            `json:"validation,omitempty"`
+			Params     map[string]string `json:"stm_params,omitempty"`
+		}{e, s.Manager.Name, s.Validation, variant.New(s.Engine, s.Params).Own()})
 		return
 	}
 	summary, steps, _ := strings.Cut(e.Detail, "\n")

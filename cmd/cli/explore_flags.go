@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -11,10 +12,11 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/stmbench7-go/stmbench7/cmd/internal/setting"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/variant"
+	"github.com/stmbench7-go/stmbench7/internal/param"
 	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/stmtest"
-	"github.com/stmbench7-go/stmbench7/workloads"
 )
 
 // maxGenerated bounds --generate, whose programs are all made up front.
@@ -23,15 +25,14 @@ const maxGenerated = 100_000
 // standardBound is the preemptions to which every program is searched by default.
 const standardBound = 2
 
-// lessonProgram is the smallest in which each goroutine can hold what the other needs.
-const lessonProgram = "lock-order"
+// exampleProgram is the smallest in which each goroutine can hold what the other needs.
+const exampleProgram = "lock-order"
 
 type exploreFlags struct {
 	set *pflag.FlagSet
 
-	engines []string
-	options map[string][]string
-	stamps  bool
+	given  setting.Given
+	stamps bool
 
 	scripts                            []string
 	generate, goroutines, transactions int
@@ -54,12 +55,11 @@ type exploreFlags struct {
 }
 
 func addExploreFlags(flags *pflag.FlagSet) *exploreFlags {
-	f := &exploreFlags{set: flags, goroutines: 2, transactions: 2, strategy: "exhaustive"}
-	flags.Var(listValue(&f.engines, parseName), "stm", "the engines, or all (default "+workloads.DefaultEngine+")")
-	f.options = addOptionLists(flags, exploredOptions())
+	f := &exploreFlags{set: flags, given: setting.Given{}, goroutines: 2, transactions: 2, strategy: "exhaustive"}
+	f.given.Declare(flags, true, append([]string{"stm"}, exploredOptions...)...)
 	flags.Lookup("cm").Usage = "the contention managers, or all, for the engines that take one (default: the engine's)"
 	flags.BoolVar(&f.stamps, "stamps", false, "also check the serialization order that --seq-replay relies on")
-	flags.Var(listValue(&f.scripts, parseName), "program", "built-in programs by name, or scripts (default: every built-in one)")
+	flags.Var(listValue(&f.scripts, param.ParseName), "program", "built-in programs by name, or scripts (default: every built-in one)")
 	flags.Var(countValue(&f.generate), "generate", "explore this many generated programs")
 	flags.Var(countValue(&f.goroutines), "goroutines", "the goroutines of a generated program")
 	flags.Var(countValue(&f.transactions), "transactions", "the most transactions in a generated goroutine")
@@ -70,7 +70,7 @@ func addExploreFlags(flags *pflag.FlagSet) *exploreFlags {
 	flags.Var(countValue(&f.work), "work", fmt.Sprintf("the budget for each engine and manager, in millions of steps (default %d, and more if the built-in programs need it for %d preemptions)", defaultWork, standardBound))
 	flags.Var(durationValue(&f.budget, false), "budget", "a budget by the wall clock, in place of the default --work: 10 means seconds, or 500ms, 2m")
 	flags.Var(countValue(&f.maxSchedules), "max-schedules", "the most schedules for each program")
-	flags.BoolVar(&f.explain, "explain", false, "show a passing schedule with a conflict, and the manager's decisions (default program: "+lessonProgram+")")
+	flags.BoolVar(&f.explain, "explain", false, "show a passing schedule with a conflict, and the manager's decisions (default program: "+exampleProgram+")")
 	flags.Var(countValue(&f.conflict), "conflict", "which way to begin the conflict, the same under every manager; implies --explain (default 1)")
 	flags.StringVar(&f.token, "schedule", "", "repeat the one schedule that this `TOKEN` names")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "print the steps of every failure, not only the first")
@@ -130,7 +130,7 @@ func (f *exploreFlags) deepens(s stmtest.Search) bool {
 
 func (f *exploreFlags) programs() (programs []stmtest.Program, err error) {
 	if f.scripts == nil && f.generate == 0 && (f.explain || f.conflict > 0) {
-		f.scripts = []string{lessonProgram}
+		f.scripts = []string{exampleProgram}
 	}
 	for _, text := range f.scripts {
 		p, err := exploreProgram(text)
@@ -187,74 +187,68 @@ type exploreTarget struct {
 // targets crosses the engines with the options. An option is left out for an
 // engine that lacks it, and refused if all do.
 func (f *exploreFlags) targets() (targets []exploreTarget, err error) {
-	named, err := variant.ParseAll(f.engines)
-	if err != nil {
-		return nil, usage(err)
+	var variants []variant.Variant
+	for _, name := range variant.Expand("stm", enginesIn(f.given)) {
+		v, _ := variant.Parse(name) // the flag has checked it
+		variants = append(variants, v)
 	}
-	engines := make([]stm.Definition, len(named))
-	for i, v := range named {
-		engines[i], _ = stm.Lookup(v.Engine) // ParseAll has found it
+	for _, option := range exploredOptions {
+		if variants, err = crossOption(variants, option, variant.Expand(option, f.given[option])); err != nil {
+			return nil, usage(err)
+		}
 	}
-	for i, d := range engines {
-		for _, options := range exploreVariants(d, engines, f.options) {
-			v, err := named[i].With(options)
-			if err != nil {
-				return nil, usage(err)
-			}
-			t := exploreTarget{engine: d, options: []stm.Option{stm.WithEngineOptions(v.Options)}}
-			if f.stamps {
-				t.options = append(t.options, stm.WithStamps())
-			}
-			mem, err := d.Open(t.options...)
-			if err != nil {
-				return nil, usage(err)
-			}
-			t.settings = mem.Settings()
-			if !slices.ContainsFunc(targets, func(other exploreTarget) bool {
-				return slices.Equal(exploreArguments(other.settings), exploreArguments(t.settings))
-			}) {
-				targets = append(targets, t)
-			}
+	for _, v := range variants {
+		t := exploreTarget{options: []stm.Option{stm.WithParams(v.Params())}}
+		if f.stamps {
+			t.options = append(t.options, stm.WithStamps())
+		}
+		t.engine, _ = stm.Lookup(v.Engine) // Parse has found it
+		mem, err := t.engine.Open(t.options...)
+		if err != nil {
+			return nil, usage(err)
+		}
+		t.settings = mem.Settings()
+		if !slices.ContainsFunc(targets, func(other exploreTarget) bool {
+			return slices.Equal(exploreArguments(other.settings), exploreArguments(t.settings))
+		}) {
+			targets = append(targets, t)
 		}
 	}
 	return targets, nil
 }
 
-// exploreVariants crosses the lists for d, which is one of engines.
-func exploreVariants(d stm.Definition, engines []stm.Definition, lists map[string][]string) []stm.EngineOptions {
-	variants := []stm.EngineOptions{{}}
-	for _, option := range exploredOptions() {
-		if lists[option.Name] == nil || !option.AppliesTo(d) && slices.ContainsFunc(engines, option.AppliesTo) {
+func crossOption(variants []variant.Variant, option string, values []string) (crossed []variant.Variant, _ error) {
+	has := func(v variant.Variant) bool { return v.Declared().Has(option) }
+	for _, v := range variants {
+		if values == nil || !has(v) && slices.ContainsFunc(variants, has) {
+			crossed = append(crossed, v)
 			continue
 		}
-		var crossed []stm.EngineOptions
-		for _, options := range variants {
-			for _, value := range variant.Expand(option.Name, lists[option.Name]) {
-				*option.Of(&options) = value
-				crossed = append(crossed, options)
+		for _, value := range values {
+			joined, err := v.Join(map[string]string{option: value})
+			if err != nil {
+				return nil, err
 			}
+			crossed = append(crossed, joined)
 		}
-		variants = crossed
 	}
-	return variants
+	return crossed, nil
 }
 
 // exploredOptions leaves out the wait policy, since time is virtual.
-func exploredOptions() []stm.EngineOption {
-	return slices.DeleteFunc(stm.ListEngineOptions(), func(o stm.EngineOption) bool { return o.Name == "wait" })
-}
+var exploredOptions = []string{"cm", "validation"}
 
 // agreeWith checks the flags given beside --schedule against the token's settings.
 func (f *exploreFlags) agreeWith(engine stm.Definition, s stm.Settings) error {
-	given := s.EngineOptions()
-	for _, option := range exploredOptions() {
-		if list := f.options[option.Name]; list != nil {
-			*option.Of(&given) = strings.Join(list, ",")
+	given := s.Params
+	for _, option := range exploredOptions {
+		if list := f.given[option]; list != nil {
+			given = param.With(given, option, strings.Join(list, ","))
 		}
 	}
-	mem, err := engine.Open(stm.WithEngineOptions(given))
-	if err != nil || mem.Settings().EngineOptions() != s.EngineOptions() || f.stamps && !s.Stamps ||
-		f.engines != nil && !strings.EqualFold(strings.Join(f.engines, ","), s.Engine) {
+	named, unknown := variant.Parse(cmp.Or(strings.Join(f.given["stm"], ","), s.Engine))
+	settled, err := engine.Settle(stm.WithParams(given), stm.WithParams(named.Params()))
+	if err != nil || unknown != nil || named.Engine != s.Engine || !maps.Equal(settled.Params, s.Params) || f.stamps && !s.Stamps {
 		return usage(errors.New("the schedule is for " + strings.Join(exploreArguments(s), " ") + ", which the other flags contradict"))
 	}
 	return f.refuse("cannot go with --schedule, whose token says what to run",
@@ -263,10 +257,10 @@ func (f *exploreFlags) agreeWith(engine stm.Definition, s stm.Settings) error {
 
 // exploreArguments returns the flags that select the settings.
 func exploreArguments(s stm.Settings) []string {
-	args, options := []string{"--stm", s.Engine}, s.EngineOptions()
-	for _, option := range exploredOptions() {
-		if value := *option.Of(&options); value != "" {
-			args = append(args, "--"+option.Name, value)
+	args := []string{"--stm", param.Join(s.Engine, variant.New(s.Engine, s.Params).Changed().Own())}
+	for _, option := range exploredOptions {
+		if value := s.Params[option]; value != "" {
+			args = append(args, "--"+option, value)
 		}
 	}
 	if s.Stamps {

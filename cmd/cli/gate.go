@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/pflag"
 
-	"github.com/stmbench7-go/stmbench7/cmd/internal/shell"
 	"github.com/stmbench7-go/stmbench7/stmtest"
 )
 
@@ -21,7 +21,7 @@ func repeatLine(args []string) string {
 	if onPath, err := exec.LookPath(filepath.Base(program)); err == nil && onPath == program {
 		program = filepath.Base(program)
 	}
-	return shell.Join(append([]string{program}, args...)...)
+	return shellescape.QuoteCommand(append([]string{program}, args...))
 }
 
 // A gate turns the results of check, crash or explore into an exit status.

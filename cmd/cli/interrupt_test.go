@@ -22,7 +22,7 @@ func (in idleInput) Read([]byte) (int, error) {
 }
 
 func TestCtrlCDoesNotWaitForInput(t *testing.T) {
-	for _, line := range []string{"report -", "compare - new.jsonl", "compare ../internal/results/testdata/schema1.jsonl -", "replay -"} {
+	for _, line := range []string{"report -", "compare - new.jsonl", "compare ../../workloads/record/testdata/schema1.jsonl -", "replay -"} {
 		ctx, cancel := context.WithCancel(t.Context())
 		con := console{in: idleInput{cancel, t.Context().Done()}, out: &checkedWriter{Writer: io.Discard}, err: io.Discard, args: strings.Fields(line)}
 		assert.ErrorIs(t, con.dispatch(ctx), context.Canceled, line)

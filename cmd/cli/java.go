@@ -7,6 +7,9 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/stmbench7-go/stmbench7/cmd/internal/setting"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/variant"
+	"github.com/stmbench7-go/stmbench7/internal/param"
 	"github.com/stmbench7-go/stmbench7/stm"
 )
 
@@ -30,10 +33,14 @@ func parseGranularity(text string) (choice string, err error) {
 }
 
 func parseSTMName(text string) (string, error) {
-	if _, err := stm.Lookup(text); err != nil && (strings.Contains(text, ".") || strings.HasSuffix(text, "Initializer")) {
+	_, err := variant.Parse(text)
+	if err != nil && (strings.Contains(text, ".") || strings.HasSuffix(text, "Initializer")) {
 		return "", errors.New(`an STM is chosen by name and not by a Java class: give --stm NAME, such as --stm tl2, from "stmbench7 list engines"`)
 	}
-	return parseName(text)
+	if err != nil {
+		return "", err
+	}
+	return param.ParseName(text)
 }
 
 // refuseJavaOptions explains what follows "--", where the original takes an STM's own options.
@@ -42,6 +49,20 @@ func refuseJavaOptions(flags *pflag.FlagSet) error {
 		return nil
 	}
 	return usagef("an STM's options do not follow -- as in the Java original: in place of %q, give --cm, --wait or --validation", flags.Arg(0))
+}
+
+// choose puts the engine that the flags ask for into the given settings.
+func (j *javaFlags) choose(given setting.Given) (err error) {
+	if *j == (javaFlags{}) {
+		return nil
+	}
+	if given["stm"] == nil {
+		given["stm"] = []string{""}
+	}
+	for i := 0; i < len(given["stm"]) && err == nil; i++ {
+		given["stm"][i], err = j.engine(given["stm"][i])
+	}
+	return err
 }
 
 // engine returns the engine that the flags and --stm, given as named, agree on.

@@ -1,31 +1,30 @@
 package cli
 
 import (
-	"flag"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/stmbench7-go/stmbench7/internal/param"
 	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 type benchmarkRow struct {
 	summarized
-	Job        bool           `json:"job"`
-	ReadShare  bool           `json:"read_share"`
-	Input      string         `json:"input,omitempty"`
-	Draws      bool           `json:"draws"`
-	Parameters []parameterRow `json:"parameters,omitempty"`
+	Job        bool               `json:"job"`
+	ReadShare  bool               `json:"read_share"`
+	Input      string             `json:"input,omitempty"`
+	Draws      bool               `json:"draws"`
+	Parameters param.Declarations `json:"parameters,omitempty"`
 }
 
 // listBenchmarks gives each one a line, and under it a line for each setting that it takes.
 func listBenchmarks() (listing, error) {
 	l := listing{header: []string{"BENCHMARK", "DEFAULT", "SUMMARY"}}
 	for _, d := range workloads.Definitions() {
-		var parameters flag.FlagSet
-		d.Parameters(&parameters)
-		row := benchmarkRow{summarized{string(d.Name), d.Summary}, d.Job, d.ReadShare, d.Input, d.Draws, parameterRows(&parameters)}
+		row := benchmarkRow{summarized{string(d.Name), d.Summary}, d.Job, d.ReadShare, d.Input, d.Draws, param.Declared(d.Parameters)}
 		kind := "A mix"
 		if d.Job {
 			kind = "A fixed job"
@@ -52,25 +51,25 @@ func listBenchmarks() (listing, error) {
 
 type operationRow struct {
 	summarized
-	Benchmarks []workloads.Benchmark `json:"benchmarks"`
-	Category   string                `json:"category"`
-	ReadOnly   bool                  `json:"read_only"`
+	Benchmarks []record.Benchmark `json:"benchmarks"`
+	Category   string             `json:"category"`
+	ReadOnly   bool               `json:"read_only"`
 	// Shares is the operation's part of each standard workload, under the default parameters.
-	Shares map[workloads.Workload]float64 `json:"shares"`
+	Shares map[record.Workload]float64 `json:"shares"`
 }
 
 // operationRows is empty for a benchmark that cannot run until it is given a parameter or an input.
 func operationRows(d workloads.Definition) (rows []operationRow) {
-	for _, w := range workloads.Workloads() {
-		c := workloads.Config{Benchmark: d.Name}
+	for _, w := range record.Workloads() {
+		c := record.Config{Benchmark: d.Name}
 		if d.ReadShare {
 			c.Workload = w
 		}
-		mix, _ := c.Mix()
+		mix, _ := new(workloads.Resolver).Mix(c)
 		for _, op := range mix {
 			i := slices.IndexFunc(rows, func(row operationRow) bool { return row.Name == op.Name })
 			if i < 0 {
-				i, rows = len(rows), append(rows, operationRow{summarized{op.Name, op.Summary}, nil, op.Category, op.ReadOnly, map[workloads.Workload]float64{}})
+				i, rows = len(rows), append(rows, operationRow{summarized{op.Name, op.Summary}, nil, op.Category, op.ReadOnly, map[record.Workload]float64{}})
 			}
 			rows[i].Shares[w] = op.Share
 		}
@@ -98,7 +97,7 @@ func listOperations() (listing, error) {
 		if row.ReadOnly {
 			cells[2] = "read"
 		}
-		for _, w := range workloads.Workloads() {
+		for _, w := range record.Workloads() {
 			cells = append(cells, fmt.Sprintf("%5.2f", 100*row.Shares[w]))
 		}
 		does := row.Summary

@@ -1,11 +1,11 @@
 package cli
 
 import (
-	"flag"
 	"strings"
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
 	"github.com/stmbench7-go/stmbench7/contention"
+	"github.com/stmbench7-go/stmbench7/internal/param"
 	"github.com/stmbench7-go/stmbench7/oo7"
 	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/workloads"
@@ -13,17 +13,18 @@ import (
 
 type engineRow struct {
 	summarized
-	Default        bool           `json:"default"`
-	Acquire        stm.Acquire    `json:"acquire"`
-	Reads          stm.Visibility `json:"reads"`
-	Progress       stm.Progress   `json:"progress"`
-	Opaque         bool           `json:"opaque"`
-	RollsBack      bool           `json:"rolls_back"`
-	StarvationFree bool           `json:"starvation_free"`
-	Quadratic      bool           `json:"quadratic"`
-	SingleThreaded bool           `json:"single_threaded"`
-	DefaultManager string         `json:"default_manager"`
-	Validations    []string       `json:"validations,omitempty"`
+	Default        bool               `json:"default"`
+	Acquire        stm.Acquire        `json:"acquire"`
+	Reads          stm.Visibility     `json:"reads"`
+	Progress       stm.Progress       `json:"progress"`
+	Opaque         bool               `json:"opaque"`
+	RollsBack      bool               `json:"rolls_back"`
+	StarvationFree bool               `json:"starvation_free"`
+	Quadratic      bool               `json:"quadratic"`
+	SingleThreaded bool               `json:"single_threaded"`
+	DefaultManager string             `json:"default_manager"`
+	Validations    []string           `json:"validations,omitempty"`
+	Parameters     param.Declarations `json:"parameters,omitempty"`
 }
 
 func listEngines() (listing, error) {
@@ -40,7 +41,7 @@ func listEngines() (listing, error) {
 		t := mem.Traits()
 		row := engineRow{
 			summarized{d.Name, d.Summary}, d.Name == workloads.DefaultEngine, t.Acquire, t.Reads, t.Progress,
-			t.Opaque, !t.NoRollback, t.StarvationFree, t.Quadratic, t.SingleThreaded, d.DefaultManager, d.Validations,
+			t.Opaque, !t.NoRollback, t.StarvationFree, t.Quadratic, t.SingleThreaded, d.DefaultManager, d.Validations, param.Declared(d.Parameters),
 		}
 		summary := d.Summary
 		if row.Default {
@@ -48,6 +49,9 @@ func listEngines() (listing, error) {
 		}
 		if len(d.Validations) > 0 {
 			summary += " (--validation " + strings.Join(d.Validations, "|") + ")"
+		}
+		if row.Parameters != nil {
+			summary += " (" + defaultsOf(row.Parameters) + ")"
 		}
 		l.add(row, d.Name, string(t.Acquire), string(t.Reads), string(t.Progress),
 			yes[t.Opaque], yes[!t.NoRollback], yes[!t.StarvationFree], d.DefaultManager, summary)
@@ -67,34 +71,23 @@ func listFaults() (listing, error) {
 
 type managerRow struct {
 	summarized
-	Parameters []parameterRow `json:"parameters,omitempty"`
+	Parameters param.Declarations `json:"parameters,omitempty"`
 }
 
-type parameterRow struct {
-	summarized
-	Default string `json:"default"`
-}
-
-func parameterRows(parameters *flag.FlagSet) (rows []parameterRow) {
-	parameters.VisitAll(func(f *flag.Flag) { rows = append(rows, parameterRow{summarized{f.Name, f.Usage}, f.DefValue}) })
-	return rows
+// defaultsOf gives parameters as NAME=VALUE words.
+func defaultsOf(declared param.Declarations) string {
+	var words []string
+	for _, p := range declared {
+		words = append(words, p.Name+"="+p.Default)
+	}
+	return strings.Join(words, " ")
 }
 
 func listManagers() (listing, error) {
 	l := listing{header: []string{"MANAGER", "RULE", "PARAMETERS"}}
 	for _, d := range contention.Managers() {
-		var (
-			parameters flag.FlagSet
-			defaults   []string
-		)
-		if d.Parameters != nil {
-			d.Parameters(&parameters)
-		}
-		row := managerRow{summarized{d.Name, d.Summary}, parameterRows(&parameters)}
-		for _, p := range row.Parameters {
-			defaults = append(defaults, p.Name+"="+p.Default)
-		}
-		l.add(row, d.Name, d.Summary, strings.Join(defaults, " "))
+		row := managerRow{summarized{d.Name, d.Summary}, param.Declared(d.Parameters)}
+		l.add(row, d.Name, d.Summary, defaultsOf(row.Parameters))
 	}
 	return l, nil
 }

@@ -34,9 +34,9 @@ func TestOutsideModule(t *testing.T) {
 
 	page := read("docs/plugging-in.md")
 	files := regexp.MustCompile("(?s)```go\n// (\\w+\\.go)\n(.*?)```").FindAllStringSubmatch(page, -1)
-	require.Len(t, files, 4)
+	require.Len(t, files, 5)
 	_, builtIn, _ := strings.Cut(read("workloads/internal/bank/bank.go"), "package bank\n")
-	assert.Equal(t, "package main\n"+strings.Replace(builtIn, `"bank"`, `"mybank"`, 1), files[3][2], "the page says that this is the built-in bank")
+	assert.Equal(t, "package main\n"+strings.Replace(builtIn, `"bank"`, `"mybank"`, 1), files[4][2], "the page says that this is the built-in bank")
 	// With this module's checksums at hand, the build needs no checksum server.
 	for _, file := range append(files, []string{"", "go.sum", read("go.sum")}) {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, file[1]), []byte(file[2]), 0o666))
@@ -49,7 +49,9 @@ func TestOutsideModule(t *testing.T) {
 	commands := regexp.MustCompile(`(?m)^\./mybench (.*)$`).FindAllStringSubmatch(page, -1)
 	require.NotEmpty(t, commands)
 	for _, command := range commands {
-		assert.Regexp(t, "seqlock|polite|mybank", run(program, strings.Fields(command[1])...), command[0])
+		if out := run(program, strings.Fields(command[1])...); !strings.HasSuffix(command[1], ".svg") {
+			assert.Regexp(t, "seqlock|patient|polite|mybank", out, command[0])
+		}
 	}
 	assert.Regexp(t, `repeat: .*mybench\.exe'? check --stm anacrolix`, run(program, "check", "--stm", "anacrolix", "--only", "torn-attempt"))
 	assert.Contains(t, run(program, "replay", filepath.Join(root, "oo7", "testdata", "tiny.trace"), "--stm", "seqlock"), "seqlock")
@@ -57,4 +59,7 @@ func TestOutsideModule(t *testing.T) {
 	var stdout, stderr strings.Builder
 	require.Zero(t, Run(t.Context(), []string{"report", filepath.Join(dir, "bank.jsonl")}, &stdout, &stderr), &stderr)
 	assert.Regexp(t, "(?s)mybank, accounts=8,.*outcome: transfers.*mybank, accounts=64,", stdout.String(), "this program lacks the benchmark")
+	stdout.Reset()
+	require.Zero(t, Run(t.Context(), []string{"report", filepath.Join(dir, "pause.jsonl"), "--x", "pause", "--y", "p99", "--format", "latex"}, &stdout, &stderr), &stderr)
+	assert.Regexp(t, `(?s)p99 latency.*1us & 10us & 100us & 1ms.*\npatient \(no factors\)( & \d[^&]+){4}`, stdout.String(), "and the engine")
 }

@@ -11,9 +11,12 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/paper"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/setting"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/sweep"
+	"github.com/stmbench7-go/stmbench7/internal/param"
 	"github.com/stmbench7-go/stmbench7/oo7"
 	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 func paperCommand() command {
@@ -31,17 +34,22 @@ No verdict changes the exit status; a failed trial of a sound engine gives 1.
   stmbench7 paper -o study --only 3,waiting --count 10`,
 		setup: func(flags *pflag.FlagSet) action {
 			var f paperFlags
-			flags.VarP(value[string]{to: &f.dir, kind: "DIR", parse: parseName}, "output", "o", "the folder for the measurements and the report")
+			flags.VarP(value[string]{to: &f.dir, kind: "DIR", parse: param.ParseName}, "output", "o", "the folder for the measurements and the report")
 			flags.BoolVar(&f.Quick, "quick", false, "one mix, fewer cells and shorter trials")
 			flags.Var(listValue(&f.Only, paper.ParseFinding), "only", "findings, by number or name: "+paper.FindingNames())
 			flags.Var(countValue(&f.Count), "count", "repetitions of each cell; more give narrower intervals (default 6)")
 			flags.VarP(durationValue(&f.Duration, false), "duration", "l", "how long each trial measures (default 1s, or 400ms with --quick; fixed work with --simulate)")
 			flags.Var(value[oo7.Size]{to: &f.Size, kind: "NAME", parse: oo7.ParseSize}, "size", "the structure's size; under default, nothing is decided")
 			flags.BoolVar(&f.Traversals, "with-traversals", false, "put the long traversals into the mixes; give trials of 10s or more")
-			addSimulationFlags(flags, &f.SimulatedCores, &f.Model)
+			given := setting.Given{}
+			given.Declare(flags, false, "simulate", "model")
 			flags.BoolVar(&f.dryRun, "dry-run", false, "print the files to write, the number of trials and an estimate of the time, and run nothing")
 			flags.BoolVar(&f.resumeAnyway, "resume-anyway", false, "keep measurements from another machine or build")
-			return func(ctx context.Context, con console, _ []string) error { return f.run(ctx, con) }
+			return func(ctx context.Context, con console, _ []string) error {
+				c, _ := given.Config() // the flags have checked theirs
+				f.SimulatedCores, f.Model = c.SimulatedCores, c.Model
+				return f.run(ctx, con)
+			}
 		},
 	}
 }
@@ -78,7 +86,7 @@ func (f *paperFlags) run(ctx context.Context, con console) error {
 
 	run.ResumeAnyway = f.resumeAnyway
 	run.Note = func(text string) { fmt.Fprintln(con.err, printable(text)) }
-	run.Sweep = func(ctx context.Context, plan *sweep.Plan, path string, o sweep.Options) ([]workloads.Record, error) {
+	run.Sweep = func(ctx context.Context, plan *sweep.Plan, path string, o sweep.Options) ([]record.Record, error) {
 		return runPlan(ctx, con, plan, path, o)
 	}
 	run.Note(size)

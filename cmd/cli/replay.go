@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/stmbench7-go/stmbench7/cmd/internal/setting"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
 	"github.com/stmbench7-go/stmbench7/oo7"
 	"github.com/stmbench7-go/stmbench7/stm"
@@ -24,15 +25,20 @@ the file cannot be read as a trace.
 
   stmbench7 replay FILE --stm tl2`,
 		setup: func(flags *pflag.FlagSet) action {
-			engine := addEngineFlags(flags)
+			given := setting.Given{}
+			given.Declare(flags, false, "stm", "cm", "wait", "validation")
 			return func(ctx context.Context, con console, operands []string) error {
 				path, err := oneOperand(operands, "trace file")
 				if err != nil {
 					return err
 				}
-				mem, err := engine.open()
+				c, err := given.Config()
 				if err != nil {
-					return err
+					return usage(err)
+				}
+				mem, err := stm.Open(c.STM, stm.WithParams(c.STMParams))
+				if err != nil {
+					return usage(err)
 				}
 				lines, err := untilInterrupted(ctx, func() (int, error) { return replayFile(ctx, con.in, path, mem) })
 				if err == nil {

@@ -12,6 +12,8 @@ import (
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/plots"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/report"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/table"
+	"github.com/stmbench7-go/stmbench7/internal/param"
 )
 
 // reportFlags are also the keys of an experiment file's figures and tables.
@@ -25,17 +27,17 @@ type reportFlags struct {
 }
 
 func addReportFlags(flags *pflag.FlagSet) *reportFlags {
-	f := &reportFlags{set: flags, view: report.View{Labels: map[string]string{}, Where: map[string][]string{}}}
+	f := &reportFlags{set: flags, view: report.View{Selection: table.Selection{Labels: map[string]string{}, Where: map[string][]string{}}}}
 	v := &f.view
 	f.format = addFormatFlag(flags, "text", "markdown", "csv", "trials", "bench", "html", "latex", "pdf", "svg")
 	flags.StringVarP(&f.output, "output", "o", "", "write to `FILE`, whose extension (.html, .md, .csv, .bench, .tex, .pdf, .svg) is the default format")
 	flags.StringVar(&f.figures, "figures", "", "also write every figure into `DIR`, as SVG and PDF")
 	flags.BoolVar(&v.MergeBuilds, "merge-builds", false, "put the builds of one machine in one table")
 	flags.Var(nameValue(&v.Baseline), "baseline", "give speed-ups over this engine, or over the sequential none (default: the best lock)")
-	flags.Var(listValue(&v.Engines, parseName), "stm", "show only these engines, in this order")
+	flags.Var(listValue(&v.Engines, param.ParseName), "stm", "show only these engines, in this order")
 	flags.Var(labels(v.Labels), "label", "what to call an engine, such as tl2/greedy=TL2; repeat it for each")
-	flags.Var(paramLists(v.Where), "where", "show only the cells with these settings, such as workload=r,rw or threads=8")
-	flags.Var(nameValue(&v.X), "x", "what runs across figures and LaTeX tables: read-percent, or any setting or parameter (default threads)")
+	flags.Var(param.Lists(v.Where), "where", "show only the cells with these settings, such as workload=r,rw or threads=8")
+	flags.Var(nameValue(&v.X), "x", "what runs across figures and LaTeX tables: read-percent, or any setting, or a parameter of the benchmark, the engine or its manager (default threads)")
 	flags.Var(nameValue(&v.Y), "y", "what a PDF, SVG or LaTeX file shows: "+strings.Join(report.Quantities(), ", ")+" or apart:CATEGORY (default throughput, or a job's time)")
 	flags.Var(choiceValue(&v.Scale, "linear", "log"), "scale", "linear or log, in all panels (default: log if any panel spans a factor of 50)")
 	flags.Var(value[plots.Width]{to: &v.Width, kind: "LENGTH", parse: plots.ParseWidth}, "width", "of figures: column, page, or a length such as 84mm (default page)")

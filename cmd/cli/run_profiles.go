@@ -57,18 +57,18 @@ func (p *profileFlags) files() (uses outfile.Uses) {
 	return uses
 }
 
-// attach hooks the profiles into c.
-func (p *profileFlags) attach(c *workloads.Config) {
-	c.ProfileLabels, c.OnConflictProfile, c.OnTimeline = p.cpu.path != "", p.conflicts.receiver(), p.timeline.receiver()
-	c.OnDrawing = p.drawing.receiver()
-	c.OnStart = func() {
+// attach hooks the profiles into o.
+func (p *profileFlags) attach(o *workloads.Options) {
+	o.ProfileLabels, o.OnConflictProfile, o.OnTimeline = p.cpu.path != "", p.conflicts.receiver(), p.timeline.receiver()
+	o.OnDrawing = p.drawing.receiver()
+	o.OnStart = func() {
 		p.cpu.data.Reset() // only the last iteration is reported
 		p.heap.data.Reset()
 		if p.cpu.path != "" {
 			p.cpu.err = pprof.StartCPUProfile(&p.cpu.data)
 		}
 	}
-	c.OnStop = func() {
+	o.OnStop = func() {
 		if p.cpu.path != "" && p.cpu.err == nil {
 			pprof.StopCPUProfile()
 		}

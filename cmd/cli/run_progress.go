@@ -16,15 +16,15 @@ func onTerminal(w io.Writer) bool {
 	return ok && term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb"
 }
 
-// attachProgress has a run of c draw a bar on w, if that is a terminal.
-func attachProgress(w io.Writer, c *workloads.Config) (erase func()) {
+// attachProgress has a run draw a bar on w, if that is a terminal.
+func attachProgress(w io.Writer, o *workloads.Options) (erase func()) {
 	if !onTerminal(w) {
 		return func() {}
 	}
 	const steps = 1000
 	bar := progressbar.NewOptions(steps, progressbar.OptionSetWriter(w),
 		progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false))
-	c.OnProgress = func(phase workloads.Phase, done float64) {
+	o.OnProgress = func(phase workloads.Phase, done float64) {
 		// A bar that cannot be drawn is no reason to stop, and a full one cannot be reused.
 		if done == 0 {
 			bar.Reset()

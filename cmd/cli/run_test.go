@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
-	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -14,9 +13,11 @@ import (
 	"github.com/spf13/pflag"
 	"github.com/stretchr/testify/require"
 
-	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
+
+type params = map[string]string
 
 // callWords calls the command in this process, on arguments split at spaces.
 func callWords(ctx context.Context, line string) (status int, stdout, stderr string) {
@@ -25,7 +26,7 @@ func callWords(ctx context.Context, line string) (status int, stdout, stderr str
 	return status, out.String(), err.String()
 }
 
-func recordOfRun(t *testing.T, flags string) (rec workloads.Record) {
+func recordOfRun(t *testing.T, flags string) (rec record.Record) {
 	status, stdout, stderr := callWords(t.Context(), flags+" --format json")
 	require.Equal(t, exitOK, status, stderr)
 	require.Empty(t, stderr)
@@ -38,26 +39,25 @@ func TestRunFlagsReachTheRecord(t *testing.T) {
 	rec := recordOfRun(t, "RUN --stm RSTM-Lazy-Invisible --cm Greedy --wait Park --validation Commit -t 3 -w RW --size Tiny "+
 		"--structure Classic --no-traversals --no-sms --only op1,op2 --only OP9 --exclude op2 --seed -4 -l 600 --ops 30 --warmup 1ms "+
 		"--converge --converge-window 2 --converge-cv 50% --converge-max 3 --mem-limit 1.5GiB --seq-replay --ttc-histograms")
-	require.Equal(t, workloads.Config{
-		STM: "rstm-lazy-invisible", CM: "greedy", Wait: "park", Validation: "commit", Threads: 3,
-		Benchmark: workloads.OO7, Workload: workloads.ReadWrite, ReadPercent: new(60), Size: "tiny", Structure: "classic",
-		NoTraversals: true, NoSMs: true, Only: []string{"OP1", "OP2", "OP9"}, Exclude: []string{"OP2"}, Seed: -4,
-		Duration: 10 * time.Minute, Ops: 30, Warmup: time.Millisecond, Converge: &workloads.Converge{Window: 2, Target: 0.5, MaxIterations: 3},
+	require.Equal(t, record.Config{
+		STM: "rstm-lazy-invisible", STMParams: params{"cm": "greedy", "wait": "park", "validation": "commit"}, Threads: 3,
+		Benchmark: workloads.OO7, Workload: record.ReadWrite, ReadPercent: new(60), Params: params{"size": "tiny", "structure": "classic", "traversals": "off", "sms": "off"}, Only: []string{"OP1", "OP2", "OP9"}, Exclude: []string{"OP2"}, Seed: -4,
+		Duration: 10 * time.Minute, Ops: 30, Warmup: time.Millisecond, Converge: &record.Converge{Window: 2, Target: 0.5, MaxIterations: 3},
 		MemLimit: 3 << 29, SeqReplay: true, Histograms: true,
 	}, rec.Config)
 
 	rec = recordOfRun(t, "--benchmark rbtree --keys 10 --read-percent 0 --ops 5")
 	require.Equal(t, workloads.DefaultEngine, rec.Config.STM)
-	require.Equal(t, workloads.Custom, rec.Config.Workload)
-	require.Equal(t, 5, rec.Census.Start.Keys)
+	require.Equal(t, record.Custom, rec.Config.Workload)
+	require.Equal(t, 5, rec.Census.Start["keys"])
 	require.Len(t, rec.Operations, 2)
 }
 
 func TestAManagersParametersReachTheRecord(t *testing.T) {
 	rec := recordOfRun(t, "--stm tl2 --cm Polka:max-wait=1000us,min-wait=1us --benchmark hash --ops 5")
-	require.Equal(t, "polka:max-wait=1ms:min-wait=1us", rec.Config.CM)
-	require.Equal(t, workloads.KindSTM, rec.EngineKind)
-	require.Equal(t, workloads.KindLock, recordOfRun(t, "--stm medium --benchmark hash --ops 5").EngineKind)
+	require.Equal(t, "polka:max-wait=1ms:min-wait=1us", rec.Config.STMParams["cm"])
+	require.Equal(t, record.KindSTM, rec.EngineKind)
+	require.Equal(t, record.KindLock, recordOfRun(t, "--stm medium --benchmark hash --ops 5").EngineKind)
 
 	status, stdout, stderr := callWords(t.Context(), "sweep --stm tl2 -t 1 --cm polka,polka:max-wait=1ms,min-wait=1us,suicide:delay --dry-run")
 	require.Equal(t, exitOK, status, stderr)
@@ -66,23 +66,6 @@ func TestAManagersParametersReachTheRecord(t *testing.T) {
 	status, _, stderr = callWords(t.Context(), "run --cm polka:max-wait=soon")
 	require.Equal(t, exitUsage, status)
 	require.Contains(t, stderr, `max-wait cannot be "soon"`)
-}
-
-// An option that one of these lacks would be dropped on its way, in silence.
-func TestEveryEngineOptionIsListedAndRecorded(t *testing.T) {
-	var options stm.EngineOptions
-	for _, option := range stm.ListEngineOptions() {
-		*option.Of(&options) = option.Name
-	}
-	for field, value := range reflect.ValueOf(options).Fields() {
-		require.NotEmpty(t, value.String(), field.Name)
-	}
-	var c, decoded workloads.Config
-	c.SetEngineOptions(options)
-	text, err := json.Marshal(c)
-	require.NoError(t, err)
-	require.NoError(t, json.Unmarshal(text, &decoded))
-	require.Equal(t, options, decoded.EngineOptions())
 }
 
 func TestRunTakesTheJavaOriginalsFlags(t *testing.T) {
@@ -201,7 +184,7 @@ func TestRunTextShowsWhatWentWrong(t *testing.T) {
 		return b.String()
 	}
 	rec.Starved, rec.Convergence.Settled = []string{"T2b", "T3c"}, false
-	rec.Aborts = workloads.Aborts{Total: 1003, Causes: map[string]uint64{"killed": 3, "stale": 1000}}
+	rec.Aborts = record.Aborts{Total: 1003, Causes: map[string]uint64{"killed": 3, "stale": 1000}}
 	require.Contains(t, text(), "starved     T2b T3c\n")
 	require.Contains(t, text(), "aborts      1,003: stale 1,000, killed 3\n")
 	require.Contains(t, text(), "never settled")
@@ -214,7 +197,7 @@ func TestRunTextShowsWhatWentWrong(t *testing.T) {
 	require.Contains(t, words, "disturbed the machine took 80.0% of the run's time, and the process stood still for 4.00 s")
 	require.Contains(t, words, "oversubscribed: more threads than cores in the CPU quota (0.5)")
 
-	rec.Status, rec.Cause = workloads.StatusCrashed, "panic: \x1b[2J"
+	rec.Status, rec.Cause = record.StatusCrashed, "panic: \x1b[2J"
 	require.Contains(t, text(), `status      crashed: panic: \x1b[2J`)
 	require.NotContains(t, text(), "ops/s")
 }

@@ -11,10 +11,12 @@ import (
 	"github.com/stmbench7-go/stmbench7/cmd/internal/document"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/machine"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/report"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/setting"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
-	"github.com/stmbench7-go/stmbench7/internal/params"
-	"github.com/stmbench7-go/stmbench7/stm"
-	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/table"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/variant"
+	"github.com/stmbench7-go/stmbench7/internal/param"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 const (
@@ -23,9 +25,9 @@ const (
 )
 
 // printRecord describes a run on one screen, and any explanation on a second. Histograms follow.
-func printRecord(w io.Writer, r workloads.Record) {
+func printRecord(w io.Writer, r record.Record) {
 	printField(w, "engine", engineText(r.Config))
-	printField(w, "workload", workloadText(r.Config))
+	printField(w, "workload", workloadText(&r))
 	if r.Simulated() {
 		printField(w, "simulated", machine.DescribeSimulation(&r)+". All times and rates are virtual")
 	}
@@ -34,8 +36,8 @@ func printRecord(w io.Writer, r workloads.Record) {
 	if len(r.Operations) > 0 {
 		printMeasured(w, r)
 	}
-	if r.Census.Start != (workloads.Census{}) {
-		printField(w, "structure", censusText(r.Census, r.Verified != workloads.Unverified))
+	if len(r.Census.Start) > 0 {
+		printField(w, "structure", censusText(r.Census, r.Verified != record.Unverified))
 	}
 	if m := r.Memory; m.LiveHeapBytes > 0 {
 		text := fmt.Sprintf("%s live, %s allocated", stats.Bytes(m.LiveHeapBytes), stats.Bytes(m.AllocatedBytes))
@@ -59,10 +61,10 @@ func printRecord(w io.Writer, r workloads.Record) {
 }
 
 // printResult gives what the run was for: a mix's throughput or a job's time, if it is ok.
-func printResult(w io.Writer, r workloads.Record) {
+func printResult(w io.Writer, r record.Record) {
 	simulated := report.IfSimulated(r.Simulated())
 	switch {
-	case r.Status != workloads.StatusOK:
+	case r.Status != record.StatusOK:
 		printField(w, "status", string(r.Status)+": "+r.Cause)
 		return
 	case r.Config.Job:
@@ -92,7 +94,7 @@ func printResult(w io.Writer, r workloads.Record) {
 }
 
 // printDisturbance says why the throughput, or a timeout, may mislead.
-func printDisturbance(w io.Writer, r workloads.Record) {
+func printDisturbance(w io.Writer, r record.Record) {
 	if r.Disturbed {
 		text := "the machine took " + stats.Percent(r.LostShare) + " of the run's time"
 		if r.SuspendedS >= 0.01 {
@@ -115,57 +117,28 @@ func printField(w io.Writer, label, text string) {
 	fmt.Fprintln(w, line)
 }
 
-func engineText(c workloads.Config) string {
+func engineText(c record.Config) string {
 	text := c.STM
-	for i, value := range c.EngineOptions().Values() {
-		if value != "" {
-			text += ", " + stm.ListEngineOptions()[i].Label + " " + value
+	if own := variant.Of(&c).Own(); len(own) > 0 {
+		text += " (" + param.Words(own) + ")"
+	}
+	for _, option := range variant.Options {
+		if value := c.STMParams[option.Name]; value != "" {
+			text += ", " + option.Label + " " + value
 		}
 	}
 	return text + ", " + stats.Count(c.Threads, "thread")
 }
 
-func workloadText(c workloads.Config) string {
-	text := string(c.Benchmark)
-	if c.ReadPercent != nil {
-		text += fmt.Sprintf(" %s (%d%% read-only)", c.Workload, *c.ReadPercent)
-	}
-	if c.Size != "" {
-		text += fmt.Sprintf(", %s size", c.Size)
-	}
-	if c.Structure != "" {
-		text += fmt.Sprintf(", %s", c.Structure)
-	}
-	if c.Keys != 0 {
-		text += ", " + stats.Grouped(c.Keys) + " keys"
-	}
-	if len(c.Params) > 0 {
-		text += ", " + params.Words(c.Params)
-	}
-	if c.Input != "" {
-		text += ", input " + c.Input
-	}
-	text += fmt.Sprintf(", seed %d", c.Seed)
-	if c.NoTraversals {
-		text += ", no long traversals"
-	}
-	if c.NoSMs {
-		text += ", no structure modifications"
-	}
-	if len(c.Only) > 0 {
-		text += ", only " + strings.Join(c.Only, " ")
-	}
-	if len(c.Exclude) > 0 {
-		text += ", without " + strings.Join(c.Exclude, " ")
-	}
-	return text
+func workloadText(r *record.Record) string {
+	return fmt.Sprintf("%s, seed %d", setting.Of(r).In(setting.Subject, setting.Work).With(setting.Input, r.Config.Input).Title(), r.Config.Seed)
 }
 
-func printMeasured(w io.Writer, r workloads.Record) {
+func printMeasured(w io.Writer, r record.Record) {
 	text := fmt.Sprintf("%s succeeded, %s failed, %s unfinished", stats.Grouped(r.Ops.Succeeded), stats.Grouped(r.Ops.Failed), stats.Grouped(r.Ops.Unfinished))
 	if r.Ops.Unfinished > 0 {
-		mix := slices.DeleteFunc(slices.Clone(r.Operations), func(op workloads.OperationStats) bool { return op.Background })
-		oldest := slices.MaxFunc(mix, func(a, b workloads.OperationStats) int { return cmp.Compare(a.UnfinishedAgeNS, b.UnfinishedAgeNS) })
+		mix := slices.DeleteFunc(slices.Clone(r.Operations), func(op record.OperationStats) bool { return op.Background })
+		oldest := slices.MaxFunc(mix, func(a, b record.OperationStats) int { return cmp.Compare(a.UnfinishedAgeNS, b.UnfinishedAgeNS) })
 		text += fmt.Sprintf(" (oldest %s, %s)", oldest.Name, stats.Nanos(oldest.UnfinishedAgeNS))
 	}
 	printField(w, "operations", text)
@@ -199,9 +172,9 @@ func printMeasured(w io.Writer, r workloads.Record) {
 	fmt.Fprintf(w, "\n%s\n", t.Text(""))
 }
 
-func convergenceText(r workloads.Record) string {
+func convergenceText(r record.Record) string {
 	v, want := r.Convergence, r.Config.Converge
-	if r.Status != workloads.StatusOK {
+	if r.Status != record.StatusOK {
 		return fmt.Sprintf("stopped in number %d", len(v.Iterations))
 	}
 	verdict := "settled"
@@ -212,7 +185,7 @@ func convergenceText(r workloads.Record) string {
 		verdict, want.Window, stats.Percent(v.CV), stats.Percent(want.Target), len(v.Iterations), stats.Number(*v.Iterations[0].OpsPerS))
 }
 
-func abortsText(a workloads.Aborts) string {
+func abortsText(a record.Aborts) string {
 	causes := slices.Sorted(maps.Keys(a.Causes))
 	slices.SortStableFunc(causes, func(x, y string) int { return cmp.Compare(a.Causes[y], a.Causes[x]) })
 	for i, cause := range causes {
@@ -224,38 +197,32 @@ func abortsText(a workloads.Aborts) string {
 	return stats.Grouped(a.Total) + ": " + strings.Join(causes, ", ")
 }
 
-func censusText(c workloads.Censuses, recounted bool) string {
+func censusText(c record.Censuses, recounted bool) string {
 	var parts []string
-	add := func(what string, start, end int) {
-		if start > 0 && !recounted {
-			parts = append(parts, what+" "+stats.Grouped(start))
-		} else if start > 0 {
-			parts = append(parts, what+" "+stats.Grouped(start)+"->"+stats.Grouped(end))
+	for _, kind := range slices.Sorted(maps.Keys(c.Start)) {
+		part := kind + " " + stats.Grouped(c.Start[kind])
+		if recounted {
+			part += "->" + stats.Grouped(c.End[kind])
 		}
+		parts = append(parts, part)
 	}
-	add("links", c.Start.Links, c.End.Links)
-	add("composites", c.Start.Composites, c.End.Composites)
-	add("parts", c.Start.Atomics, c.End.Atomics)
-	add("base assemblies", c.Start.Bases, c.End.Bases)
-	add("complex assemblies", c.Start.Complexes, c.End.Complexes)
-	add("keys", c.Start.Keys, c.End.Keys)
 	return strings.Join(parts, ", ")
 }
 
-func verifiedText(r workloads.Record) string {
+func verifiedText(r record.Record) string {
 	switch {
-	case r.Verified == workloads.VerifiedReplay:
+	case r.Verified == record.VerifiedReplay:
 		return "invariants hold, and the sequential replay agrees"
-	case r.Verified == workloads.Unverified:
+	case r.Verified == record.Unverified:
 		return "no"
-	case r.Failure == workloads.FailureReplay:
+	case r.Failure == record.FailureReplay:
 		return "no: invariants hold, but the sequential replay disagrees"
 	}
 	return "invariants hold, and no update was lost; no sequential replay checked the results"
 }
 
 // runNotes says what a reader should know before trusting the figures.
-func runNotes(r workloads.Record) (notes []string) {
+func runNotes(r record.Record) (notes []string) {
 	if r.Config.Explain && r.Time == nil {
 		notes = append(notes, "there is no explanation, since the measured interval did not run to the end of every thread")
 	}
@@ -278,27 +245,27 @@ func runNotes(r workloads.Record) (notes []string) {
 	return append(notes, replayNotes(r)...)
 }
 
-func simulationNotes(r workloads.Record) (notes []string) {
+func simulationNotes(r record.Record) (notes []string) {
 	if cores := r.Config.SimulatedCores; r.Config.Threads > cores {
 		notes = append(notes, fmt.Sprintf("oversubscribed: more threads than simulated cores (%d)", cores))
 	}
 	if !r.Simulation.EngineFactors {
-		notes = append(notes, "no factors: "+report.NoFactors)
+		notes = append(notes, "no factors: "+table.NoFactors)
 	}
 	if r.Simulation.WorkGuessed {
-		notes = append(notes, "work guessed: "+report.WorkGuessed)
+		notes = append(notes, "work guessed: "+table.WorkGuessed)
 	}
 	return notes
 }
 
-func replayNotes(r workloads.Record) []string {
+func replayNotes(r record.Record) []string {
 	if r.ReplayLogFull {
 		return []string{"ended early, since the replay's log was full"}
 	}
 	return nil
 }
 
-func printHistograms(w io.Writer, r workloads.Record) {
+func printHistograms(w io.Writer, r record.Record) {
 	const barWidth = 40
 	for _, op := range r.Operations {
 		if len(op.Histogram) == 0 {

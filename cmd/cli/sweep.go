@@ -10,9 +10,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/stmbench7-go/stmbench7/cmd/internal/results"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/sweep"
-	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 func sweepCommand() command {
@@ -48,9 +47,9 @@ func sweepTrialCommand() command {
 }
 
 func runSweep(ctx context.Context, con console) error {
-	e, err := planSweep(con.args[1:])
+	e, err := planSweep(ctx, con.args[1:])
 	if err != nil {
-		return usage(err)
+		return cmp.Or(ctx.Err(), usage(err))
 	}
 	path := cmp.Or(e.output, e.plan.FileName(e.options.Shard))
 	earlier, err := e.earlierRecords(path)
@@ -92,7 +91,7 @@ func runSweep(ctx context.Context, con console) error {
 	}
 	failed := 0
 	for _, r := range records {
-		if r.Status != workloads.StatusOK {
+		if r.Status != record.StatusOK {
 			failed++
 		}
 	}
@@ -103,17 +102,17 @@ func runSweep(ctx context.Context, con console) error {
 }
 
 // earlierRecords returns those of a file that is to be extended.
-func (e *plannedSweep) earlierRecords(path string) ([]workloads.Record, error) {
+func (e *plannedSweep) earlierRecords(path string) ([]record.Record, error) {
 	// The sweep itself makes a file that is missing, and refuses one that is not regular.
 	if info, err := os.Stat(path); !e.options.Extend || err != nil || !info.Mode().IsRegular() {
 		return nil, nil
 	}
-	file, err := results.ReadFile(path)
+	file, err := record.ReadFile(path)
 	return file.Records, err
 }
 
 // runPlan is [sweep.Plan.Run] with the command line, the notes and the progress filled in.
-func runPlan(ctx context.Context, con console, plan *sweep.Plan, path string, o sweep.Options) ([]workloads.Record, error) {
+func runPlan(ctx context.Context, con console, plan *sweep.Plan, path string, o sweep.Options) ([]record.Record, error) {
 	progress := newSweepProgress(con.err)
 	o.Command, o.Note, o.Progress = commandLine(con.args), progress.note, progress.update
 	records, err := plan.Run(ctx, path, o)

@@ -15,8 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/stmbench7-go/stmbench7/cmd/internal/results"
-	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // A sweepProcess is a sweep in a process group of its own, as a shell would start it.
@@ -125,11 +124,11 @@ func killAndResume(t *testing.T, dir, flags string) {
 	require.Equal(t, exitOK, last.status(), last.stderr.String())
 	require.True(t, bytes.HasPrefix(read(), kept))
 
-	file, err := results.ReadFile(filepath.Join(dir, "r.jsonl"))
+	file, err := record.ReadFile(filepath.Join(dir, "r.jsonl"))
 	require.NoError(t, err)
 	trials := make(map[string]bool)
 	for _, r := range file.Records {
-		assert.Equal(t, workloads.StatusOK, r.Status)
+		assert.Equal(t, record.StatusOK, r.Status)
 		trials[fmt.Sprint(r.Config.STM, " ", r.Config.Threads, r.Config.Seed)] = true
 	}
 	assert.Len(t, file.Records, 18)
@@ -155,7 +154,7 @@ func TestSlurmExample(t *testing.T) {
 		job.Env = append(os.Environ(), "SLURM_ARRAY_TASK_ID="+task, "SLURM_ARRAY_TASK_MAX=2", "SHARDS=", "RESULTS=", "STMBENCH7=", "GORACE=atexit_sleep_ms=0")
 		out, err := job.CombinedOutput()
 		require.NoError(t, err, "%s", out)
-		file, err := results.ReadFile(filepath.Join(dir, "results", "shard-"+task+".jsonl"))
+		file, err := record.ReadFile(filepath.Join(dir, "results", "shard-"+task+".jsonl"))
 		require.NoError(t, err)
 		require.Len(t, file.Records, 1)
 		assert.Equal(t, task, fmt.Sprint(file.Records[0].Sweep.Repetition))

@@ -15,11 +15,12 @@ import (
 	"github.com/stmbench7-go/stmbench7/cmd/internal/document"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/outfile"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/report"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/setting"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/sweep"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/table"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/variant"
-	"github.com/stmbench7-go/stmbench7/internal/params"
-	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // print is the dry run. Beside JSON or TOML, all else goes to standard error.
@@ -34,7 +35,8 @@ func (e *plannedSweep) print(con console, files outfile.Uses, size string) error
 		_, _ = con.out.Write(text) // Run reports a failed write
 		return err
 	}
-	columns := append(variant.Columns(), "threads", "benchmark", "workload", "size", "structure", "traversals", "keys", "parameters", "input", "heap", "simulated cores")
+	columns := slices.Concat(variant.Columns(), []string{"threads"}, setting.Columns, []string{"simulated_cores"})
+	columns[slices.Index(columns, setting.Input)] = "input"
 	var rows [][]string
 	for _, cell := range e.plan.Cells() {
 		rows = append(rows, describeCell(cell))
@@ -47,32 +49,22 @@ func (e *plannedSweep) print(con console, files outfile.Uses, size string) error
 			}
 		}
 	}
-	table := document.NewTable(columns...)
+	t := document.NewTable(columns...)
 	for _, row := range rows {
-		table.Add(orNone(row)...)
+		t.Add(orNone(row)...)
 	}
-	fmt.Fprintln(con.out, table.Text(""))
+	fmt.Fprintln(con.out, t.Text(""))
 	printDryRun(con.out, files, size)
 	return nil
 }
 
 func describeCell(cell sweep.Cell) []string {
 	c := cell.Config
-	workload, heap := string(c.Workload), ""
-	if c.Workload == workloads.Custom {
-		workload = fmt.Sprintf("%d%% read", *c.ReadPercent)
-	}
-	switch {
-	case cell.HeapMultiple != 0:
-		heap = fmt.Sprintf("%gx", cell.HeapMultiple)
-	case c.MemLimit != 0:
-		heap = stats.Trim(stats.Bytes(c.MemLimit))
-	}
-	return append(variant.Of(&c).Fields(), strconv.Itoa(c.Threads), string(c.Benchmark), workload, string(c.Size), string(c.Structure),
-		report.Traversals(&c), stats.UnlessZero(c.Keys), params.Words(c.Params), c.Input, heap, stats.UnlessZero(c.SimulatedCores))
+	values := setting.Of(&record.Record{Config: c}).With(setting.Input, c.Input).With(setting.Heap, stats.UnlessZero(cell.HeapMultiple))
+	return slices.Concat(variant.Of(&c).Fields(), []string{strconv.Itoa(c.Threads)}, values[:], []string{stats.UnlessZero(c.SimulatedCores)})
 }
 
-func printJSONLines[T sweep.Cell | workloads.Record](w io.Writer, items []T) error {
+func printJSONLines[T sweep.Cell | record.Record](w io.Writer, items []T) error {
 	lines := json.NewEncoder(w)
 	for _, item := range items {
 		if err := lines.Encode(item); err != nil {
@@ -83,8 +75,8 @@ func printJSONLines[T sweep.Cell | workloads.Record](w io.Writer, items []T) err
 }
 
 // finish prints the results, writes their report beside the results file, and then the plan's figures and tables.
-func (e *plannedSweep) finish(ctx context.Context, con console, records []workloads.Record, path string) error {
-	summary, err := report.View{MergeBuilds: e.options.Extend}.New(records)
+func (e *plannedSweep) finish(ctx context.Context, con console, records []record.Record, path string) error {
+	summary, err := report.View{Selection: table.Selection{MergeBuilds: e.options.Extend}}.New(records)
 	if err != nil {
 		return err
 	}

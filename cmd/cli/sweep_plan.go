@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,7 +14,7 @@ import (
 	"github.com/stmbench7-go/stmbench7/cmd/internal/outfile"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/report"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/sweep"
-	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // A plannedSweep is a sweep's command line and its experiment file, checked. Without a file, it is an empty one's.
@@ -40,7 +42,7 @@ func newSweepFlagSet() (*pflag.FlagSet, *sweepFlags, *matrixFlags) {
 }
 
 // planSweep takes arguments that have been parsed once already.
-func planSweep(args []string) (e *plannedSweep, err error) {
+func planSweep(ctx context.Context, args []string) (e *plannedSweep, err error) {
 	e = &plannedSweep{file: new(experiment.File)}
 	flags, first, _ := newSweepFlagSet()
 	flags.BoolP("help", "h", false, "") // only --help=false gets this far
@@ -56,13 +58,13 @@ func planSweep(args []string) (e *plannedSweep, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := e.planMatrices(); err != nil {
+	if err := e.planMatrices(ctx); err != nil {
 		return nil, err
 	}
 	return e, e.planOutputs()
 }
 
-func (e *plannedSweep) planMatrices() error {
+func (e *plannedSweep) planMatrices(ctx context.Context) error {
 	top, matrices := e.file.Top, e.file.Sections[experiment.Matrix]
 	if matrices == nil {
 		matrices = []experiment.Section{{Place: top.Place}}
@@ -72,10 +74,7 @@ func (e *plannedSweep) planMatrices() error {
 	if i := slices.IndexFunc(top.Settings, func(s experiment.Setting) bool { return s.Name == "plan" }); i >= 0 {
 		return top.Settings[i].Blame(errors.New("an experiment file cannot name another"))
 	}
-	var (
-		lists []sweep.Matrix
-		specs []sweep.Spec
-	)
+	var planner sweep.Planner
 	for _, section := range matrices {
 		if i := slices.IndexFunc(section.Settings, func(s experiment.Setting) bool { return ofSweep.Lookup(s.Name) != nil }); i >= 0 {
 			return section.Settings[i].Blame(fmt.Errorf("%s is for the whole sweep: put it at the top of the file", section.Settings[i].Name))
@@ -91,21 +90,32 @@ func (e *plannedSweep) planMatrices() error {
 		if err := matrix.settle(); err != nil {
 			return section.Blame(err)
 		}
-		matrix.spec.Preheat, matrix.spec.Cooldown = whole.preheat, whole.cooldown
-		lists, specs = append(lists, matrix.matrix), append(specs, matrix.spec)
-	}
-	cells, notes, err := sweep.Cross(lists...)
-	if err == nil {
-		for i := range specs {
-			specs[i].Cells = cells[i]
+		matrix.Preheat, matrix.Cooldown = whole.preheat, whole.cooldown
+		for _, s := range notReplaced(section.Settings, e.given) {
+			matrix.Own = append(matrix.Own, s.Name)
 		}
-		e.notes = notes
-		e.plan, err = sweep.NewPlan(specs...)
+		if err := cmp.Or(ctx.Err(), section.Blame(planner.Add(matrix.Matrix))); err != nil {
+			return err
+		}
+	}
+	plan, err := planner.Plan(ctx)
+	if e.plan, e.notes = plan, planner.Notes; err == nil {
+		err = e.checkRenewals()
 	}
 	if bad, ok := errors.AsType[sweep.SpecError](err); ok {
 		return matrices[bad.Index].Blame(err)
 	}
 	return top.Blame(err)
+}
+
+// checkRenewals refuses to renew an engine that the plan would not run.
+func (e *plannedSweep) checkRenewals() error {
+	for _, engine := range e.options.Renew {
+		if !slices.ContainsFunc(e.plan.Cells(), func(c sweep.Cell) bool { return c.Config.STM == engine }) {
+			return fmt.Errorf("--renew names %s, which no cell of the plan runs", engine)
+		}
+	}
+	return nil
 }
 
 func (e *plannedSweep) planOutputs() error {
@@ -145,7 +155,7 @@ func (e *plannedSweep) files(con console, path, page string, reports []*report.R
 }
 
 // blankReports finds before any work what would keep a figure or table from being made after it.
-func (e *plannedSweep) blankReports(earlier []workloads.Record) (reports []*report.Report, _ error) {
+func (e *plannedSweep) blankReports(earlier []record.Record) (reports []*report.Report, _ error) {
 	if e.outputs == nil {
 		return nil, nil
 	}

@@ -6,10 +6,10 @@ import (
 	"os"
 	"time"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
-	"github.com/stmbench7-go/stmbench7/cmd/internal/shell"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/sweep"
 )
 
@@ -58,4 +58,4 @@ func (p *sweepProgress) erase() {
 }
 
 // commandLine returns the command that has these arguments.
-func commandLine(args []string) string { return "stmbench7 " + shell.Join(args...) }
+func commandLine(args []string) string { return "stmbench7 " + shellescape.QuoteCommand(args) }

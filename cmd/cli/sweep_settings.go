@@ -5,10 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spf13/cobra"
+	"github.com/agnivade/levenshtein"
 	"github.com/spf13/pflag"
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/experiment"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/setting"
+	"github.com/stmbench7-go/stmbench7/internal/param"
 )
 
 // A sweep's settings come in three layers: the command line, a matrix, and the top of the
@@ -60,16 +62,11 @@ func notReplaced(settings, winners []experiment.Setting) (left []experiment.Sett
 // A subject is what one use of a flag sets: a benchmark's parameter, or else the flag itself.
 type subject struct{ parameter, flag string }
 
-// parameterOfFlag has the flags that are short for a parameter.
-var parameterOfFlag = map[string]string{
-	"size": "size", "structure": "structure", "keys": "keys", "traversals": "traversals", "no-traversals": "traversals", "no-sms": "sms",
-}
-
 func subjectOf(flag, use string) subject {
 	if flag == "param" {
-		return subject{parameter: nameIn(use)}
+		return subject{parameter: param.NameIn(use)}
 	}
-	if name, short := parameterOfFlag[flag]; short {
+	if name := setting.ParamOf(flag); name != "" {
 		return subject{parameter: name}
 	}
 	return subject{flag: flag}
@@ -81,7 +78,7 @@ func singleUses(s experiment.Setting) (uses []string) {
 		return slices.Clone(s.Values)
 	}
 	for _, text := range s.Values {
-		uses = append(uses, splitByName(text)...)
+		uses = append(uses, param.SplitByName(text)...)
 	}
 	return uses
 }
@@ -107,16 +104,16 @@ func apply(flags *pflag.FlagSet, settings []experiment.Setting) error {
 }
 
 func unknownKey(flags *pflag.FlagSet, key string) error {
-	// Cobra finds near misses among commands, so the flags pose as some.
-	names := &cobra.Command{SuggestionsMinimumDistance: 2}
+	var near []string
 	flags.VisitAll(func(f *pflag.Flag) {
-		names.AddCommand(&cobra.Command{Use: f.Name, Run: func(*cobra.Command, []string) {}})
+		if typed := strings.ToLower(key); typed != "" && (levenshtein.ComputeDistance(typed, f.Name) <= 2 || strings.HasPrefix(f.Name, typed)) {
+			near = append(near, f.Name)
+		}
 	})
-	near := names.SuggestionsFor(key)
 	if len(key) == 1 && flags.ShorthandLookup(key) != nil {
 		near = []string{flags.ShorthandLookup(key).Name}
 	}
-	if len(key) > 0 && len(near) > 0 {
+	if near != nil {
 		return fmt.Errorf("unknown key %.100q (did you mean %s?)", key, strings.Join(near, " or "))
 	}
 	return fmt.Errorf("unknown key %.100q (the keys here are the flags in stmbench7 %s --help)", key, flags.Name())

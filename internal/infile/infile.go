@@ -1,7 +1,8 @@
-// Package infile reads the files that a run's configuration names.
+// Package infile reads the files that a user names.
 package infile
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"io/fs"
@@ -9,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Read returns the content of a regular file of at most limit bytes. A pipe is refused, since
@@ -36,4 +39,13 @@ func read(path string, limit int64) ([]byte, error) {
 		return nil, errors.New("larger than the limit of " + strings.Replace(humanize.IBytes(uint64(limit)), ".0", "", 1))
 	}
 	return content, err
+}
+
+// Text decodes a file that starts with a byte-order mark, of UTF-8 or UTF-16, and passes any other on as it is.
+func Text(r io.Reader) io.Reader { return transform.NewReader(r, unicode.BOMOverride(transform.Nop)) }
+
+// Decode is [Text] for a file's whole content.
+func Decode(content []byte) []byte {
+	text, _ := io.ReadAll(Text(bytes.NewReader(content))) // whatever cannot be decoded is replaced
+	return text
 }

@@ -23,7 +23,3 @@ type Library struct {
 	LoadOutside  func(Var) int64
 	StoreOutside func(Var, int64)
 }
-
-// Of returns the library behind a *stm.Memory, or nil if its engine is native.
-// Package stm sets it, and so cannot be imported here.
-var Of func(memory any) *Library

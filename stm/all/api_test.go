@@ -3,6 +3,7 @@ package all_test
 import (
 	"context"
 	"errors"
+	"flag"
 	"runtime"
 	"slices"
 	"sync"
@@ -12,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/stmbench7-go/stmbench7/contention"
+	"github.com/stmbench7-go/stmbench7/internal/param"
 	"github.com/stmbench7-go/stmbench7/stm"
 )
 
@@ -206,4 +208,55 @@ func TestOptionsThatCannotApplyAreRefused(t *testing.T) {
 	require.NoError(t, err)
 	s := mem.Settings()
 	assert.Equal(t, []string{"rstm-lazy-invisible", "polka", "yield", "commit"}, []string{s.Engine, s.Manager.Name, string(s.Wait), s.Validation})
+}
+
+func TestAnEnginesParametersReachItThroughAWrapper(t *testing.T) {
+	var made []int
+	tunable := stm.Definition{Name: "tunable", Parameters: func(flags *flag.FlagSet) func(*stm.Definition) error {
+		bits := flags.Int("bits", 64, "")
+		return func(d *stm.Definition) error {
+			d.New = func(s stm.Settings) stm.Engine {
+				made = append(made, *bits)
+				inner, _ := stm.Lookup("coarse")
+				return inner.New(s)
+			}
+			return param.InRange("bits", *bits, 1, 1024)
+		}
+	}}
+	for given, want := range map[string]string{"0": "bits must be from 1", "many": `bits cannot be "many"`} {
+		_, err := tunable.Open(stm.WithParams(map[string]string{"bits": given}))
+		assert.ErrorContains(t, err, want)
+	}
+	mem, err := tunable.Open(stm.WithParams(map[string]string{"Bits": "010"}))
+	require.NoError(t, err)
+	assert.Equal(t, map[string]string{"bits": "10"}, mem.Settings().Params)
+	_, err = tunable.Open()
+	require.NoError(t, err)
+	assert.Equal(t, []int{10, 64}, made)
+
+	tunable.New = func(stm.Settings) stm.Engine { return nil }
+	_, err = tunable.Open()
+	assert.ErrorContains(t, err, "either New or Parameters", "one of the two would be passed over in silence")
+
+	// Past some-writes, adaptive writes in place if it is alone, and so copies nothing more.
+	wrapper, err := stm.Lookup("adaptive")
+	require.NoError(t, err)
+	inner, wrapped := wrapper.New, 0
+	wrapper.New = func(s stm.Settings) stm.Engine { wrapped++; return inner(s) }
+	inPlace := func(someWrites string) (n int) {
+		mem, err := wrapper.Open(stm.WithParams(map[string]string{"some-writes": someWrites}))
+		require.NoError(t, err)
+		vars := make([]stm.Var[int], 20)
+		require.NoError(t, mem.Atomically(t.Context(), func(tx *stm.Tx) error {
+			n = 0
+			for i := range vars {
+				if before := vars[i].View(tx); before == vars[i].Edit(tx) {
+					n++
+				}
+			}
+			return nil
+		}))
+		return n
+	}
+	assert.Equal(t, []int{15, 0, 2}, []int{inPlace("5"), inPlace("50"), wrapped})
 }

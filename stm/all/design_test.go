@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/stmbench7-go/stmbench7/contention"
 	"github.com/stmbench7-go/stmbench7/stm"
 )
 
@@ -190,7 +191,7 @@ func TestTinySTMExtendsWhereTL2Aborts(t *testing.T) {
 	}
 }
 
-// A duel is a Scheduler for the test's goroutine and one rival, which it can
+// A duel schedules the test's goroutine and one rival, which it can
 // stall at any step of its protocol, inside a commit too.
 type duel struct {
 	running   int
@@ -201,9 +202,14 @@ type duel struct {
 	waited    bool // the test's goroutine could not go on without the rival
 }
 
-func (d *duel) Goroutine() int { return d.running }
+func (d *duel) options() []stm.Option {
+	return []stm.Option{
+		stm.WithThreadIDs(func() int { return d.running }),
+		stm.WithObserver(func(*stm.Thread) stm.Observer { return stm.Observer{Step: d.step, Pause: d.pause} }),
+	}
+}
 
-func (d *duel) Step(any, bool) {
+func (d *duel) step(any, bool) {
 	if d.running == 1 {
 		if d.stallIn--; d.stallIn == -1 {
 			d.stall(struct{}{})
@@ -211,13 +217,15 @@ func (d *duel) Step(any, bool) {
 	}
 }
 
-func (d *duel) Pause(timed bool) {
+func (d *duel) pause(p stm.Pause) bool {
+	timed := p.Left != contention.UntilDone
 	if d.running == 1 {
 		d.stall(struct{}{})
 	} else if !timed {
 		d.waited = true
 		d.advance()
 	}
+	return timed
 }
 
 // start runs rival until it has taken the given number of steps.
@@ -244,7 +252,7 @@ func (d *duel) finish() {
 func atEveryStall(t *testing.T, v variant, judge func(d *duel, older, younger stm.Report, aborts map[stm.Cause]uint64)) {
 	for steps, last := 0, false; !last; steps++ {
 		d := new(duel)
-		mem := v.open(t, stm.WithScheduler(d))
+		mem := v.open(t, d.options()...)
 		var x, y stm.Var[int]
 		var older, younger stm.Report
 		both := func(tx *stm.Tx) error { *x.Edit(tx)++; *y.Edit(tx)++; return nil }
@@ -291,7 +299,7 @@ func TestARestartLosesItsAgeUnderSerializer(t *testing.T) {
 	for manager, keepsAge := range map[string]bool{"greedy": true, "serializer": false} {
 		forEach(t, under(manager, "tinystm", "swisstm", "rstm-eager-invisible"), always, func(t *testing.T, v variant) {
 			d := new(duel)
-			mem := v.open(t, stm.WithScheduler(d))
+			mem := v.open(t, d.options()...)
 			var x, z stm.Var[int]
 			holdX := func() {
 				interrupt(t, mem, func(tx *stm.Tx) { *x.Edit(tx)++ }, func() { d.stall(struct{}{}) }, nothing)

@@ -57,7 +57,7 @@ func TestAnAbortedOwnerStopsAtItsNextRead(t *testing.T) {
 		mem := v.open(t, stm.WithObserver(func(th *stm.Thread) stm.Observer { thread = th; return stm.Observer{} }))
 		var x, y stm.Var[int]
 		attempts, finished := interrupt(t, mem, func(tx *stm.Tx) { y.Get(tx); x.Edit(tx) },
-			func() { thread.Attempt().Kill(thread) }, func(tx *stm.Tx) { y.Get(tx) })
+			func() { thread.Kill(stm.Conflict{Rival: thread.Attempt()}) }, func(tx *stm.Tx) { y.Get(tx) })
 		assert.Equal(t, [2]int{2, 1}, [2]int{attempts, finished})
 	})
 }
@@ -67,7 +67,7 @@ func TestAWriterAsksAboutVisibleReadersBeforeItAcquires(t *testing.T) {
 	forEach(t, under("greedy", "rstm-eager-visible", "rstm-lazy-visible"), always, func(t *testing.T, v variant) {
 		d := new(duel)
 		var conflicts []stm.Conflict
-		mem := v.open(t, stm.WithScheduler(d), decisions(func(c stm.Conflict, _ contention.Decision) { conflicts = append(conflicts, c) }))
+		mem := v.open(t, append(d.options(), decisions(func(c stm.Conflict, _ contention.Decision) { conflicts = append(conflicts, c) }))...)
 		var x stm.Var[int]
 		interrupt(t, mem, func(tx *stm.Tx) { x.Get(tx) }, func() {
 			d.start(-2, func() { increment(t, mem, &x) })
@@ -118,7 +118,7 @@ func TestAbortAndWaitRestartsOnceTheVictimHasEnded(t *testing.T) {
 		for _, outcome := range []error{nil, errBody} {
 			t.Run(fmt.Sprint(c.engine, " ", outcome), func(t *testing.T) {
 				d := new(duel)
-				mem := variant{engine: c.engine, manager: "suicide:delay"}.open(t, stm.WithScheduler(d))
+				mem := variant{engine: c.engine, manager: "suicide:delay"}.open(t, d.options()...)
 				var x, y stm.Var[int]
 				var rival stm.Report
 				assert.Equal(t, outcome, mem.Atomically(t.Context(), func(tx *stm.Tx) error {

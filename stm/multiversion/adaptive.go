@@ -1,6 +1,11 @@
 package multiversion
 
-import "github.com/stmbench7-go/stmbench7/stm"
+import (
+	"errors"
+	"flag"
+
+	"github.com/stmbench7-go/stmbench7/stm"
+)
 
 // The engine adaptive is multiversion, except that an updater changes its ways
 // as it grows, in mid-attempt and with no restart:
@@ -27,14 +32,28 @@ func init() {
 		Name:           "adaptive",
 		Summary:        "multiversion, but a huge updater runs alone and in place",
 		DefaultManager: "two-phase",
-		New: func(s stm.Settings) stm.Engine {
-			e := &adaptiveEngine{thresholds: thresholds{manyReads: 8192, manyWrites: 2048, someWrites: 32}}
+		Parameters:     adaptiveParameters,
+	})
+}
+
+func adaptiveParameters(flags *flag.FlagSet) func(*stm.Definition) error {
+	var t thresholds
+	flags.IntVar(&t.manyReads, "many-reads", 8192, "after so many reads, an updater becomes irrevocable")
+	flags.IntVar(&t.manyWrites, "many-writes", 2048, "after so many writes, an updater runs alone")
+	flags.IntVar(&t.someWrites, "some-writes", 32, "after so many writes, an updater runs alone if nobody else is running")
+	return func(d *stm.Definition) error {
+		if min(t.manyReads, t.manyWrites, t.someWrites) < 1 {
+			return errors.New("many-reads, many-writes and some-writes must each be 1 or more")
+		}
+		d.New = func(s stm.Settings) stm.Engine {
+			e := &adaptiveEngine{thresholds: t}
 			if s.LowThresholds {
-				e.lowThresholds, e.thresholds = true, thresholds{manyReads: 3, manyWrites: 2, someWrites: 2}
+				e.lowThresholds, e.thresholds = true, thresholds{min(t.manyReads, 3), min(t.manyWrites, 2), min(t.someWrites, 2)}
 			}
 			return e
-		},
-	})
+		}
+		return nil
+	}
 }
 
 // thresholds are the sizes of an attempt's logs at which it takes steps 2, 3 and 4.
@@ -55,7 +74,7 @@ func (e *adaptiveEngine) Traits() stm.Traits {
 func (e *adaptiveEngine) NewTransaction(t *stm.Thread) stm.Transaction {
 	x := &adaptive{thresholds: e.thresholds}
 	e.enrol(&x.transaction, t)
-	e.gate.enrol(&x.visitor, t)
+	e.gate.enrol(&x.participant, t)
 	t.Identify(x)
 	return x
 }
@@ -64,8 +83,8 @@ type adaptive struct {
 	transaction
 	thresholds
 	// alone is the attempt's stamp if it runs alone, and else 0.
-	alone   uint64
-	visitor visitor
+	alone       uint64
+	participant participant
 }
 
 func (x *adaptive) Begin(readOnly bool) {
@@ -73,7 +92,7 @@ func (x *adaptive) Begin(readOnly bool) {
 	// A starving updater waits for the token instead, which nobody hands on with the gate shut.
 	starving := !readOnly && x.starving()
 	if !starving {
-		x.visitor.enter(readOnly)
+		x.participant.enter(readOnly)
 	}
 	x.begin(readOnly, starving)
 }
@@ -87,7 +106,7 @@ func (x *adaptive) Read(c *stm.Cell) stm.Version {
 
 func (x *adaptive) Write(c *stm.Cell, draft stm.Draft) stm.Version {
 	writes := x.updater.Writes()
-	if writes >= x.manyWrites || writes == x.someWrites && x.visitor.unaccompanied() {
+	if writes >= x.manyWrites || writes == x.someWrites && x.participant.unaccompanied() {
 		x.runAlone()
 	}
 	if x.alone == 0 {
@@ -108,7 +127,7 @@ func (x *adaptive) runAlone() {
 		return
 	}
 	t := x.thread
-	x.visitor.shut()
+	x.participant.shut()
 	x.alone = x.engine.clock.Add(t, 1)
 	for claim := range x.updater.Claims() {
 		if claim.Own != (stm.Version{}) {
@@ -124,14 +143,14 @@ func (x *adaptive) Commit() {
 	if x.alone == 0 {
 		x.transaction.Commit()
 	}
-	x.visitor.leave()
+	x.participant.leave()
 	x.releaseToken()
 }
 
 func (x *adaptive) Abort() {
-	x.visitor.reopen() // before the token goes
+	x.participant.reopen() // before the token goes
 	x.transaction.Abort()
-	x.visitor.leave()
+	x.participant.leave()
 }
 
 func (x *adaptive) Stamp() uint64 {

@@ -17,7 +17,7 @@ import (
 const causeAlone stm.Cause = "alone"
 
 type gate struct {
-	visitors parts.Roster[*visitor]
+	participants parts.Roster[*participant]
 	// turn counts the shuttings and the openings, and so is odd while the gate is shut.
 	turn parts.Clock
 	// keeper is the latest attempt to have shut it. Only observers are told of it.
@@ -32,8 +32,8 @@ const (
 	roleBits = 2
 )
 
-// A visitor is one thread's dealings with the gate.
-type visitor struct {
+// A participant is one thread's dealings with the gate.
+type participant struct {
 	*gate
 	thread *stm.Thread
 	shutAt uint64 // the turn, while this thread keeps the gate shut
@@ -43,12 +43,12 @@ type visitor struct {
 	_        [64]byte
 }
 
-func (g *gate) enrol(v *visitor, t *stm.Thread) {
+func (g *gate) enrol(v *participant, t *stm.Thread) {
 	v.gate, v.thread = g, t
-	g.visitors.Add(v)
+	g.participants.Add(v)
 }
 
-func (v *visitor) enter(readOnly bool) {
+func (v *participant) enter(readOnly bool) {
 	t, role := v.thread, uint64(updating)
 	if readOnly {
 		role = reading
@@ -67,8 +67,8 @@ func overGate(rival stm.Attempt) stm.Conflict {
 }
 
 // unaccompanied reports whether no other attempt was running a moment ago.
-func (v *visitor) unaccompanied() bool {
-	for peer := range v.visitors.Peers(v.thread) {
+func (v *participant) unaccompanied() bool {
+	for peer := range v.participants.Peers(v.thread) {
 		if peer.presence.Load(v.thread) != 0 {
 			return false
 		}
@@ -78,11 +78,11 @@ func (v *visitor) unaccompanied() bool {
 
 // shut returns when no other attempt is inside. It aborts the updaters, which may be
 // waiting for this one. Only the holder of the token may call it.
-func (v *visitor) shut() {
+func (v *participant) shut() {
 	t := v.thread
 	v.keeper.Store(new(t.Attempt()))
 	v.shutAt = v.turn.Add(t, 1)
-	for peer := range v.visitors.Peers(t) {
+	for peer := range v.participants.Peers(t) {
 		for {
 			// The attempt is loaded first, so if it is still active, the presence is its own.
 			conflict := overGate(t.AttemptOf(peer.thread.ID()))
@@ -99,14 +99,14 @@ func (v *visitor) shut() {
 }
 
 // reopen undoes shut, if it was called.
-func (v *visitor) reopen() {
+func (v *participant) reopen() {
 	if v.shutAt != 0 {
 		v.turn.Store(v.thread, v.shutAt+1)
 		v.shutAt = 0
 	}
 }
 
-func (v *visitor) leave() {
+func (v *participant) leave() {
 	v.reopen()
 	v.presence.Store(v.thread, 0)
 }

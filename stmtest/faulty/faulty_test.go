@@ -8,6 +8,7 @@ import (
 
 	"github.com/stmbench7-go/stmbench7/stmtest"
 	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // Otherwise a check might be catching something other than the seeded flaw.
@@ -24,10 +25,10 @@ func TestEngineWithoutAFlawIsSound(t *testing.T) {
 
 func TestSizeFaultsPassTheMicrobenchmarks(t *testing.T) {
 	for _, name := range SizeFaults() {
-		for _, b := range workloads.Benchmarks()[1:] {
-			record, err := workloads.Run(t.Context(), workloads.Config{STM: name, Benchmark: b, Workload: workloads.Write, Threads: 2, Ops: 500, SeqReplay: true})
+		for _, b := range []workloads.Benchmark{workloads.List, workloads.Hash, workloads.RBTree} {
+			rec, err := workloads.Run(t.Context(), workloads.Config{STM: name, Benchmark: b, Workload: record.Write, Threads: 2, Ops: 500, SeqReplay: true})
 			require.NoError(t, err)
-			assert.Equal(t, workloads.StatusOK, record.Status, "%s on %s: %s", name, b, record.Cause)
+			assert.Equal(t, record.StatusOK, rec.Status, "%s on %s: %s", name, b, rec.Cause)
 		}
 	}
 }

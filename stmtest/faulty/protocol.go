@@ -79,7 +79,9 @@ func (x *protocolTx) awaitFree(c *stm.Cell, cause stm.Cause) uint64 {
 	word := c.Word.Load(t)
 	for ; word >= protocolHeld; word = c.Word.Load(t) {
 		owner := t.AttemptOf(int(word &^ protocolHeld >> protocolTimeBits))
-		t.Contend(owner, cause, func() bool { return c.Word.Load(t) == word })
+		if conflict := (stm.Conflict{Cause: cause, Rival: owner}); t.Consult(conflict, func() bool { return c.Word.Load(t) == word }) {
+			t.Kill(conflict)
+		}
 	}
 	if word > x.time {
 		t.Abort(stm.CauseStale)

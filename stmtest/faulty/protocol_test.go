@@ -8,6 +8,7 @@ import (
 
 	"github.com/stmbench7-go/stmbench7/stmtest"
 	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // Each protocol fault is the whole of what is wrong with its engine, and hides
@@ -31,19 +32,19 @@ func TestProtocolFaultsNeedAPreemption(t *testing.T) {
 func TestASimulatedRunCatchesEachProtocolFaultTheSameWay(t *testing.T) {
 	for _, fault := range []protocolFault{protocolSound, protocolNoRecheck, protocolEarlyClock, protocolIgnoredLock} {
 		run := func() workloads.Record {
-			rec, err := workloads.Run(t.Context(), workloads.Config{
-				Engine: new(fault.definition("protocol", "")), SimulatedCores: 16,
-				Benchmark: workloads.List, Keys: 2, Workload: workloads.ReadWrite, Seed: 1, Ops: 30_000, SeqReplay: true,
+			rec, err := workloads.Options{Engine: new(fault.definition("protocol", ""))}.Run(t.Context(), workloads.Config{
+				SimulatedCores: 16,
+				Benchmark:      workloads.List, Params: map[string]string{"keys": "2"}, Workload: record.ReadWrite, Seed: 1, Ops: 30_000, SeqReplay: true,
 			})
 			require.NoError(t, err)
 			return rec
 		}
 		rec := run()
 		if fault == protocolSound {
-			require.Equal(t, workloads.StatusOK, rec.Status, rec.Cause)
+			require.Equal(t, record.StatusOK, rec.Status, rec.Cause)
 			continue
 		}
-		require.Equal(t, workloads.StatusInvalid, rec.Status, "fault %d", fault)
+		require.Equal(t, record.StatusInvalid, rec.Status, "fault %d", fault)
 		again := run()
 		require.Equal(t, rec.Cause, again.Cause)
 		require.Equal(t, rec.Aborts, again.Aborts)

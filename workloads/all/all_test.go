@@ -13,10 +13,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/stmbench7-go/stmbench7/oo7"
 	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/workloads"
 	"github.com/stmbench7-go/stmbench7/workloads/internal/sim"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 type (
@@ -26,14 +26,19 @@ type (
 
 // contended has a small run of each benchmark that this package registers.
 var contended = []config{
-	{Benchmark: "bank", Params: params{"accounts": "16"}, Workload: workloads.Write, Ops: 400},
-	{Benchmark: "map", Keys: 64, Params: params{"range-length": "24", "range-percent": "30", "per-tx": "2", "zipf": "0.9"}, Workload: workloads.ReadWrite, Ops: 300},
-	{Benchmark: "lee", Size: oo7.Tiny},
+	{Benchmark: "bank", Params: params{"accounts": "16"}, Workload: record.Write, Ops: 400},
+	{Benchmark: "map", Params: params{"keys": "64", "range-length": "24", "range-percent": "30", "per-tx": "2", "zipf": "0.9"}, Workload: record.ReadWrite, Ops: 300},
+	{Benchmark: "lee", Params: params{"size": "tiny"}},
 }
 
-func run(t *testing.T, c config, want workloads.Status) workloads.Record {
+func run(t *testing.T, c config, want record.Status) workloads.Record {
 	t.Helper()
-	rec, err := workloads.Run(t.Context(), c)
+	return runUnder(t, workloads.Options{}, c, want)
+}
+
+func runUnder(t *testing.T, o workloads.Options, c config, want record.Status) workloads.Record {
+	t.Helper()
+	rec, err := o.Run(t.Context(), c)
 	require.NoError(t, err)
 	require.Equal(t, want, rec.Status, "%s: %s", c.Benchmark, rec.Cause)
 	return rec
@@ -42,7 +47,7 @@ func run(t *testing.T, c config, want workloads.Status) workloads.Record {
 func TestEveryEngineIsVerifiedAtEveryThreadCount(t *testing.T) {
 	for _, c := range contended {
 		c.STM, c.SeqReplay = "none", true
-		alone := run(t, c, workloads.StatusOK)
+		alone := run(t, c, record.StatusOK)
 		for _, d := range stm.Engines() {
 			for _, threads := range []int{1, 2, 8, 64} {
 				if d.Name == "none" {
@@ -50,8 +55,8 @@ func TestEveryEngineIsVerifiedAtEveryThreadCount(t *testing.T) {
 				}
 				t.Run(fmt.Sprint(c.Benchmark, "/", d.Name, "/", threads), func(t *testing.T) {
 					c.STM, c.Threads = d.Name, threads
-					rec := run(t, c, workloads.StatusOK)
-					assert.Equal(t, workloads.VerifiedReplay, rec.Verified)
+					rec := run(t, c, record.StatusOK)
+					assert.Equal(t, record.VerifiedReplay, rec.Verified)
 					if assert.Equal(t, alone.Ops, rec.Ops); threads == 1 {
 						assert.Equal(t, alone.Outcome, rec.Outcome)
 					}
@@ -65,7 +70,7 @@ func TestEveryEngineIsVerifiedAtEveryThreadCount(t *testing.T) {
 func TestASimulationConflictsRepeatsAndIsExplained(t *testing.T) {
 	for i, c := range contended {
 		c.STM, c.SimulatedCores, c.SeqReplay, c.Explain = "tinystm", 8, true, true
-		first, second := run(t, c, workloads.StatusOK), run(t, c, workloads.StatusOK)
+		first, second := run(t, c, record.StatusOK), run(t, c, record.StatusOK)
 		second.Started = first.Started
 		assert.Equal(t, first, second)
 		assert.False(t, first.Simulation.WorkGuessed)
@@ -85,15 +90,14 @@ func (e tampered) NewTransaction(t *stm.Thread) stm.Transaction {
 }
 
 // tamper wraps each descriptor. The wrapper can tell whether the run is being measured.
-func tamper(t *testing.T, c config, wrap func(measuring *atomic.Bool, thread *stm.Thread, inner stm.Transaction) stm.Transaction) config {
+func tamper(t *testing.T, wrap func(measuring *atomic.Bool, thread *stm.Thread, inner stm.Transaction) stm.Transaction) workloads.Options {
 	d, err := stm.Lookup("tl2")
 	require.NoError(t, err)
 	measuring, sound := new(atomic.Bool), d.New
 	d.New = func(s stm.Settings) stm.Engine {
 		return tampered{sound(s), func(thread *stm.Thread, inner stm.Transaction) stm.Transaction { return wrap(measuring, thread, inner) }}
 	}
-	c.Engine, c.OnStart, c.OnStop = &d, func() { measuring.Store(true) }, func() { measuring.Store(false) }
-	return c
+	return workloads.Options{Engine: &d, OnStart: func() { measuring.Store(true) }, OnStop: func() { measuring.Store(false) }}
 }
 
 // A forgetful descriptor drops the first transaction that writes, whole.
@@ -150,30 +154,31 @@ func (l *leaky) Run(_ bool, attempt func(stores) error) error {
 }
 
 func TestAnAdaptedEngineThatLosesOneUpdateIsNeverVerified(t *testing.T) {
-	configs := append(contended[:3:3], config{Size: oo7.Tiny, Workload: workloads.Write, NoTraversals: true, Ops: 400})
+	configs := append(contended[:3:3], config{Params: params{"size": "tiny", "traversals": "off"}, Workload: record.Write, Ops: 400})
 	for _, b := range []workloads.Benchmark{workloads.List, workloads.Hash, workloads.RBTree} {
-		configs = append(configs, config{Benchmark: b, Keys: 8, Workload: workloads.Write, Ops: 400})
+		configs = append(configs, config{Benchmark: b, Params: params{"keys": "8"}, Workload: record.Write, Ops: 400})
 	}
 	for _, c := range configs {
 		for lost := range int64(12) {
 			adapter := new(leaky)
-			c.Engine = &stm.Definition{Name: "leaky", New: func(s stm.Settings) stm.Engine { return stm.Adapt(s, adapter) }}
-			c.Threads, c.OnStart = 2, func() { adapter.countdown.Store(lost) }
+			var o workloads.Options
+			o.Engine = &stm.Definition{Name: "leaky", New: func(s stm.Settings) stm.Engine { return stm.Adapt(s, adapter) }}
+			c.Threads, o.OnStart = 2, func() { adapter.countdown.Store(lost) }
 			if lost == 0 {
-				assert.Equal(t, workloads.VerifiedUpdates, run(t, c, workloads.StatusOK).Verified)
+				assert.Equal(t, record.VerifiedUpdates, runUnder(t, o, c, record.StatusOK).Verified)
 			} else {
-				assert.Equal(t, workloads.Unverified, run(t, c, workloads.StatusInvalid).Verified)
+				assert.Equal(t, record.Unverified, runUnder(t, o, c, record.StatusInvalid).Verified)
 			}
 		}
 	}
 }
 
 func TestOneLostUpdateMakesARunInvalid(t *testing.T) {
-	for _, c := range append(contended[:3:3], config{Benchmark: workloads.RBTree, Keys: 4, Workload: workloads.Write, Ops: 400}) {
-		rec := run(t, tamper(t, c, func(armed *atomic.Bool, _ *stm.Thread, inner stm.Transaction) stm.Transaction {
+	for _, c := range append(contended[:3:3], config{Benchmark: workloads.RBTree, Params: params{"keys": "4"}, Workload: record.Write, Ops: 400}) {
+		rec := runUnder(t, tamper(t, func(armed *atomic.Bool, _ *stm.Thread, inner stm.Transaction) stm.Transaction {
 			return &forgetful{Transaction: inner, armed: armed}
-		}), workloads.StatusInvalid)
-		assert.Equal(t, workloads.FailureInvariant, rec.Failure)
+		}), c, record.StatusInvalid)
+		assert.Equal(t, record.FailureInvariant, rec.Failure)
 		assert.Nil(t, rec.Outcome)
 	}
 }
@@ -198,22 +203,22 @@ func TestAReaderWithNoSnapshotMakesARunInvalid(t *testing.T) {
 	for i, want := range []string{"^audit: impossible result: the balances add up to", "^range: impossible result: it committed, but saw no snapshot"} {
 		c := contended[i]
 		c.SimulatedCores, c.Ops = 8, 5000
-		rec := run(t, tamper(t, c, func(_ *atomic.Bool, thread *stm.Thread, inner stm.Transaction) stm.Transaction {
+		rec := runUnder(t, tamper(t, func(_ *atomic.Bool, thread *stm.Thread, inner stm.Transaction) stm.Transaction {
 			return &carelessReader{Transaction: inner, thread: thread}
-		}), workloads.StatusInvalid)
+		}), c, record.StatusInvalid)
 		assert.Regexp(t, want, rec.Cause)
 	}
 }
 
-var scans = config{Benchmark: "map", Keys: 2000, ReadPercent: new(100), Params: params{"range-percent": "100", "range-length": "2000", "updaters": "2"}}
+var scans = config{Benchmark: "map", Params: params{"keys": "2000", "range-percent": "100", "range-length": "2000", "updaters": "2"}, ReadPercent: new(100)}
 
 func TestUpdatersRunInTheBackground(t *testing.T) {
 	for _, cores := range []int{0, 4} {
 		c := scans
 		c.SimulatedCores, c.Ops, c.SeqReplay, c.Only = cores, 20, true, []string{"range"}
-		rec := run(t, c, workloads.StatusOK)
+		rec := run(t, c, record.StatusOK)
 		assert.Equal(t, max(3, cores), rec.Config.Threads)
-		assert.Equal(t, workloads.Counts{Succeeded: 20}, rec.Ops)
+		assert.Equal(t, record.Counts{Succeeded: 20}, rec.Ops)
 		assert.InEpsilon(t, 20/rec.ElapsedS, *rec.OpsPerS, 1e-9)
 		ranges, updates := rec.Categories[0], rec.Categories[1]
 		assert.Equal(t, []bool{true, false, true, true}, []bool{ranges.Apart, ranges.Background, updates.Apart, updates.Background})
@@ -223,7 +228,7 @@ func TestUpdatersRunInTheBackground(t *testing.T) {
 	}
 	c := scans
 	c.Threads = 2
-	_, err := c.Resolve()
+	_, err := workloads.Resolve(c)
 	assert.ErrorIs(t, err, stm.ErrNotApplicable)
 	assert.ErrorContains(t, err, "give at least 3")
 }
@@ -235,17 +240,17 @@ func TestAStarvedRangeQueryCannotHide(t *testing.T) {
 	c := scans
 	c.STM, c.SimulatedCores, c.Duration, c.Model = "tl2", 3, 3*time.Millisecond, filepath.Join(t.TempDir(), "model.json")
 	require.NoError(t, os.WriteFile(c.Model, model.File(), 0o666))
-	rec := run(t, c, workloads.StatusOK)
-	assert.Equal(t, workloads.Counts{Succeeded: 1}, rec.Ops, "it gets through only when the updaters stop")
+	rec := run(t, c, record.StatusOK)
+	assert.Equal(t, record.Counts{Succeeded: 1}, rec.Ops, "it gets through only when the updaters stop")
 	assert.Equal(t, []string{"range"}, rec.Starved)
 	assert.Positive(t, rec.Categories[1].Succeeded)
 
 	c.Duration, c.Ops = 0, 100
-	rec = run(t, c, workloads.StatusTimeout)
-	assert.Equal(t, workloads.FailureStarved, rec.Failure)
-	assert.Equal(t, workloads.VerifiedReplay, rec.Verified)
+	rec = run(t, c, record.StatusTimeout)
+	assert.Equal(t, record.FailureStarved, rec.Failure)
+	assert.Equal(t, record.VerifiedReplay, rec.Verified)
 	c.STM = "multiversion"
-	run(t, c, workloads.StatusOK)
+	run(t, c, record.StatusOK)
 }
 
 func must[T any](v T, err error) T {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // A tape is an outside author's job: each task appends its seed to a list. Its parameter
@@ -91,7 +92,7 @@ func tapeOf(t *testing.T, content string, given params) config {
 }
 
 func TestAJobTakesItsTasksInOrderAndEnds(t *testing.T) {
-	rec := run(t, tapeOf(t, "........", nil), workloads.StatusOK)
+	rec := run(t, tapeOf(t, "........", nil), record.StatusOK)
 	assert.Equal(t, workloads.Outcome{"seeds 01234567": "1"}, rec.Outcome)
 	assert.True(t, rec.Config.Job)
 	assert.Zero(t, rec.Config.Duration)
@@ -100,13 +101,13 @@ func TestAJobTakesItsTasksInOrderAndEnds(t *testing.T) {
 
 	c := tapeOf(t, "", nil)
 	c.SimulatedCores = 2
-	rec = run(t, c, workloads.StatusOK)
+	rec = run(t, c, record.StatusOK)
 	assert.Zero(t, rec.Ops)
 	assert.True(t, rec.Simulation.WorkGuessed)
 
 	c = tapeOf(t, "...", params{"mistake": "slow"})
 	c.Duration = time.Millisecond
-	rec = run(t, c, workloads.StatusTimeout)
+	rec = run(t, c, record.StatusTimeout)
 	assert.Equal(t, "0 of 3 operations were done in 1ms", rec.Cause)
 	assert.Nil(t, rec.Outcome)
 }
@@ -115,7 +116,7 @@ func TestAnAuthorsMistakeIsNamedAndNeverBlamedOnTheEngine(t *testing.T) {
 	for mistake, want := range map[string]string{
 		"twins": `operation 1 needs a name of its own, not "A"`, "share": "a share of NaN", "category": "a and c share a category", "nothing": "from 1 to 255 operations",
 	} {
-		_, err := tapeOf(t, ".", params{"mistake": mistake}).Resolve()
+		_, err := workloads.Resolve(tapeOf(t, ".", params{"mistake": mistake}))
 		assert.ErrorContains(t, err, want)
 	}
 	for mistake, want := range map[string]string{
@@ -123,7 +124,7 @@ func TestAnAuthorsMistakeIsNamedAndNeverBlamedOnTheEngine(t *testing.T) {
 	} {
 		c := tapeOf(t, ".", params{"mistake": mistake})
 		c.SeqReplay = true
-		assert.Contains(t, run(t, c, workloads.StatusCrashed).Cause, want)
+		assert.Contains(t, run(t, c, record.StatusCrashed).Cause, want)
 	}
 	plain := func(*flag.FlagSet) workloads.Planner { return nil }
 	for _, d := range []workloads.Definition{
@@ -136,48 +137,57 @@ func TestAnAuthorsMistakeIsNamedAndNeverBlamedOnTheEngine(t *testing.T) {
 
 func TestParametersResolveToOneSpelling(t *testing.T) {
 	given := params{"KEYS": "50", "zipf": "0.90"}
-	c := must(config{Benchmark: "map", Params: given}.Resolve())
-	assert.Equal(t, 50, c.Keys)
-	assert.Equal(t, params{"zipf": "0.9", "per-tx": "1", "range-percent": "1", "range-length": "1000", "updaters": "0"}, c.Params)
-	assert.Equal(t, c, must(c.Resolve()))
+	c := must(workloads.Resolve(config{Benchmark: "map", Params: given}))
+	assert.Equal(t, params{"keys": "50", "zipf": "0.9", "per-tx": "1", "range-percent": "1", "range-length": "1000", "updaters": "0"}, c.Params)
+	assert.Equal(t, c, must(workloads.Resolve(c)))
 	assert.Len(t, given, 2, "the caller's map is its own")
 
-	assert.Equal(t, must(config{Size: "tiny", NoSMs: true}.Resolve()), must(config{Params: params{"size": "Tiny", "sms": "OFF", "traversals": "on"}}.Resolve()))
+	assert.Equal(t, must(workloads.Resolve(config{Params: params{"size": "tiny", "sms": "off"}})), must(workloads.Resolve(config{Params: params{"size": "Tiny", "sms": "OFF", "traversals": "on"}})))
 
-	// Keys cannot hold a 0, which would mean the default, and a flag.Func cannot say what it was given.
-	c = must(tapeOf(t, "", params{"keys": "0", "colour": "red"}).Resolve())
-	assert.Equal(t, params{"keys": "0", "colour": "red"}, must(c.Resolve()).Params)
+	// A flag.Func cannot say what it was given.
+	c = must(workloads.Resolve(tapeOf(t, "", params{"keys": "0", "colour": "red"})))
+	assert.Equal(t, params{"keys": "0", "colour": "red"}, must(workloads.Resolve(c)).Params)
 }
 
 func TestWhatABenchmarkRefuses(t *testing.T) {
-	changed := must(tapeOf(t, "before", nil).Resolve())
+	changed := must(workloads.Resolve(tapeOf(t, "before", nil)))
 	require.NoError(t, os.WriteFile(changed.Input, []byte("after"), 0o666))
+	_, err := workloads.Options{OnDrawing: func([]byte) {}}.Resolve(config{Benchmark: "bank"})
+	assert.ErrorContains(t, err, "a drawing does not apply")
 	for want, c := range map[string]config{
 		`unknown parameter "n" (choose from accounts)`: {Benchmark: "bank", Params: params{"n": "1"}},
 		`accounts cannot be "many" (want int`:          {Benchmark: "bank", Params: params{"accounts": "many"}},
 		"zipf must be from 0 to 10, not NaN":           {Benchmark: "map", Params: params{"zipf": "NaN"}},
-		"keys must be from 1 to 10000000":              {Benchmark: "map", Keys: 10_000_001},
-		"keys is given as both 1 and 2":                {Benchmark: "map", Keys: 2, Params: params{"keys": "1"}},
+		"keys must be from 1 to 10000000":              {Benchmark: "map", Params: params{"keys": "10000001"}},
+		"keys is given as both 1 and 2":                {Benchmark: "map", Params: params{"keys": "2", "KEYS": "1"}},
 		"want on or off":                               {Params: params{"sms": "no"}},
 		"past the limit of 600":                        {Benchmark: "tape", Params: params{"colour": strings.Repeat("x", 600)}},
 		"not a regular file":                           {Benchmark: "lee", Input: t.TempDir()},
 		"has changed":                                  changed,
 	} {
-		_, err := c.Resolve()
+		_, err := workloads.Resolve(c)
 		assert.ErrorContains(t, err, want)
 	}
 	for want, c := range map[string]config{
 		"an input file":          {Benchmark: "bank", Input: changed.Input},
-		"a drawing":              {Benchmark: "bank", OnDrawing: func([]byte) {}},
-		"a board from a file":    {Benchmark: "lee", Input: changed.Input, Size: "tiny"},
-		"read-only operations":   {Benchmark: "lee", Workload: workloads.Write},
+		"a board from a file":    {Benchmark: "lee", Input: changed.Input, Params: params{"size": "tiny"}},
+		"read-only operations":   {Benchmark: "lee", Workload: record.Write},
 		"a number of operations": {Benchmark: "lee", Ops: 5},
 		"a warm-up":              {Benchmark: "lee", Warmup: time.Second},
-		"converging":             {Benchmark: "lee", Converge: new(workloads.Converge)},
+		"converging":             {Benchmark: "lee", Converge: new(record.Converge)},
 		"a choice of operations": {Benchmark: "lee", Only: []string{"route"}},
 	} {
-		_, err := c.Resolve()
+		_, err := workloads.Resolve(c)
 		assert.ErrorIs(t, err, stm.ErrNotApplicable)
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+func TestAResolverReadsAnInputOnce(t *testing.T) {
+	var resolver workloads.Resolver
+	c := tapeOf(t, "...", nil)
+	first := must(resolver.Resolve(c))
+	require.NoError(t, os.Remove(c.Input))
+	c.Threads, c.STM = 2, "tl2"
+	assert.Equal(t, first.InputDigest, must(resolver.Resolve(c)).InputDigest)
 }

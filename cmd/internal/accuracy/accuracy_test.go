@@ -12,20 +12,20 @@ import (
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/sweep"
 	_ "github.com/stmbench7-go/stmbench7/stm/all"
-	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
-var fourCores = workloads.Env{Cores: 4, GOMAXPROCS: 4}
+var fourCores = record.Env{Cores: 4, GOMAXPROCS: 4}
 
 // madeUp returns a plan's records. Each engine scales perfectly, times what off gives on more than one thread.
-func madeUp(plan *sweep.Plan, off func(engine string) float64) (records []workloads.Record) {
+func madeUp(plan *sweep.Plan, off func(engine string) float64) (records []record.Record) {
 	for _, cell := range plan.Cells() {
 		for r := range plan.Trials() / len(plan.Cells()) {
 			c, rate := cell.Config, 1000*float64(cell.Config.Threads)
 			if c.Seed += int64(r); c.Threads > 1 {
 				rate *= off(c.STM)
 			}
-			records = append(records, workloads.Record{Status: workloads.StatusOK, Config: c, OpsPerS: &rate})
+			records = append(records, record.Record{Status: record.StatusOK, Config: c, OpsPerS: &rate})
 		}
 	}
 	return records
@@ -50,7 +50,7 @@ func TestEveryThreadCountOfTheMachineIsChecked(t *testing.T) {
 	}
 	_, _, err = Plans(Options{Threads: []int{2, 8}}, fourCores)
 	assert.ErrorContains(t, err, "from 2 to 4")
-	_, _, err = Plans(Options{}, workloads.Env{Cores: 4, GOMAXPROCS: 4, CPUQuota: 1.5})
+	_, _, err = Plans(Options{}, record.Env{Cores: 4, GOMAXPROCS: 4, CPUQuota: 1.5})
 	assert.ErrorContains(t, err, "takes two cores")
 }
 
@@ -88,16 +88,16 @@ func TestNothingPassesWithoutEvidence(t *testing.T) {
 	measured, simulated, err := Plans(Options{Engines: []string{"tl2"}}, fourCores)
 	require.NoError(t, err)
 	exact := by(1, "")
-	verdictOf := func(measurements []workloads.Record, off float64) Verdict {
+	verdictOf := func(measurements []record.Record, off float64) Verdict {
 		verdict, _ := Compare(measurements, madeUp(simulated, by(off, ""))).Verdict()
 		return verdict
 	}
 	require.Equal(t, Pass, verdictOf(madeUp(measured, exact), 1.14))
 
 	oneInvalid := madeUp(measured, exact)
-	oneInvalid[0].Status = workloads.StatusInvalid
+	oneInvalid[0].Status = record.StatusInvalid
 	assert.Equal(t, Undecided, verdictOf(oneInvalid, 1), "the cell's ten other trials do not count")
-	alone := slices.DeleteFunc(madeUp(measured, exact), func(r workloads.Record) bool { return r.Config.Threads > 1 })
+	alone := slices.DeleteFunc(madeUp(measured, exact), func(r record.Record) bool { return r.Config.Threads > 1 })
 	assert.Equal(t, Undecided, verdictOf(alone, 1))
 
 	// Noise often makes an error of 16% look like one under the limit.

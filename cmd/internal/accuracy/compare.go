@@ -11,10 +11,10 @@ import (
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/document"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/machine"
-	"github.com/stmbench7-go/stmbench7/cmd/internal/report"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/table"
 	"github.com/stmbench7-go/stmbench7/stm"
-	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // A family is engines that synchronize alike, and so are likely to be mispredicted alike.
@@ -42,25 +42,25 @@ func familyOf(engine string) family {
 
 type cell struct {
 	engine  string
-	mix     workloads.Workload
+	mix     record.Workload
 	threads int
 }
 
 func (c cell) compare(d cell) int {
-	mixes := workloads.Workloads()
+	mixes := record.Workloads()
 	return cmp.Or(cmp.Compare(c.engine, d.engine), slices.Index(mixes, c.mix)-slices.Index(mixes, d.mix), c.threads-d.threads)
 }
 
 // speedsOf returns each cell's throughputs, of the trials that a ratio may rest on.
-func speedsOf(records []workloads.Record) map[cell][]stats.Sample {
-	byCell := map[cell][]workloads.Record{}
+func speedsOf(records []record.Record) map[cell][]stats.Sample {
+	byCell := map[cell][]record.Record{}
 	for _, r := range records {
 		c := cell{r.Config.STM, r.Config.Workload, r.Config.Threads}
 		byCell[c] = append(byCell[c], r)
 	}
 	speeds := map[cell][]stats.Sample{}
 	for c, trials := range byCell {
-		speeds[c] = report.Speeds(trials)
+		speeds[c] = table.Speeds(trials)
 	}
 	return speeds
 }
@@ -97,7 +97,7 @@ type Comparison struct {
 }
 
 // Compare takes the records of the two [Plans].
-func Compare(measured, simulated []workloads.Record) *Comparison {
+func Compare(measured, simulated []record.Record) *Comparison {
 	c := &Comparison{setting: []string{"Measured on: " + machine.Describe(measured[0].Env), "Simulated on: " + machine.DescribeSimulation(&simulated[0])}}
 	onMachine, inSimulator := speedsOf(measured), speedsOf(simulated)
 	for _, at := range slices.SortedFunc(maps.Keys(onMachine), cell.compare) {

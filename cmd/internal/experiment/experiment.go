@@ -13,13 +13,11 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/stmbench7-go/stmbench7/internal/infile"
 )
 
-// maxBytes is some twenty times a large experiment. Finding the keys' lines takes time in the square of the size.
+// maxBytes is some twenty times a large experiment.
 const maxBytes = 64 << 10
 
 // A Kind is a name that may stand in double brackets.
@@ -78,9 +76,7 @@ func (p Place) Blame(err error) error {
 func Read(path string) (*File, error) {
 	whole := Place{Path: path}
 	text, err := infile.Read(path, maxBytes)
-	if err == nil {
-		text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
-	}
+	text = infile.Decode(text)
 	var top map[string]any
 	if err == nil {
 		err = toml.Unmarshal(text, &top)
@@ -105,19 +101,19 @@ func Read(path string) (*File, error) {
 		}
 		delete(top, string(kind))
 		for i, value := range tables {
-			start := Place{path, lines.ofSection(kind, i)}
+			start := Place{path, cmp.Or(lines[spot{kind, i, ""}], lines[spot{name: string(kind)}])}
 			table, ok := value.(map[string]any)
 			if !ok {
 				return nil, start.Blame(fmt.Errorf("%s must head its settings, as [[%[1]s]]", kind))
 			}
-			s, err := newSection(start, table, func(name string) int { return lines.ofKey(start.Line, string(kind), name) })
+			s, err := newSection(start, table, func(name string) int { return cmp.Or(lines[spot{kind, i, name}], start.Line) })
 			if err != nil {
 				return nil, err
 			}
 			f.Sections[kind] = append(f.Sections[kind], s)
 		}
 	}
-	f.Top, err = newSection(whole, top, func(name string) int { return lines.ofKey(0, name) })
+	f.Top, err = newSection(whole, top, func(name string) int { return lines[spot{name: name}] })
 	return f, err
 }
 

@@ -2,50 +2,49 @@ package experiment
 
 import (
 	"bytes"
-	"errors"
+	"cmp"
 	"slices"
 
-	"github.com/pelletier/go-toml/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
 )
 
-// The decoder gives a key's line only in its complaint that no field has that key. So the
-// file is decoded twice more, into types that lack every field, and the complaints are the index.
-
-type lines struct {
-	// outer has the keys and headers at the top, and inner the keys in sections too.
-	outer, inner []toml.DecodeError
+// A spot is a key of the index-th section of a kind, or that section's header if the name is empty. The top has no kind.
+type spot struct {
+	kind  Kind
+	index int
+	name  string
 }
 
-func findLines(text []byte) lines {
-	type sections struct{ Matrix, Figure, Table []struct{} }
-	return lines{unknownTo[struct{}](text), unknownTo[sections](text)}
-}
-
-func unknownTo[T any](text []byte) []toml.DecodeError {
-	err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(new(T))
-	if missing, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		return missing.Errors
-	}
-	return nil
-}
-
-// ofSection returns the line of the i-th header of a kind. Sections that are written inline all have that of their key.
-func (l lines) ofSection(kind Kind, i int) (line int) {
-	for _, e := range l.outer {
-		if slices.Equal(e.Key(), []string{string(kind)}) && i >= 0 {
-			line, _ = e.Position()
-			i--
+// findLines gives the first line of each spot in a valid file. A section that is written inline has none of its own.
+func findLines(text []byte) map[spot]int {
+	var (
+		parser       unstable.Parser
+		section      spot // the name is set under the header of a key's own table
+		lines, count = map[spot]int{}, map[Kind]int{}
+		line, done   = 1, 0
+	)
+	for parser.Reset(text); parser.NextExpression(); {
+		e := parser.Expression()
+		var path []string
+		for key := e.Key(); key.Next(); {
+			offset := int(key.Node().Raw.Offset)
+			line, done, path = line+bytes.Count(text[done:offset], []byte("\n")), offset, append(path, string(key.Node().Data))
+		}
+		at, kind := section, Kind(path[0])
+		switch {
+		case e.Kind == unstable.KeyValue:
+			at.name = cmp.Or(at.name, path[0])
+		case len(path) > 1 && count[kind] > 0:
+			at = spot{kind, count[kind] - 1, path[1]}
+		case e.Kind == unstable.ArrayTable && slices.Contains(kinds, kind):
+			at = spot{kind: kind, index: count[kind]}
+			count[kind]++
+		default:
+			at = spot{name: path[0]}
+		}
+		if lines[at] = cmp.Or(lines[at], line); e.Kind != unstable.KeyValue {
+			section = at
 		}
 	}
-	return line
-}
-
-// ofKey returns the first line, from the given one on, that has the key or one below it.
-func (l lines) ofKey(from int, key ...string) int {
-	for _, e := range slices.Concat(l.inner, l.outer) {
-		if line, _ := e.Position(); line >= from && len(e.Key()) >= len(key) && slices.Equal(e.Key()[:len(key)], key) {
-			return line
-		}
-	}
-	return from
+	return lines
 }

@@ -33,8 +33,8 @@ const (
 
 // A Job is one check or scenario on one engine. Zero values select the defaults.
 type Job struct {
-	STM     string
-	Options stm.EngineOptions
+	STM    string
+	Params map[string]string
 	// Name is one of stmtest.Checks or stmtest.Scenarios.
 	Name string
 	// These five are as in stmtest.Config.
@@ -174,7 +174,7 @@ func (job Job) do(ctx context.Context, say func(message) error) error {
 		run = stmtest.Crash
 	}
 	results, err := run(ctx, engine, stmtest.Config{
-		Options: []stm.Option{stm.WithEngineOptions(job.Options)},
+		Options: []stm.Option{stm.WithParams(job.Params)},
 		Only:    []string{job.Name}, Skip: job.Skip, Expect: job.Expect, Scale: job.Scale, Seed: job.Seed, Timeout: job.Timeout,
 		OnSize: func(_, size string) { _ = say(message{Size: size}) }, // the verdict would fail too
 	})

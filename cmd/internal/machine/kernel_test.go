@@ -5,7 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 func TestOnlyAKernelsPatchLevelIsIgnored(t *testing.T) {
@@ -28,7 +28,7 @@ func TestOnlyAKernelsPatchLevelIsIgnored(t *testing.T) {
 		{"windows", "10.0.19045", "10.0.22631", false},
 		{"linux", "", "custom", false},
 	} {
-		key := func(kernel string) Key { return Of(&workloads.Record{Env: workloads.Env{OS: c.os, Kernel: kernel}}) }
+		key := func(kernel string) Key { return Of(&record.Record{Env: record.Env{OS: c.os, Kernel: kernel}}) }
 		assert.Equal(t, c.alike, key(c.a) == key(c.b), "%s and %s", c.a, c.b)
 	}
 }

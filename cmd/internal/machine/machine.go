@@ -10,13 +10,13 @@ import (
 	"strings"
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
-	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // A Key is equal for like machines that ran the same build. It leaves out the host's name
 // and the kernel's patch level, since a batch system puts a job on any of its like nodes.
 type Key struct {
-	Env workloads.Env
+	Env record.Env
 	Simulation
 }
 
@@ -30,7 +30,7 @@ type Simulation struct {
 func (s Simulation) Simulated() bool { return s != Simulation{} }
 
 // Of returns the key of the machine that made r.
-func Of(r *workloads.Record) Key {
+func Of(r *record.Record) Key {
 	k := Key{Env: r.Env}
 	k.Env.Host, k.Env.Kernel = "", kernelSeries(r.Env.OS, r.Env.Kernel)
 	// Like nodes reserve a little more or less, and so does one from boot to boot. Take the nearest power of two.
@@ -40,12 +40,9 @@ func Of(r *workloads.Record) Key {
 	if r.Heap != nil {
 		k.Env.GOMEMLIMIT = 0 // the cell sets it
 	}
-	if r.Sweep != nil {
-		k.Env.Build = cmp.Or(r.Sweep.Build, r.Env.Build) // older records have only the first
-	}
 	if c := &r.Config; r.Simulated() { // the host has no say in its figures
 		k.Simulation = Simulation{c.SimulatedCores, c.Model, c.ModelDigest}
-		k.Env = workloads.Env{Version: k.Env.Version, Build: k.Env.Build, Cores: k.Cores, GOMAXPROCS: k.Cores}
+		k.Env = record.Env{Version: k.Env.Version, Build: k.Env.Build, Cores: k.Cores, GOMAXPROCS: k.Cores}
 	}
 	return k
 }
@@ -89,7 +86,7 @@ func Differences(names, a, b []string) (found []string) {
 
 // Cores is how many threads of a run in env can be on a processor all the time. Under
 // a container's quota it need not be a whole number, and may be less than one.
-func Cores(env workloads.Env) float64 {
+func Cores(env record.Env) float64 {
 	cores := float64(min(cmp.Or(env.Cores, env.GOMAXPROCS), cmp.Or(env.GOMAXPROCS, env.Cores)))
 	if env.CPUQuota > 0 {
 		return min(cores, env.CPUQuota)
@@ -98,7 +95,7 @@ func Cores(env workloads.Env) float64 {
 }
 
 // Describe gives a machine in one line, with its program if env has a version.
-func Describe(e workloads.Env) string {
+func Describe(e record.Env) string {
 	gogc := fmt.Sprint(e.GOGC)
 	if e.GOGC < 0 {
 		gogc = "off"
@@ -124,7 +121,7 @@ func Describe(e workloads.Env) string {
 }
 
 // DescribeSimulation gives a simulated record's machine in one line.
-func DescribeSimulation(r *workloads.Record) string {
+func DescribeSimulation(r *record.Record) string {
 	text := fmt.Sprintf("%s, model %s", stats.Count(r.Config.SimulatedCores, "virtual core"), r.Config.Model)
 	if s := r.Simulation; s != nil && s.Machine != "" {
 		text += " (from " + s.Machine + ")"

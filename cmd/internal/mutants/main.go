@@ -12,6 +12,7 @@ import (
 	"os/signal"
 	"regexp"
 	"slices"
+	"strconv"
 
 	"github.com/stmbench7-go/stmbench7/stm"
 	_ "github.com/stmbench7-go/stmbench7/stmtest/faulty"
@@ -21,6 +22,7 @@ func main() {
 	var (
 		only   = flag.String("only", "", "try only those whose names match this regular expression")
 		sample = flag.Int("sample", 0, "try only so many, evenly spaced")
+		turn   = flag.String("turn", "0", "which sample to take: a hexadecimal number, such as the start of a commit's hash")
 		times  = flag.Int("times", 1, "how many runs in a row must catch each")
 		faults = flag.Bool("faults", false, "try the seeded faults in place of the mutants")
 	)
@@ -30,7 +32,7 @@ func main() {
 	if *faults {
 		all = seededFaults()
 	}
-	chosen, err := choose(all, *only, *sample)
+	chosen, err := choose(all, *only, *sample, *turn)
 	if err == nil {
 		err = tryAll(ctx, chosen, max(*times, 1))
 	}
@@ -50,7 +52,11 @@ func seededFaults() (all []mutant) {
 	return all
 }
 
-func choose(all []mutant, only string, sample int) (chosen []mutant, err error) {
+func choose(all []mutant, only string, sample int, turn string) (chosen []mutant, err error) {
+	first, err := strconv.ParseUint(turn, 16, 64)
+	if err != nil {
+		return nil, fmt.Errorf("-turn: %w", err)
+	}
 	pattern, err := regexp.Compile(only)
 	if err != nil {
 		return nil, err
@@ -63,7 +69,7 @@ func choose(all []mutant, only string, sample int) (chosen []mutant, err error) 
 		return all, nil
 	}
 	for i := range sample {
-		chosen = append(chosen, all[i*len(all)/sample])
+		chosen = append(chosen, all[(int(first%uint64(len(all)))+i*len(all)/sample)%len(all)])
 	}
 	return chosen, nil
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"go/parser"
 	"go/token"
 	"testing"
@@ -38,5 +39,19 @@ func TestAHarmlessChangeSurvives(t *testing.T) {
 		got, err := firstCatch(t.Context(), program, engine, []string{"check", "explore"})
 		require.NoError(t, err)
 		assert.Equal(t, want, got)
+	}
+}
+
+func TestSamplesTakeEveryMutantInTurn(t *testing.T) {
+	taken := map[string]int{}
+	for turn := range len(mutants()) {
+		chosen, err := choose(mutants(), "", 2, fmt.Sprintf("%x", 0xabcdef+turn))
+		require.NoError(t, err)
+		for _, m := range chosen {
+			taken[m.name]++
+		}
+	}
+	for _, m := range mutants() {
+		assert.Equal(t, 2, taken[m.name], m.name)
 	}
 }

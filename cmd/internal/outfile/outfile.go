@@ -13,7 +13,7 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"github.com/stmbench7-go/stmbench7/cmd/internal/results"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // check says, before any work, why [Write] would fail. It changes nothing.
@@ -33,7 +33,7 @@ func check(path string) error {
 		return err
 	}
 	defer f.Close()
-	if results.Recognize(f) {
+	if record.Recognize(f) {
 		return fmt.Errorf("%s: that would overwrite a results file", path)
 	}
 	return nil

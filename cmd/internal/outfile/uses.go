@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // Uses are all the files that a command reads and writes. A command lists them before any work,
@@ -56,8 +57,8 @@ func named(a access, role string, paths ...string) (uses Uses) {
 }
 
 // InputsOf is the files that a run of a resolved configuration reads.
-func InputsOf(c workloads.Config) Uses {
-	return append(Input("--input", c.Input), Input("--model", c.ModelFile())...)
+func InputsOf(c record.Config) Uses {
+	return append(Input("--input", c.Input), Input("--model", workloads.ModelFile(c))...)
 }
 
 // InputStream is standard input, in case it has been redirected from a file.

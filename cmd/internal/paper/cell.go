@@ -7,8 +7,8 @@ import (
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/variant"
 	"github.com/stmbench7-go/stmbench7/contention"
-	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // A cell is what tells one timed configuration of the study from another.
@@ -17,27 +17,30 @@ type cell struct {
 	engine, manager, validation string
 	wait                        contention.WaitPolicy
 	threads                     int
-	benchmark                   workloads.Benchmark
-	mix                         workloads.Workload
+	benchmark                   record.Benchmark
+	mix                         record.Workload
 	onlyT1                      bool
 }
 
-func cellOf(c workloads.Config) cell {
-	return cell{c.STM, c.CM, c.Validation, c.Wait, c.Threads, c.Benchmark, c.Workload, len(c.Only) > 0}
+func cellOf(c record.Config) cell {
+	p := c.STMParams
+	return cell{c.STM, p["cm"], p["validation"], contention.WaitPolicy(p["wait"]), c.Threads, c.Benchmark, c.Workload, len(c.Only) > 0}
 }
 
 func (c cell) at(threads int) cell                  { c.threads = threads; return c }
-func (c cell) in(mix workloads.Workload) cell       { c.mix = mix; return c }
-func (c cell) on(b workloads.Benchmark) cell        { c.benchmark = b; return c }
+func (c cell) in(mix record.Workload) cell          { c.mix = mix; return c }
+func (c cell) on(b record.Benchmark) cell           { c.benchmark = b; return c }
 func (c cell) waiting(w contention.WaitPolicy) cell { c.wait = w; return c }
 
 func (c cell) micro() bool       { return c.benchmark != "" && c.benchmark != workloads.OO7 }
 func (c cell) incremental() bool { return c.validation == "incremental" }
 
-// label names the engine, and the options that were chosen for it.
-func (c cell) label() string {
-	return variant.Variant{Engine: c.engine, Options: stm.EngineOptions{Manager: c.manager, Wait: c.wait, Validation: c.validation}}.String()
+func (c cell) variant() variant.Variant {
+	return variant.New(c.engine, map[string]string{"cm": c.manager, "wait": string(c.wait), "validation": c.validation})
 }
+
+// label names the engine, and the options that were chosen for it.
+func (c cell) label() string { return c.variant().String() }
 
 // String describes a resolved cell.
 func (c cell) String() string {
@@ -45,17 +48,19 @@ func (c cell) String() string {
 }
 
 // config is the run behind a cell.
-func (s *Study) config(c cell) workloads.Config {
-	config := workloads.Config{
-		STM: c.engine, CM: c.manager, Wait: c.wait, Validation: c.validation, Threads: c.threads,
+func (s *Study) config(c cell) record.Config {
+	config := record.Config{
+		STM: c.engine, STMParams: c.variant().Params(), Threads: c.threads,
 		Benchmark: c.benchmark, Workload: c.mix, Seed: 1, SimulatedCores: s.SimulatedCores, Model: s.Model,
 	}
 	switch {
 	case c.micro():
 	case c.onlyT1:
-		config.Size, config.Only = s.Size, []string{"T1"}
+		config.Params, config.Only = map[string]string{"size": string(s.Size)}, []string{"T1"}
+	case s.Traversals:
+		config.Params = map[string]string{"size": string(s.Size)}
 	default:
-		config.Size, config.NoTraversals = s.Size, !s.Traversals
+		config.Params = map[string]string{"size": string(s.Size), "traversals": "off"}
 	}
 	switch {
 	case c.onlyT1 && c.incremental():

@@ -6,7 +6,8 @@ import (
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/plots"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/report"
-	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/table"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 var rateAxis = plots.Axis{Label: "operations per second", Scale: plots.Auto}
@@ -17,10 +18,10 @@ func (l *lab) againstThreads(name, title, caption string) plots.Figure {
 }
 
 // threadPanel has a line for each cell, in its engine's style.
-func (l *lab) threadPanel(title string, mix workloads.Workload, threads []int, cells []cell) plots.Panel {
+func (l *lab) threadPanel(title string, mix record.Workload, threads []int, cells []cell) plots.Panel {
 	p := plots.Panel{Title: title, X: plots.Axis{Label: "threads", Scale: plots.Steps}, Y: rateAxis}
 	for _, c := range cells {
-		s := plots.Series{Name: c.label(), Style: report.Style(c.engine)}
+		s := plots.Series{Name: c.label(), Style: table.Style(c.engine)}
 		for _, n := range threads {
 			s.Points = append(s.Points, l.point(float64(n), c.at(n).in(mix)))
 		}
@@ -71,7 +72,7 @@ func addPoint(panel *plots.Panel, series string, p plots.Point) {
 	i := slices.IndexFunc(panel.Series, func(s plots.Series) bool { return s.Name == series })
 	if i < 0 {
 		i = len(panel.Series)
-		style := report.Style(series)
+		style := table.Style(series)
 		if style < 0 { // it is no engine
 			style = i
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/stmbench7-go/stmbench7/cmd/internal/report"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
 	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // The study's engines, each with its default manager and validation.
@@ -132,8 +133,8 @@ var validationFinding = finding{
 		}
 
 		fast := l.rate(t1(mode("commit")))
-		atMost := l.measure(t1(mode("incremental")), func(r *workloads.Record) float64 {
-			if r.Status == workloads.StatusOK && r.Ops.Succeeded > 0 {
+		atMost := l.measure(t1(mode("incremental")), func(r *record.Record) float64 {
+			if r.Status == record.StatusOK && r.Ops.Succeeded > 0 {
 				return rateOf(r)
 			}
 			// A bound that puts the slowdown under the bar says nothing.
@@ -150,10 +151,10 @@ var validationFinding = finding{
 	},
 }
 
-var micros = []workloads.Benchmark{workloads.List, workloads.Hash, workloads.RBTree}
+var micros = []record.Benchmark{workloads.List, workloads.Hash, workloads.RBTree}
 
 // studied are the benchmarks that the study had.
-var studied = append([]workloads.Benchmark{workloads.OO7}, micros...)
+var studied = append([]record.Benchmark{workloads.OO7}, micros...)
 
 var rankingFinding = finding{
 	number: 9, name: "ranking", minCores: 2,
@@ -161,7 +162,7 @@ var rankingFinding = finding{
 	rule: "The six engines make 15 pairs. Each repetition's order on OO7 is predicted twice from the other repetitions: by a microbenchmark, and by OO7 itself, which allows for noise. " +
 		"The quantity is the share of pairs that the first gets wrong less the share that the second does, averaged over the three microbenchmarks.",
 	analyse: func(l *lab) analysis {
-		on := func(b workloads.Benchmark) []samples {
+		on := func(b record.Benchmark) []samples {
 			var cells []cell
 			for _, c := range engines {
 				cells = append(cells, c.on(b))

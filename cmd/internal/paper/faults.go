@@ -3,7 +3,6 @@ package paper
 import (
 	"cmp"
 	"fmt"
-
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/stmbench7-go/stmbench7/stmtest"
 	"github.com/stmbench7-go/stmbench7/stmtest/faulty"
 	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // A Scenario is the result of one crash scenario on one engine.
@@ -21,11 +21,11 @@ type Scenario = stmtest.Result
 const control = "tl2"
 
 // faultCells run each size fault on each of the study's benchmarks.
-func (s *Study) faultCells() (configs []workloads.Config) {
+func (s *Study) faultCells() (configs []record.Config) {
 	for _, engine := range append(faulty.SizeFaults(), control) {
 		for _, b := range studied {
-			config := s.config(cell{engine: engine, threads: s.contended, benchmark: b, mix: workloads.ReadWrite})
-			config.NoTraversals = false
+			config := s.config(cell{engine: engine, threads: s.contended, benchmark: b, mix: record.ReadWrite})
+			delete(config.Params, "traversals")
 			configs = append(configs, config)
 		}
 	}
@@ -33,25 +33,25 @@ func (s *Study) faultCells() (configs []workloads.Config) {
 }
 
 // runOf returns an engine's trial on a benchmark, which has no status if it is missing.
-func (l *lab) runOf(engine string, b workloads.Benchmark) workloads.Record {
+func (l *lab) runOf(engine string, b record.Benchmark) record.Record {
 	for _, r := range l.FaultTrials {
 		if r.Config.STM == engine && r.Config.Benchmark == b {
 			return r
 		}
 	}
-	return workloads.Record{}
+	return record.Record{}
 }
 
 // runOutcome is the outcome of the claim that a run passes. Running out of time decides nothing,
 // and nor does a kill from outside.
-func runOutcome(r workloads.Record) outcome {
-	if r.Failure == workloads.FailureKilled {
+func runOutcome(r record.Record) outcome {
+	if r.Failure == record.FailureKilled {
 		return open
 	}
 	switch r.Status {
-	case workloads.StatusOK:
+	case record.StatusOK:
 		return holds
-	case workloads.StatusCrashed, workloads.StatusInvalid:
+	case record.StatusCrashed, record.StatusInvalid:
 		return fails
 	}
 	return open
@@ -123,7 +123,7 @@ var crashFinding = finding{
 	},
 }
 
-func describeRun(r workloads.Record) string {
+func describeRun(r record.Record) string {
 	if r.Failure != "" {
 		return fmt.Sprintf("%s (%s)", r.Status, r.Failure)
 	}

@@ -6,13 +6,15 @@ import (
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/plots"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/report"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/table"
 	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // Measurements are all that the experiments gave. Any part may be missing.
 type Measurements struct {
 	// Trials are those of [Study.Cells], and FaultTrials those of the faulty engines.
-	Trials, FaultTrials []workloads.Record `json:"-"`
+	Trials, FaultTrials []record.Record `json:"-"`
 	// TrialsFile and FaultsFile hold those, in the study's folder.
 	TrialsFile, FaultsFile string
 	Profile                []workloads.OperationProfile
@@ -23,8 +25,8 @@ type Measurements struct {
 type lab struct {
 	*Study
 	Measurements
-	records  map[cell][]workloads.Record
-	admitted map[cell][]workloads.Record // those that a ratio may rest on
+	records  map[cell][]record.Record
+	admitted map[cell][]record.Record // those that a ratio may rest on
 	resolved map[cell]cell
 	asked    []cell // resolved
 	// current has the cells that the current finding has asked for, and claimed those of them that its claims rest on.
@@ -33,7 +35,7 @@ type lab struct {
 
 func (s *Study) newLab(m Measurements) *lab {
 	l := &lab{
-		Study: s, Measurements: m, records: map[cell][]workloads.Record{}, admitted: map[cell][]workloads.Record{},
+		Study: s, Measurements: m, records: map[cell][]record.Record{}, admitted: map[cell][]record.Record{},
 		resolved: map[cell]cell{}, current: map[cell]bool{}, claimed: map[cell]bool{},
 	}
 	for _, r := range m.Trials {
@@ -42,26 +44,26 @@ func (s *Study) newLab(m Measurements) *lab {
 		}
 	}
 	for c, records := range l.records {
-		l.admitted[c] = report.Admitted(records)
+		l.admitted[c] = table.Admitted(records)
 	}
 	return l
 }
 
 // livelocked is a result, and no fault of the engine's: some managers promise no progress.
-func livelocked(r *workloads.Record) bool { return r.Failure == workloads.FailureLivelock }
+func livelocked(r *record.Record) bool { return r.Failure == record.FailureLivelock }
 
 // outlasted reports a T1 under incremental validation that ran out of time. The study expects that, so it is a result too.
-func outlasted(r *workloads.Record) bool {
+func outlasted(r *record.Record) bool {
 	c := cellOf(r.Config)
-	return c.onlyT1 && c.incremental() && r.Status == workloads.StatusTimeout && r.Failure == workloads.FailureDeadline
+	return c.onlyT1 && c.incremental() && r.Status == record.StatusTimeout && r.Failure == record.FailureDeadline
 }
 
 // hasResult is false for a trial that failed.
-func hasResult(r *workloads.Record) bool {
-	return r.Status == workloads.StatusOK || livelocked(r) || outlasted(r)
+func hasResult(r *record.Record) bool {
+	return r.Status == record.StatusOK || livelocked(r) || outlasted(r)
 }
 
-func countLivelocks(trials []workloads.Record) (n int) {
+func countLivelocks(trials []record.Record) (n int) {
 	for i := range trials {
 		if livelocked(&trials[i]) {
 			n++
@@ -70,7 +72,7 @@ func countLivelocks(trials []workloads.Record) (n int) {
 	return n
 }
 
-func rateOf(r *workloads.Record) float64 {
+func rateOf(r *record.Record) float64 {
 	switch {
 	case livelocked(r):
 		return 0
@@ -87,7 +89,7 @@ func (l *lab) ask(c cell) cell {
 		key = c // one that does not resolve is refused, with the reason, when the plan is made
 		config := l.config(c)
 		config.Model = "" // its file may be gone, and is no part of a cell
-		if config, err := config.Resolve(); err == nil {
+		if config, err := workloads.Resolve(config); err == nil {
 			key = cellOf(config)
 		}
 		if l.resolved[c] = key; !slices.Contains(l.asked, key) {
@@ -99,7 +101,7 @@ func (l *lab) ask(c cell) cell {
 }
 
 // trialsOf returns the trials of all the cells.
-func (l *lab) trialsOf(cells map[cell]bool) (trials []workloads.Record) {
+func (l *lab) trialsOf(cells map[cell]bool) (trials []record.Record) {
 	for c := range cells {
 		trials = append(trials, l.records[c]...)
 	}
@@ -107,19 +109,18 @@ func (l *lab) trialsOf(cells map[cell]bool) (trials []workloads.Record) {
 }
 
 // flagOf is the reason to doubt these trials, if there is one.
-func flagOf(trials []workloads.Record) plots.Flag {
+func flagOf(trials []record.Record) plots.Flag {
 	var skewed, disturbed bool
 	for i := range trials {
-		_, s := trials[i].Skew()
-		skewed, disturbed = skewed || s, disturbed || trials[i].Disturbed
+		skewed, disturbed = skewed || trials[i].Skewed, disturbed || trials[i].Disturbed
 	}
 	return report.PlotFlag(skewed, disturbed)
 }
 
-func invalid(r workloads.Record) bool { return r.Status == workloads.StatusInvalid }
+func invalid(r record.Record) bool { return r.Status == record.StatusInvalid }
 
 // figures takes one figure from each of a cell's trials that has a result. If one is invalid, none has.
-func (l *lab) figures(trials []workloads.Record, figure func(*workloads.Record) float64) samples {
+func (l *lab) figures(trials []record.Record, figure func(*record.Record) float64) samples {
 	s := l.each(func(int) float64 { return math.NaN() })
 	if slices.ContainsFunc(trials, invalid) {
 		return s
@@ -133,7 +134,7 @@ func (l *lab) figures(trials []workloads.Record, figure func(*workloads.Record) 
 }
 
 // measure returns one figure of each of a cell's trials that a claim may rest on.
-func (l *lab) measure(c cell, figure func(*workloads.Record) float64) samples {
+func (l *lab) measure(c cell, figure func(*record.Record) float64) samples {
 	c = l.ask(c)
 	l.claimed[c] = true
 	return l.figures(l.admitted[c], figure)

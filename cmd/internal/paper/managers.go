@@ -4,6 +4,7 @@ import (
 	"github.com/stmbench7-go/stmbench7/cmd/internal/plots"
 	"github.com/stmbench7-go/stmbench7/contention"
 	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // managerCores is the fewest on which to rank managers: with two threads a
@@ -86,14 +87,14 @@ var waitFinding = finding{
 			for _, w := range waits {
 				lines = append(lines, c.waiting(w))
 			}
-			panel := l.threadPanel(c.label(), workloads.ReadWrite, threads, lines)
+			panel := l.threadPanel(c.label(), record.ReadWrite, threads, lines)
 			for i, w := range waits {
 				panel.Series[i].Name, panel.Series[i].Style = string(w), i
 			}
 			f.Panels = append(f.Panels, panel)
 
 			rate := func(w contention.WaitPolicy, threads int) samples {
-				return l.rate(c.waiting(w).at(threads).in(workloads.ReadWrite))
+				return l.rate(c.waiting(w).at(threads).in(record.ReadWrite))
 			}
 			spinning, yielding := rate(contention.Spin, l.crowded), rate(contention.Yield, l.crowded)
 			a.claims = append(a.claims,

@@ -18,6 +18,7 @@ import (
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
 	"github.com/stmbench7-go/stmbench7/oo7"
 	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // Options choose how much of the study to run. The zero Options are all of it.
@@ -52,29 +53,29 @@ func (o Options) kind() string { return kindOf(o.simulated()) }
 // A Study is a choice of findings, with the setting of their experiments.
 type Study struct {
 	Options
-	env      workloads.Env
+	env      record.Env
 	findings []finding
 
 	cores int
 	// contended is the thread count at which engines are ranked, and crowded one well past the cores.
 	contended, crowded int
 	threads            []int
-	mixes              []workloads.Workload
+	mixes              []record.Workload
 }
 
 // studyCores and studyThreads are the most that the study had.
 const studyCores, studyThreads = 8, 24
 
 // New plans a study for the machine that env describes.
-func New(o Options, env workloads.Env) *Study {
+func New(o Options, env record.Env) *Study {
 	s := &Study{Options: o, env: env, cores: cmp.Or(o.SimulatedCores, max(int(machine.Cores(env)), 1))}
 	s.contended = min(max(s.cores, 2), studyCores)
 	s.crowded = min(max(studyThreads, 3*s.cores), workloads.MaxThreads)
 	s.Count, s.Size = cmp.Or(o.Count, stats.MinSamples), cmp.Or(o.Size, oo7.Default)
 	length := time.Second
-	s.mixes, s.threads = workloads.Workloads(), distinct(1, 2, 4, studyCores, studyThreads, s.contended)
+	s.mixes, s.threads = record.Workloads(), distinct(1, 2, 4, studyCores, studyThreads, s.contended)
 	if o.Quick {
-		length, s.mixes, s.threads = 400*time.Millisecond, []workloads.Workload{workloads.ReadWrite}, []int{1, s.contended}
+		length, s.mixes, s.threads = 400*time.Millisecond, []record.Workload{record.ReadWrite}, []int{1, s.contended}
 	}
 	if !o.simulated() {
 		s.Duration = cmp.Or(o.Duration, length)
@@ -132,14 +133,14 @@ func (s *Study) includes(f finding) bool {
 }
 
 // Cells returns the timed configurations that the findings need, each once.
-func (s *Study) Cells() []workloads.Config {
+func (s *Study) Cells() []record.Config {
 	once := *s
 	once.Count = 1 // the cells are the same, and the count is not yet checked against its limit
 	l := once.newLab(Measurements{})
 	for _, f := range s.findings {
 		f.analyse(l)
 	}
-	configs := make([]workloads.Config, len(l.asked))
+	configs := make([]record.Config, len(l.asked))
 	for i, c := range l.asked {
 		configs[i] = s.config(c)
 	}

@@ -12,30 +12,30 @@ import (
 	"github.com/stretchr/testify/require"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/stmbench7-go/stmbench7/contention"
 	"github.com/stmbench7-go/stmbench7/oo7"
 	"github.com/stmbench7-go/stmbench7/stmtest"
 	"github.com/stmbench7-go/stmbench7/stmtest/faulty"
 	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
-var eightCores = workloads.Env{Cores: 8, GOMAXPROCS: 8}
+var eightCores = record.Env{Cores: 8, GOMAXPROCS: 8}
 
 // A world makes up each configuration's throughput.
-type world func(c workloads.Config) float64
+type world func(c record.Config) float64
 
 // measure makes up a study's trials, each off by up to a factor of noise.
 func (w world) measure(t *testing.T, s *Study, noise float64, seed uint64) (m Measurements) {
 	t.Helper()
 	random := rand.New(rand.NewPCG(seed, 0))
 	for _, c := range s.Cells() {
-		c, err := c.Resolve()
+		c, err := workloads.Resolve(c)
 		require.NoError(t, err)
 		for r := range s.Count {
 			rate := w(c) * math.Pow(noise, 2*random.Float64()-1)
-			m.Trials = append(m.Trials, workloads.Record{
-				Status: workloads.StatusOK, Config: c, Sweep: &workloads.Trial{Repetition: r + 1},
-				OpsPerS: &rate, ElapsedS: c.Duration.Seconds(), Ops: workloads.Counts{Succeeded: uint64(rate * c.Duration.Seconds())},
+			m.Trials = append(m.Trials, record.Record{
+				Status: record.StatusOK, Config: c, Sweep: &record.Trial{Repetition: r + 1},
+				OpsPerS: &rate, ElapsedS: c.Duration.Seconds(), Ops: record.Counts{Succeeded: uint64(rate * c.Duration.Seconds())},
 			})
 		}
 	}
@@ -49,7 +49,7 @@ func when(condition bool, factor float64) float64 {
 	return 1
 }
 
-func lazy(c workloads.Config) bool { return strings.Contains(c.STM, "lazy") }
+func lazy(c record.Config) bool { return strings.Contains(c.STM, "lazy") }
 
 var studyOrder = map[string]float64{
 	"tinystm": 6000, "rstm-eager-invisible": 5000, "rstm-eager-visible": 4000, "rstm-lazy-invisible": 3000, "rstm-lazy-visible": 2000, "tl2": 1000,
@@ -57,20 +57,20 @@ var studyOrder = map[string]float64{
 
 // validating is a world in which incremental validation has the given costs.
 func validating(cost, t1Cost, invisible float64) world {
-	return func(c workloads.Config) float64 {
-		if incremental := c.Validation == "incremental"; len(c.Only) > 0 {
+	return func(c record.Config) float64 {
+		if incremental := c.STMParams["validation"] == "incremental"; len(c.Only) > 0 {
 			return 60 / when(incremental, t1Cost)
 		} else if incremental {
 			return 1000 / cost
 		}
-		return 1000 * when(c.Validation == "commit", invisible)
+		return 1000 * when(c.STMParams["validation"] == "commit", invisible)
 	}
 }
 
 // crowding is a world in which tinystm keeps the given shares of its throughput past the cores.
 func crowding(spin, yield float64) world {
-	return func(c workloads.Config) float64 {
-		spinning := c.Wait == contention.Spin
+	return func(c record.Config) float64 {
+		spinning := c.STMParams["wait"] == "spin"
 		if c.STM != "tinystm" {
 			return 1000 * when(c.Threads > 8 && spinning, 0.1)
 		}
@@ -83,43 +83,45 @@ var timedWorlds = map[int]struct {
 	agreeing world
 	contrary []world
 }{
-	3: {func(c workloads.Config) float64 { return studyOrder[c.STM] }, []world{
-		func(c workloads.Config) float64 { return studyOrder[c.STM] * when(c.STM == "tinystm", 0.5) },
-		func(c workloads.Config) float64 { return studyOrder[c.STM] * when(c.STM == "tl2", 9) },
-		func(c workloads.Config) float64 { return studyOrder[c.STM] * when(c.STM == "rstm-eager-visible", 2) },
-		func(c workloads.Config) float64 {
-			return studyOrder[c.STM] * when(c.STM == "rstm-lazy-visible" && c.CM == "aggressive", 3)
+	3: {func(c record.Config) float64 { return studyOrder[c.STM] }, []world{
+		func(c record.Config) float64 { return studyOrder[c.STM] * when(c.STM == "tinystm", 0.5) },
+		func(c record.Config) float64 { return studyOrder[c.STM] * when(c.STM == "tl2", 9) },
+		func(c record.Config) float64 { return studyOrder[c.STM] * when(c.STM == "rstm-eager-visible", 2) },
+		func(c record.Config) float64 {
+			return studyOrder[c.STM] * when(c.STM == "rstm-lazy-visible" && c.STMParams["cm"] == "aggressive", 3)
 		},
-		func(c workloads.Config) float64 { return studyOrder[c.STM] + 10_000 },
-		func(c workloads.Config) float64 {
+		func(c record.Config) float64 { return studyOrder[c.STM] + 10_000 },
+		func(c record.Config) float64 {
 			return studyOrder[c.STM] * when(c.STM == "tl2", 3.9) * when(c.STM == "rstm-eager-visible", 0.8)
 		},
 	}},
-	4: {func(c workloads.Config) float64 { return 1000 * when(c.CM == "greedy", 3) }, []world{
-		func(c workloads.Config) float64 {
+	4: {func(c record.Config) float64 { return 1000 * when(c.STMParams["cm"] == "greedy", 3) }, []world{
+		func(c record.Config) float64 {
 			return 1000 * when(lazy(c), 0.1) * when(strings.HasPrefix(c.STM, "rstm"), 2)
 		},
-		func(c workloads.Config) float64 {
+		func(c record.Config) float64 {
 			return 1000 * when(c.STM == "tl2", 0.1) * when(c.STM == "tinystm", 2)
 		},
 	}},
 	5: {validating(100, math.Inf(1), 0.9), []world{validating(5, 100, 0.9), validating(100, 3, 0.9), validating(100, 100, 0.5)}},
-	6: {func(c workloads.Config) float64 { return 1000 * when(lazy(c) == (c.CM == "polka"), 2) }, []world{
-		func(c workloads.Config) float64 { return 1000 * when(!lazy(c), 2) },
-		func(c workloads.Config) float64 { return 1000 * when(lazy(c), 2) },
+	6: {func(c record.Config) float64 { return 1000 * when(lazy(c) == (c.STMParams["cm"] == "polka"), 2) }, []world{
+		func(c record.Config) float64 { return 1000 * when(!lazy(c), 2) },
+		func(c record.Config) float64 { return 1000 * when(lazy(c), 2) },
 	}},
-	7: {func(c workloads.Config) float64 { return 1000 * when(c.CM == "greedy" || c.CM == "serializer", 2) }, []world{
-		func(c workloads.Config) float64 {
-			return 1000 * when(c.CM == "serializer", 3) * when(c.CM == "polka", 2)
+	7: {func(c record.Config) float64 {
+		return 1000 * when(c.STMParams["cm"] == "greedy" || c.STMParams["cm"] == "serializer", 2)
+	}, []world{
+		func(c record.Config) float64 {
+			return 1000 * when(c.STMParams["cm"] == "serializer", 3) * when(c.STMParams["cm"] == "polka", 2)
 		},
-		func(c workloads.Config) float64 {
-			return 1000 * when(c.CM == "greedy", 3) * when(c.CM == "aggressive", 2)
+		func(c record.Config) float64 {
+			return 1000 * when(c.STMParams["cm"] == "greedy", 3) * when(c.STMParams["cm"] == "aggressive", 2)
 		},
 	}},
 	8: {crowding(0.1, 0.9), []world{crowding(0.8, 0.9), crowding(0.1, 0.3)}},
-	9: {func(c workloads.Config) float64 {
+	9: {func(c record.Config) float64 {
 		return math.Pow(studyOrder[c.STM], when(c.Benchmark != workloads.OO7, -1))
-	}, []world{func(c workloads.Config) float64 { return studyOrder[c.STM] }}},
+	}, []world{func(c record.Config) float64 { return studyOrder[c.STM] }}},
 }
 
 func judged(s *Study, m Measurements) judgement { return s.Judge(m).judgements[0] }
@@ -152,7 +154,7 @@ func TestTimedFindingsReachEachVerdict(t *testing.T) {
 				assert.Equal(t, "undecided (a measurement is missing)", judged(s, Measurements{}).summary())
 				for k := range agreeing.Trials {
 					if agreeing.Trials[k].Sweep.Repetition == 1 {
-						agreeing.Trials[k].Status = workloads.StatusCrashed
+						agreeing.Trials[k].Status = record.StatusCrashed
 					}
 				}
 				assert.Equal(t, "undecided (too few samples: it takes 6)", judged(s, agreeing).summary())
@@ -165,11 +167,11 @@ func TestAnUnfitSettingDecidesNeitherWay(t *testing.T) {
 	for want, c := range map[string]struct {
 		number int
 		size   oo7.Size
-		env    workloads.Env
+		env    record.Env
 	}{
-		"too few cores: it takes 2":                 {3, "", workloads.Env{Cores: 8, GOMAXPROCS: 1}},
-		"too few cores: it takes 4":                 {7, "", workloads.Env{Cores: 2, GOMAXPROCS: 2}},
-		"the race detector was on":                  {3, "", workloads.Env{Cores: 8, GOMAXPROCS: 8, Race: true}},
+		"too few cores: it takes 2":                 {3, "", record.Env{Cores: 8, GOMAXPROCS: 1}},
+		"too few cores: it takes 4":                 {7, "", record.Env{Cores: 2, GOMAXPROCS: 2}},
+		"the race detector was on":                  {3, "", record.Env{Cores: 8, GOMAXPROCS: 8, Race: true}},
 		"the structure is smaller than the study's": {3, oo7.Small, eightCores},
 	} {
 		s := New(Options{Only: []int{c.number}, Size: c.size, Quick: true}, c.env)
@@ -181,13 +183,13 @@ func TestAnUnfitSettingDecidesNeitherWay(t *testing.T) {
 
 func TestAQuotaCountsAsCores(t *testing.T) {
 	for quota, want := range map[float64]int{0: 8, 0.5: 1, 1: 1, 3.5: 3, 16: 8} {
-		assert.Equal(t, want, New(Options{}, workloads.Env{Cores: 8, GOMAXPROCS: 8, CPUQuota: quota}).cores, quota)
+		assert.Equal(t, want, New(Options{}, record.Env{Cores: 8, GOMAXPROCS: 8, CPUQuota: quota}).cores, quota)
 	}
 }
 
 // Spreads and rank disagreements grow with noise alone, unless they are guarded against it.
 func TestNoiseAmongEqualsReproducesNothing(t *testing.T) {
-	equal := world(func(workloads.Config) float64 { return 1000 })
+	equal := world(func(record.Config) float64 { return 1000 })
 	s := New(Options{Quick: true, Only: []int{3, 4, 6, 7, 8, 9}}, eightCores)
 	const runs = 40
 	wrong := map[int]int{}
@@ -205,7 +207,7 @@ func TestNoiseAmongEqualsReproducesNothing(t *testing.T) {
 
 func TestALowerBoundCannotRefuteAStall(t *testing.T) {
 	s := New(Options{Only: []int{5}, Quick: true}, eightCores)
-	slowMachine := world(func(c workloads.Config) float64 { return validating(100, math.Inf(1), 0.9)(c) / 20 })
+	slowMachine := world(func(c record.Config) float64 { return validating(100, math.Inf(1), 0.9)(c) / 20 })
 	assert.Equal(t, undecided, judged(s, slowMachine.measure(t, s, 1.02, 1)).verdict)
 }
 
@@ -214,7 +216,7 @@ func TestATraversalThatRunsOutOfTimeHasStalled(t *testing.T) {
 	m := timedWorlds[5].agreeing.measure(t, s, 1.02, 1)
 	for i := range m.Trials {
 		if r := &m.Trials[i]; r.Ops.Succeeded == 0 {
-			r.Status, r.Failure, r.OpsPerS, r.ElapsedS = workloads.StatusTimeout, workloads.FailureDeadline, nil, 10
+			r.Status, r.Failure, r.OpsPerS, r.ElapsedS = record.StatusTimeout, record.FailureDeadline, nil, 10
 		}
 	}
 	result := s.Judge(m)
@@ -238,7 +240,7 @@ func TestTrialsThatShouldStallGetLonger(t *testing.T) {
 }
 
 func profileOf(long, other, list float64) []workloads.OperationProfile {
-	op := func(b workloads.Benchmark, category string, objects float64) workloads.OperationProfile {
+	op := func(b record.Benchmark, category string, objects float64) workloads.OperationProfile {
 		return workloads.OperationProfile{
 			Benchmark: b, Operation: workloads.Operation{Name: "op", Category: category}, Samples: 2, Objects: objects, Reads: objects, TimeNS: 5 * objects,
 		}
@@ -262,7 +264,7 @@ func TestSizeVerdicts(t *testing.T) {
 // faultsCaught makes up results in which every run passes and the last scenario catches every fault.
 func faultsCaught(s *Study) (m Measurements) {
 	for _, c := range s.faultCells() {
-		m.FaultTrials = append(m.FaultTrials, workloads.Record{Status: workloads.StatusOK, Config: c})
+		m.FaultTrials = append(m.FaultTrials, record.Record{Status: record.StatusOK, Config: c})
 	}
 	scenarios := stmtest.Scenarios()
 	for _, engine := range append(faulty.SizeFaults(), control) {
@@ -287,13 +289,13 @@ func TestCrashVerdicts(t *testing.T) {
 		"all caught":            {func(*Measurements) {}, reproduced},
 		"one survives":          {func(m *Measurements) { m.Scenarios[catching].Verdict = stmtest.Pass }, notReproduced},
 		"one fails as it says":  {func(m *Measurements) { m.Scenarios[catching].Expected = true }, notReproduced},
-		"one crashes on a list": {func(m *Measurements) { m.FaultTrials[onList].Status = workloads.StatusCrashed }, notReproduced},
-		"a list times out":      {func(m *Measurements) { m.FaultTrials[onList].Status = workloads.StatusTimeout }, undecided},
+		"one crashes on a list": {func(m *Measurements) { m.FaultTrials[onList].Status = record.StatusCrashed }, notReproduced},
+		"a list times out":      {func(m *Measurements) { m.FaultTrials[onList].Status = record.StatusTimeout }, undecided},
 		"a scenario times out":  {func(m *Measurements) { m.Scenarios[catching].Verdict = stmtest.Undecided }, undecided},
 		"the control fails too": {func(m *Measurements) { m.Scenarios[len(m.Scenarios)-1].Verdict = stmtest.Fail }, undecided},
 		"nothing has run":       {func(m *Measurements) { *m = Measurements{} }, undecided},
 		"one fails on OO7 alone": {func(m *Measurements) {
-			m.Scenarios[catching].Verdict, m.FaultTrials[onOO7].Status = stmtest.Pass, workloads.StatusInvalid
+			m.Scenarios[catching].Verdict, m.FaultTrials[onOO7].Status = stmtest.Pass, record.StatusInvalid
 		}, reproduced},
 	} {
 		m := faultsCaught(s)
@@ -331,7 +333,7 @@ func TestEveryFindingHasItsRuleAndAPlotOrTable(t *testing.T) {
 	s := New(Options{}, eightCores)
 	m := faultsCaught(s)
 	m.Profile, m.Trials = profileOf(100_000, 10_000, 64), timedWorlds[3].agreeing.measure(t, s, 1.1, 1).Trials
-	m.Trials[0].Status, m.Trials[0].Cause = workloads.StatusCrashed, "a panic"
+	m.Trials[0].Status, m.Trials[0].Cause = record.StatusCrashed, "a panic"
 	result := s.Judge(m)
 	var out strings.Builder
 	require.NoError(t, result.Document().WriteMarkdown(&out, FigureDir))
@@ -346,11 +348,11 @@ func TestEveryFindingHasItsRuleAndAPlotOrTable(t *testing.T) {
 func TestACellWithAnInvalidTrialHasNoFigure(t *testing.T) {
 	s := New(Options{Only: []int{3}, Quick: true, Count: 8}, eightCores)
 	m := timedWorlds[3].agreeing.measure(t, s, 1.02, 1)
-	i := slices.IndexFunc(m.Trials, func(r workloads.Record) bool { return r.Config.STM == "tinystm" && r.Config.Threads == 8 })
-	m.Trials[i].Status = workloads.StatusCrashed
+	i := slices.IndexFunc(m.Trials, func(r record.Record) bool { return r.Config.STM == "tinystm" && r.Config.Threads == 8 })
+	m.Trials[i].Status = record.StatusCrashed
 	require.Equal(t, reproduced, judged(s, m).verdict, "seven trials are enough")
 
-	m.Trials[i].Status = workloads.StatusInvalid
+	m.Trials[i].Status = record.StatusInvalid
 	j := judged(s, m)
 	assert.Equal(t, "undecided (a trial was invalid)", j.summary())
 	assert.True(t, math.IsNaN(j.figures[0].Panels[0].Series[1].Points[1].Y))
@@ -367,12 +369,9 @@ func TestAFigureOfAnUnfinishedStudySaysSo(t *testing.T) {
 
 func TestFlaggedTrialsDecideNothing(t *testing.T) {
 	s := New(Options{Only: []int{3}, Quick: true}, eightCores)
-	for why, spoil := range map[string]func(*workloads.Record){
-		"it rests on skewed trials": func(r *workloads.Record) {
-			r.Ops.Unfinished = 43
-			r.Categories = []workloads.OperationStats{{Name: "long traversal", Counts: workloads.Counts{Succeeded: 30, Unfinished: 43}}}
-		},
-		"trials were disturbed": func(r *workloads.Record) { r.Disturbed = true },
+	for why, spoil := range map[string]func(*record.Record){
+		"it rests on skewed trials": func(r *record.Record) { r.Skewed = true },
+		"trials were disturbed":     func(r *record.Record) { r.Disturbed = true },
 	} {
 		for _, w := range []world{timedWorlds[3].agreeing, timedWorlds[3].contrary[0]} {
 			m := w.measure(t, s, 1.02, 1)

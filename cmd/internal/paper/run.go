@@ -21,13 +21,14 @@ import (
 	"github.com/stmbench7-go/stmbench7/stmtest"
 	"github.com/stmbench7-go/stmbench7/stmtest/faulty"
 	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // A Run is a study that has been checked, and is ready to be measured into a folder.
 type Run struct {
 	*Study
 	// Sweep runs a plan into a file, or resumes it, and Note tells the user of a step.
-	Sweep func(ctx context.Context, plan *sweep.Plan, path string, o sweep.Options) ([]workloads.Record, error)
+	Sweep func(ctx context.Context, plan *sweep.Plan, path string, o sweep.Options) ([]record.Record, error)
 	Note  func(string)
 	// Crash runs one scenario. It starts as [kit.Run].
 	Crash func(context.Context, kit.Job) (kit.Result, error)
@@ -61,7 +62,7 @@ func (s *Study) Prepare(dir string) (r *Run, err error) {
 		}
 	}
 	// A fixed plan's file name changes only with the machine and the build.
-	fixed, err := sweep.NewPlan(sweep.Spec{Cells: make([]workloads.Config, 1)})
+	fixed, err := sweep.NewPlan(sweep.Spec{Cells: make([]record.Config, 1)})
 	if err != nil {
 		return nil, err
 	}
@@ -125,7 +126,7 @@ func (r *Run) Measure(ctx context.Context) (m Measurements, err error) {
 	return m, err
 }
 
-func (r *Run) sweep(ctx context.Context, name string, plan *sweep.Plan, maxRSS int64) (_ []workloads.Record, file string, _ error) {
+func (r *Run) sweep(ctx context.Context, name string, plan *sweep.Plan, maxRSS int64) (_ []record.Record, file string, _ error) {
 	if plan == nil {
 		return nil, "", nil
 	}
@@ -187,15 +188,16 @@ func (r *Run) profile(ctx context.Context) ([]workloads.OperationProfile, error)
 		return nil, err
 	}
 	r.Note("the profile, into " + saved.path)
-	for _, b := range workloads.Benchmarks() {
+	for _, d := range workloads.Definitions() {
+		b := d.Name
 		if slices.ContainsFunc(saved.Items, func(p workloads.OperationProfile) bool { return p.Benchmark == b }) {
 			continue
 		}
-		config := workloads.Config{Benchmark: b, Seed: 1}
+		config := record.Config{Benchmark: b, Seed: 1}
 		if b == workloads.OO7 {
-			config.Size = r.Size
+			config.Params = map[string]string{"size": string(r.Size)}
 		}
-		if _, err := config.Resolve(); err != nil {
+		if _, err := workloads.Resolve(config); err != nil {
 			r.Note(fmt.Sprintf("%s is left out, since it does not run with its defaults: %v", b, err))
 			continue
 		}

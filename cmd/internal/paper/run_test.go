@@ -11,7 +11,7 @@ import (
 	"github.com/stmbench7-go/stmbench7/cmd/internal/sweep"
 	"github.com/stmbench7-go/stmbench7/stmtest"
 	"github.com/stmbench7-go/stmbench7/stmtest/faulty"
-	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 func TestScenariosResumeAfterAnInterruption(t *testing.T) {
@@ -22,7 +22,7 @@ func TestScenariosResumeAfterAnInterruption(t *testing.T) {
 	defer interrupt()
 	var jobs []kit.Job
 	r.Note = func(string) {}
-	r.Sweep = func(context.Context, *sweep.Plan, string, sweep.Options) ([]workloads.Record, error) {
+	r.Sweep = func(context.Context, *sweep.Plan, string, sweep.Options) ([]record.Record, error) {
 		return faultsCaught(s).FaultTrials, nil
 	}
 	r.Crash = func(_ context.Context, job kit.Job) (kit.Result, error) {
@@ -47,8 +47,8 @@ func TestScenariosResumeAfterAnInterruption(t *testing.T) {
 }
 
 func TestAKillFromOutsideExposesNoFault(t *testing.T) {
-	assert.Equal(t, open, runOutcome(workloads.Record{Status: workloads.StatusCrashed, Failure: workloads.FailureKilled}))
-	assert.Equal(t, fails, runOutcome(workloads.Record{Status: workloads.StatusCrashed, Failure: workloads.FailureMemory}))
+	assert.Equal(t, open, runOutcome(record.Record{Status: record.StatusCrashed, Failure: record.FailureKilled}))
+	assert.Equal(t, fails, runOutcome(record.Record{Status: record.StatusCrashed, Failure: record.FailureMemory}))
 }
 
 func TestOneRunToAFolder(t *testing.T) {

@@ -12,9 +12,8 @@ import (
 	"path/filepath"
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/outfile"
-	"github.com/stmbench7-go/stmbench7/cmd/internal/results"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/sweep"
-	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // The files that a run ends with, in its folder.
@@ -27,10 +26,10 @@ const (
 // A folder's report has its latest measured study and its latest simulated one. A
 // manifest is what the one needs in order to judge the other again.
 type manifest struct {
-	Options      Options       `json:"options"`
-	Env          workloads.Env `json:"env"`
-	Command      string        `json:"command"`
-	Measurements Measurements  `json:"measurements"`
+	Options      Options      `json:"options"`
+	Env          record.Env   `json:"env"`
+	Command      string       `json:"command"`
+	Measurements Measurements `json:"measurements"`
 }
 
 func (r *Run) manifestPath(simulated bool) string {
@@ -51,9 +50,9 @@ func (r *Run) counterpart() (*Result, error) {
 	if s.simulated() == r.simulated() || s.Count < 1 || s.Count > sweep.MaxCount {
 		return nil, errors.New("its options are not those of such a study")
 	}
-	read := func(name string) (f results.File) {
+	read := func(name string) (f record.File) {
 		if name != "" && err == nil {
-			f, err = results.ReadFile(filepath.Join(r.dir, filepath.Base(name)))
+			f, err = record.ReadFile(filepath.Join(r.dir, filepath.Base(name)))
 		}
 		return f
 	}

@@ -13,31 +13,32 @@ import (
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/sweep"
 	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
-var twoCores = workloads.Env{Cores: 2, GOMAXPROCS: 2}
+var twoCores = record.Env{Cores: 2, GOMAXPROCS: 2}
 
 func TestSimulatedCoresDecideWhatTheHostsCannot(t *testing.T) {
-	s := New(Options{Only: []int{7}, Quick: true, SimulatedCores: 8}, workloads.Env{Cores: 1, GOMAXPROCS: 1, Race: true})
+	s := New(Options{Only: []int{7}, Quick: true, SimulatedCores: 8}, record.Env{Cores: 1, GOMAXPROCS: 1, Race: true})
 	m := timedWorlds[7].agreeing.measure(t, s, 1.1, 1)
 	for i := range m.Trials {
 		r := &m.Trials[i]
 		require.Equal(t, []int{8, 8}, []int{r.Config.SimulatedCores, r.Config.Threads})
-		if r.Config.CM == "aggressive" {
-			r.Status, r.Failure, r.OpsPerS = workloads.StatusTimeout, workloads.FailureLivelock, nil
+		if r.Config.STMParams["cm"] == "aggressive" {
+			r.Status, r.Failure, r.OpsPerS = record.StatusTimeout, record.FailureLivelock, nil
 		}
 	}
 	assert.Equal(t, reproduced, judged(s, m).verdict, "a rival that livelocks is beaten")
 	assert.Empty(t, s.Judge(m).Failures())
 
 	for i := range m.Trials {
-		if r := &m.Trials[i]; r.Config.CM == "greedy" {
-			r.Status, r.Failure, r.OpsPerS = workloads.StatusTimeout, workloads.FailureLivelock, nil
+		if r := &m.Trials[i]; r.Config.STMParams["cm"] == "greedy" {
+			r.Status, r.Failure, r.OpsPerS = record.StatusTimeout, record.FailureLivelock, nil
 		}
 	}
 	assert.Equal(t, notReproduced, judged(s, m).verdict)
 	for i := range m.Trials {
-		m.Trials[i].Status, m.Trials[i].Failure = workloads.StatusTimeout, workloads.FailureLivelock
+		m.Trials[i].Status, m.Trials[i].Failure = record.StatusTimeout, record.FailureLivelock
 	}
 	assert.Equal(t, "both sides of a ratio livelocked", judged(s, m).why)
 
@@ -53,14 +54,14 @@ func TestAFoldersReportHasBothOfItsStudies(t *testing.T) {
 		r, err := s.Prepare(dir)
 		require.NoError(t, err)
 		r.Note = func(text string) { notes = append(notes, text) }
-		r.Sweep = func(_ context.Context, _ *sweep.Plan, path string, _ sweep.Options) ([]workloads.Record, error) {
+		r.Sweep = func(_ context.Context, _ *sweep.Plan, path string, _ sweep.Options) ([]record.Record, error) {
 			var lines strings.Builder
 			trials := timedWorlds[6].agreeing.measure(t, s, 1.1, 1).Trials
 			for i, made := range trials {
-				record := workloads.NewRecord(made.Config)
-				record.Status, record.Sweep, record.OpsPerS = made.Status, made.Sweep, made.OpsPerS
-				trials[i] = record
-				require.NoError(t, json.NewEncoder(&lines).Encode(record))
+				rec := workloads.NewRecord(made.Config)
+				rec.Status, rec.Sweep, rec.OpsPerS = made.Status, made.Sweep, made.OpsPerS
+				trials[i] = rec
+				require.NoError(t, json.NewEncoder(&lines).Encode(rec))
 			}
 			return trials, os.WriteFile(path, []byte(lines.String()), 0o666)
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/stmbench7-go/stmbench7/cmd/internal/plots"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
 	"github.com/stmbench7-go/stmbench7/oo7"
-	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // An analysis is what a finding makes of the measurements.
@@ -131,7 +131,7 @@ func (l *lab) whyOpen(c claim) string {
 		return "a trial was invalid"
 	case c.N == 0 && flagOf(trials) == plots.Skewed:
 		return "it rests on skewed trials"
-	case !c.HasInterval() && slices.ContainsFunc(trials, func(r workloads.Record) bool { return r.Disturbed }):
+	case !c.HasInterval() && slices.ContainsFunc(trials, func(r record.Record) bool { return r.Disturbed }):
 		return "trials were disturbed"
 	case c.N < l.Count && !c.HasInterval() && countLivelocks(trials) > 0:
 		return "both sides of a ratio livelocked"

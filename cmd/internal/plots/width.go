@@ -2,7 +2,6 @@ package plots
 
 import (
 	"errors"
-	"strconv"
 	"strings"
 
 	"gonum.org/v1/plot/vg"
@@ -27,10 +26,8 @@ func ParseWidth(text string) (Width, error) {
 	if named, ok := map[string]Width{"column": Column, "page": Page}[text]; ok {
 		return named, nil
 	}
-	unit := strings.TrimLeft(text, ".0123456789 ")
-	number, err := strconv.ParseFloat(strings.TrimSpace(strings.TrimSuffix(text, unit)), 64)
-	length := vg.Length(number) * map[string]vg.Length{"in": vg.Inch, "cm": vg.Centimeter, "mm": vg.Millimeter, "pt": 1}[unit]
-	if err != nil || length < narrowest || length > widest {
+	length, err := vg.ParseLength(strings.ReplaceAll(text, " ", ""))
+	if err != nil || !(length >= narrowest && length <= widest) {
 		return 0, errors.New("want column, page, or a length from 2.5in to 20in, such as 84mm or 241pt")
 	}
 	return Width(length), nil

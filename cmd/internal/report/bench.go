@@ -15,7 +15,9 @@ import (
 	"github.com/stmbench7-go/stmbench7/cmd/internal/document"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/machine"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/plots"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/setting"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/table"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/variant"
 )
 
@@ -23,24 +25,24 @@ import (
 func (r *Report) WriteBench(w io.Writer) error {
 	buffered := bufio.NewWriter(w)
 	out, declared := benchfmt.NewWriter(buffered), map[string]bool{}
-	for _, c := range r.cells() {
-		result := benchfmt.Result{Name: c.benchName(), Config: r.benchConfig(c.platform)}
-		for _, t := range c.trials {
-			prefix := c.unitPrefix(PlotFlag(c.skewed > 0, t.disturbed))
+	for _, c := range r.Cells() {
+		result := benchfmt.Result{Name: benchName(c), Config: r.benchConfig(c.Platform)}
+		for _, t := range c.Trials {
+			prefix := unitPrefix(c, PlotFlag(c.Skewed > 0, t.Disturbed))
 			if !declared[prefix] {
 				// benchstat would take any other unit as better when lower.
 				declared[prefix] = true
 				fmt.Fprintf(buffered, "Unit %sops/s better=higher\n", prefix)
 			}
-			result.Iters, result.Values = int(min(max(t.succeeded, 1), math.MaxInt32)), nil
+			result.Iters, result.Values = int(min(max(t.Succeeded, 1), math.MaxInt32)), nil
 			job := math.NaN()
-			if c.work.config.Job {
-				job = t.values[elapsed]
+			if c.Work.Config.Job {
+				job = t.Values[table.Elapsed]
 			}
 			for _, v := range []benchfmt.Value{
-				{Value: t.values[throughput], Unit: "ops/s"}, {Value: 1e9 / t.values[throughput], Unit: "ns/op"},
-				{Value: t.values[abortsPerCommit], Unit: "aborts/commit"}, {Value: t.values[allocatedPerOp], Unit: "B/op"},
-				{Value: 1e9 * t.values[cpuPerOp], Unit: "cpu-ns/op"}, {Value: t.values[joulesPerOp], Unit: "J/op"}, {Value: job, Unit: "sec/job"},
+				{Value: t.Values[table.Throughput], Unit: "ops/s"}, {Value: 1e9 / t.Values[table.Throughput], Unit: "ns/op"},
+				{Value: t.Values[table.AbortsPerCommit], Unit: "aborts/commit"}, {Value: t.Values[table.AllocatedPerOp], Unit: "B/op"},
+				{Value: 1e9 * t.Values[table.CpuPerOp], Unit: "cpu-ns/op"}, {Value: t.Values[table.JoulesPerOp], Unit: "J/op"}, {Value: job, Unit: "sec/job"},
 			} {
 				if v.Unit = prefix + v.Unit; stats.Finite(v.Value) {
 					result.Values = append(result.Values, v)
@@ -56,8 +58,8 @@ func (r *Report) WriteBench(w io.Writer) error {
 
 // unitPrefix gives flagged and simulated figures units of their own, such as skewed-ops/s,
 // so that benchstat never sets them against sound measurements.
-func (c *cell) unitPrefix(f plots.Flag) (prefix string) {
-	if c.simulated() {
+func unitPrefix(c *table.Cell, f plots.Flag) (prefix string) {
+	if c.Simulated() {
 		prefix = "simulated-"
 	}
 	if f != 0 {
@@ -68,25 +70,29 @@ func (c *cell) unitPrefix(f plots.Flag) (prefix string) {
 
 // benchName has every setting, so that benchstat pools no more than a report does.
 // It ends in the threads, since a last "-N" would be read as GOMAXPROCS.
-func (c *cell) benchName() benchfmt.Name {
+func benchName(c *table.Cell) benchfmt.Name {
 	name := "STMBench7"
-	if k := c.platform.key; k.Simulated() {
+	if k := c.Platform.Key; k.Simulated() {
 		name += fmt.Sprintf("/simulated_cores=%d/model=%s", k.Cores, url.PathEscape(k.Digest))
 	}
-	if len(c.platform.builds) > 1 {
-		name += fmt.Sprint("/build=", c.series.build)
+	if len(c.Platform.Builds) > 1 {
+		name += fmt.Sprint("/build=", c.Series.Build)
 	}
-	if c.platform.unfactored[c.series.Engine] {
+	if c.Platform.Unfactored[c.Series.Engine] {
 		name += "/factors=none"
 	}
 	// Each parameter is a key of its own, by which benchstat can group.
-	s, own := c.work.settings.without(setParams), c.work.config.Params
-	for _, key := range sortedKeys(own) {
+	s, own := c.Work.Settings.Without(setting.Params), c.Work.Params
+	for _, key := range table.SortedKeys(own) {
 		name += "/param." + url.QueryEscape(key) + "=" + url.PathEscape(own[key])
 	}
-	values := slices.Concat(s[:], c.series.Fields(), []string{strconv.Itoa(c.threads)})
-	for i, key := range slices.Concat(settingNames[:], variant.Columns(), []string{"threads"}) {
-		if values[i] != "" {
+	tuned := c.Series.Changed().Own()
+	for _, key := range table.SortedKeys(tuned) {
+		name += "/" + variant.EnginePrefix + url.QueryEscape(key) + "=" + url.PathEscape(tuned[key])
+	}
+	values := slices.Concat(s[:], c.Series.Fields(), []string{strconv.Itoa(c.Threads)})
+	for i, key := range slices.Concat(setting.Columns, variant.Columns(), []string{"threads"}) {
+		if values[i] != "" && key != "stm_params" {
 			name += "/" + key + "=" + url.PathEscape(values[i])
 		}
 	}
@@ -95,18 +101,18 @@ func (c *cell) benchName() benchfmt.Name {
 
 // benchConfig leaves out the program's version, which would keep benchstat from
 // setting an old file beside a new one.
-func (r *Report) benchConfig(m *platform) (config []benchfmt.Config) {
+func (r *Report) benchConfig(m *table.Platform) (config []benchfmt.Config) {
 	set := func(key, value string) {
 		if value = strings.TrimSpace(document.Printable(value)); value != "" {
 			config = append(config, benchfmt.Config{Key: key, Value: []byte(value), File: true})
 		}
 	}
-	set("goos", m.key.Env.OS)
-	set("goarch", m.key.Env.Arch)
-	set("cpu", m.key.Env.CPU)
-	set("cores", fmt.Sprint(machine.Cores(m.key.Env)))
-	if len(r.platforms) > 1 {
-		set("machine", strconv.Itoa(m.number))
+	set("goos", m.Key.Env.OS)
+	set("goarch", m.Key.Env.Arch)
+	set("cpu", m.Key.Env.CPU)
+	set("cores", fmt.Sprint(machine.Cores(m.Key.Env)))
+	if len(r.Platforms) > 1 {
+		set("machine", strconv.Itoa(m.Number))
 	}
 	return config
 }

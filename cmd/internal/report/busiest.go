@@ -8,7 +8,8 @@ import (
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/plots"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
-	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/table"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // This file has the figures that show each engine at its highest thread count.
@@ -17,11 +18,11 @@ import (
 const mostPanels, mostPoints = 6, 120
 
 // busiest has each series' cell with the most threads, of those with a trial.
-type busiest []*cell
+type busiest []*table.Cell
 
-func (ch *charter) addWork(w *work) {
-	measured := slices.DeleteFunc(slices.Clone(w.cells), func(c *cell) bool { return len(c.trials) == 0 })
-	for lines := range slices.Chunk(runs(measured, seriesOf), plots.MaxSeries) {
+func (ch *charter) addWork(w *table.Work) {
+	measured := slices.DeleteFunc(slices.Clone(w.Cells), func(c *table.Cell) bool { return len(c.Trials) == 0 })
+	for lines := range slices.Chunk(table.Runs(measured, table.SeriesOf), plots.MaxSeries) {
 		if ch.full() {
 			return
 		}
@@ -29,21 +30,21 @@ func (ch *charter) addWork(w *work) {
 		for _, line := range lines {
 			b = append(b, line[len(line)-1])
 		}
-		ch.add(w.brief.title(), w.cells, b.aborts(), b.latency(), b.timelines())
+		ch.add(w.Brief.Title(), w.Cells, b.aborts(), b.latency(), b.timelines())
 	}
 }
 
 // names gives the most threads in words, and names each cell, with its own count if that is less.
 func (b busiest) names() (names []string, threads string) {
-	most := slices.MaxFunc(b, func(c, d *cell) int { return cmp.Compare(c.threads, d.threads) })
+	most := slices.MaxFunc(b, func(c, d *table.Cell) int { return cmp.Compare(c.Threads, d.Threads) })
 	for _, c := range b {
-		name := c.label()
-		if c.threads < most.threads {
-			name = c.name()
+		name := c.Label()
+		if c.Threads < most.Threads {
+			name = c.Name()
 		}
-		names = append(names, name+c.flagSuffix())
+		names = append(names, name+flagSuffix(c))
 	}
-	return names, ", " + threadsOf(most)
+	return names, ", " + table.ThreadsOf(most)
 }
 
 // knownCauses keep their look in every figure.
@@ -54,12 +55,12 @@ func (b busiest) aborts() plots.Figure {
 	byCause := map[string][]plots.Point{}
 	others := map[string]bool{}
 	for row, c := range b {
-		attempts := c.commits
-		for _, n := range c.causes {
+		attempts := c.Commits
+		for _, n := range c.Causes {
 			attempts += n
 		}
-		for _, cause := range sortedKeys(c.causes) {
-			n := c.causes[cause]
+		for _, cause := range table.SortedKeys(c.Causes) {
+			n := c.Causes[cause]
 			if n == 0 {
 				continue
 			}
@@ -73,7 +74,7 @@ func (b busiest) aborts() plots.Figure {
 		}
 	}
 	p := plots.Panel{Y: plots.Axis{Label: "aborted attempts (% of all attempts)"}}
-	for style, cause := range slices.Concat(knownCauses, sortedKeys(others)) {
+	for style, cause := range slices.Concat(knownCauses, table.SortedKeys(others)) {
 		if points := byCause[cause]; points != nil {
 			p.Series = append(p.Series, plots.Series{Name: cause, Style: style, Points: points})
 		}
@@ -94,16 +95,16 @@ func (b busiest) latency() plots.Figure {
 		Caption: "From first attempt to commit, at each engine's highest thread count: medians of the trials' percentiles, and the longest of all. " +
 			"Operations that never finished are not in it.",
 	}
-	categories := map[string]*latency{}
+	categories := map[string]*table.Latency{}
 	for _, c := range b {
-		maps.Copy(categories, c.latency)
+		maps.Copy(categories, c.Latency)
 	}
-	for _, name := range sortedKeys(categories)[:min(len(categories), mostPanels)] {
+	for _, name := range table.SortedKeys(categories)[:min(len(categories), mostPanels)] {
 		series := []plots.Series{{Name: "median", Style: 0}, {Name: "99th percentile", Style: 2}, {Name: "longest", Style: 3}}
 		for row, c := range b {
-			if l := c.latency[name]; l != nil {
-				for i, v := range []float64{stats.Of(l.p50).Median, stats.Of(l.p99).Median, slices.Max(l.longest)} {
-					series[i].Points = append(series[i].Points, plots.Point{X: float64(row), Y: positive(v)})
+			if l := c.Latency[name]; l != nil {
+				for i, v := range []float64{stats.Of(l.P50).Median, stats.Of(l.P99).Median, slices.Max(l.Longest)} {
+					series[i].Points = append(series[i].Points, plots.Point{X: float64(row), Y: table.Positive(v)})
 				}
 			}
 		}
@@ -119,16 +120,16 @@ func (b busiest) timelines() plots.Figure {
 		Caption: "Each engine's first trial at its highest thread count. The heap includes garbage.",
 	}
 	// Only a benchmark with a census starts with any.
-	counted := slices.ContainsFunc(b, func(c *cell) bool { return len(c.timeline) > 0 && c.timeline[0].Links != 0 })
+	counted := slices.ContainsFunc(b, func(c *table.Cell) bool { return len(c.Timeline) > 0 && c.Timeline[0].Links != 0 })
 	for _, measure := range []struct {
 		label string
-		value func(before, s workloads.Sample) float64
+		value func(before, s record.Sample) float64
 	}{
-		{"operations per second", func(before, s workloads.Sample) float64 {
-			return (float64(s.Succeeded) - float64(before.Succeeded)) / positive(s.AtS-before.AtS)
+		{"operations per second", func(before, s record.Sample) float64 {
+			return (float64(s.Succeeded) - float64(before.Succeeded)) / table.Positive(s.AtS-before.AtS)
 		}},
-		{"heap (MB)", func(_, s workloads.Sample) float64 { return positive(float64(s.HeapBytes)) / 1e6 }},
-		{"links, or keys", func(_, s workloads.Sample) float64 {
+		{"heap (MB)", func(_, s record.Sample) float64 { return table.Positive(float64(s.HeapBytes)) / 1e6 }},
+		{"links, or keys", func(_, s record.Sample) float64 {
 			if !counted {
 				return math.NaN()
 			}
@@ -137,9 +138,9 @@ func (b busiest) timelines() plots.Figure {
 	} {
 		p := plots.Panel{X: plots.Axis{Label: "time (s)"}, Y: plots.Axis{Label: measure.label}}
 		for i, c := range b {
-			s := plots.Series{Name: names[i], Style: c.style()}
-			for at, step := 0, 1+len(c.timeline)/mostPoints; at < len(c.timeline); at += step {
-				s.Points = append(s.Points, plots.Point{X: c.timeline[at].AtS, Y: measure.value(c.timeline[max(at-step, 0)], c.timeline[at])})
+			s := plots.Series{Name: names[i], Style: c.Style()}
+			for at, step := 0, 1+len(c.Timeline)/mostPoints; at < len(c.Timeline); at += step {
+				s.Points = append(s.Points, plots.Point{X: c.Timeline[at].AtS, Y: measure.value(c.Timeline[max(at-step, 0)], c.Timeline[at])})
 			}
 			p.Series = append(p.Series, s)
 		}

@@ -8,16 +8,19 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/internal/param"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 func TestVerdicts(t *testing.T) {
 	base := trials("tl2", 2, 997, 998, 999, 1001, 1002, 1003)
-	scaled := func(by float64) []record { return with(base, func(r *record) { r.OpsPerS = new(*r.OpsPerS * by) }) }
-	ending := func(s workloads.Status) []record { return with(base, func(r *record) { r.Status = s }) }
-	flaky := slices.Concat(base[1:], ending(workloads.StatusTimeout)[:1])
+	scaled := func(by float64) []record.Record {
+		return with(base, func(r *record.Record) { r.OpsPerS = new(*r.OpsPerS * by) })
+	}
+	ending := func(s record.Status) []record.Record { return with(base, func(r *record.Record) { r.Status = s }) }
+	flaky := slices.Concat(base[1:], ending(record.StatusTimeout)[:1])
 	for name, c := range map[string]struct {
-		before, after []record
+		before, after []record.Record
 		want          verdict
 	}{
 		"itself":                     {base, base, withinLimit},
@@ -36,12 +39,12 @@ func TestVerdicts(t *testing.T) {
 		"three samples":              {base[:3], scaled(0.5)[:3], tooFew},
 		"one failure":                {base, flaky, nowFails},
 		"one invalid":                {flaky, with(base, invalidate), nowFails},
-		"worse than flaky":           {flaky, ending(workloads.StatusCrashed), nowFails},
+		"worse than flaky":           {flaky, ending(record.StatusCrashed), nowFails},
 		"flaky and slower":           {flaky, slices.Concat(scaled(0.7), flaky[5:]), regressed},
 		"flaky still":                {flaky, flaky, stillFails},
 		"flaky no more":              {flaky, base, withinLimit},
-		"mended":                     {ending(workloads.StatusInvalid), base, fixed},
-		"interrupted":                {base, ending(workloads.StatusInterrupted), tooFew},
+		"mended":                     {ending(record.StatusInvalid), base, fixed},
+		"interrupted":                {base, ending(record.StatusInterrupted), tooFew},
 	} {
 		got, err := Compare(New(c.before), New(c.after), Gate{Threshold: 0.05})
 		require.NoError(t, err, name)
@@ -56,13 +59,13 @@ func TestVerdicts(t *testing.T) {
 
 func TestDifferencesAreWarnedOf(t *testing.T) {
 	base := six("tl2", 2, 1000)
-	for want, change := range map[string]func(*record){
-		"": func(r *record) { r.Env.Version, r.Env.Host = "v2", "other" },
-		"the machine differs, old against new: cores 2 against 8":     func(r *record) { r.Env.Cores = 8 },
-		"the work differs, old against new: duration 1s against 2s":   func(r *record) { r.Config.Duration *= 2 },
-		"the work differs, old against new: size unset against small": func(r *record) { r.Config.Size = "small" },
-		"the work differs, old against new: cm unset against greedy":  func(r *record) { r.Config.CM = "greedy" },
-		"the work differs, old against new: the seeds":                func(r *record) { r.Config.Seed += 100 },
+	for want, change := range map[string]func(*record.Record){
+		"": func(r *record.Record) { r.Env.Version, r.Env.Host = "v2", "other" },
+		"the machine differs, old against new: cores 2 against 8":     func(r *record.Record) { r.Env.Cores = 8 },
+		"the work differs, old against new: duration 1s against 2s":   func(r *record.Record) { r.Config.Duration *= 2 },
+		"the work differs, old against new: size unset against small": func(r *record.Record) { r.Config.Params = param.With(r.Config.Params, "size", "small") },
+		"the work differs, old against new: cm unset against greedy":  func(r *record.Record) { r.Config.STMParams = params{"cm": "greedy"} },
+		"the work differs, old against new: the seeds":                func(r *record.Record) { r.Config.Seed += 100 },
 	} {
 		got, err := Compare(New(base), New(with(base, change)), Gate{Threshold: 0.05})
 		require.NoError(t, err)
@@ -71,8 +74,8 @@ func TestDifferencesAreWarnedOf(t *testing.T) {
 }
 
 func TestCellsAreNotMatchedByGuessing(t *testing.T) {
-	under := func(cm string, rate float64) []record {
-		return with(six("tl2", 2, rate), func(r *record) { r.Config.CM = cm })
+	under := func(cm string, rate float64) []record.Record {
+		return with(six("tl2", 2, rate), func(r *record.Record) { r.Config.STMParams = params{"cm": cm} })
 	}
 	got, err := Compare(reportOf(under("polka", 1000), under("greedy", 1000)), reportOf(under("polka", 1000), under("karma", 10)), Gate{Threshold: 0.05})
 	require.NoError(t, err)
@@ -86,7 +89,7 @@ func TestCellsAreNotMatchedByGuessing(t *testing.T) {
 
 func TestANewCellThatFailsIsAFailure(t *testing.T) {
 	base := six("tl2", 2, 1000)
-	crashed := with(six("norec", 2, 1000), func(r *record) { r.Status = workloads.StatusCrashed })
+	crashed := with(six("norec", 2, 1000), func(r *record.Record) { r.Status = record.StatusCrashed })
 	got, err := Compare(New(base), reportOf(base, crashed), Gate{Threshold: 0.05})
 	require.NoError(t, err)
 	assert.True(t, got.Failed())
@@ -94,10 +97,10 @@ func TestANewCellThatFailsIsAFailure(t *testing.T) {
 
 func TestNothingPassesWithoutEvidence(t *testing.T) {
 	base, faster, slower := six("tl2", 2, 1000), six("tl2", 2, 2000), six("tl2", 2, 130)
-	timedOut := with(base, func(r *record) { r.Status, r.OpsPerS = workloads.StatusTimeout, nil })
-	excused := with(timedOut, func(r *record) { r.Disturbed = true })
+	timedOut := with(base, func(r *record.Record) { r.Status, r.OpsPerS = record.StatusTimeout, nil })
+	excused := with(timedOut, func(r *record.Record) { r.Disturbed = true })
 	for name, c := range map[string]struct {
-		before, after []record
+		before, after []record.Record
 		want          verdict
 		outcome       string
 	}{
@@ -105,7 +108,7 @@ func TestNothingPassesWithoutEvidence(t *testing.T) {
 		"a new engine":                   {base, slices.Concat(base, six("zed", 2, 5)), withinLimit, "PASS"},
 		"one trial disturbed":            {base, with(base, disturb(1)), withinLimit, "PASS"},
 		"one suspended too long":         {base, slices.Concat(base[1:], excused[:1]), withinLimit, "PASS"},
-		"replay asked for":               {base, with(base, func(r *record) { r.Config.SeqReplay = true }), withinLimit, "PASS"},
+		"replay asked for":               {base, with(base, func(r *record.Record) { r.Config.SeqReplay = true }), withinLimit, "PASS"},
 		"one simulated trial, unchanged": {with(base[:1], simulate), with(base[:1], simulate), withinLimit, "PASS"},
 		"one simulated trial, changed":   {with(base[:1], simulate), with(faster[:1], simulate), tooFew, "UNDECIDED"},
 		"one measured trial":             {base[:1], base[:1], tooFew, "UNDECIDED"},
@@ -113,13 +116,13 @@ func TestNothingPassesWithoutEvidence(t *testing.T) {
 		"mended, on two samples":         {slices.Concat(base[:2], timedOut[2:3]), slower[:2], fixed, "UNDECIDED"},
 		"faster than an invalid":         {with(base, invalidate), faster, fixed, "UNDECIDED"},
 		"an engine is absent":            {slices.Concat(base, six("zed", 2, 5)), base, withinLimit, "UNDECIDED"},
-		"other work stands in":           {base, with(faster, func(r *record) { r.Config.Size = "tiny" }), otherWork, "UNDECIDED"},
-		"slower on other work":           {base, with(slower, func(r *record) { r.Config.Size = "large" }), otherWork, "UNDECIDED"},
+		"other work stands in":           {base, with(faster, func(r *record.Record) { r.Config.Params = param.With(r.Config.Params, "size", "tiny") }), otherWork, "UNDECIDED"},
+		"slower on other work":           {base, with(slower, func(r *record.Record) { r.Config.Params = param.With(r.Config.Params, "size", "large") }), otherWork, "UNDECIDED"},
 		"other options stand in":         {base, under("greedy", faster), otherOptions, "UNDECIDED"},
-		"faster for longer":              {base, with(faster, func(r *record) { r.Config.Duration *= 2 }), otherLength, "UNDECIDED"},
-		"slower for longer":              {base, with(slower, func(r *record) { r.Config.Duration *= 2 }), otherLength, "UNDECIDED"},
-		"slower on fixed work":           {base, with(slower, func(r *record) { r.Config.Duration, r.Config.Ops = 0, 100 }), otherLength, "UNDECIDED"},
-		"faster after a warm-up":         {base, with(faster, func(r *record) { r.Config.Warmup = 1 }), otherLength, "UNDECIDED"},
+		"faster for longer":              {base, with(faster, func(r *record.Record) { r.Config.Duration *= 2 }), otherLength, "UNDECIDED"},
+		"slower for longer":              {base, with(slower, func(r *record.Record) { r.Config.Duration *= 2 }), otherLength, "UNDECIDED"},
+		"slower on fixed work":           {base, with(slower, func(r *record.Record) { r.Config.Duration, r.Config.Ops = 0, 100 }), otherLength, "UNDECIDED"},
+		"faster after a warm-up":         {base, with(faster, func(r *record.Record) { r.Config.Warmup = 1 }), otherLength, "UNDECIDED"},
 		"faster, but skewed":             {base, with(faster, skew), skewed, "UNDECIDED"},
 		"faster than a skewed":           {with(base, skew), faster, skewed, "UNDECIDED"},
 		"slower than a skewed":           {with(base, skew), slower, skewed, "UNDECIDED"},
@@ -128,7 +131,7 @@ func TestNothingPassesWithoutEvidence(t *testing.T) {
 		"all suspended too long":         {base, excused, disturbed, "UNDECIDED"},
 		"never worked":                   {timedOut, timedOut, stillFails, "UNDECIDED"},
 		"slower under other options":     {base, under("greedy", slower), regressed, "FAIL"},
-		"a crash when disturbed":         {base, with(excused, func(r *record) { r.Status = workloads.StatusCrashed }), nowFails, "FAIL"},
+		"a crash when disturbed":         {base, with(excused, func(r *record.Record) { r.Status = record.StatusCrashed }), nowFails, "FAIL"},
 	} {
 		for _, strict := range []bool{false, true} {
 			got, err := Compare(New(c.before), New(c.after), Gate{Threshold: 0.05, Strict: strict})

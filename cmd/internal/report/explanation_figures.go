@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/plots"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/table"
 )
 
 const (
@@ -13,9 +14,9 @@ const (
 )
 
 // partStyles leave the useful time plain, and hatch what is lost.
-var partStyles = [len(partNames)]int{useful: 0, wasted: 3, waiting: 2, backoff: 1, validation: 5, commit: 4}
+var partStyles = [len(table.PartNames)]int{table.Useful: 0, table.Wasted: 3, table.Waiting: 2, table.Backoff: 1, table.Validation: 5, table.Commit: 4}
 
-func (ch *charter) addSplits(w *work, explained []*cell) {
+func (ch *charter) addSplits(w *table.Work, explained []*table.Cell) {
 	for cells := range slices.Chunk(explained, mostBars) {
 		if ch.full() {
 			return
@@ -25,35 +26,35 @@ func (ch *charter) addSplits(w *work, explained []*cell) {
 			Caption: "The threads' time, summed over the trials.",
 		}
 		p := plots.Panel{Y: plots.Axis{Label: "share of the threads' time (%)"}}
-		for part, name := range partNames {
+		for part, name := range table.PartNames {
 			p.Series = append(p.Series, plots.Series{Name: name, Style: partStyles[part]})
 		}
 		for row, c := range cells {
-			f.Rows = append(f.Rows, c.name()+c.flagSuffix())
-			for part, s := range c.explanation.time {
-				p.Series[part].Points = append(p.Series[part].Points, plots.Point{X: float64(row), Y: 100 * s / c.explanation.time.total()})
+			f.Rows = append(f.Rows, c.Name()+flagSuffix(c))
+			for part, s := range c.Explanation.Time {
+				p.Series[part].Points = append(p.Series[part].Points, plots.Point{X: float64(row), Y: 100 * s / c.Explanation.Time.Total()})
 			}
 		}
 		f.Panels = []plots.Panel{p}
-		ch.add(w.brief.title(), w.cells, f)
+		ch.add(w.Brief.Title(), w.Cells, f)
 	}
 }
 
 // addRivals draws who wasted whose time.
-func (ch *charter) addRivals(c *cell) {
-	e := c.explanation
-	if len(e.conflicts) == 0 || ch.full() {
+func (ch *charter) addRivals(c *table.Cell) {
+	e := c.Explanation
+	if len(e.Conflicts) == 0 || ch.full() {
 		return
 	}
-	victims := e.conflicts.costliest(func(c conflict) string { return c.victim })
-	rivals := e.conflicts.costliest(func(c conflict) string { return orUnknown(c.rival) })
+	victims := costliest(e.Conflicts, func(c table.Conflict) string { return c.Victim })
+	rivals := costliest(e.Conflicts, func(c table.Conflict) string { return orUnknown(c.Rival) })
 	place := func(names []string, name string) int {
 		if i := slices.Index(names, name); i >= 0 {
 			return i
 		}
 		return len(names) - 1
 	}
-	p := plots.Panel{Title: c.name() + c.flagSuffix(), X: plots.Axis{Label: "victim"}, Y: plots.Axis{Label: "rival"}}
+	p := plots.Panel{Title: c.Name() + flagSuffix(c), X: plots.Axis{Label: "victim"}, Y: plots.Axis{Label: "rival"}}
 	for _, rival := range rivals {
 		s := plots.Series{Name: rival}
 		for row := range victims {
@@ -61,21 +62,21 @@ func (ch *charter) addRivals(c *cell) {
 		}
 		p.Series = append(p.Series, s)
 	}
-	for _, l := range e.conflicts.ranked() {
-		p.Series[place(rivals, orUnknown(l.rival))].Points[place(victims, l.victim)].Y += 100 * l.seconds / e.time[wasted]
+	for _, l := range e.Conflicts.Ranked() {
+		p.Series[place(rivals, orUnknown(l.Rival))].Points[place(victims, l.Victim)].Y += 100 * l.Seconds / e.Time[table.Wasted]
 	}
-	ch.add(c.work.brief.title(), []*cell{c}, plots.Figure{
-		Name: "rivals " + c.name(), Title: "Who aborts whom", Kind: plots.Heat, Rows: victims, Panels: []plots.Panel{p},
+	ch.add(c.Work.Brief.Title(), []*table.Cell{c}, plots.Figure{
+		Name: "rivals " + c.Name(), Title: "Who aborts whom", Kind: plots.Heat, Rows: victims, Panels: []plots.Panel{p},
 		Caption: "Each box is a percentage of the wasted time: what the operation at its left lost to the one above it. An empty box had no aborts.",
 	})
 }
 
 // costliest ranks the losses by one of their names, and ends with otherOperations if it leaves any out.
-func (ls losses) costliest(name func(conflict) string) (names []string) {
-	ranked := ls.by(func(c conflict) conflict { return conflict{victim: name(c)} }).ranked()
-	for _, l := range top(ranked, mostRivals) {
-		if l.victim != otherOperations {
-			names = append(names, l.victim)
+func costliest(ls table.Losses, name func(table.Conflict) string) (names []string) {
+	ranked := ls.By(func(c table.Conflict) table.Conflict { return table.Conflict{Victim: name(c)} }).Ranked()
+	for _, l := range table.Top(ranked, mostRivals) {
+		if l.Victim != otherOperations {
+			names = append(names, l.Victim)
 		}
 	}
 	if len(names) < len(ranked) {

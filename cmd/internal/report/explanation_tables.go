@@ -10,7 +10,8 @@ import (
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/document"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
-	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/table"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // A depth is how much of an explanation its tables show.
@@ -28,108 +29,106 @@ var (
 )
 
 // WriteExplanation writes, on one screen, that of a record that has its Time.
-func WriteExplanation(w io.Writer, r *workloads.Record) error {
-	e, d := newExplanation(), new(document.Document)
-	e.add(r)
-	d.Subsection(fmt.Sprintf("Where the %stime went: %s, in %s", IfSimulated(r.Simulated()), stats.Seconds(e.time.total()), stats.Count(r.Config.Threads, "thread")))
+func WriteExplanation(w io.Writer, r *record.Record) error {
+	e, d := table.NewExplanation(), new(document.Document)
+	e.Add(r)
+	d.Subsection(fmt.Sprintf("Where the %stime went: %s, in %s", IfSimulated(r.Simulated()), stats.Seconds(e.Time.Total()), stats.Count(r.Config.Threads, "thread")))
 	t := document.NewTable(partColumns()...)
-	t.Add(e.time.shares()...)
+	t.Add(sharesOf(e.Time)...)
 	d.Table(t)
-	e.addTables(d, "", oneScreen)
+	addLosses(e, d, "", oneScreen)
 	return d.WriteText(w)
 }
 
 func partColumns() (names []string) {
-	for _, name := range partNames {
+	for _, name := range table.PartNames {
 		names = append(names, ">"+name)
 	}
 	return names
 }
 
-func (s split) shares() (texts []string) {
+func sharesOf(s table.TimeSplit) (texts []string) {
 	for _, part := range s {
-		texts = append(texts, stats.Percent(part/s.total()))
+		texts = append(texts, stats.Percent(part/s.Total()))
 	}
 	return texts
 }
 
 func orUnknown(name string) string { return cmp.Or(name, "unknown") }
 
-func (c conflict) names() []string {
-	return []string{c.victim, orUnknown(c.rival), orUnknown(c.object), orUnknown(c.cause)}
+func namesOf(c table.Conflict) []string {
+	return []string{c.Victim, orUnknown(c.Rival), orUnknown(c.Object), orUnknown(c.Cause)}
 }
 
-func top[T any](rows []T, n int) []T { return rows[:min(len(rows), n)] }
-
 // addExplanations adds each explained cell's time, and the rest for each variant's busiest.
-func (w *work) addExplanations(d *document.Document, charts *charter, rows depth) {
-	cells := slices.DeleteFunc(slices.Clone(w.cells), func(c *cell) bool { return c.explanation == nil })
+func addExplanations(w *table.Work, d *document.Document, charts *charter, rows depth) {
+	cells := slices.DeleteFunc(slices.Clone(w.Cells), func(c *table.Cell) bool { return c.Explanation == nil })
 	if len(cells) == 0 {
 		return
 	}
-	d.Subsection("Where the threads' " + IfSimulated(cells[0].simulated()) + "time went, summed over the trials")
+	d.Subsection("Where the threads' " + IfSimulated(cells[0].Simulated()) + "time went, summed over the trials")
 	t := document.NewTable(slices.Concat([]string{"engine", ">threads"}, partColumns(), []string{"flags"})...)
 	for _, c := range cells {
-		t.Add(slices.Concat([]string{c.label(), strconv.Itoa(c.threads)}, c.explanation.time.shares(), []string{flagWords(c)})...)
+		t.Add(slices.Concat([]string{c.Label(), strconv.Itoa(c.Threads)}, sharesOf(c.Explanation.Time), []string{table.FlagWords(c)})...)
 	}
 	d.Table(t)
 	charts.addSplits(w, cells)
-	for _, line := range runs(cells, seriesOf) {
+	for _, line := range table.Runs(cells, table.SeriesOf) {
 		c := line[len(line)-1]
-		c.explanation.addTables(d, c.name()+". ", rows)
+		addLosses(c.Explanation, d, c.Name()+". ", rows)
 		charts.addRivals(c)
 	}
 }
 
-// addTables leaves out those that would be empty. Their shares are of the threads' time.
-func (e *explanation) addTables(d *document.Document, prefix string, rows depth) {
+// addLosses leaves out those that would be empty. Their shares are of the threads' time.
+func addLosses(e *table.Explanation, d *document.Document, prefix string, rows depth) {
 	cost := func(seconds float64) []string {
-		return []string{stats.Seconds(seconds), stats.Percent(seconds / e.time.total())}
+		return []string{stats.Seconds(seconds), stats.Percent(seconds / e.Time.Total())}
 	}
-	if len(e.conflicts) > 0 {
-		d.Subsection(prefix + e.byObject("Costliest conflicts", e.conflicts))
+	if len(e.Conflicts) > 0 {
+		d.Subsection(prefix + byObject(e, "Costliest conflicts", e.Conflicts))
 		t := document.NewTable("victim", "rival", "object", "cause", ">aborts", ">wasted", ">of all")
-		for _, l := range top(e.conflicts.ranked(), rows.conflicts) {
-			t.Add(slices.Concat(l.names(), []string{stats.Grouped(l.aborts)}, cost(l.seconds))...)
+		for _, l := range table.Top(e.Conflicts.Ranked(), rows.conflicts) {
+			t.Add(slices.Concat(namesOf(l.Conflict), []string{stats.Grouped(l.Aborts)}, cost(l.Seconds))...)
 		}
 		d.Table(t)
-		if unnamed := 1 - e.named(); unnamed >= visibleShare {
+		if unnamed := 1 - e.Named(); unnamed >= visibleShare {
 			d.List(stats.Percent(unnamed) + " of the wasted time has an unknown rival or object")
 		}
 	}
-	if t := e.waitTable(rows.waits, cost); len(t.Rows) > 0 {
-		d.Subsection(prefix + e.byObject("Longest waits", e.waits))
+	if t := waitTable(e, rows.waits, cost); len(t.Rows) > 0 {
+		d.Subsection(prefix + byObject(e, "Longest waits", e.Waits))
 		d.Table(t)
 	}
-	if losers := e.losers(); rows.everyOperation {
+	if losers := e.Losers(); rows.everyOperation {
 		d.Subsection(prefix + "Each operation's time, those that lose most first")
-		d.Table(e.operationTable(losers))
-	} else if len(losers) > 0 && losers[0].time.lost() > 0 {
+		d.Table(operationTable(e, losers))
+	} else if len(losers) > 0 && losers[0].Time.Lost() > 0 {
 		d.Subsection(prefix + "Operations that lose most")
 		t := document.NewTable("operation", ">finished", ">aborts", ">wasted", ">waiting", ">backoff", ">lost", ">of all")
-		for _, o := range top(losers, mostLosers) {
-			if s := o.time; s.lost() > 0 {
-				t.Add(slices.Concat(o.counts(), []string{stats.Seconds(s[wasted]), stats.Seconds(s[waiting]), stats.Seconds(s[backoff])}, cost(s.lost()))...)
+		for _, o := range table.Top(losers, mostLosers) {
+			if s := o.Time; s.Lost() > 0 {
+				t.Add(slices.Concat(countsOf(o), []string{stats.Seconds(s[table.Wasted]), stats.Seconds(s[table.Waiting]), stats.Seconds(s[table.Backoff])}, cost(s.Lost()))...)
 			}
 		}
 		d.Table(t)
 	}
 }
 
-func (o *operationTime) counts() []string {
-	return []string{o.name, stats.Grouped(o.finished), stats.Grouped(o.aborts)}
+func countsOf(o *table.OperationTime) []string {
+	return []string{o.Name, stats.Grouped(o.Finished), stats.Grouped(o.Aborts)}
 }
 
 // visibleShare is the least that is not shown as 0.0%.
 const visibleShare = 0.0005
 
 // byObject adds to a heading the objects that cost most, as many as fit on its line.
-func (e *explanation) byObject(heading string, ls losses) string {
+func byObject(e *table.Explanation, heading string, ls table.Losses) string {
 	const lineWidth = 80
 	separator := ". By object: "
-	for _, l := range ls.by(func(c conflict) conflict { return conflict{object: c.object} }).ranked() {
-		share := l.seconds / e.time.total()
-		longer := fmt.Sprintf("%s%s%s %s", heading, separator, orUnknown(l.object), stats.Percent(share))
+	for _, l := range ls.By(func(c table.Conflict) table.Conflict { return table.Conflict{Object: c.Object} }).Ranked() {
+		share := l.Seconds / e.Time.Total()
+		longer := fmt.Sprintf("%s%s%s %s", heading, separator, orUnknown(l.Object), stats.Percent(share))
 		if len(longer) > lineWidth || !(share >= visibleShare) {
 			break
 		}
@@ -139,26 +138,26 @@ func (e *explanation) byObject(heading string, ls losses) string {
 }
 
 // waitTable ranks idleness among the waits.
-func (e *explanation) waitTable(most int, cost func(float64) []string) *document.Table {
-	waits := maps.Clone(e.waits)
-	if e.idle >= visibleShare*e.time.total() {
-		waits.add(conflict{"(no operation)", stats.None, stats.None, "idle"}, 0, e.idle)
+func waitTable(e *table.Explanation, most int, cost func(float64) []string) *document.Table {
+	waits := maps.Clone(e.Waits)
+	if e.Idle >= visibleShare*e.Time.Total() {
+		waits.Add(table.Conflict{Victim: "(no operation)", Rival: stats.None, Object: stats.None, Cause: "idle"}, 0, e.Idle)
 	}
 	t := document.NewTable("waiter", "rival", "object", "cause", ">waiting", ">of all")
-	for _, l := range top(waits.ranked(), most) {
-		t.Add(append(l.names(), cost(l.seconds)...)...)
+	for _, l := range table.Top(waits.Ranked(), most) {
+		t.Add(append(namesOf(l.Conflict), cost(l.Seconds)...)...)
 	}
 	return t
 }
 
-func (e *explanation) operationTable(operations []*operationTime) *document.Table {
+func operationTable(e *table.Explanation, operations []*table.OperationTime) *document.Table {
 	worst := map[string]string{}
-	for _, l := range e.conflicts.by(func(c conflict) conflict { c.cause = ""; return c }).ranked() {
-		worst[l.victim] = cmp.Or(worst[l.victim], orUnknown(l.rival)+" on "+orUnknown(l.object))
+	for _, l := range e.Conflicts.By(func(c table.Conflict) table.Conflict { c.Cause = ""; return c }).Ranked() {
+		worst[l.Victim] = cmp.Or(worst[l.Victim], orUnknown(l.Rival)+" on "+orUnknown(l.Object))
 	}
 	t := document.NewTable(slices.Concat([]string{"operation", ">finished", ">aborts", ">time"}, partColumns(), []string{"loses most to"})...)
 	for _, o := range operations {
-		t.Add(slices.Concat(o.counts(), []string{stats.Seconds(o.time.total())}, o.time.shares(), []string{cmp.Or(worst[o.name], stats.None)})...)
+		t.Add(slices.Concat(countsOf(o), []string{stats.Seconds(o.Time.Total())}, sharesOf(o.Time), []string{cmp.Or(worst[o.Name], stats.None)})...)
 	}
 	return t
 }

@@ -8,28 +8,28 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 const millisecond = 1_000_000
 
 // explain gives each trial two seconds of thread time, of which a quarter is wasted.
-func explain(records []record) []record {
-	return with(records, func(r *record) {
+func explain(records []record.Record) []record.Record {
+	return with(records, func(r *record.Record) {
 		r.Config.Explain = true
-		r.Time = &workloads.TimeSplit{
+		r.Time = &record.TimeSplit{
 			UsefulNS: 1000 * millisecond, WastedNS: 500 * millisecond, WaitingNS: 300 * millisecond,
 			BackoffNS: 100 * millisecond, ValidationNS: 60 * millisecond, CommitNS: 40 * millisecond,
 		}
 		r.IdleNS = 100 * millisecond
-		r.Conflicts = []workloads.Conflict{
+		r.Conflicts = []record.Conflict{
 			{Victim: "OP4", Cause: "conflict", Aborts: 1000, WastedNS: 100 * millisecond},
 			{Victim: "OP4", Rival: "OP11", Object: "manual", Cause: "stale", Aborts: 10, WastedNS: 400 * millisecond},
 		}
-		r.Waits = []workloads.Wait{{Waiter: "OP11", Object: "manual lock", Cause: "exclusive", WaitingNS: 200 * millisecond}}
-		r.Operations = []workloads.OperationStats{
-			{Name: "OP11", Counts: workloads.Counts{Succeeded: 5}, Time: &workloads.TimeSplit{UsefulNS: 600 * millisecond, WaitingNS: 200 * millisecond}},
-			{Name: "OP4", Counts: workloads.Counts{Succeeded: 7}, Aborts: 1010, Time: &workloads.TimeSplit{UsefulNS: 400 * millisecond, WastedNS: 500 * millisecond, BackoffNS: 100 * millisecond}},
+		r.Waits = []record.Wait{{Waiter: "OP11", Object: "manual lock", Cause: "exclusive", WaitingNS: 200 * millisecond}}
+		r.Operations = []record.OperationStats{
+			{Name: "OP11", Counts: record.Counts{Succeeded: 5}, Time: &record.TimeSplit{UsefulNS: 600 * millisecond, WaitingNS: 200 * millisecond}},
+			{Name: "OP4", Counts: record.Counts{Succeeded: 7}, Aborts: 1010, Time: &record.TimeSplit{UsefulNS: 400 * millisecond, WastedNS: 500 * millisecond, BackoffNS: 100 * millisecond}},
 		}
 	})
 }
@@ -58,10 +58,10 @@ func TestExplanationsAreSummedAndRankedByTime(t *testing.T) {
 
 func TestTheHeatMapAccountsForAllTheWaste(t *testing.T) {
 	const hostile = "<script>"
-	r := reportOf(with(explain(trials("tl2", 2, 10)), func(r *record) {
-		r.Conflicts = []workloads.Conflict{{Victim: hostile, Rival: hostile, Object: hostile, Cause: hostile, WastedNS: 100 * millisecond}}
+	r := reportOf(with(explain(trials("tl2", 2, 10)), func(r *record.Record) {
+		r.Conflicts = []record.Conflict{{Victim: hostile, Rival: hostile, Object: hostile, Cause: hostile, WastedNS: 100 * millisecond}}
 		for i := range 40 {
-			r.Conflicts = append(r.Conflicts, workloads.Conflict{Victim: fmt.Sprint("v", 100+i), Rival: fmt.Sprint("r", 100+i), WastedNS: 10 * millisecond})
+			r.Conflicts = append(r.Conflicts, record.Conflict{Victim: fmt.Sprint("v", 100+i), Rival: fmt.Sprint("r", 100+i), WastedNS: 10 * millisecond})
 		}
 	}))
 	var page strings.Builder

@@ -11,6 +11,7 @@ import (
 	"github.com/stmbench7-go/stmbench7/cmd/internal/machine"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/plots"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/table"
 )
 
 const (
@@ -24,7 +25,7 @@ const (
 type charter struct {
 	d        *document.Document
 	report   *Report
-	platform *platform
+	platform *table.Platform
 	prefix   string // names the machine, if there are several
 	on       bool
 }
@@ -39,8 +40,8 @@ func (ch *charter) full() bool {
 }
 
 // add names the figures after their titles and what they are about. They are drawn from the cells.
-func (ch *charter) add(about string, cells []*cell, figures ...plots.Figure) {
-	heading, about := ch.platform.heading(), ch.prefix+about
+func (ch *charter) add(about string, cells []*table.Cell, figures ...plots.Figure) {
+	heading, about := headingOf(ch.platform), ch.prefix+about
 	for i := range figures {
 		f := &figures[i]
 		f.Notes = omissions(cells)
@@ -66,11 +67,11 @@ func (ch *charter) addSheet(s *sheet) {
 func (r *Report) onlySheet() (*sheet, error) {
 	sheets := r.allSheets()
 	if len(sheets) > 1 {
-		var firsts []*cell
+		var firsts []*table.Cell
 		for _, s := range sheets {
 			firsts = append(firsts, s.cells[0])
 		}
-		return nil, fmt.Errorf("the results make %d figures, and the file holds one: choose with --where, by %s", len(sheets), cmp.Or(strings.Join(varying(firsts, sheets[0].x, "workload", "read_percent"), "; "), "their settings"))
+		return nil, fmt.Errorf("the results make %d figures, and the file holds one: choose with --where, by %s", len(sheets), cmp.Or(strings.Join(table.Varying(firsts, sheets[0].x, "workload", "read_percent"), "; "), "their settings"))
 	}
 	if n := len(sheets[0].series); n > plots.MaxSeries {
 		return nil, fmt.Errorf("a figure can tell %d engines apart, and there are %d: choose with --stm", plots.MaxSeries, n)
@@ -92,22 +93,22 @@ func (r *Report) Figure() (plots.Figure, error) {
 	}
 	q := r.chosen(s)
 	f := s.figure(s.series, q, r.view)
-	f.Title, f.Width = strings.TrimSuffix(s.platform.heading()+r.view.Title, ". "), r.view.Width
+	f.Title, f.Width = strings.TrimSuffix(headingOf(s.platform)+r.view.Title, ". "), r.view.Width
 	f.Notes = omissions(s.sources())
 	return f, r.lacks(s, q)
 }
 
 // figure has a line for each series, or a row if there is only one column.
-func (s *sheet) figure(lines []series, q quantity, v View) plots.Figure {
+func (s *sheet) figure(lines []table.Series, q quantity, v View) plots.Figure {
 	f := plots.Figure{Name: q.name, Title: q.title, Caption: q.caption + intervals}
-	if s.x == byThreads {
-		f.Cores = CoreMark(machine.Cores(s.platform.key.Env), s.platform.key.Simulated())
+	if s.x == table.ByThreads {
+		f.Cores = CoreMark(machine.Cores(s.platform.Key.Env), s.platform.Key.Simulated())
 	}
 	inRows := len(s.columns) == 1
 	if inRows {
 		f.Kind = plots.Dots
 		for _, line := range lines {
-			f.Rows = append(f.Rows, s.platform.looks[line].label)
+			f.Rows = append(f.Rows, s.platform.Looks[line].Label)
 		}
 	}
 	x, y := s.axis(v), plots.Axis{Label: q.axis, Scale: q.scale}
@@ -120,14 +121,14 @@ func (s *sheet) figure(lines []series, q quantity, v View) plots.Figure {
 			p.Title = joined(p.Title, s.only())
 		}
 		for row, line := range lines {
-			look := s.platform.looks[line]
-			curve := plots.Series{Name: look.label, Style: look.style}
+			look := s.platform.Looks[line]
+			curve := plots.Series{Name: look.Label, Style: look.Style}
 			for i, column := range s.columns {
 				c := cells.cells[place{line, column}]
 				if c == nil {
 					continue
 				}
-				point := c.point(s.position(i), q.of(c))
+				point := pointOf(c, s.position(i), q.of(c))
 				if inRows {
 					curve.Name, point.X = "", float64(row)
 				}
@@ -154,7 +155,7 @@ func (s *sheet) position(column int) float64 {
 }
 
 func (s *sheet) axis(v View) plots.Axis {
-	a := plots.Axis{Label: cmp.Or(v.XLabel, s.x.label()), Scale: plots.Steps}
+	a := plots.Axis{Label: cmp.Or(v.XLabel, s.x.Label()), Scale: plots.Steps}
 	if !s.numeric {
 		a.Format = func(rank float64) string { return s.columns[min(int(rank), len(s.columns)-1)] }
 	}
@@ -166,18 +167,18 @@ func At(x float64, e stats.Estimate) plots.Point {
 	return plots.Point{X: x, Y: e.Median, Lo: e.Lo, Hi: e.Hi}
 }
 
-// point is [At] with the cell's flag.
-func (c *cell) point(x float64, e stats.Estimate) plots.Point {
+// pointOf is [At] with the cell's flag.
+func pointOf(c *table.Cell, x float64, e stats.Estimate) plots.Point {
 	p := At(x, e)
-	p.Flag = c.plotFlag()
+	p.Flag = flagOf(c)
 	return p
 }
 
 // curveOf draws a quantity over some cells of one series.
-func curveOf(line []*cell, x func(*cell) float64, q quantity) plots.Series {
-	s := plots.Series{Name: line[0].label(), Style: line[0].style()}
+func curveOf(line []*table.Cell, x func(*table.Cell) float64, q quantity) plots.Series {
+	s := plots.Series{Name: line[0].Label(), Style: line[0].Style()}
 	for _, c := range line {
-		s.Points = append(s.Points, c.point(x(c), q.of(c)))
+		s.Points = append(s.Points, pointOf(c, x(c), q.of(c)))
 	}
 	return s
 }

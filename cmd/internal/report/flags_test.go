@@ -1,8 +1,10 @@
 package report
 
 import (
+	"bytes"
 	"fmt"
 	"math"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,21 +12,23 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
 
-	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/table"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
-// skew leaves the second trial's long traversals unfinished, and does not say so.
-func skew(r *record) {
+// skew cuts the second trial off.
+func skew(r *record.Record) {
 	if r.Config.Seed == 2 {
-		r.Ops.Unfinished = 43
-		r.Categories = []workloads.OperationStats{{Name: "long traversal", Counts: workloads.Counts{Succeeded: 30, Unfinished: 43}, P50NS: 1}}
+		r.Skewed, r.Skew = true, 2.4
 	}
 }
 
 // disturb halves the throughput of the first n trials.
-func disturb(n int64) func(*record) {
-	return func(r *record) {
+func disturb(n int64) func(*record.Record) {
+	return func(r *record.Record) {
 		if r.Config.Seed <= n {
 			r.Disturbed, r.OpsPerS = true, new(*r.OpsPerS/2)
 		}
@@ -44,8 +48,8 @@ func formats(t *testing.T, r *Report) map[string]string {
 }
 
 func TestFlagsShowInEveryFormatAndPlot(t *testing.T) {
-	for word, spoil := range map[string]func(*record){"skewed": skew, "disturbed": disturb(1)} {
-		for _, others := range [][]record{six("coarse", 2, 1000), six("tl2", 1, 1000)} { // in rows, and in lines
+	for word, spoil := range map[string]func(*record.Record){"skewed": skew, "disturbed": disturb(1)} {
+		for _, others := range [][]record.Record{six("coarse", 2, 1000), six("tl2", 1, 1000)} { // in rows, and in lines
 			for format, out := range formats(t, reportOf(others, six("tl2", 2, 3000))) {
 				assert.NotContains(t, out, word, format)
 			}
@@ -62,7 +66,7 @@ func TestFlagsShowInEveryFormatAndPlot(t *testing.T) {
 }
 
 func TestBenchstatGetsNoFlaggedFigureAsASoundOne(t *testing.T) {
-	units := func(records []record) (all []string) {
+	units := func(records []record.Record) (all []string) {
 		for _, result := range benchResults(t, New(records)) {
 			all = append(all, result.Values[0].Unit)
 		}
@@ -75,14 +79,14 @@ func TestBenchstatGetsNoFlaggedFigureAsASoundOne(t *testing.T) {
 func TestSpeedupsRestOnSoundTrials(t *testing.T) {
 	coarse, medium, tl2 := six("coarse", 2, 1000), six("medium", 2, 1500), six("tl2", 2, 3000)
 	for name, c := range map[string]struct {
-		records [][]record
+		records [][]record.Record
 		want    string
 	}{
-		"a skewed engine":         {[][]record{coarse, medium, with(tl2, skew)}, ""},
-		"a skewed best lock":      {[][]record{coarse, with(medium, skew), tl2}, ""},
-		"a skewed slower lock":    {[][]record{with(coarse, skew), medium, tl2}, "2"},
-		"a lock mostly disturbed": {[][]record{coarse, with(medium, disturb(4)), tl2}, "2"},
-		"a lock always disturbed": {[][]record{coarse, with(medium, disturb(6)), tl2}, ""},
+		"a skewed engine":         {[][]record.Record{coarse, medium, with(tl2, skew)}, ""},
+		"a skewed best lock":      {[][]record.Record{coarse, with(medium, skew), tl2}, ""},
+		"a skewed slower lock":    {[][]record.Record{with(coarse, skew), medium, tl2}, "2"},
+		"a lock mostly disturbed": {[][]record.Record{coarse, with(medium, disturb(4)), tl2}, "2"},
+		"a lock always disturbed": {[][]record.Record{coarse, with(medium, disturb(6)), tl2}, ""},
 	} {
 		assert.Equal(t, c.want, rows(t, reportOf(c.records...))[2]["speedup"], name)
 	}
@@ -94,33 +98,33 @@ func TestAQuotaCountsAsCores(t *testing.T) {
 		threads int
 		want    string
 	}{{0, 2, ""}, {2, 2, ""}, {1, 1, ""}, {1, 2, "oversubscribed"}, {1.5, 2, "oversubscribed"}, {0.5, 1, "oversubscribed"}, {8, 4, "oversubscribed"}} {
-		records := with(six("tl2", c.threads, 1000), func(r *record) { r.Env.CPUQuota = c.quota })
+		records := with(six("tl2", c.threads, 1000), func(r *record.Record) { r.Env.CPUQuota = c.quota })
 		assert.Equal(t, c.want, rows(t, New(records))[0]["flags"], c)
 	}
 }
 
 func TestTheCollectorsShareIsNotMadeFromUnlikeClocks(t *testing.T) {
-	old := with(trials("tl2", 1, 100), func(r *record) { r.Memory.GCCPUS = 1.56 * r.CPUS })
+	old := with(trials("tl2", 1, 100), func(r *record.Record) { r.Memory.GCCPUS = 1.56 * r.CPUS })
 	assert.Empty(t, rows(t, New(old))[0]["gc_cpu_share"])
-	assert.Equal(t, "0.8", rows(t, New(with(old, func(r *record) { r.Memory.GCCPUShare = new(0.8) })))[0]["gc_cpu_share"])
+	assert.Equal(t, "0.8", rows(t, New(with(old, func(r *record.Record) { r.Memory.GCCPUShare = new(0.8) })))[0]["gc_cpu_share"])
 }
 
 func TestNoOutputShowsANonNumber(t *testing.T) {
 	nonNumber := regexp.MustCompile(`(?i)\b(inf|nan)\b`)
 	sound := slices.Concat(six("coarse", 1, 1000), six("tl2", 1, 1000), six("tl2", 2, 1000))
 	for _, v := range []float64{0, math.SmallestNonzeroFloat64, 1e18, math.MaxFloat64, -math.MaxFloat64} {
-		extreme := with(sound, func(r *record) {
+		extreme := with(sound, func(r *record.Record) {
 			if r.Config.STM == "coarse" || r.Config.Threads == 2 {
 				r.OpsPerS = new(min(max(v, 0), 1e18))
 			}
 			r.OpsPerSWithFailed, r.CPUS, r.WastedShare, r.Env.CPUQuota, r.Memory.GCCPUShare = &v, v, v, v, &v
-			r.Energy = &workloads.Energy{Watts: v, JoulesPerOp: v, IdleWatts: v}
-			r.Convergence = &workloads.Convergence{Iterations: []workloads.Iteration{{OpsPerS: &v}}}
-			r.Heap, r.Timeline = &workloads.Heap{Multiple: v, MinimumBytes: 1 << 60}, []workloads.Sample{{}, {AtS: v, Succeeded: 1}}
-			r.Categories = []workloads.OperationStats{{Name: "long traversal", Counts: workloads.Counts{Unfinished: uint64(r.Config.Threads - 1)}}}
+			r.Energy = &record.Energy{Watts: v, JoulesPerOp: v, IdleWatts: v}
+			r.Convergence = &record.Convergence{Iterations: []record.Iteration{{OpsPerS: &v}}}
+			r.Heap, r.Timeline = &record.Heap{Multiple: v, MinimumBytes: 1 << 60}, []record.Sample{{}, {AtS: v, Succeeded: 1}}
+			r.Categories = []record.OperationStats{{Name: "long traversal", Counts: record.Counts{Unfinished: uint64(r.Config.Threads - 1)}}}
 		})
 		outputs := formats(t, New(extreme))
-		for i, pair := range [][2][]record{{sound, extreme}, {extreme, sound}, {extreme, extreme}} {
+		for i, pair := range [][2][]record.Record{{sound, extreme}, {extreme, sound}, {extreme, extreme}} {
 			c, err := Compare(New(pair[0]), New(pair[1]), Gate{})
 			require.NoError(t, err)
 			var out strings.Builder
@@ -138,9 +142,9 @@ func TestTooManyCellsAreRefused(t *testing.T) {
 		line  string
 		limit int
 	}{
-		"machines": {`"config":{"stm":"a","threads":1},"env":{"cores":%d}`, maxMachines},
-		"tables":   {`"config":{"stm":"a","threads":1,"ops":%d}`, maxWorks},
-		"cells":    {`"config":{"stm":"a","threads":%d}`, maxCells},
+		"machines": {`"config":{"stm":"a","threads":1},"env":{"cores":%d}`, table.MaxMachines},
+		"tables":   {`"config":{"stm":"a","threads":1,"ops":%d}`, table.MaxWorks},
+		"cells":    {`"config":{"stm":"a","threads":%d}`, table.MaxCells},
 	} {
 		var file strings.Builder
 		for i := range c.limit + 1 {
@@ -149,5 +153,20 @@ func TestTooManyCellsAreRefused(t *testing.T) {
 		_, err := View{}.Load(t.Context(), strings.NewReader(file.String()), "-")
 		assert.ErrorContains(t, err, fmt.Sprintf("standard input:%d: ", c.limit+1))
 		assert.ErrorContains(t, err, fmt.Sprintf("%s than the limit of %d", want, c.limit))
+	}
+}
+
+func TestAResultsFileMayHaveAnyByteOrderMark(t *testing.T) {
+	plain, err := os.ReadFile("../../../workloads/record/testdata/schema1.jsonl")
+	require.NoError(t, err)
+	load := func(content []byte) string {
+		r, err := View{}.Load(t.Context(), bytes.NewReader(content), "-")
+		require.NoError(t, err)
+		return text(t, r)
+	}
+	for _, marked := range []encoding.Encoding{unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM)} {
+		content, err := marked.NewEncoder().Bytes(plain)
+		require.NoError(t, err)
+		assert.Equal(t, load(plain), load(content))
 	}
 }

@@ -5,12 +5,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stmbench7-go/stmbench7/cmd/internal/setting"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/table"
 )
 
 // A change is one cell before and after.
 type change struct {
-	before, after *cell
+	before, after *table.Cell
 	// shifts begin with that of the speed. They have no ratio and no verdict if the cells are no evidence about each other.
 	shifts  []shift
 	verdict verdict
@@ -50,25 +52,25 @@ var doubts = []struct {
 }
 
 // obstacle says why two cells are no evidence about each other, or is empty.
-func obstacle(before, after *cell) verdict {
-	if before.work == nil {
+func obstacle(before, after *table.Cell) verdict {
+	if before.Work == nil {
 		return nowFails // a new cell is judged with no old one only if it fails
 	}
-	old, new := &before.work.settings, &after.work.settings
-	switch a, b := before.origin(), after.origin(); {
-	case !slices.Equal(old[:setDuration], new[:setDuration]) || a.Cores != b.Cores || a.Digest != b.Digest:
+	old, new := &before.Work.Settings, &after.Work.Settings
+	switch a, b := before.Origin(), after.Origin(); {
+	case old.In(setting.Subject, setting.Work) != new.In(setting.Subject, setting.Work) || a.Cores != b.Cores || a.Digest != b.Digest:
 		return otherWork
-	case !slices.Equal(old[setDuration:setSeqReplay], new[setDuration:setSeqReplay]):
+	case old.In(setting.Length) != new.In(setting.Length):
 		return otherLength
-	case before.skewed+after.skewed > 0:
+	case before.Skewed+after.Skewed > 0:
 		return skewed
 	}
 	return ""
 }
 
-func (c *Comparison) judge(before, after *cell) change {
+func (c *Comparison) judge(before, after *table.Cell) change {
 	ch := change{before: before, after: after, shifts: []shift{speedShift(before, after)}}
-	for _, category := range sortedKeys(before.apart) {
+	for _, category := range table.SortedKeys(before.Apart) {
 		ch.shifts = append(ch.shifts, apartShift(before, after, category))
 	}
 	barred := obstacle(before, after)
@@ -76,23 +78,23 @@ func (c *Comparison) judge(before, after *cell) change {
 		if barred != "" {
 			ch.shifts[i].ratio = stats.Of(nil)
 		} else {
-			ch.shifts[i] = s.judged(c.Threshold, after.simulated())
+			ch.shifts[i] = s.judged(c.Threshold, after.Simulated())
 		}
 	}
 	switch worst := worstOf(ch.shifts); {
-	case after.failed > 0 && (before.failed == 0 || len(after.trials)+after.excused == 0 && len(before.trials) > 0):
+	case after.Failed > 0 && (before.Failed == 0 || len(after.Trials)+after.Excused == 0 && len(before.Trials) > 0):
 		ch.verdict = nowFails
 	case worst.verdict == regressed:
 		ch.verdict, ch.category = regressed, worst.category
-	case after.failed > 0:
+	case after.Failed > 0:
 		ch.verdict = stillFails
 	case barred != "":
 		ch.verdict = barred
 	case c.variantOf(before) != c.variantOf(after):
 		ch.verdict = otherOptions // the new cell only stands in for the old
-	case worst.verdict == tooFew && before.failed > 0:
+	case worst.verdict == tooFew && before.Failed > 0:
 		ch.verdict = fixed
-	case worst.verdict == tooFew && before.disturbed+after.disturbed > 0:
+	case worst.verdict == tooFew && before.Disturbed+after.Disturbed > 0:
 		ch.verdict = disturbed
 	default:
 		ch.verdict, ch.category = worst.verdict, worst.category
@@ -150,7 +152,7 @@ func (c *Comparison) outcome() string {
 	} else if len(doubts) > 0 {
 		word = "UNDECIDED"
 	}
-	noun := IfSimulated(len(c.changes) > 0 && c.count(func(ch change) bool { return !ch.after.simulated() }) == 0) + "cell"
+	noun := IfSimulated(len(c.changes) > 0 && c.count(func(ch change) bool { return !ch.after.Simulated() }) == 0) + "cell"
 	parts := []string{fmt.Sprintf("%d significantly slower by more than %s%%", c.tally(regressed), stats.Trimmed(100*c.Threshold)), fmt.Sprintf("%d now failing", c.tally(nowFails))}
 	return fmt.Sprintf("%s: of %s, %s.", word, stats.Count(len(c.changes)+len(c.missing), noun), strings.Join(append(parts, doubts...), ", "))
 }

@@ -8,24 +8,25 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/table"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // invalidate makes the third trial invalid, so that sound ones come both before and after it.
-func invalidate(r *record) {
+func invalidate(r *record.Record) {
 	if r.Config.Seed == 3 {
-		r.Status, r.Cause, r.OpsPerS = workloads.StatusInvalid, "a lost update", nil
+		r.Status, r.Cause, r.OpsPerS = record.StatusInvalid, "a lost update", nil
 	}
 }
 
 // No output may depend on how fast a cell with an invalid trial ran.
 func TestACellWithAnInvalidTrialHasNoFigureInAnyFormat(t *testing.T) {
 	outputs := func(rate float64) map[string]string {
-		broken := with(six("medium", 2, rate), func(r *record) {
-			r.ElapsedS, r.Timeline = 1000/rate, []workloads.Sample{{}, {AtS: 1, Succeeded: uint64(rate)}}
-			r.Categories = []workloads.OperationStats{{Name: "scan", Apart: true, Counts: r.Ops, P50NS: int64(rate)}}
-			r.Convergence = &workloads.Convergence{Iterations: []workloads.Iteration{{OpsPerS: r.OpsPerS}}}
-			r.Time = &workloads.TimeSplit{UsefulNS: int64(rate), WastedNS: 100}
+		broken := with(six("medium", 2, rate), func(r *record.Record) {
+			r.ElapsedS, r.Timeline = 1000/rate, []record.Sample{{}, {AtS: 1, Succeeded: uint64(rate)}}
+			r.Categories = []record.OperationStats{{Name: "scan", Apart: true, Counts: r.Ops, P50NS: int64(rate)}}
+			r.Convergence = &record.Convergence{Iterations: []record.Iteration{{OpsPerS: r.OpsPerS}}}
+			r.Time = &record.TimeSplit{UsefulNS: int64(rate), WastedNS: 100}
 			invalidate(r)
 		})
 		r := reportOf(six("coarse", 2, 1000), broken, six("tl2", 2, 3000))
@@ -59,9 +60,9 @@ func TestACellWithAnInvalidTrialIsNoBaseline(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, string(f.SVG()), ">Left out for an invalid trial: medium at 2 threads.<")
 
-	r := viewOf(t, View{Baseline: "medium", Engines: []string{"tl2"}}, all)
+	r := viewOf(t, View{Selection: table.Selection{Baseline: "medium", Engines: []string{"tl2"}}}, all)
 	assert.Subset(t, rows(t, r)[0], map[string]string{"speedup": "", "baseline": ""})
 	assert.Contains(t, strings.Join(r.Warnings, ""), "1 cell with an invalid trial left out, such as medium, 2 threads")
-	r = viewOf(t, View{Where: map[string][]string{"threads": {"1"}}}, all, six("medium", 1, 500))
+	r = viewOf(t, View{Selection: table.Selection{Where: map[string][]string{"threads": {"1"}}}}, all, six("medium", 1, 500))
 	assert.Contains(t, strings.Join(r.Warnings, ""), "1 cell with an invalid trial left out")
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/document"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/table"
 )
 
 // LaTeX returns a table for each figure that the report has of the view's quantity, with
@@ -25,11 +26,11 @@ func (r *Report) LaTeX() (string, error) {
 		if t.Title = r.view.Title; len(sheets) > 1 {
 			t.Title = joined(t.Title, s.brief)
 		}
-		if len(r.platforms) > 1 {
-			t.Title = fmt.Sprintf("Machine %d: %s", s.platform.number, t.Title)
+		if len(r.Platforms) > 1 {
+			t.Title = fmt.Sprintf("Machine %d: %s", s.platform.Number, t.Title)
 		}
 		if q.name == "speedup" {
-			t.Comments = append(t.Comments, "Over "+r.baseline.meaning+".")
+			t.Comments = append(t.Comments, "Over "+r.Baseline.Meaning+".")
 		}
 		tables = append(tables, t.LaTeX())
 	}
@@ -38,12 +39,12 @@ func (r *Report) LaTeX() (string, error) {
 
 func (s *sheet) tabular(q quantity, v View) document.Tabular {
 	m := s.platform
-	t := document.Tabular{Comments: append([]string{s.title, m.describe()}, checksPassed(s.cells)...), Spanner: q.axis}
+	t := document.Tabular{Comments: append([]string{s.title, m.Describe()}, checksPassed(s.cells)...), Spanner: q.axis}
 	notes := s.footnotes()
-	block := func(heading string, cellsOf func(series) []*cell) {
+	block := func(heading string, cellsOf func(table.Series) []*table.Cell) {
 		b := document.Block{Heading: heading}
 		for _, line := range s.series {
-			row, filled := []document.Entry{{Text: m.looks[line].label}}, false
+			row, filled := []document.Entry{{Text: m.Looks[line].Label}}, false
 			for _, c := range cellsOf(line) {
 				row, filled = append(row, entry(c, q, notes)), filled || c != nil
 			}
@@ -58,16 +59,16 @@ func (s *sheet) tabular(q quantity, v View) document.Tabular {
 		for _, p := range s.panels {
 			t.Columns = append(t.Columns, strings.TrimSuffix(p.title, " mix"))
 		}
-		block("", func(line series) (cells []*cell) {
+		block("", func(line table.Series) (cells []*table.Cell) {
 			for _, p := range s.panels {
 				cells = append(cells, p.cells[place{line, s.columns[0]}])
 			}
 			return cells
 		})
 	} else {
-		t.Stub, t.Columns = cmp.Or(v.XLabel, s.x.label()), s.columns
+		t.Stub, t.Columns = cmp.Or(v.XLabel, s.x.Label()), s.columns
 		for _, p := range s.panels {
-			block(p.title, func(line series) (cells []*cell) {
+			block(p.title, func(line table.Series) (cells []*table.Cell) {
 				for _, column := range s.columns {
 					cells = append(cells, p.cells[place{line, column}])
 				}
@@ -76,34 +77,34 @@ func (s *sheet) tabular(q quantity, v View) document.Tabular {
 		}
 	}
 
-	t.Notes = []document.Entry{{Text: s.platform.heading() + "Medians of " + s.samples() + "."}}
-	if slices.ContainsFunc(s.cells, func(c *cell) bool { return q.of(c).HasInterval() }) {
+	t.Notes = []document.Entry{{Text: headingOf(s.platform) + "Medians of " + s.samples() + "."}}
+	if slices.ContainsFunc(s.cells, func(c *table.Cell) bool { return q.of(c).HasInterval() }) {
 		t.Notes = append(t.Notes, document.Entry{Text: "± is to the farther end of the 95% interval."})
 	}
 	// The entry of a cell with an invalid trial has a footnote of its own.
 	for _, note := range Omissions(anyUnfinished(s.sources()), nil) {
 		t.Notes = append(t.Notes, document.Entry{Text: note})
 	}
-	if len(m.builds) > 1 {
-		t.Notes = append(t.Notes, document.Entry{Text: fmt.Sprintf("From %d builds, which were not interleaved.", len(m.builds))})
+	if len(m.Builds) > 1 {
+		t.Notes = append(t.Notes, document.Entry{Text: fmt.Sprintf("From %d builds, which were not interleaved.", len(m.Builds))})
 	}
 	for i, f := range notes {
-		t.Notes = append(t.Notes, document.Entry{Marks: footnoteMark(i), Text: f.word})
-		t.Comments = append(t.Comments, f.word+": "+f.meaning)
+		t.Notes = append(t.Notes, document.Entry{Marks: footnoteMark(i), Text: f.Word})
+		t.Comments = append(t.Comments, f.Word+": "+f.Meaning)
 	}
 	return t
 }
 
 // footnotes returns the flags that any cell has, but for the one that the table has in words.
-func (s *sheet) footnotes() []flag {
-	return slices.DeleteFunc(slices.Clone(flags), func(f flag) bool { return f.word == "simulated" || !slices.ContainsFunc(s.cells, f.raised) })
+func (s *sheet) footnotes() []table.Flag {
+	return slices.DeleteFunc(slices.Clone(table.Flags), func(f table.Flag) bool { return f.Word == "simulated" || !slices.ContainsFunc(s.cells, f.Raised) })
 }
 
 func footnoteMark(i int) string { return string(rune('a' + i)) }
 
 func (s *sheet) samples() string {
-	byTrials := func(a, b *cell) int { return cmp.Compare(len(a.trials), len(b.trials)) }
-	fewest, most := len(slices.MinFunc(s.cells, byTrials).trials), len(slices.MaxFunc(s.cells, byTrials).trials)
+	byTrials := func(a, b *table.Cell) int { return cmp.Compare(len(a.Trials), len(b.Trials)) }
+	fewest, most := len(slices.MinFunc(s.cells, byTrials).Trials), len(slices.MaxFunc(s.cells, byTrials).Trials)
 	if fewest == most {
 		return stats.Count(most, "trial")
 	}
@@ -111,7 +112,7 @@ func (s *sheet) samples() string {
 }
 
 // entry is empty for a cell that was not run, and a dash for one that has no figure.
-func entry(c *cell, q quantity, notes []flag) (entry document.Entry) {
+func entry(c *table.Cell, q quantity, notes []table.Flag) (entry document.Entry) {
 	if c == nil {
 		return entry
 	}
@@ -124,7 +125,7 @@ func entry(c *cell, q quantity, notes []flag) (entry document.Entry) {
 		entry.Doubt = "±" + stats.Trimmed(math.Ceil(100*doubt-slack)) + "%"
 	}
 	for i, f := range notes {
-		if f.raised(c) {
+		if f.Raised(c) {
 			entry.Marks += footnoteMark(i)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/plots"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/table"
 )
 
 // A quantity is something that a figure or a LaTeX table can show of each cell.
@@ -16,41 +17,39 @@ type quantity struct {
 	scale                      plots.Scale
 	// reference is 1 for a ratio.
 	reference float64
-	of        func(*cell) stats.Estimate
+	of        func(*table.Cell) stats.Estimate
 }
 
 // apartPrefix begins the name of the rate of a category that is reported apart.
 const apartPrefix = "apart:"
 
-// in measures a metric in a unit, which is given in the metric's own.
-func in(unit float64, m metric) func(*cell) stats.Estimate {
-	return func(c *cell) stats.Estimate {
-		e := c.estimate(m)
-		e.Median, e.Lo, e.Hi = e.Median/unit, e.Lo/unit, e.Hi/unit
-		return e
+func quantityOf(m table.Metric) quantity {
+	d, scale := table.Metrics[m], plots.Auto
+	if d.Linear {
+		scale = plots.Linear
 	}
+	return quantity{d.Name, d.Title, d.Caption, d.Axis, scale, 0, func(c *table.Cell) stats.Estimate {
+		e := c.Estimate(m)
+		e.Median, e.Lo, e.Hi = e.Median/d.Unit, e.Lo/d.Unit, e.Hi/d.Unit
+		return e
+	}}
 }
 
-var (
-	throughputQuantity = quantity{"throughput", "Throughput", "Operations that succeeded, each second.", "operations per second", plots.Auto, 0, in(1, throughput)}
-	timeQuantity       = quantity{"time", "Time to finish", "Of the whole job. Lower is better.", "seconds", plots.Auto, 0, in(1, elapsed)}
+var throughputQuantity, timeQuantity = quantityOf(table.Throughput), quantityOf(table.Elapsed)
 
-	costs = []quantity{
-		{"aborts-per-commit", "Aborts", "Aborted attempts for each commit.", "aborts per commit", plots.Linear, 0, in(1, abortsPerCommit)},
-		{"wasted", "Wasted work", "Time in aborted attempts over time in all attempts.", "wasted time (%)", plots.Linear, 0, in(0.01, wastedShare)},
-		{"memory", "Memory", "The process's peak resident size.", "peak resident (MB)", plots.Auto, 0, in(1e6, peakRSS)},
-		{"live-heap", "Live heap", "After the run.", "live heap (MB)", plots.Auto, 0, in(1e6, liveHeap)},
-		{"allocation", "Allocation", "For each operation that succeeded.", "kB allocated per operation", plots.Auto, 0, in(1e3, allocatedPerOp)},
-		{"cpu", "Processor time", "User and system time of the process, collector included, or a simulated core's busy time, for each operation that succeeded.",
-			"CPU µs per operation", plots.Auto, 0, in(1e-6, cpuPerOp)},
-		{"energy", "Energy", "Of the processor packages, idle draw included.", "mJ per operation", plots.Auto, 0, in(1e-3, joulesPerOp)},
-		{"first-iteration", "First iteration against converged", "Below 1, the first iteration was slower than the one reported.",
-			"first / converged throughput", plots.Linear, 1, (*cell).firstOverReported},
+// costs are the quantities beside a benchmark's main result and its speed-up.
+func costs() (all []quantity) {
+	for i, d := range table.Metrics {
+		if m := table.Metric(i); d.Name != "" && m != table.Throughput && m != table.Elapsed {
+			all = append(all, quantityOf(m))
+		}
 	}
-)
+	return append(all, quantity{"first-iteration", "First iteration against converged", "Below 1, the first iteration was slower than the one reported.",
+		"first / converged throughput", plots.Linear, 1, (*table.Cell).FirstOverReported})
+}
 
-func mainQuantity(w *work) quantity {
-	if w.config.Job {
+func mainQuantity(w *table.Work) quantity {
+	if w.Config.Job {
 		return timeQuantity
 	}
 	return throughputQuantity
@@ -58,38 +57,38 @@ func mainQuantity(w *work) quantity {
 
 func apartQuantity(category string) quantity {
 	return quantity{apartPrefix + category, "Reported apart, " + category, "Those that succeeded, each second.", category + ", per second", plots.Auto, 0,
-		func(c *cell) stats.Estimate { return stats.Of(c.apartRates()[category]) }}
+		func(c *table.Cell) stats.Estimate { return stats.Of(c.ApartRates()[category]) }}
 }
 
-func (b baseline) quantity() quantity {
-	return quantity{"speedup", "Speed-up", "Over " + b.meaning + ", seed for seed. A cell or baseline whose mix was not finished as dealt has no point.", "speed-up over " + b.name, plots.Auto, 1,
-		func(c *cell) stats.Estimate { return c.over(c.baseline) }}
+func speedup(b table.Baseline) quantity {
+	return quantity{"speedup", "Speed-up", "Over " + b.Meaning + ", seed for seed. A cell or baseline whose mix was not finished as dealt has no point.", "speed-up over " + b.Name, plots.Auto, 1,
+		func(c *table.Cell) stats.Estimate { return c.Over(c.Baseline) }}
 }
 
 // quantities returns all that a report draws of a sheet.
 func (r *Report) quantities(s *sheet) []quantity {
 	all := []quantity{mainQuantity(s.works[0])}
-	for _, category := range namesIn(s.cells, mostPanels, (*cell).apartRates) {
+	for _, category := range table.NamesIn(s.cells, mostPanels, (*table.Cell).ApartRates) {
 		all = append(all, apartQuantity(category))
 	}
-	return slices.Concat(all, []quantity{r.baseline.quantity()}, costs)
+	return slices.Concat(all, []quantity{speedup(r.Baseline)}, costs())
 }
 
-func (b baseline) choosable() []quantity {
-	return slices.Concat([]quantity{throughputQuantity, timeQuantity, b.quantity()}, costs)
+func choosable(b table.Baseline) []quantity {
+	return slices.Concat([]quantity{throughputQuantity, timeQuantity, speedup(b)}, costs())
 }
 
 // Quantities lists the values of [View.Y], beside "apart:CATEGORY".
 func Quantities() (names []string) {
-	for _, q := range (baseline{}).choosable() {
+	for _, q := range choosable(table.Baseline{}) {
 		names = append(names, q.name)
 	}
 	return names
 }
 
-func (r *Report) checkY() error {
-	if y := r.view.Y; y != "" && !strings.HasPrefix(y, apartPrefix) && !slices.Contains(Quantities(), strings.ToLower(y)) {
-		return fmt.Errorf("unknown quantity %.100q (choose from %s, or %sCATEGORY)", y, strings.Join(Quantities(), ", "), apartPrefix)
+func checkY(y string) error {
+	if y != "" && !strings.HasPrefix(y, apartPrefix) && !slices.Contains(Quantities(), strings.ToLower(y)) {
+		return fmt.Errorf("--y: unknown quantity %.100q (choose from %s, or %sCATEGORY)", y, strings.Join(Quantities(), ", "), apartPrefix)
 	}
 	return nil
 }
@@ -100,7 +99,7 @@ func (r *Report) chosen(s *sheet) quantity {
 	if category, ok := strings.CutPrefix(r.view.Y, apartPrefix); ok {
 		q = apartQuantity(category)
 	} else if i := slices.Index(Quantities(), strings.ToLower(r.view.Y)); i >= 0 {
-		q = r.baseline.choosable()[i]
+		q = choosable(r.Baseline)[i]
 	}
 	q.axis = cmp.Or(r.view.YLabel, q.axis)
 	return q
@@ -109,7 +108,7 @@ func (r *Report) chosen(s *sheet) quantity {
 // lacks is the error for a sheet in which no cell has the quantity.
 func (r *Report) lacks(s *sheet, q quantity) error {
 	has := func(q quantity) bool {
-		return slices.ContainsFunc(s.cells, func(c *cell) bool { return stats.Finite(q.of(c).Median) })
+		return slices.ContainsFunc(s.cells, func(c *table.Cell) bool { return stats.Finite(q.of(c).Median) })
 	}
 	if has(q) {
 		return nil

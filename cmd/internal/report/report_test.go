@@ -16,29 +16,31 @@ import (
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/plots"
 	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
-type record = workloads.Record
+type params = map[string]string
 
 // trials makes a record for each rate, with the seeds 1, 2 and so on.
-func trials(engine string, threads int, rates ...float64) (records []record) {
+func trials(engine string, threads int, rates ...float64) (records []record.Record) {
+	kind := workloads.NewRecord(record.Config{STM: engine}).EngineKind
 	for i, rate := range rates {
-		records = append(records, record{
-			Schema: 1, Status: workloads.StatusOK, Verified: workloads.VerifiedInvariants,
-			Config:  workloads.Config{STM: engine, Threads: threads, Workload: workloads.Read, Seed: int64(i + 1), Duration: time.Second},
-			Env:     workloads.Env{CPU: "cpu", Cores: 2, GOMAXPROCS: 2, MemoryBytes: 8 << 30},
-			OpsPerS: &rate, ElapsedS: 1, CPUS: 2, Ops: workloads.Counts{Succeeded: uint64(rate)}, Commits: uint64(rate),
+		records = append(records, record.Record{
+			Schema: record.Schema, EngineKind: kind, Status: record.StatusOK, Verified: record.VerifiedInvariants,
+			Config:  record.Config{Benchmark: workloads.OO7, Params: params{"traversals": "on"}, STM: engine, Threads: threads, Workload: record.Read, Seed: int64(i + 1), Duration: time.Second},
+			Env:     record.Env{CPU: "cpu", Cores: 2, GOMAXPROCS: 2, MemoryBytes: 8 << 30},
+			OpsPerS: &rate, ElapsedS: 1, CPUS: 2, Ops: record.Counts{Succeeded: uint64(rate)}, Commits: uint64(rate),
 		})
 	}
 	return records
 }
 
 // six makes trials whose median is rate, and whose interval is 5% to either side.
-func six(engine string, threads int, rate float64) []record {
+func six(engine string, threads int, rate float64) []record.Record {
 	return trials(engine, threads, rate*0.95, rate*0.98, rate*0.99, rate*1.01, rate*1.02, rate*1.05)
 }
 
-func with(records []record, change func(*record)) []record {
+func with(records []record.Record, change func(*record.Record)) []record.Record {
 	records = slices.Clone(records)
 	for i := range records {
 		change(&records[i])
@@ -47,12 +49,12 @@ func with(records []record, change func(*record)) []record {
 }
 
 // New makes a report that shows everything, which cannot fail.
-func New(records []record) *Report {
+func New(records []record.Record) *Report {
 	r, _ := View{}.New(records)
 	return r
 }
 
-func reportOf(records ...[]record) *Report { return New(slices.Concat(records...)) }
+func reportOf(records ...[]record.Record) *Report { return New(slices.Concat(records...)) }
 
 // rows reads the report's CSV.
 func rows(t *testing.T, r *Report) []map[string]string { return rowsOf(t, r.WriteCSV) }
@@ -83,12 +85,12 @@ func text(t *testing.T, r *Report) string {
 }
 
 func TestALockBaselineIsKnownByItsKind(t *testing.T) {
-	as := func(kind workloads.EngineKind, records []record) []record {
-		return with(records, func(r *record) { r.EngineKind = kind })
+	as := func(kind record.EngineKind, records []record.Record) []record.Record {
+		return with(records, func(r *record.Record) { r.EngineKind = kind })
 	}
 	var got []string
-	for _, row := range rows(t, reportOf(six("a-stm", 1, 200), six("coarse", 1, 100), // as older records, with no kind
-		as(workloads.KindLock, six("striped", 1, 400)), as(workloads.KindSequential, six("unsafe", 1, 800)), as(workloads.KindSTM, six("medium", 1, 1600)))) {
+	for _, row := range rows(t, reportOf(six("a-stm", 1, 200), six("coarse", 1, 100),
+		as(record.KindLock, six("striped", 1, 400)), as(record.KindSequential, six("unsafe", 1, 800)), as(record.KindSTM, six("medium", 1, 1600)))) {
 		got = append(got, row["stm"]+" "+row["speedup"])
 	}
 	assert.Equal(t, []string{"unsafe 2", "coarse 0.25", "striped 1", "a-stm 0.5", "medium 4"}, got)
@@ -106,16 +108,16 @@ func TestMedianIntervalAndSpeedup(t *testing.T) {
 }
 
 func TestUnpairedTrialsGetTheRatioOfTheirMedians(t *testing.T) {
-	got := rows(t, reportOf(six("coarse", 1, 1000), with(six("tl2", 1, 500), func(r *record) { r.Config.Seed += 3 })))
+	got := rows(t, reportOf(six("coarse", 1, 1000), with(six("tl2", 1, 500), func(r *record.Record) { r.Config.Seed += 3 })))
 	assert.Equal(t, "0.5", got[1]["speedup"])
 	assert.Regexp(t, `^0\.47\d+ 0\.52\d+$`, got[1]["speedup_lo"]+" "+got[1]["speedup_hi"])
 }
 
 func TestOnlyOKTrialsCount(t *testing.T) {
-	broken := with(trials("tl2", 4, 1e6, 1e6), func(r *record) { r.Status, r.Cause = workloads.StatusCrashed, "a panic" })
-	stopped := with(trials("tl2", 4, 1e6), func(r *record) { r.Status = workloads.StatusInterrupted })
-	starved := with(trials("tl2", 4, 10, 20, 30), func(r *record) { r.Starved = []string{"T2b"} })
-	r := reportOf(broken, stopped, starved, with(trials("norec", 1, 5), func(r *record) { r.Status = workloads.StatusCrashed }))
+	broken := with(trials("tl2", 4, 1e6, 1e6), func(r *record.Record) { r.Status, r.Cause = record.StatusCrashed, "a panic" })
+	stopped := with(trials("tl2", 4, 1e6), func(r *record.Record) { r.Status = record.StatusInterrupted })
+	starved := with(trials("tl2", 4, 10, 20, 30), func(r *record.Record) { r.Starved = []string{"T2b"} })
+	r := reportOf(broken, stopped, starved, with(trials("norec", 1, 5), func(r *record.Record) { r.Status = record.StatusCrashed }))
 	got := rows(t, r)
 	assert.Subset(t, got[0], map[string]string{"stm": "norec", "samples": "0", "ops_per_s": "", "flags": "failed"})
 	assert.Subset(t, got[1], map[string]string{
@@ -150,7 +152,7 @@ func nudge(v reflect.Value) {
 func TestUnlikeTrialsAreNeverPooled(t *testing.T) {
 	pooled := []string{"Seed", "Histograms", "NoReplay", "Host", "Input"}
 	for _, part := range []string{"Config", "Env"} {
-		for field := range reflect.ValueOf(record{}).FieldByName(part).Type().Fields() {
+		for field := range reflect.ValueOf(record.Record{}).FieldByName(part).Type().Fields() {
 			if field.Tag.Get("json") == "-" {
 				continue
 			}
@@ -158,7 +160,7 @@ func TestUnlikeTrialsAreNeverPooled(t *testing.T) {
 			if strings.HasPrefix(field.Name, "Model") {
 				base, other = with(base, simulate), with(other, simulate)
 			}
-			other = with(other, func(r *record) {
+			other = with(other, func(r *record.Record) {
 				nudge(reflect.ValueOf(r).Elem().FieldByName(part).FieldByName(field.Name))
 			})
 			want := 2
@@ -166,7 +168,7 @@ func TestUnlikeTrialsAreNeverPooled(t *testing.T) {
 				want = 1
 			}
 			r := reportOf(base, other)
-			assert.Len(t, r.cells(), want, field.Name)
+			assert.Len(t, r.Cells(), want, field.Name)
 			series := map[string]bool{}
 			for _, result := range benchResults(t, r) {
 				series[result.GetConfig("machine")+string(result.Name)] = true
@@ -177,26 +179,26 @@ func TestUnlikeTrialsAreNeverPooled(t *testing.T) {
 }
 
 func TestLikeNodesPoolAndBuildsDoNot(t *testing.T) {
-	node := with(trials("tl2", 1, 200), func(r *record) { r.Env.MemoryBytes -= 200 << 20 })
-	assert.Len(t, reportOf(trials("tl2", 1, 100), node).cells(), 1)
-	rebuilt := with(node, func(r *record) { r.Sweep = &workloads.Trial{Build: "abc"} })
+	node := with(trials("tl2", 1, 200), func(r *record.Record) { r.Env.MemoryBytes -= 200 << 20 })
+	assert.Len(t, reportOf(trials("tl2", 1, 100), node).Cells(), 1)
+	rebuilt := with(node, func(r *record.Record) { r.Sweep, r.Env.Build = new(record.Trial), "abc" })
 	assert.Contains(t, text(t, reportOf(node, rebuilt)), "It differs from machine 1 in build abc against unset")
-	run := with(trials("tl2", 1, 300), func(r *record) { r.Env.Build = "abc" })
-	assert.Len(t, reportOf(run, rebuilt).cells(), 1, "a run and a sweep of one executable")
+	run := with(trials("tl2", 1, 300), func(r *record.Record) { r.Env.Build = "abc" })
+	assert.Len(t, reportOf(run, rebuilt).Cells(), 1, "a run and a sweep of one executable")
 }
 
 func TestShardsPoolAcrossAKernelsPatchLevel(t *testing.T) {
 	kernels := []string{"5.15.0-91-generic", "5.15.0-92-generic"}
-	r := New(with(six("tl2", 1, 100), func(r *record) { r.Env.Kernel = kernels[r.Config.Seed%2] }))
-	require.Len(t, r.cells(), 1)
+	r := New(with(six("tl2", 1, 100), func(r *record.Record) { r.Env.Kernel = kernels[r.Config.Seed%2] }))
+	require.Len(t, r.Cells(), 1)
 	assert.Subset(t, rows(t, r)[0], map[string]string{"samples": "6", "kernel": strings.Join(kernels, " ")})
 	assert.Equal(t, kernels[1], rowsOf(t, r.WriteTrials)[0]["kernel"])
 	assert.Contains(t, text(t, r), strings.Join(kernels, ", "))
 }
 
 func TestAReportSaysWhichCheckItsTrialsPassed(t *testing.T) {
-	by := func(check workloads.Verification, records []record) []record {
-		return with(records, func(r *record) { r.Verified = check })
+	by := func(check record.Verification, records []record.Record) []record.Record {
+		return with(records, func(r *record.Record) { r.Verified = check })
 	}
 	tl2 := six("tl2", 2, 100)
 	assert.Contains(t, text(t, New(by("replay", tl2))), "- verified: replay Figures")
@@ -221,26 +223,26 @@ func TestATrialCountsOnce(t *testing.T) {
 }
 
 func TestHeapCost(t *testing.T) {
-	at := func(multiple, rate float64) []record {
-		return with(six("tl2", 1, rate), func(r *record) {
+	at := func(multiple, rate float64) []record.Record {
+		return with(six("tl2", 1, rate), func(r *record.Record) {
 			minimum := 50e6 + r.Config.Seed // as if each shard had found its own
-			r.Heap, r.Config.MemLimit = &workloads.Heap{Multiple: multiple, MinimumBytes: minimum}, int64(multiple)*minimum
+			r.Heap, r.Config.MemLimit = &record.Heap{Multiple: multiple, MinimumBytes: minimum}, int64(multiple)*minimum
 		})
 	}
 	assert.Contains(t, text(t, reportOf(at(10, 1000), at(1, 250), at(2, 900))), "tl2 1 50.0 MB 1× 250 10× 1,000 4.00× (4.00× to 4.00×)")
 }
 
 func TestConvergenceAndEnergy(t *testing.T) {
-	converged := with(six("tl2", 1, 1000), func(r *record) {
-		r.Convergence = &workloads.Convergence{Settled: r.Config.Seed > 1, Iterations: []workloads.Iteration{{OpsPerS: new(*r.OpsPerS / 2)}, {OpsPerS: r.OpsPerS}}}
-		r.Energy = &workloads.Energy{Watts: 30, JoulesPerOp: 0.03, IdleWatts: 10}
+	converged := with(six("tl2", 1, 1000), func(r *record.Record) {
+		r.Convergence = &record.Convergence{Settled: r.Config.Seed > 1, Iterations: []record.Iteration{{OpsPerS: new(*r.OpsPerS / 2)}, {OpsPerS: r.OpsPerS}}}
+		r.Energy = &record.Energy{Watts: 30, JoulesPerOp: 0.03, IdleWatts: 10}
 	})
 	got := text(t, reportOf(converged))
 	assert.Contains(t, got, "tl2 1 500 1,000 0.50× (0.50× to 0.50×) 2 5 of 6")
 	assert.Contains(t, got, "unsettled (1 cell)")
 	assert.Contains(t, got, "tl2 1 30.0 mJ 30.0 mJ to 30.0 mJ 30.0 10.0")
 
-	r := reportOf(with(trials("tl2", 1, 1000), func(r *record) { r.Energy = &workloads.Energy{Unavailable: "no counters"} }))
+	r := reportOf(with(trials("tl2", 1, 1000), func(r *record.Record) { r.Energy = &record.Energy{Unavailable: "no counters"} }))
 	assert.Contains(t, text(t, r), "Energy was not measured (no counters)")
 	assert.Subset(t, rows(t, r)[0], map[string]string{"joules_per_op": "", "cpu_s_per_op": "0.002"})
 }
@@ -262,12 +264,12 @@ func benchResults(t *testing.T, r *Report) (all []*benchfmt.Result) {
 
 func TestNamesStayText(t *testing.T) {
 	const name = "=<i>|\x1b[2J\nBenchmarkX 1 5 ns/op"
-	r := reportOf(with(append(trials(name, 1, 100), trials(name, 2, 100, 100)...), func(r *record) {
-		r.Config.CM, r.Config.Only, r.Env.CPU, r.Env.Host, r.Started = name, []string{name}, name, name, name
-		r.Starved, r.Aborts.Causes, r.Sweep = []string{name}, map[string]uint64{name: 1}, &workloads.Trial{Command: name}
-		r.Categories = []workloads.OperationStats{{Name: name, Counts: r.Ops, P50NS: 1}}
+	r := reportOf(with(append(trials(name, 1, 100), trials(name, 2, 100, 100)...), func(r *record.Record) {
+		r.Config.STMParams, r.Config.Only, r.Env.CPU, r.Env.Host, r.Started = params{"cm": name, name: name}, []string{name}, name, name, name
+		r.Starved, r.Aborts.Causes, r.Sweep = []string{name}, map[string]uint64{name: 1}, &record.Trial{Command: name}
+		r.Categories = []record.OperationStats{{Name: name, Counts: r.Ops, P50NS: 1}}
 		if r.Config.Seed == 2 {
-			r.Status, r.Cause = workloads.StatusCrashed, name
+			r.Status, r.Cause = record.StatusCrashed, name
 		}
 	}))
 	var page strings.Builder
@@ -290,12 +292,12 @@ func TestFormulasAreDefused(t *testing.T) {
 }
 
 func TestManyEnginesAndWorksAreBounded(t *testing.T) {
-	var engines, works []record
+	var engines, works []record.Record
 	for i := range maxFigures {
 		if i <= plots.MaxSeries {
 			engines = append(engines, trials(fmt.Sprint("e", i), 1, 100)...)
 		}
-		works = append(works, with(trials("tl2", 1, 100), func(r *record) { r.Config.Ops = int64(i) })...)
+		works = append(works, with(trials("tl2", 1, 100), func(r *record.Record) { r.Config.Ops = int64(i) })...)
 	}
 	assert.Equal(t, 2*New(engines[:1]).Document().FigureCount(), New(engines).Document().FigureCount())
 	d := New(works).Document()
@@ -306,7 +308,7 @@ func TestManyEnginesAndWorksAreBounded(t *testing.T) {
 }
 
 func TestTheSampleGetsEveryPlot(t *testing.T) {
-	r, err := View{}.Load(t.Context(), nil, "../results/testdata/schema1.jsonl")
+	r, err := View{}.Load(t.Context(), nil, "../../../workloads/record/testdata/schema1.jsonl")
 	require.NoError(t, err)
 	assert.Empty(t, r.Warnings)
 	var page strings.Builder

@@ -7,15 +7,15 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // job makes trials of a benchmark that no program has. They take about so long, and their ops/s is beside the point.
-func job(engine string, seconds float64, input string) []record {
-	return with(six(engine, 1, seconds), func(r *record) {
+func job(engine string, seconds float64, input string) []record.Record {
+	return with(six(engine, 1, seconds), func(r *record.Record) {
 		c := &r.Config
 		c.Benchmark, c.Job, c.Workload, c.Duration, c.Input, c.InputDigest = "unheard-of", true, "", 0, "in/"+input+".txt", "digest-"+input
-		r.ElapsedS, r.OpsPerS, r.Outcome = *r.OpsPerS, new(0.0), workloads.Outcome{"cost": "1234"}
+		r.ElapsedS, r.OpsPerS, r.Outcome = *r.OpsPerS, new(0.0), record.Outcome{"cost": "1234"}
 	})
 }
 
@@ -32,13 +32,13 @@ func TestAJobIsJudgedByItsTime(t *testing.T) {
 }
 
 func TestOtherInputsAndParametersAreNeverCompared(t *testing.T) {
-	set := func(params map[string]string) []record {
-		return with(job("tl2", 2, "a"), func(r *record) { r.Config.Params = params })
+	set := func(params map[string]string) []record.Record {
+		return with(job("tl2", 2, "a"), func(r *record.Record) { r.Config.Params = params })
 	}
 	old := set(map[string]string{"a": "1", "b": "2"})
-	for _, other := range [][]record{
+	for _, other := range [][]record.Record{
 		set(map[string]string{"a": "1", "b": "3"}), set(map[string]string{"a": "1 b=2"}),
-		with(old, func(r *record) { r.Config.InputDigest = "another" }),
+		with(old, func(r *record.Record) { r.Config.InputDigest = "another" }),
 	} {
 		_, err := Compare(reportOf(old), reportOf(other), Gate{})
 		assert.ErrorIs(t, err, ErrNothingInCommon)
@@ -51,10 +51,10 @@ func TestOtherInputsAndParametersAreNeverCompared(t *testing.T) {
 }
 
 func TestACategoryApartShowsEvenIfNoneFinished(t *testing.T) {
-	r := reportOf(with(six("tl2", 2, 1000), func(r *record) {
-		r.Categories = []workloads.OperationStats{
+	r := reportOf(with(six("tl2", 2, 1000), func(r *record.Record) {
+		r.Categories = []record.OperationStats{
 			{Name: "scan", Apart: true, MaxAttempts: 4321, UnfinishedAgeNS: 9e8},
-			{Name: "churn", Apart: true, Background: true, Counts: workloads.Counts{Succeeded: 500}},
+			{Name: "churn", Apart: true, Background: true, Counts: record.Counts{Succeeded: 500}},
 		}
 	}))
 	assert.Regexp(t, `churn: ops/s .* tl2 2 500 .* in the background.* scan: ops/s .* tl2 2 0 .* 4,321 900 ms`, text(t, r))
@@ -62,8 +62,8 @@ func TestACategoryApartShowsEvenIfNoneFinished(t *testing.T) {
 }
 
 func TestAFiguresTitleHasOnlyTheParametersThatVary(t *testing.T) {
-	at := func(n string) []record {
-		return with(job("tl2", 2, "a"), func(r *record) { r.Config.Params = map[string]string{"n": n, "same": "1"} })
+	at := func(n string) []record.Record {
+		return with(job("tl2", 2, "a"), func(r *record.Record) { r.Config.Params = map[string]string{"n": n, "same": "1"} })
 	}
 	var page strings.Builder
 	require.NoError(t, reportOf(at("1"), at("2")).WriteHTML(t.Context(), &page))

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/table"
 )
 
 // A shift is one rate of a cell before and after: its speed, or the rate of a category that is reported apart.
@@ -20,22 +21,22 @@ type shift struct {
 }
 
 // speedShift is the same ratio that a report would give as a speed-up.
-func speedShift(before, after *cell) shift {
-	ratio := after.over(before)
-	return shift{old: before.speeds(), new: after.speeds(), ratio: ratio, atWorst: ratio, atBest: ratio}
+func speedShift(before, after *table.Cell) shift {
+	ratio := after.Over(before)
+	return shift{old: before.Speeds(), new: after.Speeds(), ratio: ratio, atWorst: ratio, atBest: ratio}
 }
 
 // apartShift allows for the grain of a count. A trial that ends after 2 operations of a category may have been
 // about to finish its third, so counts of 2 and 2 do not rule out a loss of a third, however often they recur.
 // Fixed work has no such grain in the foreground, where a trial lasts until its last operation ends.
-func apartShift(before, after *cell, category string) shift {
-	s := shift{category: category, old: before.apartSamples(category, 0), new: after.apartSamples(category, 0)}
+func apartShift(before, after *table.Cell, category string) shift {
+	s := shift{category: category, old: before.ApartSamples(category, 0), new: after.ApartSamples(category, 0)}
 	grain := 1.0
-	if c := &before.work.config; (c.Ops > 0 || c.Job) && !before.apart[category].background {
+	if c := &before.Work.Config; (c.Ops > 0 || c.Job) && !before.Apart[category].Background {
 		grain = 0
 	}
-	s.atWorst = stats.Ratio(s.new, before.apartSamples(category, grain))
-	s.atBest = stats.Ratio(after.apartSamples(category, grain), s.old)
+	s.atWorst = stats.Ratio(s.new, before.ApartSamples(category, grain))
+	s.atBest = stats.Ratio(after.ApartSamples(category, grain), s.old)
 	s.ratio = stats.Estimate{Median: stats.Ratio(s.new, s.old).Median, Lo: s.atWorst.Lo, Hi: s.atBest.Hi, N: s.atWorst.N}
 	return s
 }

@@ -12,10 +12,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/table"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
-func compared(t *testing.T, before, after []record) *Comparison {
+func compared(t *testing.T, before, after []record.Record) *Comparison {
 	t.Helper()
 	c, err := Compare(New(before), New(after), Gate{Threshold: 0.05, Strict: true})
 	require.NoError(t, err)
@@ -37,7 +38,7 @@ type noise struct {
 	logNormal, otherSeeds bool
 }
 
-func (n noise) files(random *rand.Rand, count int, change float64) (before, after []record) {
+func (n noise) files(random *rand.Rand, count int, change float64) (before, after []record.Record) {
 	factor := func(deviation float64) float64 {
 		if n.logNormal {
 			return math.Exp(deviation * random.NormFloat64())
@@ -52,7 +53,7 @@ func (n noise) files(random *rand.Rand, count int, change float64) (before, afte
 		}
 		new = append(new, 1000*(1+change)*seed*factor(n.ofTrial))
 	}
-	return trials("tl2", 2, old...), with(trials("tl2", 2, new...), func(r *record) {
+	return trials("tl2", 2, old...), with(trials("tl2", 2, new...), func(r *record.Record) {
 		if n.otherSeeds {
 			r.Config.Seed += 1000
 		}
@@ -69,7 +70,7 @@ func TestHowOftenTheGatePasses(t *testing.T) {
 			if !otherSeeds {
 				kinds["beside 20% from the seed"] = noise{ofTrial: c.noise, ofSeed: 0.2}
 			}
-			for _, kind := range sortedKeys(kinds) {
+			for _, kind := range table.SortedKeys(kinds) {
 				for _, logNormal := range []bool{false, true} {
 					n, random, passes := kinds[kind], rand.New(rand.NewPCG(1, 2)), 0.0
 					n.logNormal, n.otherSeeds = logNormal, otherSeeds
@@ -106,17 +107,19 @@ func TestAnUndecidedCellSaysWhatWouldDecideIt(t *testing.T) {
 }
 
 func TestRatesApartAreJudgedToo(t *testing.T) {
-	counting := func(rate float64, counts ...uint64) []record {
-		return with(six("tl2", 2, rate), func(r *record) {
-			r.Categories = []workloads.OperationStats{{Name: "churn", Apart: true, Counts: workloads.Counts{Succeeded: counts[int(r.Config.Seed)%len(counts)]}}}
+	counting := func(rate float64, counts ...uint64) []record.Record {
+		return with(six("tl2", 2, rate), func(r *record.Record) {
+			r.Categories = []record.OperationStats{{Name: "churn", Apart: true, Counts: record.Counts{Succeeded: counts[int(r.Config.Seed)%len(counts)]}}}
 		})
 	}
-	fixedWork := func(background bool, records []record) []record {
-		return with(records, func(r *record) { r.Config.Duration, r.Config.Ops, r.Categories[0].Background = 0, 1000, background })
+	fixedWork := func(background bool, records []record.Record) []record.Record {
+		return with(records, func(r *record.Record) {
+			r.Config.Duration, r.Config.Ops, r.Categories[0].Background = 0, 1000, background
+		})
 	}
 	const longer = "too few of its operations finish in a trial, so it takes longer trials"
 	for name, c := range map[string]struct {
-		before, after []record
+		before, after []record.Record
 		passes        bool
 		want          string
 	}{

@@ -6,22 +6,12 @@ import (
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/machine"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/plots"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/setting"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/table"
 )
 
-// uniformModel has no factors for any engine.
-const uniformModel = "uniform"
-
-// NoFactors says what it means that a model has no factors for an engine.
-const NoFactors = "the model was not fitted to the engine, which pays only for its steps and copies: " +
-	"its scaling is predicted, but not its speed against an engine that has factors"
-
-// WorkGuessed says what it means that a model has not timed a benchmark.
-const WorkGuessed = "the model has not timed the benchmark, whose own work is taken to be like that of the others: stmbench7 calibrate makes one that has"
-
-func (c *cell) simulated() bool { return c.platform.key.Simulated() }
-
-func (m *platform) heading() string { return SimulatedHeading(m.key.Cores) }
+func headingOf(m *table.Platform) string { return SimulatedHeading(m.Key.Cores) }
 
 // SimulatedHeading begins the title of every simulated table and figure. It is empty for no cores.
 func SimulatedHeading(cores int) string {
@@ -41,23 +31,23 @@ func IfSimulated(simulated bool) string {
 
 // addMeasured draws each real machine's points over the curves of a simulated work.
 // The two may differ in how long they ran, and in nothing else.
-func (ch *charter) addMeasured(simulated *work) {
-	if !ch.platform.key.Simulated() {
+func (ch *charter) addMeasured(simulated *table.Work) {
+	if !ch.platform.Key.Simulated() {
 		return
 	}
-	for _, m := range ch.report.platforms {
-		for _, w := range m.works {
-			if m.key.Simulated() || w.cells[0].slowed() || !slices.Equal(w.settings[:setDuration], simulated.settings[:setDuration]) {
+	for _, m := range ch.report.Platforms {
+		for _, w := range m.Works {
+			if m.Key.Simulated() || w.Cells[0].Slowed() || w.Settings.In(setting.Subject, setting.Work) != simulated.Settings.In(setting.Subject, setting.Work) {
 				continue
 			}
-			for lines := range slices.Chunk(runs(simulated.cells, seriesOf), plots.MaxSeries) {
+			for lines := range slices.Chunk(table.Runs(simulated.Cells, table.SeriesOf), plots.MaxSeries) {
 				if ch.full() {
 					return
 				}
 				if panel, ok := withMeasured(lines, w); ok {
-					ch.add(simulated.brief.title(), slices.Concat(simulated.cells, w.cells), plots.Figure{
+					ch.add(simulated.Brief.Title(), slices.Concat(simulated.Cells, w.Cells), plots.Figure{
 						Name: "measured", Title: "With measured points", Panels: []plots.Panel{panel},
-						Caption: fmt.Sprintf("The lines are simulated. The framed points were measured on machine %d, with %g cores, and leave out skewed cells and disturbed trials.", m.number, machine.Cores(m.key.Env)) + intervals,
+						Caption: fmt.Sprintf("The lines are simulated. The framed points were measured on machine %d, with %g cores, and leave out skewed cells and disturbed trials.", m.Number, machine.Cores(m.Key.Env)) + intervals,
 					})
 				}
 			}
@@ -66,15 +56,15 @@ func (ch *charter) addMeasured(simulated *work) {
 }
 
 // withMeasured reports whether the work has any point for the lines' variants.
-func withMeasured(lines [][]*cell, measured *work) (p plots.Panel, ok bool) {
+func withMeasured(lines [][]*table.Cell, measured *table.Work) (p plots.Panel, ok bool) {
 	q := mainQuantity(measured)
 	p = plots.Panel{X: plots.Axis{Label: "threads", Scale: plots.Steps}, Y: plots.Axis{Label: q.axis, Scale: q.scale}}
 	for _, line := range lines {
-		curve := curveOf(line, func(c *cell) float64 { return float64(c.threads) }, q)
+		curve := curveOf(line, func(c *table.Cell) float64 { return float64(c.Threads) }, q)
 		points := plots.Series{Style: curve.Style, Unjoined: true}
-		for _, c := range measured.cells {
-			if trials := c.comparable(); c.series.Variant == line[0].series.Variant && len(trials) > 0 {
-				point := At(float64(c.threads), stats.Of(values(trials, measured.result().metric)))
+		for _, c := range measured.Cells {
+			if trials := c.Comparable(); c.Series.Changed() == line[0].Series.Changed() && len(trials) > 0 {
+				point := At(float64(c.Threads), stats.Of(table.Values(trials, resultOf(measured).metric)))
 				point.Flag, ok = plots.Measured, true
 				points.Points = append(points.Points, point)
 			}

@@ -9,12 +9,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
-func simulate(r *record) {
+func simulate(r *record.Record) {
 	r.Config.SimulatedCores, r.Config.Model, r.Config.ModelDigest = 8, "default", "abc"
-	r.Simulation = &workloads.Simulation{Model: "default", EngineFactors: r.Config.STM != "outside"}
+	r.Simulation = &record.Simulation{Model: "default", EngineFactors: r.Config.STM != "outside"}
 }
 
 // drawn returns the text of each of the report's plots.
@@ -53,10 +53,10 @@ func TestEverythingSimulatedSaysSo(t *testing.T) {
 }
 
 func TestASimulatedTrialIsTheSameOnAnyHost(t *testing.T) {
-	elsewhere := with(six("tl2", 2, 100), func(r *record) { r.Env.CPU, r.Env.Cores, r.Started = "another", 64, "later" })
+	elsewhere := with(six("tl2", 2, 100), func(r *record.Record) { r.Env.CPU, r.Env.Cores, r.Started = "another", 64, "later" })
 	r := reportOf(with(six("tl2", 2, 100), simulate), with(elsewhere, simulate))
-	require.Len(t, r.cells(), 1)
-	assert.Len(t, r.cells()[0].trials, 6, "running it again gives no new sample")
+	require.Len(t, r.Cells(), 1)
+	assert.Len(t, r.Cells()[0].Trials, 6, "running it again gives no new sample")
 }
 
 func TestMeasuredPointsAreDrawnOverTheCurveAndNeverCompared(t *testing.T) {
@@ -73,12 +73,12 @@ func TestMeasuredPointsAreDrawnOverTheCurveAndNeverCompared(t *testing.T) {
 	assert.ErrorIs(t, err, ErrNothingInCommon)
 
 	// A gate on simulated files sees a change in the program, and does not take another model for one.
-	failed := func(change func(*record)) bool {
+	failed := func(change func(*record.Record)) bool {
 		c, err := Compare(reportOf(simulated), reportOf(with(simulated, change)), Gate{Threshold: 0.05, Strict: true})
 		require.NoError(t, err)
 		return c.Failed()
 	}
-	assert.False(t, failed(func(r *record) { r.Env.CPU, r.Env.Build = "another", "another" }))
-	assert.True(t, failed(func(r *record) { r.OpsPerS = new(*r.OpsPerS * 0.9) }))
-	assert.True(t, failed(func(r *record) { r.Config.ModelDigest = "def" }))
+	assert.False(t, failed(func(r *record.Record) { r.Env.CPU, r.Env.Build = "another", "another" }))
+	assert.True(t, failed(func(r *record.Record) { r.OpsPerS = new(*r.OpsPerS * 0.9) }))
+	assert.True(t, failed(func(r *record.Record) { r.Config.ModelDigest = "def" }))
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/document"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/table"
 )
 
 // WriteText writes the tables for a terminal.
@@ -32,34 +33,34 @@ func (r *Report) Document() *document.Document { return r.build(true, true) }
 func (r *Report) build(full, figures bool) *document.Document {
 	d := &document.Document{Title: cmp.Or(r.view.Title, "stmbench7 report")}
 	method := "Figures are medians over the trials whose status is ok, and ops/s counts the operations that succeeded. " +
-		fmt.Sprintf("%q is the speed-up over %s.", "vs "+r.baseline.name, r.baseline.meaning)
-	legend := flagLegend(r.cells())
+		fmt.Sprintf("%q is the speed-up over %s.", "vs "+r.Baseline.Name, r.Baseline.Meaning)
+	legend := table.FlagLegend(r.Cells())
 	rows := oneScreen
 	if full {
 		rows = onePage
 		d.Paragraph(method)
 		d.List(slices.Concat(r.Warnings, legend)...)
 	}
-	if len(r.platforms) > 1 {
-		d.Paragraph(fmt.Sprintf("The records come from %d unlike machines or programs, which are kept apart.", len(r.platforms)))
+	if len(r.Platforms) > 1 {
+		d.Paragraph(fmt.Sprintf("The records come from %d unlike machines or programs, which are kept apart.", len(r.Platforms)))
 	}
-	for _, m := range r.platforms {
+	for _, m := range r.Platforms {
 		number := ""
-		if len(r.platforms) > 1 {
-			number = fmt.Sprintf("Machine %d: ", m.number)
+		if len(r.Platforms) > 1 {
+			number = fmt.Sprintf("Machine %d: ", m.Number)
 		}
-		d.Paragraph(cmp.Or(number, "Machine: ") + m.describe())
-		m.addDifferences(d, r.platforms[0])
-		m.addBuilds(d)
-		prefix := number + m.heading()
+		d.Paragraph(cmp.Or(number, "Machine: ") + m.Describe())
+		addDifferences(m, d, r.Platforms[0])
+		addBuilds(m, d)
+		prefix := number + headingOf(m)
 		charts := &charter{d: d, report: r, platform: m, prefix: number, on: figures}
-		sheets := map[*work][]*sheet{} // by their first
+		sheets := map[*table.Work][]*sheet{} // by their first
 		if figures {
 			for _, s := range r.sheets(m) {
 				sheets[s.works[0]] = append(sheets[s.works[0]], s)
 			}
 		}
-		for _, w := range m.works {
+		for _, w := range m.Works {
 			// Figures that span several tables stand before them.
 			for _, s := range sheets[w] {
 				if len(s.works) > 1 && !charts.full() {
@@ -67,7 +68,7 @@ func (r *Report) build(full, figures bool) *document.Document {
 					charts.addSheet(s)
 				}
 			}
-			d.Section(prefix + w.title)
+			d.Section(prefix + w.Title)
 			for _, s := range sheets[w] {
 				if len(s.works) == 1 {
 					charts.addSheet(s)
@@ -75,20 +76,20 @@ func (r *Report) build(full, figures bool) *document.Document {
 			}
 			charts.addWork(w)
 			charts.addMeasured(w)
-			w.addTables(d, r.baseline.name)
-			w.addExplanations(d, charts, rows)
+			addWorkTables(w, d, r.Baseline.Name)
+			addExplanations(w, d, charts, rows)
 		}
 		for _, h := range heapStudies(m) {
-			d.Section(prefix + "Heap size: " + h.settings.title())
+			d.Section(prefix + "Heap size: " + h.settings.Title())
 			charts.addHeap(h)
 			h.addTable(d)
 		}
 		if full {
 			d.Section(prefix + "Machine and command")
-			m.addSetting(d)
+			addSetting(m, d)
 		}
-		if len(m.noEnergy) > 0 {
-			d.Paragraph("Energy was not measured (" + some(sortedKeys(m.noEnergy)) + "). CPU/op is the processor time for each operation.")
+		if len(m.NoEnergy) > 0 {
+			d.Paragraph("Energy was not measured (" + table.Some(table.SortedKeys(m.NoEnergy)) + "). CPU/op is the processor time for each operation.")
 		}
 	}
 	if !full {
@@ -98,59 +99,59 @@ func (r *Report) build(full, figures bool) *document.Document {
 	return d
 }
 
-func (w *work) addTables(d *document.Document, baseline string) {
-	result := w.result()
-	t := document.NewTable("engine", ">threads", ">"+IfSimulated(w.cells[0].simulated())+result.column, ">95% interval", ">n", ">vs "+baseline, ">aborts/commit", ">wasted", ">CPU/op", ">peak RSS", "flags")
-	for _, c := range w.cells {
-		rate := c.estimate(result.metric)
-		t.Add(c.label(), strconv.Itoa(c.threads), result.format(rate.Median), rate.Interval(result.format), strconv.Itoa(rate.N),
-			stats.Times(c.over(c.baseline).Median), stats.Number(c.median(abortsPerCommit)), stats.Percent(c.median(wastedShare)),
-			stats.Seconds(c.median(cpuPerOp)), stats.Bytes(c.median(peakRSS)), flagWords(c))
+func addWorkTables(w *table.Work, d *document.Document, baseline string) {
+	result := resultOf(w)
+	t := document.NewTable("engine", ">threads", ">"+IfSimulated(w.Cells[0].Simulated())+result.column, ">95% interval", ">n", ">vs "+baseline, ">aborts/commit", ">wasted", ">CPU/op", ">peak RSS", "flags")
+	for _, c := range w.Cells {
+		rate := c.Estimate(result.metric)
+		t.Add(c.Label(), strconv.Itoa(c.Threads), result.format(rate.Median), rate.Interval(result.format), strconv.Itoa(rate.N),
+			stats.Times(c.Over(c.Baseline).Median), stats.Number(c.Median(table.AbortsPerCommit)), stats.Percent(c.Median(table.WastedShare)),
+			stats.Seconds(c.Median(table.CpuPerOp)), stats.Bytes(c.Median(table.PeakRSS)), table.FlagWords(c))
 	}
 	d.Table(t)
-	d.List(append(checksPassed(w.cells), flagDetails(w.cells)...)...)
-	w.addOwnTables(d)
-	if anyHas(w.cells, iterations) {
-		d.Table(convergenceTable(w.cells))
+	d.List(append(checksPassed(w.Cells), table.FlagDetails(w.Cells)...)...)
+	addOwnTables(w, d)
+	if table.AnyHas(w.Cells, table.Iterations) {
+		d.Table(convergenceTable(w.Cells))
 	}
-	if anyHas(w.cells, joulesPerOp) {
-		d.Table(energyTable(w.cells))
+	if table.AnyHas(w.Cells, table.JoulesPerOp) {
+		d.Table(energyTable(w.Cells))
 	}
 }
 
 // checksPassed says which check stands behind the cells' figures. If there are several, it names the cells of each.
-func checksPassed(cells []*cell) (lines []string) {
+func checksPassed(cells []*table.Cell) (lines []string) {
 	names := map[string][]string{}
 	for _, c := range cells {
-		for _, check := range c.checks() {
-			names[check] = append(names[check], c.listed())
+		for _, check := range c.Checks() {
+			names[check] = append(names[check], c.Listed())
 		}
 	}
-	for _, check := range sortedKeys(names) {
+	for _, check := range table.SortedKeys(names) {
 		line := "verified: " + check
 		if len(names) > 1 {
-			line += ", in " + some(names[check])
+			line += ", in " + table.Some(names[check])
 		}
 		lines = append(lines, line)
 	}
 	return lines
 }
 
-func convergenceTable(cells []*cell) *document.Table {
+func convergenceTable(cells []*table.Cell) *document.Table {
 	t := document.NewTable("engine", ">threads", ">first iteration ops/s", ">converged ops/s", ">first/converged", ">iterations", ">settled", "flags")
 	for _, c := range cells {
-		t.Add(c.label(), strconv.Itoa(c.threads), stats.Number(c.median(firstThroughput)), stats.Number(c.median(throughput)),
-			c.firstOverReported().Format(stats.Times), stats.Trimmed(c.median(iterations)),
-			fmt.Sprintf("%d of %d", len(c.trials)-c.unsettled, len(c.trials)), flagWords(c))
+		t.Add(c.Label(), strconv.Itoa(c.Threads), stats.Number(c.Median(table.FirstThroughput)), stats.Number(c.Median(table.Throughput)),
+			c.FirstOverReported().Format(stats.Times), stats.Trimmed(c.Median(table.Iterations)),
+			fmt.Sprintf("%d of %d", len(c.Trials)-c.Unsettled, len(c.Trials)), table.FlagWords(c))
 	}
 	return t
 }
 
-func energyTable(cells []*cell) *document.Table {
+func energyTable(cells []*table.Cell) *document.Table {
 	t := document.NewTable("engine", ">threads", ">energy/op", ">95% interval", ">watts", ">idle watts", "flags")
 	for _, c := range cells {
-		e := c.estimate(joulesPerOp)
-		t.Add(c.label(), strconv.Itoa(c.threads), stats.Joules(e.Median), e.Interval(stats.Joules), stats.Number(c.median(watts)), stats.Number(c.median(idleWatts)), flagWords(c))
+		e := c.Estimate(table.JoulesPerOp)
+		t.Add(c.Label(), strconv.Itoa(c.Threads), stats.Joules(e.Median), e.Interval(stats.Joules), stats.Number(c.Median(table.Watts)), stats.Number(c.Median(table.IdleWatts)), table.FlagWords(c))
 	}
 	return t
 }

@@ -4,18 +4,21 @@ import (
 	"math"
 	"runtime"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/stmbench7-go/stmbench7/oo7"
 	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // Times here are in seconds, since the longest plans overflow a Duration.
 
 // overhead is the rough time to start a process, build the data and check it twice.
-func overhead(c workloads.Config) float64 {
+func overhead(c record.Config) float64 {
+	keys, _ := strconv.ParseFloat(c.Params["keys"], 64) // 0 for a benchmark that has none
 	bySize := map[oo7.Size]float64{oo7.Small: 0.08, oo7.Default: 0.6, oo7.Large: 6}
-	return max(0.02, bySize[c.Size], 6e-7*float64(c.Keys))
+	return max(0.02, bySize[oo7.Size(c.Params["size"])], 6e-7*keys)
 }
 
 const (
@@ -30,14 +33,14 @@ const (
 )
 
 // estimate guesses how long one run of c takes.
-func estimate(c workloads.Config) float64 {
+func estimate(c record.Config) float64 {
 	measured := c.Duration.Seconds()
 	work, warmup := float64(c.Ops)/guessedOpsPerS, c.Warmup.Seconds()
 	if c.SimulatedCores != 0 {
 		measured, warmup = measured*slowdown(c), warmup*slowdown(c)
 		if c.Benchmark != workloads.OO7 {
 			work /= 50
-		} else if !c.NoTraversals {
+		} else if c.Params["traversals"] == "on" {
 			work *= 20
 		} else {
 			work *= 2
@@ -61,7 +64,7 @@ func estimate(c workloads.Config) float64 {
 	return total
 }
 
-func slowdown(c workloads.Config) float64 {
+func slowdown(c record.Config) float64 {
 	return guessedSlowdown * float64(min(c.Threads, c.SimulatedCores))
 }
 
@@ -87,7 +90,7 @@ func (p *Plan) Size() Size {
 }
 
 // Left is the size of what [Plan.Run] would add to a file that holds the records.
-func (p *Plan) Left(records []workloads.Record, o Options) (Size, error) {
+func (p *Plan) Left(records []record.Record, o Options) (Size, error) {
 	trials, err := p.trials(o.Shard)
 	if err != nil {
 		return Size{}, err
@@ -110,7 +113,7 @@ func (p *Plan) Left(records []workloads.Record, o Options) (Size, error) {
 
 // deadline is when a run of c counts as hung. It is far beyond any sound run, since
 // a slow engine on a busy machine must still get its figure.
-func deadline(c workloads.Config) time.Duration {
+func deadline(c record.Config) time.Duration {
 	if c.SimulatedCores != 0 {
 		return seconds(math.Inf(1)) // it ends by its own budget, and a limit would make its result depend on the load
 	}
@@ -126,7 +129,7 @@ func deadline(c workloads.Config) time.Duration {
 		repeats := float64(1 + min(c.Threads, runtime.NumCPU()))
 		warmup, measured = warmup*repeats, measured*repeats
 	}
-	running := c.DrainLimit().Seconds() + measured
+	running := workloads.DrainLimit(c).Seconds() + measured
 	if c.Converge != nil {
 		running *= float64(c.Converge.MaxIterations)
 	}

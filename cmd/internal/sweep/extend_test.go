@@ -8,14 +8,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/stmbench7-go/stmbench7/cmd/internal/results"
-	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // extend returns the engine and seed of each trial that the spec adds.
 func (b *bench) extend(s Spec, renew ...string) (added []string) {
 	b.t.Helper()
-	before, err := results.ReadFile(b.path)
+	before, err := record.ReadFile(b.path)
 	require.NoError(b.t, err)
 	p, o, text := mustPlan(b.t, s), Options{Extend: true, Renew: renew}, b.text()
 	left, err := p.Left(before.Records, o)
@@ -69,15 +68,15 @@ func TestExtendingAcrossBuilds(t *testing.T) {
 
 // The sample was written by the first release.
 func TestAnOldFileHasTheTrialsOfItsCells(t *testing.T) {
-	file, err := results.ReadFile("../results/testdata/schema1.jsonl")
+	file, err := record.ReadFile("../../../workloads/record/testdata/schema1.jsonl")
 	require.NoError(t, err)
 	for _, r := range file.Records {
-		spec := Spec{Cells: []workloads.Config{r.Config}, Count: 1}
+		spec := Spec{Cells: []record.Config{r.Config}, Count: 1}
 		if r.Heap != nil {
 			spec.Cells[0].MemLimit, spec.HeapMultiples = 0, []float64{r.Heap.Multiple}
 		}
 		left, err := mustPlan(t, spec).Left(file.Records, Options{})
 		require.NoError(t, err)
-		assert.Equal(t, r.Status == workloads.StatusInterrupted, left.Trials == 1, "%+v", r.Config)
+		assert.Equal(t, r.Status == record.StatusInterrupted, left.Trials == 1, "%+v", r.Config)
 	}
 }

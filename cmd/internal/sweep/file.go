@@ -9,8 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/filelock"
-	"github.com/stmbench7-go/stmbench7/cmd/internal/results"
-	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // A FileError says that a sweep cannot use the file that it was given.
@@ -25,7 +24,7 @@ func (e FileError) Unwrap() error { return e.error }
 // sees, so the file is also checked before and after each change. Of two sweeps, the one that finds the
 // other's record stops. If both write in the same instant, both lines are whole and both sweeps stop.
 type resultsFile struct {
-	results.File
+	record.File
 	out *filelock.File
 	// size is the file's, as this sweep last left it.
 	size int64
@@ -33,7 +32,7 @@ type resultsFile struct {
 
 // openResults locks and reads the file at path, and creates it if it is missing.
 // It changes nothing in one that exists, and refuses any with a record that admit refuses.
-func openResults(path string, locks filelock.System, admit func(*workloads.Record) error) (_ *resultsFile, err error) {
+func openResults(path string, locks filelock.System, admit func(*record.Record) error) (_ *resultsFile, err error) {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is not a regular file, which a sweep needs in order to resume", path)
 	}
@@ -49,7 +48,7 @@ func openResults(path string, locks filelock.System, admit func(*workloads.Recor
 		}
 	}()
 	var foreign error
-	f.Tail, err = results.Scan(f.out, path, func(r *workloads.Record) error {
+	f.Tail, err = record.Scan(f.out, path, func(r *record.Record) error {
 		f.Records, foreign = append(f.Records, *r), admit(r)
 		return foreign
 	})
@@ -82,7 +81,7 @@ func (f *resultsFile) mend() error {
 }
 
 // add returns once the record is on disk.
-func (f *resultsFile) add(r workloads.Record) error {
+func (f *resultsFile) add(r record.Record) error {
 	line, err := json.Marshal(r)
 	if err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
 	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // Go's memory limit is soft: a program that needs more gets more, and only slows
@@ -38,8 +39,8 @@ func rung(i int) int64 {
 // An outcome is what the search keeps of a probe.
 type outcome struct {
 	Peak    int64
-	Status  workloads.Status
-	Failure workloads.Failure
+	Status  record.Status
+	Failure record.Failure
 	Cause   string
 }
 
@@ -59,9 +60,9 @@ type prober func(limit int64, attempt int) (outcome, error)
 // is how a search resumes.
 func searchMinimum(probe prober) (least minimum, err error) {
 	ample, err := probe(0, 0)
-	if ample.Failure == workloads.FailureMemory {
+	if ample.Failure == record.FailureMemory {
 		ample.Peak = max(ample.Peak, guessedPeak) // it may still fit once a limit holds its garbage down
-	} else if err != nil || ample.Status != workloads.StatusOK {
+	} else if err != nil || ample.Status != record.StatusOK {
 		return minimum{failure: &ample}, err
 	}
 	// After an error, or a failure that is not for want of memory, nothing more is run.
@@ -69,10 +70,10 @@ func searchMinimum(probe prober) (least minimum, err error) {
 	try := func(i, attempt int) (completed, capped bool) {
 		var o outcome
 		switch o, err = probe(rung(i), attempt); {
-		case o.Failure == workloads.FailureMemory:
+		case o.Failure == record.FailureMemory:
 			return false, true
-		case err != nil, overruns(o.Peak, rung(i)), o.Status == workloads.StatusTimeout:
-		case o.Status == workloads.StatusOK:
+		case err != nil, overruns(o.Peak, rung(i)), o.Status == record.StatusTimeout:
+		case o.Status == record.StatusOK:
 			return true, false
 		default:
 			least.failure = &o
@@ -110,7 +111,7 @@ func searchMinimum(probe prober) (least minimum, err error) {
 	}
 	if !over() {
 		least.failure = &outcome{
-			Status: workloads.StatusCrashed, Failure: workloads.FailureMemory,
+			Status: record.StatusCrashed, Failure: record.FailureMemory,
 			Cause: "it completes in no limit up to " + stats.Bytes(rung(top)),
 		}
 	}
@@ -118,7 +119,7 @@ func searchMinimum(probe prober) (least minimum, err error) {
 }
 
 // probeConfig is c with a single measured interval.
-func probeConfig(c workloads.Config) workloads.Config {
+func probeConfig(c record.Config) record.Config {
 	c.Converge, c.NoReplay = nil, !c.SeqReplay // a probe gives no figure to verify, and the default replay takes no heap
 	return c
 }
@@ -168,7 +169,7 @@ func (s *sweeper) prober(ctx context.Context, c *Cell) prober {
 			return s.ask(ctx, request{Config: config, Probe: true}, limit != 0)
 		})
 		r := &answer.Record
-		if r.Failure == workloads.FailureMemory {
+		if r.Failure == record.FailureMemory {
 			answer.Peak = int64(r.Memory.PeakRSSBytes) // as seen from outside, since it gave no answer
 		}
 		return outcome{answer.Peak, r.Status, r.Failure, r.Cause}, err

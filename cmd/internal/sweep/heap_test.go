@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // needing models a soft limit: the run always ends well, and takes what it needs.
@@ -19,7 +19,7 @@ func needing(need func(attempt int) int64) prober {
 		if limit == 0 {
 			limit = 2 * need(attempt)
 		}
-		return outcome{Peak: max(limit, need(attempt)), Status: workloads.StatusOK}, nil
+		return outcome{Peak: max(limit, need(attempt)), Status: record.StatusOK}, nil
 	}
 }
 
@@ -49,19 +49,19 @@ func TestSearchTellsWantOfMemoryFromOtherFailures(t *testing.T) {
 			return needing50MB(limit, attempt)
 		}
 	}
-	for _, o := range []outcome{{Status: workloads.StatusTimeout}, {Status: workloads.StatusCrashed, Failure: workloads.FailureMemory}} {
+	for _, o := range []outcome{{Status: record.StatusTimeout}, {Status: record.StatusCrashed, Failure: record.FailureMemory}} {
 		least, err := searchMinimum(below80MB(o))
 		require.NoError(t, err)
 		assert.InDelta(t, 82e6, least.bytes, 2.1e6)
 	}
-	for _, o := range []outcome{{Status: workloads.StatusInvalid, Cause: "a lost update"}, {Status: workloads.StatusCrashed, Failure: workloads.FailureKilled}} {
+	for _, o := range []outcome{{Status: record.StatusInvalid, Cause: "a lost update"}, {Status: record.StatusCrashed, Failure: record.FailureKilled}} {
 		least, err := searchMinimum(below80MB(o))
 		require.NoError(t, err)
 		assert.Equal(t, minimum{failure: &o}, least)
 	}
 
 	least, err := searchMinimum(func(limit int64, _ int) (outcome, error) {
-		return outcome{Peak: 10e6 + 2*limit, Status: workloads.StatusOK}, nil
+		return outcome{Peak: 10e6 + 2*limit, Status: record.StatusOK}, nil
 	})
 	require.NoError(t, err)
 	assert.Contains(t, least.failure.Cause, "completes in no limit")
@@ -121,7 +121,7 @@ func TestHeapMultiples(t *testing.T) {
 	assert.Greater(t, float64(least)*(1+tolerance), float64(ballastBytes), "it ends well in less, but does not keep to it")
 	assert.Less(t, least, int64(3*ballastBytes))
 	for _, r := range records {
-		assert.Equal(t, workloads.StatusOK, r.Status)
+		assert.Equal(t, record.StatusOK, r.Status)
 		assert.Equal(t, int64(r.Heap.Multiple*float64(least)), r.Config.MemLimit)
 		assert.Equal(t, -1, r.Env.GOGC)
 	}
@@ -134,7 +134,7 @@ func TestAFailedSearchIsRecorded(t *testing.T) {
 	records := b.complete(mustPlan(t, s), Options{})
 	require.Len(t, records, 2)
 	for _, r := range records {
-		assert.Equal(t, workloads.StatusCrashed, r.Status)
+		assert.Equal(t, record.StatusCrashed, r.Status)
 		assert.Contains(t, r.Cause, "smallest heap failed: exit status 3")
 	}
 	assert.Equal(t, []string{"results.jsonl"}, b.files())
@@ -148,7 +148,7 @@ func TestSearchWorksUnderAHardCap(t *testing.T) {
 			if o, err := needing50MB(limit, attempt); o.Peak <= hardCap {
 				return o, err
 			}
-			return outcome{Peak: hardCap, Status: workloads.StatusCrashed, Failure: workloads.FailureMemory}, nil
+			return outcome{Peak: hardCap, Status: record.StatusCrashed, Failure: record.FailureMemory}, nil
 		})
 		require.NoError(t, err)
 		assert.Equal(t, want, least, hardCap)

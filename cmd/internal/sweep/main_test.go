@@ -14,11 +14,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/child"
-	"github.com/stmbench7-go/stmbench7/cmd/internal/results"
 	"github.com/stmbench7-go/stmbench7/stm"
 	_ "github.com/stmbench7-go/stmbench7/stm/all"
 	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
+
+type params = map[string]string
 
 func TestMain(m *testing.M) {
 	registerOddEngines()
@@ -101,7 +103,7 @@ func addJoule(path string) {
 func quickSpec(count int, engines ...string) Spec {
 	s := Spec{Count: count}
 	for _, engine := range engines {
-		s.Cells = append(s.Cells, workloads.Config{STM: engine, Benchmark: workloads.Hash, Keys: 4, Ops: 20, Seed: 7})
+		s.Cells = append(s.Cells, record.Config{STM: engine, Benchmark: workloads.Hash, Params: params{"keys": "4"}, Ops: 20, Seed: 7})
 	}
 	return s
 }
@@ -124,7 +126,7 @@ func newBench(t *testing.T) *bench {
 	return &bench{t: t, path: filepath.Join(t.TempDir(), "results.jsonl")}
 }
 
-func (b *bench) run(ctx context.Context, p *Plan, o Options) ([]workloads.Record, error) {
+func (b *bench) run(ctx context.Context, p *Plan, o Options) ([]record.Record, error) {
 	b.notes = ""
 	o.Note = func(note string) { b.notes += note + "\n" }
 	if o.sysfs == "" {
@@ -134,11 +136,11 @@ func (b *bench) run(ctx context.Context, p *Plan, o Options) ([]workloads.Record
 }
 
 // complete runs the plan to its end, and returns what is then on disk.
-func (b *bench) complete(p *Plan, o Options) []workloads.Record {
+func (b *bench) complete(p *Plan, o Options) []record.Record {
 	b.t.Helper()
 	records, err := b.run(b.t.Context(), p, o)
 	require.NoError(b.t, err)
-	file, err := results.ReadFile(b.path)
+	file, err := record.ReadFile(b.path)
 	require.NoError(b.t, err)
 	require.False(b.t, file.Torn)
 	require.Equal(b.t, records, file.Records)
@@ -177,7 +179,7 @@ func (b *bench) files() (names []string) {
 }
 
 // trialsOf names each record by its engine and repetition.
-func trialsOf(records []workloads.Record) (names []string) {
+func trialsOf(records []record.Record) (names []string) {
 	for _, r := range records {
 		names = append(names, fmt.Sprint(r.Config.STM, " ", r.Sweep.Repetition))
 	}

@@ -1,120 +1,46 @@
 package sweep
 
 import (
-	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
-	"github.com/stmbench7-go/stmbench7/cmd/internal/variant"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/setting"
 	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
-// A Matrix is lists of settings to cross. An empty list means the default.
+// A Matrix is lists of settings to cross. A flag that is not given has its default.
 type Matrix struct {
-	// Base gives the settings that have no list here.
-	Base workloads.Config
-	// Engines may name their options too, as in tl2/greedy.
-	Engines []string
-	// Options has a list for each engine option, by its name, for the engines that do not name their own.
-	// These lists and Engines may hold "all".
-	Options    map[string][]string
-	Threads    []int
-	Benchmarks []workloads.Benchmark
-	// Workloads and ReadPercents add up to one list of mixes.
-	Workloads    []workloads.Workload
-	ReadPercents []int
-	// The next four are parameters that have flags of their own. Params has any, by name.
-	Sizes, Structures []string
-	NoTraversals      []bool
-	Keys              []int
-	Params            map[string][]string
-	Inputs            []string
-	MemLimits         []int64
+	Given setting.Given
+	// Own names the flags that were given for this matrix alone.
+	Own []string
+	// Spec says how to measure the cells, which the lists make.
+	Spec
 }
 
-// Cells is [Cross] for a sweep of one matrix.
-func (m Matrix) Cells() (cells []workloads.Config, notes []string, err error) {
-	all, notes, err := Cross(m)
-	return slices.Concat(all...), notes, err
-}
-
-// Cross returns the cells of each matrix. An engine or benchmark that lacks a setting runs
+// A Planner makes one plan of several matrices. An engine or benchmark that lacks a setting runs
 // once without it, so that a list of managers keeps the lock baselines; a cell that cannot
-// run at all is left out. The notes say where either happened. A setting that no cell of
-// any matrix has is an error. Every error is a [SpecError].
-func Cross(matrices ...Matrix) (cells [][]workloads.Config, notes []string, _ error) {
-	var (
-		crossings []crossing
-		applied   []string
-	)
-	for i, m := range matrices {
-		x := m.cross()
-		if x.err != nil {
-			return nil, nil, SpecError{x.err, i}
-		}
-		crossings, applied = append(crossings, x), append(applied, x.applied...)
-	}
-	for i, x := range crossings {
-		if j := slices.IndexFunc(x.lacks, func(l lack) bool { return !slices.Contains(applied, l.flag) }); j >= 0 {
-			return nil, nil, SpecError{errors.New(x.lacks[j].String()), i}
-		}
-		if len(x.cells) == 0 {
-			return nil, nil, SpecError{errors.New("no cell is left: " + strings.Join(x.notes, "; ")), i}
-		}
-		cells = append(cells, x.cells)
-		for _, note := range x.notes {
-			if !slices.Contains(notes, note) {
-				notes = append(notes, note)
-			}
-		}
-	}
-	return cells, notes, nil
-}
+// run at all is left out. A setting that no cell of any matrix has is an error.
+type Planner struct {
+	// Notes say where a cell lacks a setting, or was left out.
+	Notes []string
 
-func (m Matrix) cross() crossing {
-	engines, err := variant.ParseAll(m.Engines)
-	if err != nil {
-		return crossing{err: err}
-	}
-	x := crossing{cells: []workloads.Config{m.Base}}
-	m.crossBenchmarks(&x)
-	cross(&x, m.MemLimits, func(c *workloads.Config, bytes int64) { c.MemLimit = bytes })
-
-	cross(&x, engines, func(c *workloads.Config, v variant.Variant) {
-		c.STM = v.Engine
-		c.SetEngineOptions(v.Options)
-	})
-	for _, option := range stm.ListEngineOptions() {
-		crossWhere(&x, "--"+option.Name, leftOpen(option), variant.Expand(option.Name, m.Options[option.Name]), func(c *workloads.Config, value string) {
-			options := c.EngineOptions()
-			*option.Of(&options) = cmp.Or(value, *option.Of(&options))
-			c.SetEngineOptions(options)
-		})
-	}
-	cross(&x, m.Threads, func(c *workloads.Config, n int) { c.Threads = n })
-
-	for _, engine := range engines {
-		x.dropImpossible(engine.Engine)
-	}
-	x.dropAllBackground()
-	return x
-}
-
-// A crossing is a matrix in the making. Its first error ends the work.
-type crossing struct {
-	cells []workloads.Config
-	notes []string
+	matrices []Matrix
+	cells    int
 	// applied has the given flags that some cell has, and lacks those that some cell does not.
-	applied []string
-	lacks   []lack
-	err     error
+	applied  map[string]bool
+	lacks    []lack
+	resolver workloads.Resolver
 }
 
-// A lack is a flag that does not apply to some engines or benchmarks.
+// A lack is a flag that does not apply to some engines or benchmarks of a matrix.
 type lack struct {
+	matrix int
 	flag   string
 	owners []string
 }
@@ -123,76 +49,154 @@ func (l lack) String() string {
 	return fmt.Sprintf("%s does not apply to %s", l.flag, strings.Join(l.owners, ", "))
 }
 
-// A scope says whether a cell has some setting, and names the part that decides it.
-type scope func(workloads.Config) (owner string, has bool)
-
-// leftOpen is the scope of an engine option: the engines that have it, and whose names did not set it.
-func leftOpen(option stm.EngineOption) scope {
-	return func(c workloads.Config) (string, bool) {
-		if options := c.EngineOptions(); *option.Of(&options) != "" {
-			return c.STM + "/" + *option.Of(&options), false
-		}
-		d, err := stm.Lookup(c.STM)
-		return c.STM, err == nil && option.AppliesTo(d)
+func (p *Planner) note(text string) {
+	if !slices.Contains(p.Notes, text) {
+		p.Notes = append(p.Notes, text)
 	}
 }
 
-// cross replaces each cell by one for each value.
-func cross[T comparable](x *crossing, values []T, set func(*workloads.Config, T)) {
-	crossWhere(x, "", func(workloads.Config) (string, bool) { return "", true }, values, set)
+// Add crosses a matrix's lists. It makes no cell past the limit for the whole plan, and reads no file.
+func (p *Planner) Add(m Matrix) error {
+	axes, err := m.Given.Axes()
+	m.Cells = []record.Config{setting.Base()}
+	for i := 0; i < len(axes) && err == nil; i++ {
+		m.Cells, err = p.cross(m.Cells, axes[i])
+	}
+	if p.cells += len(m.Cells); p.cells > MaxCells {
+		return errTooManyCells
+	}
+	p.matrices = append(p.matrices, m)
+	return err
 }
 
-// crossWhere is cross for a setting that some cells lack. Those get its zero value.
-func crossWhere[T comparable](x *crossing, flag string, within scope, values []T, set func(*workloads.Config, T)) {
-	if x.err != nil {
-		return
-	}
-	var (
-		cells   []workloads.Config
-		lacking []string
-		used    bool
-	)
-	for _, c := range x.cells {
-		own := values
-		if owner, has := within(c); has {
-			used = true
-		} else {
-			own, lacking = nil, append(lacking, owner)
+// cross replaces each cell that has the axis by one for each of its values.
+func (p *Planner) cross(cells []record.Config, axis setting.Axis) (crossed []record.Config, _ error) {
+	var lacking []string
+	for _, c := range cells {
+		if axis.Within != nil {
+			if owner, has := axis.Within(&c); !has {
+				crossed, lacking = append(crossed, c), append(lacking, owner)
+				continue
+			}
 		}
-		for _, value := range orZero(own) {
-			set(&c, value)
-			if cells = append(cells, c); len(cells) > MaxCells {
-				x.err = errTooManyCells
-				return
+		if p.cells+len(crossed)+len(axis.Steps) > MaxCells {
+			return nil, errTooManyCells
+		}
+		for _, step := range axis.Steps {
+			crossed = append(crossed, c)
+			if err := step(&crossed[len(crossed)-1]); err != nil {
+				return nil, fmt.Errorf("%s %w", axis.Flag, err)
 			}
 		}
 	}
-	x.cells = cells
-	if len(values) > 0 && used {
-		x.applied = append(x.applied, flag)
+	if p.applied == nil {
+		p.applied = map[string]bool{}
 	}
-	if len(values) > 0 && len(lacking) > 0 {
-		l := lack{flag, orZero(lacking)}
-		x.lacks, x.notes = append(x.lacks, l), append(x.notes, l.String()+": kept without it, and the other such cells skipped")
+	if p.applied[axis.Flag] = p.applied[axis.Flag] || len(lacking) < len(cells); lacking != nil {
+		p.lacks = append(p.lacks, lack{len(p.matrices), axis.Flag, orZero(lacking)})
+	}
+	return crossed, nil
+}
+
+// Specs returns each matrix with the cells that can run. Every error but ctx's is a [SpecError].
+func (p *Planner) Specs(ctx context.Context) (specs []Spec, _ error) {
+	for _, l := range p.lacks {
+		if !p.applied[l.flag] {
+			return nil, SpecError{errors.New(l.String()), l.matrix}
+		}
+		p.note(l.String() + ": kept without it, and the other such cells skipped")
+	}
+	mixes := slices.ContainsFunc(p.matrices, Matrix.hasMix)
+	for i, m := range p.matrices {
+		cells, own := m.Cells, m.Own
+		if m.hasMix() {
+			own = nil // they are for the mix
+		}
+		m.Cells = nil
+		for _, c := range cells {
+			if err := ctx.Err(); err != nil {
+				return nil, err
+			}
+			if !isJob(c) {
+				m.completeLength(&c)
+			} else if mixes {
+				p.freeJob(&c, own)
+			}
+			if why := p.impossible(c); why != "" {
+				p.note("skipped " + why)
+			} else {
+				m.Cells = append(m.Cells, c)
+			}
+		}
+		if m.Cells == nil {
+			return nil, SpecError{errors.New("no cell is left: " + strings.Join(p.Notes, "; ")), i}
+		}
+		specs = append(specs, m.Spec)
+	}
+	return specs, nil
+}
+
+// Plan is [NewPlan] for the [Planner.Specs].
+func (p *Planner) Plan(ctx context.Context) (*Plan, error) {
+	specs, err := p.Specs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return newPlan(ctx, &p.resolver, specs)
+}
+
+func isJob(c record.Config) bool {
+	d, err := workloads.Lookup(c.Benchmark)
+	return err == nil && d.Job
+}
+
+func (m Matrix) hasMix() bool {
+	return slices.ContainsFunc(m.Cells, func(c record.Config) bool { return !isJob(c) })
+}
+
+// DefaultDuration is that of a mix's measured trial. A simulated one has a length of its own.
+const DefaultDuration = time.Second
+
+func (m Matrix) completeLength(c *record.Config) {
+	if c.Duration == 0 && c.Ops == 0 && c.SimulatedCores == 0 {
+		c.Duration = DefaultDuration
+	}
+	// Under --converge the early iterations are the warm-up, and under --ops a timed
+	// one would leave each engine a different structure to start from.
+	if m.Given["warmup"] == nil && c.Ops == 0 && c.Converge == nil {
+		c.Warmup = c.Duration / 5
 	}
 }
 
-func (x *crossing) drop(what string, impossible func(workloads.Config) bool) {
-	before := len(x.cells)
-	if x.cells = slices.DeleteFunc(x.cells, impossible); len(x.cells) < before {
-		x.notes = append(x.notes, "skipped "+what)
+// freeJob takes off a job what is meant for the plan's mixes, which is any length
+// but its own matrix's. A duration stays if it is their deadline too.
+func (p *Planner) freeJob(c *record.Config, own []string) {
+	if c.Ops == 0 && !slices.Contains(own, "duration") {
+		c.Duration = 0
 	}
+	if !slices.ContainsFunc(own, func(flag string) bool { return flag == "ops" || flag == "warmup" || flag == "converge" }) {
+		c.Ops, c.Warmup, c.Converge = 0, 0, nil
+	}
+	p.note(string(c.Benchmark) + " is a fixed job: it runs to its end, with no warm-up, however long the mixes run")
 }
 
-// dropImpossible leaves out the cells that an engine cannot run.
-func (x *crossing) dropImpossible(engine string) {
-	drop := func(why string, impossible func(workloads.Config) bool) {
-		x.drop(engine+why, func(c workloads.Config) bool { return c.STM == engine && impossible(c) })
+// impossible says what keeps a cell from running, if the plan is to go on without it. Any other fault is the plan's to report.
+func (p *Planner) impossible(c record.Config) string {
+	if mem, err := stm.Open(c.STM, stm.WithParams(c.STMParams)); err == nil && mem.Traits().SingleThreaded && c.Threads > 1 {
+		return c.STM + " above one thread, since it does not synchronize"
 	}
-	if mem, err := stm.Open(engine); err == nil && mem.Traits().SingleThreaded {
-		drop(" above one thread, since it does not synchronize", func(c workloads.Config) bool { return c.Threads > 1 })
+	if c.SeqReplay {
+		if _, err := stm.Open(c.STM, stm.WithParams(c.STMParams), stm.WithStamps()); errors.Is(err, stm.ErrNotApplicable) {
+			return c.STM + ", which has no serialization order for --seq-replay"
+		}
 	}
-	if _, err := stm.Open(engine, stm.WithStamps()); errors.Is(err, stm.ErrNotApplicable) {
-		drop(", which has no serialization order for --seq-replay", func(c workloads.Config) bool { return c.SeqReplay })
+	mix, _ := p.resolver.Mix(c)
+	background := 0
+	for _, op := range mix {
+		background += op.Threads
 	}
+	if c.Threads > 0 && c.Threads <= background {
+		return "the thread counts that leave none beside those in the background"
+	}
+	return ""
 }

@@ -5,6 +5,7 @@ package sweep
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -18,9 +19,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/stmbench7-go/stmbench7/contention"
-	"github.com/stmbench7-go/stmbench7/internal/params"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/setting"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/variant"
+	"github.com/stmbench7-go/stmbench7/internal/param"
 	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // DefaultCount is the fewest samples that give a median a 95% interval.
@@ -38,8 +41,7 @@ const (
 type Spec struct {
 	// Cells need not be resolved, and may repeat. Repetition r of a cell runs with
 	// its seed plus r-1, so cells that share a seed are given the same operations.
-	// Only the fields that survive JSON reach a trial.
-	Cells []workloads.Config
+	Cells []record.Config
 	// Count is the number of repetitions, or 0 for [DefaultCount].
 	Count int
 	// HeapMultiples, if any, replace each cell by one for each multiple of the
@@ -63,7 +65,7 @@ type Plan struct {
 
 // A Cell is one resolved configuration of a plan.
 type Cell struct {
-	Config workloads.Config `json:"config"`
+	Config record.Config `json:"config"`
 	// HeapMultiple is 0 unless the plan sweeps heap sizes.
 	HeapMultiple float64 `json:"heap_multiple,omitempty"`
 	// configID is shared by the cells that differ only in HeapMultiple.
@@ -81,9 +83,13 @@ func (e SpecError) Unwrap() error { return e.error }
 
 // NewPlan checks the specs, and does no work. A cell that several have gets the highest count.
 func NewPlan(specs ...Spec) (*Plan, error) {
+	return newPlan(context.Background(), new(workloads.Resolver), specs)
+}
+
+func newPlan(ctx context.Context, resolver *workloads.Resolver, specs []Spec) (*Plan, error) {
 	p, places := new(Plan), map[string]int{}
 	for i, s := range specs {
-		if err := p.add(s, places); err != nil {
+		if err := p.add(ctx, resolver, s, places); err != nil {
 			return nil, SpecError{err, i}
 		}
 	}
@@ -97,22 +103,17 @@ func NewPlan(specs ...Spec) (*Plan, error) {
 	if p.simulated {
 		p.lanes = runtime.GOMAXPROCS(0)
 	}
-	// Results files hold this digest, so it must stay the same for the plans that they were made by.
 	var parts []string
 	for _, c := range p.cells {
-		if c.count == p.count {
-			parts = append(parts, c.id())
-		} else {
-			parts = append(parts, fmt.Sprint(c.id(), "*", c.count))
-		}
+		parts = append(parts, fmt.Sprint(c.id(), "*", c.count))
 	}
 	slices.Sort(parts)
-	p.id = digest(append(parts, fmt.Sprint(p.count, p.preheat, p.cooldown)))
+	p.id = digest(append(parts, fmt.Sprint(p.preheat, p.cooldown)))
 	return p, nil
 }
 
 // add takes in a spec. Places has each cell's index, by its id.
-func (p *Plan) add(s Spec, places map[string]int) error {
+func (p *Plan) add(ctx context.Context, resolver *workloads.Resolver, s Spec, places map[string]int) error {
 	count := cmp.Or(s.Count, DefaultCount)
 	if count < 1 || count > MaxCount {
 		return fmt.Errorf("a count of %d is outside the limits of 1 to %d", count, MaxCount)
@@ -128,8 +129,10 @@ func (p *Plan) add(s Spec, places map[string]int) error {
 	p.count, p.preheat, p.cooldown = max(p.count, count), max(p.preheat, s.Preheat), max(p.cooldown, s.Cooldown)
 	multiples := orZero(s.HeapMultiples)
 	for _, given := range s.Cells {
-		config, err := given.Resolve()
+		config, err := resolver.Resolve(given)
 		switch {
+		case ctx.Err() != nil:
+			return ctx.Err()
 		case err != nil:
 			return err
 		case config.MemLimit != 0 && len(s.HeapMultiples) > 0:
@@ -156,13 +159,13 @@ func (p *Plan) add(s Spec, places map[string]int) error {
 var errTooManyCells = fmt.Errorf("the plan is past the limit of %d cells", MaxCells)
 
 // idOf is the same for configurations that measure the same. A run that is replayed by default measures what one that is not does.
-func idOf(c workloads.Config) string {
+func idOf(c record.Config) string {
 	c.NoReplay = false
 	return digest(c)
 }
 
 // digest names a value by its JSON form.
-func digest[T workloads.Config | []string](v T) string {
+func digest[T record.Config | []string](v T) string {
 	text, _ := json.Marshal(v) // neither type has anything that JSON lacks
 	sum := sha256.Sum256(text)
 	return hex.EncodeToString(sum[:8])
@@ -189,14 +192,11 @@ func (c Cell) id() string {
 // String names the cell in a few words, for progress and warnings.
 func (c Cell) String() string {
 	k := c.Config
-	if k.Wait == contention.Yield {
-		k.Wait = "" // the usual one goes without saying
-	}
-	words := slices.Concat([]string{k.STM}, k.EngineOptions().Values(), []string{fmt.Sprintf("t=%d", k.Threads), string(k.Workload), string(k.Size)})
+	words := []string{variant.Of(&k).Changed().String(), fmt.Sprintf("t=%d", k.Threads), string(k.Workload), k.Params["size"]}
 	if k.Benchmark != workloads.OO7 {
 		words = append(words, string(k.Benchmark))
 	}
-	words = append(words, params.Words(k.Params))
+	words = append(words, param.Words(setting.OtherParams(&k)))
 	if k.Input != "" {
 		words = append(words, filepath.Base(k.Input))
 	}
@@ -258,7 +258,7 @@ func (p *Plan) trials(s Shard) (trials []trial, _ error) {
 }
 
 // config returns the cell's configuration with the repetition's seed.
-func (t trial) config() workloads.Config {
+func (t trial) config() record.Config {
 	c := t.Config
 	c.Seed += int64(t.repetition - 1)
 	return c

@@ -1,110 +1,136 @@
 package sweep
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"math"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/spf13/pflag"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/stmbench7-go/stmbench7/oo7"
-	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/setting"
+	_ "github.com/stmbench7-go/stmbench7/workloads/all"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
-type options = map[string][]string
-
-func upTo(n int) (list []int) {
-	for i := range n {
-		list = append(list, i+1)
+func upTo(n int) string {
+	list := make([]string, n)
+	for i := range list {
+		list[i] = strconv.Itoa(i + 1)
 	}
-	return list
+	return strings.Join(list, ",")
 }
 
-func planOf(m Matrix) (*Plan, []string, error) {
-	cells, notes, err := m.Cells()
-	if err != nil {
-		return nil, nil, err
+// planOf takes each matrix's flags. Those after a | are the matrix's own.
+func planOf(ctx context.Context, matrices ...string) (*Plan, []string, error) {
+	var planner Planner
+	for _, text := range matrices {
+		m, flags := Matrix{Given: setting.Given{}}, pflag.NewFlagSet("", pflag.ContinueOnError)
+		m.Given.Declare(flags, true)
+		shared, own, _ := strings.Cut(text, "|")
+		for _, word := range strings.Fields(own) {
+			m.Own = append(m.Own, strings.TrimPrefix(word, "--"))
+		}
+		if err := cmp.Or(flags.Parse(strings.Fields(shared+own)), planner.Add(m)); err != nil {
+			return nil, nil, err
+		}
 	}
-	p, err := NewPlan(Spec{Cells: cells})
-	return p, notes, err
+	p, err := planner.Plan(ctx)
+	return p, planner.Notes, err
 }
 
 func TestMatrix(t *testing.T) {
-	for name, c := range map[string]struct {
-		matrix Matrix
-		cells  []string
-		note   string
-	}{
-		"nothing": {cells: []string{"multiversion two-phase t=1 read default"}},
-		"baseline kept once": {
-			Matrix{Engines: []string{"coarse", "tl2"}, Options: options{"cm": {"polka", "greedy"}}},
-			[]string{"coarse t=1 read default", "tl2 polka t=1 read default", "tl2 greedy t=1 read default"},
-			"--cm does not apply to coarse",
-		},
-		"options in a name": {
-			Matrix{Engines: []string{"tl2/greedy", "tinystm/park"}, Options: options{"cm": {"polka", "karma"}}},
-			[]string{"tl2 greedy t=1 read default", "tinystm polka park t=1 read default", "tinystm karma park t=1 read default"},
-			"--cm does not apply to tl2/greedy",
-		},
-		"all": {
-			matrix: Matrix{Engines: []string{"tl2"}, Options: options{"wait": {"All"}}},
-			cells:  []string{"tl2 backoff spin t=1 read default", "tl2 backoff t=1 read default", "tl2 backoff park t=1 read default"},
-		},
-		"validation": {
-			Matrix{Engines: []string{"tl2", "rstm-lazy-invisible"}, Options: options{"validation": {"commit"}}},
-			[]string{"tl2 backoff t=1 read default", "rstm-lazy-invisible polka commit t=1 read default"},
-			"--validation does not apply to tl2",
-		},
-		"none has one thread": {
-			Matrix{Engines: []string{"none", "coarse"}, Threads: []int{1, 2}},
-			[]string{"none t=1 read default", "coarse t=1 read default", "coarse t=2 read default"},
-			"skipped none above one thread",
-		},
-		"replay needs stamps": {
-			Matrix{Engines: []string{"prints", "coarse"}, Base: workloads.Config{SeqReplay: true}},
-			[]string{"coarse t=1 read default"},
-			"skipped prints",
-		},
-		"repeats in any spelling": {
-			matrix: Matrix{
-				Engines: []string{"tl2", "TL2"}, Options: options{"cm": {"polka", "Polka", "polka:min-wait=16ns"}}, Threads: []int{2, 2},
-				Workloads: []workloads.Workload{workloads.Write}, ReadPercents: []int{10, 60, 60},
-			},
-			cells: []string{"tl2 polka t=2 write default", "tl2 polka t=2 read-write default"},
-		},
-		"microbenchmarks have no size": {
-			Matrix{
-				Engines: []string{"coarse"}, Benchmarks: []workloads.Benchmark{workloads.OO7, workloads.List},
-				Sizes: []string{"tiny", "small"}, NoTraversals: []bool{true}, Keys: []int{8}, Base: workloads.Config{NoSMs: true},
-			},
-			[]string{"coarse t=1 read tiny", "coarse t=1 read small", "coarse t=1 read list"},
-			"--size does not apply to list",
-		},
+	for flags, c := range map[string]struct{ cells, note string }{
+		"":                                   {"multiversion", ""},
+		"--stm coarse,tl2 --cm polka,greedy": {"coarse, tl2/polka, tl2/greedy", "--cm does not apply to coarse"},
+		"--stm tl2/greedy,tinystm/park --cm polka,karma":    {"tl2/greedy, tinystm/polka/park, tinystm/karma/park", "--cm does not apply to tl2/greedy"},
+		"--stm tl2 --wait All":                              {"tl2/spin, tl2, tl2/park", ""},
+		"--stm tl2,rstm-lazy-invisible --validation commit": {"tl2, rstm-lazy-invisible/commit", "--validation does not apply to tl2"},
+		"--stm none,coarse -t 1,2":                          {"none, coarse, coarse t=2 read default", "skipped none above one thread"},
+		"--stm prints,coarse --seq-replay":                  {"coarse", "skipped prints"},
+		"--stm tl2,TL2 --cm polka,Polka,polka:min-wait=16ns -t 2,2 -w w --read-percent 10,60,60": {
+			"tl2/polka t=2 write default, tl2/polka t=2 read-write default", ""},
+		"--stm coarse --benchmark oo7,list --size tiny,small --no-traversals --no-sms --keys 8": {
+			"coarse t=1 read tiny, coarse t=1 read small, coarse t=1 read list", "--size does not apply to list"},
+		"--stm adaptive:many-writes=8,2048,tl2": {"adaptive:many-writes=8, adaptive, tl2", ""},
+		"--stm adaptive,tl2,adaptive:many-writes=4 --param many-writes=8,016": {
+			"adaptive:many-writes=8, adaptive:many-writes=16, tl2, adaptive:many-writes=4", "--param many-writes does not apply to tl2, adaptive:many-writes=4"},
+		"--stm tl2,tinystm/polka,coarse --param max-wait=1s": {"tl2/backoff:max-wait=1s, tinystm/polka:max-wait=1s, coarse", "--param max-wait does not apply to coarse"},
+		"--stm tl2/karma --param wait=2us":                   {"tl2/karma:wait=2us", ""},
+		"--stm adaptive --param stm.some-writes=2":           {"adaptive:some-writes=2", ""},
 	} {
-		p, notes, err := planOf(c.matrix)
-		require.NoError(t, err, name)
-		assert.Equal(t, fmt.Sprint(c.cells), fmt.Sprint(p.Cells()), name)
-		assert.Contains(t, strings.Join(notes, "\n"), c.note, name)
-		assert.Equal(t, c.note == "", notes == nil, name)
+		p, notes, err := planOf(t.Context(), flags)
+		require.NoError(t, err, flags)
+		var cells []string
+		for _, cell := range p.Cells() {
+			cells = append(cells, strings.TrimSuffix(cell.String(), " t=1 read default"))
+		}
+		assert.Equal(t, c.cells, strings.Join(cells, ", "), flags)
+		assert.Contains(t, strings.Join(notes, "\n"), c.note, flags)
+		assert.Equal(t, c.note == "", notes == nil, flags)
 	}
 }
 
 func TestBadMatricesAreRefused(t *testing.T) {
-	for want, m := range map[string]Matrix{
-		`unknown engine "tl3"`:             {Engines: []string{"tl2", "tl3"}},
-		`"polkka"`:                         {Engines: []string{"coarse", "tl2"}, Options: options{"cm": {"polkka"}}},
-		"--wait does not apply to coarse":  {Engines: []string{"coarse"}, Options: options{"wait": {"spin"}}},
-		"--keys does not apply to oo7":     {Keys: []int{8}},
-		"no cell is left: skipped none":    {Engines: []string{"none"}, Threads: []int{2}},
-		"threads must be from 1":           {Threads: []int{1, workloads.MaxThreads + 1}},
-		"is past the limit of 10000 cells": {Engines: []string{"all"}, Threads: upTo(4000), ReadPercents: upTo(100)},
+	for want, flags := range map[string]string{
+		`unknown engine "tl3"`:              "--stm tl2,tl3",
+		`"polkka"`:                          "--stm coarse,tl2 --cm polkka",
+		"--wait does not apply to coarse":   "--stm coarse --wait spin",
+		"--keys does not apply to oo7":      "--keys 8",
+		"no cell is left: skipped none":     "--stm none -t 2",
+		"threads must be from 1":            "-t 1,4097",
+		"is past the limit of 10000 cells":  "--stm all -t " + upTo(4000) + " --read-percent " + upTo(100),
+		"--converge-max needs --converge":   "--converge-max 5",
+		"given as both off and on":          "--param traversals=off --traversals on",
+		"many-writes does not apply to tl2": "--stm tl2 --param many-writes=5",
+		`unknown parameter "colour"`:        "--param colour=red",
+		"must each be 1 or more":            "--stm adaptive:many-writes=0",
 	} {
-		_, _, err := planOf(m)
+		_, _, err := planOf(t.Context(), flags)
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+func TestTheLimitIsOnTheCellsOfAllMatrices(t *testing.T) {
+	var planner Planner
+	m := Matrix{Given: setting.Given{"threads": strings.Split(upTo(4000), ",")}}
+	require.NoError(t, errors.Join(planner.Add(m), planner.Add(m)))
+	assert.Equal(t, errTooManyCells, planner.Add(m))
+}
+
+func TestPlanningStopsWhenItIsCancelled(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	_, _, err := planOf(ctx, "--stm tl2")
+	assert.Equal(t, context.Canceled, err)
+}
+
+func TestAJobTakesNoLengthThatIsMeantForAMix(t *testing.T) {
+	const job = "--benchmark lee --size tiny "
+	for want, plans := range map[time.Duration][][]string{
+		0: {
+			{job}, {"--benchmark oo7,lee -l 5"}, {"--benchmark oo7,lee | --duration 5"}, {"-l 5", job + "-l 5"}, {job + "-l 5 --warmup 1", "-l 5 --warmup 1"},
+			{"--ops 9", job + "--ops 9"},
+		},
+		5 * time.Second: {{job + "-l 5"}, {"--benchmark oo7,lee -l 5 --ops 9"}, {"-l 1", job + "| --duration 5"}, {"-l 5 --ops 9", job + "-l 5 --ops 9"}},
+	} {
+		for _, matrices := range plans {
+			p, _, err := planOf(t.Context(), matrices...)
+			require.NoError(t, err, matrices)
+			i := slices.IndexFunc(p.Cells(), func(c Cell) bool { return c.Config.Job })
+			assert.Equal(t, want, p.Cells()[i].Config.Duration, matrices)
+		}
+	}
+	_, _, err := planOf(t.Context(), "-l 1", job+"| --ops 9")
+	assert.ErrorContains(t, err, "a number of operations does not apply to benchmark lee")
 }
 
 func TestBadSpecsAreRefused(t *testing.T) {
@@ -184,7 +210,7 @@ func TestShardsPartitionTheRepetitions(t *testing.T) {
 				all = append(all, trial.repetition)
 			}
 		}
-		assert.ElementsMatch(t, upTo(7), all)
+		assert.ElementsMatch(t, []int{1, 2, 3, 4, 5, 6, 7}, all)
 	}
 	_, err := p.trials(Shard{1, 8})
 	assert.ErrorContains(t, err, "7 repetitions cannot be split into 8 shards")
@@ -195,10 +221,10 @@ func TestShardsPartitionTheRepetitions(t *testing.T) {
 }
 
 func TestEstimate(t *testing.T) {
-	cell := workloads.Config{Duration: 10 * time.Second, Warmup: 5 * time.Second, Size: oo7.Tiny}
-	p := mustPlan(t, Spec{Cells: []workloads.Config{cell}, Preheat: time.Minute, Cooldown: 5 * time.Second})
+	cell := record.Config{Duration: 10 * time.Second, Warmup: 5 * time.Second, Params: params{"size": "tiny"}}
+	p := mustPlan(t, Spec{Cells: []record.Config{cell}, Preheat: time.Minute, Cooldown: 5 * time.Second})
 	assert.InDelta(t, 60+6*(5+2*15), p.Size().Time.Seconds(), 1, "the replay repeats the work")
 
-	longest := workloads.Config{Duration: workloads.MaxDuration, Threads: 4096, SeqReplay: true, Converge: &workloads.Converge{MaxIterations: 1000}}
-	assert.Greater(t, deadline(longest), workloads.MaxDuration, "no overflow")
+	longest := record.Config{Duration: 30 * 24 * time.Hour, Threads: 4096, SeqReplay: true, Converge: &record.Converge{MaxIterations: 1000}}
+	assert.Greater(t, deadline(longest), 30*24*time.Hour, "no overflow")
 }

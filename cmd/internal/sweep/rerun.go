@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
-	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 const (
@@ -39,5 +39,5 @@ func (s *sweeper) untilUndisturbed(ctx context.Context, run func() (reply, error
 
 // disturbed is false for a probe that found its peak, since its speed is of no account.
 func (r *reply) disturbed() bool {
-	return r.Record.Disturbed && (r.Peak == 0 || r.Record.Status != workloads.StatusOK)
+	return r.Record.Disturbed && (r.Peak == 0 || r.Record.Status != record.StatusOK)
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/child"
-	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 func TestRerunsAreBounded(t *testing.T) {
@@ -19,7 +19,7 @@ func TestRerunsAreBounded(t *testing.T) {
 		answer, reruns, err := s.untilUndisturbed(t.Context(), func() (reply, error) {
 			require.Less(t, n, len(runs), "trial %d", i)
 			n++
-			return reply{Record: workloads.Record{Status: workloads.StatusOK, Disturbed: runs[n-1] == 'd'}}, nil
+			return reply{Record: record.Record{Status: record.StatusOK, Disturbed: runs[n-1] == 'd'}}, nil
 		})
 		require.NoError(t, err)
 		assert.Equal(t, []int{len(runs), len(runs) - 1}, []int{n, reruns}, "trial %d", i)
@@ -28,17 +28,17 @@ func TestRerunsAreBounded(t *testing.T) {
 }
 
 func TestAProbeIsRerunOnlyForATimeout(t *testing.T) {
-	probe := reply{Peak: 1e6, Record: workloads.Record{Status: workloads.StatusOK, Disturbed: true}}
+	probe := reply{Peak: 1e6, Record: record.Record{Status: record.StatusOK, Disturbed: true}}
 	assert.False(t, probe.disturbed())
-	probe.Record.Status = workloads.StatusTimeout
+	probe.Record.Status = record.StatusTimeout
 	assert.True(t, probe.disturbed())
 }
 
 func TestOnlyAChildThatRanHasHung(t *testing.T) {
-	for stopped, want := range map[time.Duration]workloads.Failure{0: workloads.FailureHang, time.Second: workloads.FailureHang, 30 * time.Second: workloads.FailureDeadline} {
-		r := new(sweeper).recordOfEnd(workloads.Config{}, child.Result{End: child.TimedOut, Stopped: stopped}, time.Minute)
+	for stopped, want := range map[time.Duration]record.Failure{0: record.FailureHang, time.Second: record.FailureHang, 30 * time.Second: record.FailureDeadline} {
+		r := new(sweeper).recordOfEnd(record.Config{}, child.Result{End: child.TimedOut, Stopped: stopped}, time.Minute)
 		assert.Equal(t, want, r.Failure)
-		assert.Equal(t, want == workloads.FailureDeadline, r.Disturbed)
+		assert.Equal(t, want == record.FailureDeadline, r.Disturbed)
 	}
-	assert.False(t, new(sweeper).recordOfEnd(workloads.Config{}, child.Result{End: child.Crashed, Stopped: time.Minute}, time.Minute).Disturbed)
+	assert.False(t, new(sweeper).recordOfEnd(record.Config{}, child.Result{End: child.Crashed, Stopped: time.Minute}, time.Minute).Disturbed)
 }

@@ -6,14 +6,18 @@ import (
 	"slices"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
+	"github.com/kballard/go-shellquote"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/machine"
-	"github.com/stmbench7-go/stmbench7/cmd/internal/shell"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/variant"
+	"github.com/stmbench7-go/stmbench7/internal/param"
 	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // belongs says why a record of the file at path is not this plan's.
-func (p *Plan) belongs(r *workloads.Record, path string) error {
+func (p *Plan) belongs(r *record.Record, path string) error {
 	const advice = "choose another file, or add to this one with --extend"
 	switch {
 	case r.Sweep == nil:
@@ -31,8 +35,8 @@ func resumeHint(command, path string) string {
 	if len(command) > longest {
 		return ", or resume that one with the command in its records' sweep.command"
 	}
-	words := shell.Split(command)
-	if len(words) < 2 || !strings.EqualFold(words[1], "sweep") {
+	words, err := shellquote.Split(command)
+	if err != nil || len(words) < 2 || !strings.EqualFold(words[1], "sweep") {
 		return "" // paper, for one, chooses its own files
 	}
 	hint := []string{"stmbench7"}
@@ -45,7 +49,7 @@ func resumeHint(command, path string) string {
 			hint = append(hint, word)
 		}
 	}
-	return ", or resume that one with: " + shell.Join(append(hint, "-o", path)...)
+	return ", or resume that one with: " + shellescape.QuoteCommand(append(hint, "-o", path))
 }
 
 // A trialKey is the same for a trial and its record, whichever plan made that. It goes by
@@ -56,9 +60,14 @@ type trialKey struct {
 	heap float64
 }
 
-func keyOf(c workloads.Config, heapMultiple float64) trialKey {
+func keyOf(c record.Config, heapMultiple float64) trialKey {
 	seed := c.Seed
 	c.Seed, c.Input = 0, "" // the input's digest stands for it, wherever the file is now
+	// Without the defaults, a parameter that is new since the record was made changes nothing.
+	if variant.Of(&c).Changed().Into(&c); c.Params != nil {
+		d, _ := workloads.Lookup(c.Benchmark) // an unknown one is in no plan
+		c.Params = param.Declared(d.Parameters).Changed(c.Params)
+	}
 	c.Only, c.Exclude = slices.Sorted(slices.Values(c.Only)), slices.Sorted(slices.Values(c.Exclude))
 	if heapMultiple != 0 {
 		c.MemLimit = 0 // it follows from the multiple
@@ -67,13 +76,13 @@ func keyOf(c workloads.Config, heapMultiple float64) trialKey {
 }
 
 // missing returns the trials that have no record. For the engines to renew, only this build's records count.
-func missing(trials []trial, records []workloads.Record, renew []string) []trial {
+func missing(trials []trial, records []record.Record, renew []string) []trial {
 	recorded, build := make(map[trialKey]bool), workloads.CurrentEnv().Build
 	for i := range records {
 		r := &records[i]
-		outdated := slices.Contains(renew, r.Config.STM) && machine.Of(r).Env.Build != build
-		if !outdated && r.Status != workloads.StatusInterrupted {
-			recorded[keyOf(r.Config, cmp.Or(r.Heap, new(workloads.Heap)).Multiple)] = true
+		outdated := slices.Contains(renew, r.Config.STM) && r.Env.Build != build
+		if !outdated && r.Status != record.StatusInterrupted {
+			recorded[keyOf(r.Config, cmp.Or(r.Heap, new(record.Heap)).Multiple)] = true
 		}
 	}
 	return slices.DeleteFunc(trials, func(t trial) bool {

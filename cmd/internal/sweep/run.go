@@ -14,6 +14,7 @@ import (
 	"github.com/stmbench7-go/stmbench7/cmd/internal/outfile"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
 	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // Options say how to run a plan. They may change between a sweep and its resumption.
@@ -58,7 +59,7 @@ const idleRest = 2 * time.Second
 type sweeper struct {
 	Options
 	plan    *Plan
-	env     workloads.Env
+	env     record.Env
 	file    *resultsFile
 	pending []trial
 	running int // trials that are no longer pending, and not yet in the file
@@ -69,7 +70,7 @@ type sweeper struct {
 	noEnergy  error
 	idleWatts float64
 	// These keep a note from being repeated for every trial that it fits.
-	sawNoCollection, sawSkew bool
+	sawNoCollection bool
 	// stayedDisturbed counts the latest trials in a row that no rerun helped.
 	stayedDisturbed int
 	// ahead and behind are the estimates for the work to come and the work done,
@@ -82,16 +83,16 @@ type sweeper struct {
 // fails is a record and no error; one that ctx interrupts is left for the next run.
 //
 // The program must call [Serve] when it is started with the argument [TrialCommand].
-func (p *Plan) Run(ctx context.Context, path string, o Options) ([]workloads.Record, error) {
+func (p *Plan) Run(ctx context.Context, path string, o Options) ([]record.Record, error) {
 	trials, err := p.trials(o.Shard)
 	if err != nil {
 		return nil, err
 	}
 	s := &sweeper{Options: o, plan: p, env: workloads.CurrentEnv(), pending: trials, minima: map[string]minimum{}}
 	s.total, s.sysfs = len(s.pending), cmp.Or(o.sysfs, energy.Sysfs)
-	admit := func(r *workloads.Record) error { return p.belongs(r, path) }
+	admit := func(r *record.Record) error { return p.belongs(r, path) }
 	if o.Extend {
-		admit = func(*workloads.Record) error { return nil }
+		admit = func(*record.Record) error { return nil }
 	}
 	if s.file, err = openResults(path, o.locks, admit); err != nil {
 		return nil, FileError{err}
@@ -150,7 +151,7 @@ func (s *sweeper) runPending(ctx context.Context, probes *probeLog) error {
 func (s *sweeper) runTrials(ctx context.Context) (err error) {
 	type outcome struct {
 		trial
-		record workloads.Record
+		record record.Record
 		err    error
 	}
 	ctx, cancel := context.WithCancel(ctx)
@@ -162,8 +163,8 @@ func (s *sweeper) runTrials(ctx context.Context) (err error) {
 			s.progress(t.String(), 0)
 			go func() {
 				rest(ctx, s.plan.cooldown)
-				record, err := s.runTrial(ctx, t)
-				outcomes <- outcome{t, record, err}
+				rec, err := s.runTrial(ctx, t)
+				outcomes <- outcome{t, rec, err}
 			}()
 		}
 		if s.running == 0 {
@@ -184,9 +185,9 @@ func (s *sweeper) runTrials(ctx context.Context) (err error) {
 }
 
 // remark tells of a trial whose record needs a second look.
-func (s *sweeper) remark(t trial, r workloads.Record) {
+func (s *sweeper) remark(t trial, r record.Record) {
 	switch c := r.Convergence; {
-	case r.Status != workloads.StatusOK:
+	case r.Status != record.StatusOK:
 		s.notef("%v, repetition %d: %s: %s", t.Cell, t.repetition, r.Status, r.Cause)
 	case c != nil && !c.Settled:
 		s.notef("%v, repetition %d: did not settle in %d iterations (variation %s)", t.Cell, t.repetition, len(c.Iterations), stats.Percent(c.CV))
@@ -194,11 +195,7 @@ func (s *sweeper) remark(t trial, r workloads.Record) {
 	if r.Disturbed {
 		s.notef("%v, repetition %d: recorded as disturbed: the machine took %s of its time", t.Cell, t.repetition, stats.Percent(r.LostShare))
 	}
-	if r.Skewed && !s.sawSkew {
-		s.sawSkew = true
-		s.notef("%v: skewed: costly operations were left unfinished or never reached, so it gives no speed-up; fixed work (--ops) would", t.Cell)
-	}
-	if r.Status == workloads.StatusOK && r.Heap != nil && r.Memory.GCCycles == 0 && !s.sawNoCollection {
+	if r.Status == record.StatusOK && r.Heap != nil && r.Memory.GCCycles == 0 && !s.sawNoCollection {
 		s.sawNoCollection = true
 		s.notef("%v: the run was too short to fill its heap, so its figure has no cost of collection; a longer one would", t.Cell)
 	}

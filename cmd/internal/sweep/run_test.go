@@ -14,6 +14,7 @@ import (
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/child"
 	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 var fourTrials = []string{"coarse 1", "tl2 1", "coarse 2", "tl2 2"}
@@ -29,7 +30,7 @@ func TestEachRecordIsWrittenBeforeTheNextTrial(t *testing.T) {
 	assert.Equal(t, 4, steps)
 	assert.ElementsMatch(t, fourTrials, trialsOf(records))
 	for _, r := range records {
-		assert.Equal(t, workloads.StatusOK, r.Status)
+		assert.Equal(t, record.StatusOK, r.Status)
 		assert.EqualValues(t, 6+r.Sweep.Repetition, r.Config.Seed)
 		assert.Equal(t, "sweep x", r.Sweep.Command)
 		assert.Equal(t, workloads.CurrentEnv().Build, r.Env.Build, "a trial inherits the build")
@@ -147,8 +148,8 @@ func TestShardsMakeTheWhole(t *testing.T) {
 func TestFailedTrialsBecomeRecords(t *testing.T) {
 	t.Parallel()
 	type verdict struct {
-		status  workloads.Status
-		failure workloads.Failure
+		status  record.Status
+		failure record.Failure
 		cause   string
 	}
 	check := func(o Options, want map[string]verdict) {
@@ -164,19 +165,19 @@ func TestFailedTrialsBecomeRecords(t *testing.T) {
 			assert.Equal(t, w, verdict{r.Status, r.Failure, w.cause}, r.Config.STM)
 			assert.Contains(t, r.Cause, w.cause)
 			assert.Contains(t, b.notes, r.Cause)
-			assert.Equal(t, w.status == workloads.StatusOK, r.OpsPerS != nil)
+			assert.Equal(t, w.status == record.StatusOK, r.OpsPerS != nil)
 		}
 	}
 	check(Options{}, map[string]verdict{
-		"exits":  {workloads.StatusCrashed, workloads.FailureError, "exit status 3"},
-		"quits":  {workloads.StatusCrashed, workloads.FailureError, "without a result"},
-		"dies":   {workloads.StatusCrashed, workloads.FailurePanic, "on another goroutine"},
-		"prints": {status: workloads.StatusOK},
+		"exits":  {record.StatusCrashed, record.FailureError, "exit status 3"},
+		"quits":  {record.StatusCrashed, record.FailureError, "without a result"},
+		"dies":   {record.StatusCrashed, record.FailurePanic, "on another goroutine"},
+		"prints": {status: record.StatusOK},
 	})
-	check(Options{Timeout: 100 * time.Millisecond}, map[string]verdict{"hangs": {workloads.StatusTimeout, workloads.FailureHang, "still running"}})
+	check(Options{Timeout: 100 * time.Millisecond}, map[string]verdict{"hangs": {record.StatusTimeout, record.FailureHang, "still running"}})
 	if child.CanCap {
-		check(Options{MaxRSS: 1 << 20}, map[string]verdict{"hangs": {workloads.StatusCrashed, workloads.FailureMemory, "passed the cap"}})
-		check(Options{}, map[string]verdict{"killed": {workloads.StatusCrashed, workloads.FailureKilled, "killed from outside"}})
+		check(Options{MaxRSS: 1 << 20}, map[string]verdict{"hangs": {record.StatusCrashed, record.FailureMemory, "passed the cap"}})
+		check(Options{}, map[string]verdict{"killed": {record.StatusCrashed, record.FailureKilled, "killed from outside"}})
 	}
 }
 
@@ -199,7 +200,7 @@ func TestAnInterruptedTrialIsNotRecorded(t *testing.T) {
 func TestUnsettledTrialsAreTold(t *testing.T) {
 	t.Parallel()
 	s, b := quickSpec(1, "tl2"), newBench(t)
-	s.Cells[0].Converge = &workloads.Converge{Window: 3, Target: 1e-12, MaxIterations: 4}
+	s.Cells[0].Converge = &record.Converge{Window: 3, Target: 1e-12, MaxIterations: 4}
 	records := b.complete(mustPlan(t, s), Options{})
 	assert.Len(t, records[0].Convergence.Iterations, 4)
 	assert.Contains(t, b.notes, "did not settle in 4 iterations")
@@ -250,7 +251,7 @@ func TestEnergyCoversTheMeasuredIntervalAlone(t *testing.T) {
 	require.Len(t, records, 2)
 	for _, r := range records {
 		if r.Config.STM == "tl2" {
-			assert.Equal(t, workloads.Energy{Unavailable: "RAPL counter intel-rapl:0 did not advance"}, *r.Energy)
+			assert.Equal(t, record.Energy{Unavailable: "RAPL counter intel-rapl:0 did not advance"}, *r.Energy)
 			continue
 		}
 		assert.Equal(t, 20.0, r.Energy.Joules, "a joule for each operation, and none for the build, the warm-up or the checks")

@@ -10,6 +10,7 @@ import (
 	"github.com/stmbench7-go/stmbench7/cmd/internal/energy"
 	"github.com/stmbench7-go/stmbench7/internal/buildid"
 	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // TrialCommand is the one argument with which a sweep starts the program again.
@@ -17,7 +18,7 @@ const TrialCommand = "sweep-trial"
 
 // A request is what a sweep asks of a child process.
 type request struct {
-	Config workloads.Config
+	Config record.Config
 	// Build is the sweep's own, which spares the child from hashing the same executable.
 	Build string
 	// Sysfs is where to find the energy counters, if they are to be read.
@@ -29,7 +30,7 @@ type request struct {
 
 // A reply is the child's answer.
 type reply struct {
-	Record workloads.Record
+	Record record.Record
 	// Peak, in bytes, answers a probe. If it overran, there is no Record.
 	Peak int64
 }
@@ -53,25 +54,26 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 }
 
 // measure runs c, and reads the energy counters around the measured interval alone.
-func measure(ctx context.Context, c workloads.Config, sysfs string) (workloads.Record, error) {
+func measure(ctx context.Context, c record.Config, sysfs string) (record.Record, error) {
 	if sysfs == "" {
 		return workloads.Run(ctx, c)
 	}
 	var (
 		interval *energy.Interval
 		usage    energy.Usage
+		o        workloads.Options
 	)
 	meter, unavailable := energy.Open(sysfs)
 	if unavailable == nil {
-		c.OnStart = func() { interval = meter.Start() }
-		c.OnStop = func() { usage, unavailable = interval.Stop() }
+		o.OnStart = func() { interval = meter.Start() }
+		o.OnStop = func() { usage, unavailable = interval.Stop() }
 	}
-	r, err := workloads.Run(ctx, c)
+	r, err := o.Run(ctx, c)
 	switch {
 	case unavailable != nil:
-		r.Energy = &workloads.Energy{Unavailable: unavailable.Error()}
-	case r.Status == workloads.StatusOK:
-		r.Energy = &workloads.Energy{Joules: usage.Joules, Watts: usage.Watts()}
+		r.Energy = &record.Energy{Unavailable: unavailable.Error()}
+	case r.Status == record.StatusOK:
+		r.Energy = &record.Energy{Joules: usage.Joules, Watts: usage.Watts()}
 		if r.Ops.Succeeded > 0 {
 			r.Energy.JoulesPerOp = usage.Joules / float64(r.Ops.Succeeded)
 		}
@@ -85,20 +87,21 @@ const lookEvery = time.Millisecond
 
 // probe runs c and watches its memory, from the build to the end of the measured
 // interval. The checks and the replay that follow are not the workload's.
-func probe(ctx context.Context, c workloads.Config) (reply, error) {
+func probe(ctx context.Context, c record.Config) (reply, error) {
 	var (
-		record  workloads.Record
+		rec     record.Record
+		o       workloads.Options
 		err     error
 		stopped = make(chan struct{})
 		ended   = make(chan struct{})
 	)
-	c.OnStop = func() {
+	o.OnStop = func() {
 		stopped <- struct{}{}
 		<-stopped
 	}
 	go func() {
 		defer close(ended)
-		record, err = workloads.Run(ctx, c)
+		rec, err = o.Run(ctx, c)
 	}()
 	var peak int64
 	for look, watching := time.Tick(lookEvery), true; watching; {
@@ -118,7 +121,7 @@ func probe(ctx context.Context, c workloads.Config) (reply, error) {
 		}
 	}
 	<-ended
-	return reply{record, peak}, err
+	return reply{rec, peak}, err
 }
 
 // governedBytes returns the quantity that the runtime holds against its memory limit.

@@ -7,13 +7,14 @@ import (
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/machine"
 	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // heapGOGC is in the environment of every trial that has a heap multiple.
 const heapGOGC = -1
 
 // remade returns r as it would be if env were to run it.
-func remade(r workloads.Record, env workloads.Env) *workloads.Record {
+func remade(r record.Record, env record.Env) *record.Record {
 	if r.Env, r.Sweep = env, nil; r.Heap != nil {
 		r.Env.GOGC = heapGOGC
 	}
@@ -21,7 +22,7 @@ func remade(r workloads.Record, env workloads.Env) *workloads.Record {
 }
 
 // Blanks returns a record with nothing measured for each cell to which [Plan.Run] would add, given the file's records.
-func (p *Plan) Blanks(records []workloads.Record, o Options) (blanks []workloads.Record) {
+func (p *Plan) Blanks(records []record.Record, o Options) (blanks []record.Record) {
 	trials, _ := p.trials(o.Shard) // Run refuses a bad shard
 	env, seen := workloads.CurrentEnv(), map[*Cell]bool{}
 	for _, t := range missing(trials, records, o.Renew) {
@@ -32,10 +33,10 @@ func (p *Plan) Blanks(records []workloads.Record, o Options) (blanks []workloads
 	return blanks
 }
 
-func (c Cell) blank(env workloads.Env) *workloads.Record {
-	r := workloads.Record{Config: c.Config}
+func (c Cell) blank(env record.Env) *record.Record {
+	r := record.Record{Config: c.Config}
 	if c.HeapMultiple != 0 {
-		r.Heap = &workloads.Heap{Multiple: c.HeapMultiple}
+		r.Heap = &record.Heap{Multiple: c.HeapMultiple}
 	}
 	return remade(r, env)
 }

@@ -9,10 +9,11 @@ import (
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/child"
 	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // runTrial returns the trial's finished record, whatever became of its process.
-func (s *sweeper) runTrial(ctx context.Context, t trial) (workloads.Record, error) {
+func (s *sweeper) runTrial(ctx context.Context, t trial) (record.Record, error) {
 	req := request{Config: t.config()}
 	simulated := req.Config.SimulatedCores != 0
 	if s.noEnergy == nil && !simulated {
@@ -22,7 +23,7 @@ func (s *sweeper) runTrial(ctx context.Context, t trial) (workloads.Record, erro
 	req.Config.MemLimit = cmp.Or(int64(t.HeapMultiple*float64(least.bytes)), req.Config.MemLimit)
 
 	var (
-		r      workloads.Record
+		r      record.Record
 		reruns int
 	)
 	if f := least.failure; f != nil {
@@ -38,17 +39,17 @@ func (s *sweeper) runTrial(ctx context.Context, t trial) (workloads.Record, erro
 	switch {
 	case simulated:
 	case s.noEnergy != nil:
-		r.Energy = &workloads.Energy{Unavailable: s.noEnergy.Error()}
+		r.Energy = &record.Energy{Unavailable: s.noEnergy.Error()}
 	case r.Energy != nil && r.Energy.Unavailable == "":
 		r.Energy.IdleWatts = s.idleWatts
 	}
 	if t.HeapMultiple != 0 {
-		r.Heap = &workloads.Heap{Multiple: t.HeapMultiple, MinimumBytes: least.bytes}
+		r.Heap = &record.Heap{Multiple: t.HeapMultiple, MinimumBytes: least.bytes}
 		r.Env.GOGC = heapGOGC // a child that died could not say so
 	}
-	r.Sweep = &workloads.Trial{
+	r.Sweep = &record.Trial{
 		Plan: s.plan.id, Cell: t.id(), Repetition: t.repetition, Count: t.count,
-		Shard: s.Shard.String(), Command: s.Command, Build: s.env.Build, Reruns: reruns,
+		Shard: s.Shard.String(), Command: s.Command, Reruns: reruns,
 	}
 	return r, nil
 }
@@ -72,7 +73,7 @@ func (s *sweeper) ask(ctx context.Context, req request, limitOnly bool) (reply, 
 	if err != nil {
 		return reply{}, err
 	}
-	stopped := answer != nil && answer.Record.Status == workloads.StatusInterrupted
+	stopped := answer != nil && answer.Record.Status == record.StatusInterrupted
 	if stopped || end.Signalled {
 		rest(ctx, signalGrace)
 	}
@@ -90,30 +91,30 @@ func (s *sweeper) ask(ctx context.Context, req request, limitOnly bool) (reply, 
 }
 
 // recordOfEnd is the record of a child that gave no answer.
-func (s *sweeper) recordOfEnd(c workloads.Config, end child.Result, timeout time.Duration) workloads.Record {
-	status, failure := workloads.StatusCrashed, workloads.FailureError
+func (s *sweeper) recordOfEnd(c record.Config, end child.Result, timeout time.Duration) record.Record {
+	status, failure := record.StatusCrashed, record.FailureError
 	switch end.End {
 	case child.TimedOut:
-		status, failure = workloads.StatusTimeout, workloads.FailureHang
+		status, failure = record.StatusTimeout, record.FailureHang
 	case child.OutOfMemory:
-		failure = workloads.FailureMemory
+		failure = record.FailureMemory
 	case child.Killed:
-		failure = workloads.FailureKilled
+		failure = record.FailureKilled
 	case child.Crashed:
-		failure = workloads.FailurePanic
+		failure = record.FailurePanic
 	}
 	r := s.failed(c, status, failure, cmp.Or(end.Cause, "the process ended without a result"))
 	r.Memory.PeakRSSBytes = uint64(end.PeakRSS)
 	// A child that was stopped for a good part of its time has not been shown to hang.
 	if share := float64(end.Stopped) / float64(timeout); end.End == child.TimedOut && share >= 0.15 {
-		r.Failure, r.Disturbed, r.LostShare, r.SuspendedS = workloads.FailureDeadline, true, min(share, 1), end.Stopped.Seconds()
+		r.Failure, r.Disturbed, r.LostShare, r.SuspendedS = record.FailureDeadline, true, min(share, 1), end.Stopped.Seconds()
 		r.Cause += fmt.Sprintf(", but stopped from outside for %v of that", end.Stopped.Round(time.Second/10))
 	}
 	return r
 }
 
 // failed returns the record of a run that left none.
-func (s *sweeper) failed(c workloads.Config, status workloads.Status, failure workloads.Failure, cause string) workloads.Record {
+func (s *sweeper) failed(c record.Config, status record.Status, failure record.Failure, cause string) record.Record {
 	r := workloads.NewRecord(c)
 	r.Env, r.Status, r.Failure, r.Cause = s.env, status, failure, cause
 	return r

@@ -59,7 +59,7 @@ var (
 
 // suffer runs a transaction that ends in the exit, unless body retries, and requires that its caller
 // learns of that. The channel closes when it has ended.
-func (e exit) suffer(t *probe.T, a *libraryArena, mode probe.Mode, body func(libraryAttempt)) <-chan struct{} {
+func (e exit) suffer(t *probe.T, a *libraryFixture, mode probe.Mode, body func(libraryAttempt)) <-chan struct{} {
 	return t.Go(func() {
 		exits := 0
 		defer func() {
@@ -83,8 +83,8 @@ func (e exit) suffer(t *probe.T, a *libraryArena, mode probe.Mode, body func(lib
 }
 
 // failDirectly ends an attempt by the exit, and returns the Vars and what they then hold.
-func failDirectly(t *probe.T, e exit, mode probe.Mode) (*libraryArena, []int64) {
-	a := newLibraryArena(t, 3)
+func failDirectly(t *probe.T, e exit, mode probe.Mode) (*libraryFixture, []int64) {
+	a := newLibraryFixture(t, 3)
 	t.Doing("ending an attempt of Run(readOnly %t) by %s", bool(mode), e.name)
 	t.Wait(e.suffer(t, a, mode, func(at libraryAttempt) {
 		if at.get(z); mode == probe.Update {
@@ -163,7 +163,7 @@ func (r refusal) play(t *probe.T) (refused, committed bool) {
 	for _, stale := range []bool{true, false} {
 		t.Doing("an attempt loads x and stores z; a rival commits; the attempt's %s of y returns an error; it stores v3 and returns %s",
 			map[bool]string{false: "Load", true: "Store"}[r.byStore], map[bool]string{true: "that error", false: "nil"}[r.heeded])
-		a := newLibraryArena(t, 4)
+		a := newLibraryFixture(t, 4)
 		var rivalSaw int64
 		rival := t.Rival(pause, func() {
 			commit(t, a, probe.Update, func(at accessor) {
@@ -210,7 +210,7 @@ func (r refusal) play(t *probe.T) (refused, committed bool) {
 }
 
 // storeRegardless stores in an attempt that has failed. The STM may refuse that in any way.
-func storeRegardless(a *libraryArena, tx library.Tx, v int) {
+func storeRegardless(a *libraryFixture, tx library.Tx, v int) {
 	defer func() { _ = recover() }()
 	_, _ = a.Load(tx, a.vars[v])
 	_ = a.Store(tx, a.vars[v], 1)

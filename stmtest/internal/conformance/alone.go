@@ -89,7 +89,7 @@ func sequential(t *probe.T) string {
 	a := inMemory(t, 1024)
 	detail := agreeWithArray(t, a, transactions)
 	// An abort in Begin does not run the body.
-	aborts := a.(*memoryArena).mem.Stats().Aborts
+	aborts := a.(*memoryFixture).mem.Stats().Aborts
 	if delete(aborts, stm.CauseNewVars); len(aborts) > 0 && t.Traits.LoneRestarts == 0 {
 		t.Doing("%d transactions, with no other running", transactions)
 		t.Failf("there were %s before a body ran", probe.Aborts(aborts))
@@ -99,7 +99,7 @@ func sequential(t *probe.T) string {
 
 // agreeWithArray mixes sizes and endings, so that what one transaction leaves in a
 // descriptor meets every kind of successor.
-func agreeWithArray(t *probe.T, a arena, transactions int) string {
+func agreeWithArray(t *probe.T, a fixture, transactions int) string {
 	random := rand.New(rand.NewPCG(uint64(t.Seed), 0))
 	model, previous, restarts := make([]int64, a.size()), "nothing", 0
 	for n := range transactions {

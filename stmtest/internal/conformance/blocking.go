@@ -44,7 +44,7 @@ type waiter struct {
 	done    <-chan struct{}
 }
 
-func startWaiter(t *probe.T, a *libraryArena, mode probe.Mode, body func(*waiter, libraryAttempt)) *waiter {
+func startWaiter(t *probe.T, a *libraryFixture, mode probe.Mode, body func(*waiter, libraryAttempt)) *waiter {
 	w := &waiter{t: t}
 	w.done = t.Go(func() { commit(t, a, mode, func(at accessor) { body(w, at.(libraryAttempt)) }) })
 	return w
@@ -80,14 +80,14 @@ func (w *waiter) wakes() {
 // A waker is a way to write a variable.
 type waker struct {
 	name  string
-	write func(t *probe.T, a *libraryArena, v int, value int64)
+	write func(t *probe.T, a *libraryFixture, v int, value int64)
 }
 
 var (
-	byCommit = waker{"a commit", func(t *probe.T, a *libraryArena, v int, value int64) {
+	byCommit = waker{"a commit", func(t *probe.T, a *libraryFixture, v int, value int64) {
 		commit(t, a, probe.Update, func(at accessor) { at.edit(v, func(int64) int64 { return value }) })
 	}}
-	fromOutside = waker{"an outside write", func(_ *probe.T, a *libraryArena, v int, value int64) { outsider{a}.set(v, value) }}
+	fromOutside = waker{"an outside write", func(_ *probe.T, a *libraryFixture, v int, value int64) { outsider{a}.set(v, value) }}
 )
 
 // A longing is a body that retries until one of x, y and z is set. It calls last just before
@@ -104,7 +104,7 @@ func (k waker) wake(t *probe.T, l longing) {
 	for _, v := range []int{x, y, z} {
 		for _, when := range []string{"between its reads and its retry", "while it sleeps"} {
 			t.Doing("a waiter in Run(readOnly %t) %s, and %s sets %s %s", bool(l.mode), l.what, k.name, history.VarName(v), when)
-			a, early := newLibraryArena(t, 4), when != "while it sleeps"
+			a, early := newLibraryFixture(t, 4), when != "while it sleeps"
 			writer, paused := t.Rival(pause, func() { k.write(t, a, v, 1) }), make(chan struct{})
 			w := startWaiter(t, a, l.mode, func(w *waiter, at libraryAttempt) {
 				l.body(w, at, func() {
@@ -156,7 +156,7 @@ func (k waker) check(t *probe.T) string {
 	}
 
 	t.Doing("four waiters sleep until x is 2, and %s sets it to 1 and then 2", k.name)
-	a := newLibraryArena(t, 2)
+	a := newLibraryFixture(t, 2)
 	var waiters []*waiter
 	for range 4 {
 		waiters = append(waiters, startWaiter(t, a, probe.Update, untilSet(x, 2)))
@@ -175,7 +175,7 @@ func (k waker) check(t *probe.T) string {
 	}
 
 	t.Doing("a waiter sleeps until x is set and then until y is, and %s sets each", k.name)
-	a = newLibraryArena(t, 2)
+	a = newLibraryFixture(t, 2)
 	w := startWaiter(t, a, probe.Update, func(w *waiter, at libraryAttempt) { w.retryUnless(at.get(x) > 0 && at.get(y) > 0, at) })
 	for _, v := range []int{x, y} {
 		w.sleeps()
@@ -193,7 +193,7 @@ func (k waker) check(t *probe.T) string {
 // writer spins, since after a sleep of its own it would always come too late.
 func (k waker) takeTurns(t *probe.T, turns int, opts ...stm.Option) {
 	t.Doing("%s sets x again and again, each time just as a waiter for that value retries", k.name)
-	a := newLibraryArena(t, 1, opts...)
+	a := newLibraryFixture(t, 1, opts...)
 	var wanted atomic.Int64
 	w := &waiter{t: t}
 	w.done = t.Go(func() {
@@ -243,7 +243,7 @@ func abandonedWaiter(t *probe.T) string {
 	const rounds = 24
 	for _, e := range slices.Concat(exitByPanic[:1], exitByError) {
 		t.Doing("a waiter for x is woken, and ends in %s", e.name)
-		a, w := newLibraryArena(t, 1), &waiter{t: t}
+		a, w := newLibraryFixture(t, 1), &waiter{t: t}
 		w.done = e.suffer(t, a, probe.Update, func(at libraryAttempt) { untilSet(x, 1)(w, at) })
 		w.sleeps()
 		byCommit.write(t, a, x, 1)

@@ -89,7 +89,7 @@ func (b branch) run(t *probe.T, at libraryAttempt, model triple) triple {
 
 func (b branch) check(t *probe.T) {
 	t.Doing("%v, with no other running", b)
-	a := newLibraryArena(t, len(triple{}))
+	a := newLibraryFixture(t, len(triple{}))
 	var want triple
 	commitAlone(t, a, probe.Update, func(at accessor) { want = b.run(t, at.(libraryAttempt), triple{}) })
 	if got := triple(valuesOf(t, a)); got != want {

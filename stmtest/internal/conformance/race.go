@@ -19,7 +19,7 @@ func race(t *probe.T) string {
 // raceWriters gives each writer some attempts, and returns how many committed.
 func raceWriters(t *probe.T, each int) int {
 	t.Doing("two writers each set their variable to one more than the higher, directly and with no pause")
-	a := newLibraryArena(t, 2)
+	a := newLibraryFixture(t, 2)
 	var commits atomic.Int64
 	t.Parallel(2, func(writer int) {
 		attempts, committed := 0, int64(0)
@@ -44,7 +44,7 @@ func raceWriters(t *probe.T, each int) int {
 func raceReader(t *probe.T, each int) (commits int) {
 	const loads, gap = 128, 3 * time.Microsecond
 	t.Doing("a writer adds one to both x and y, directly, while a reader loads y and then x, again and again")
-	a := newLibraryArena(t, 2)
+	a := newLibraryFixture(t, 2)
 	var over atomic.Bool
 	written := t.Go(func() {
 		defer over.Store(true)

@@ -93,8 +93,8 @@ const mostAttempts = 200
 
 // A recorder runs programs and keeps their history.
 type recorder struct {
-	t     *probe.T
-	arena arena
+	t       *probe.T
+	fixture fixture
 	// clock gives both the times and the values to write, which makes those unique.
 	clock atomic.Int64
 	// repeats says that some value was not taken from it.
@@ -104,31 +104,33 @@ type recorder struct {
 	attempts []history.Attempt
 }
 
-func newRecorder(t *probe.T, a arena) *recorder {
-	r := &recorder{t: t, arena: a}
+func newRecorder(t *probe.T, a fixture) *recorder {
+	r := &recorder{t: t, fixture: a}
 	r.clock.Store(9) // above every value that a program puts
 	return r
 }
 
 // run runs p. It calls before, if that is not nil, ahead of each step and after the last.
 func (r *recorder) run(name string, p program, before func(step int)) {
-	transact := r.arena.try
+	transact := r.fixture.try
 	if p.outside {
-		transact = func(_ probe.Mode, body func(accessor) error) error { return body(outsider{r.arena.(*libraryArena)}) }
+		transact = func(_ probe.Mode, body func(accessor) error) error {
+			return body(outsider{r.fixture.(*libraryFixture)})
+		}
 	}
 	r.record(name, p, before, transact)
 }
 
 // runAlone runs p while nothing else does.
 func (r *recorder) runAlone(name string, p program) {
-	r.record(name, p, nil, r.arena.tryAlone)
+	r.record(name, p, nil, r.fixture.tryAlone)
 }
 
 func (r *recorder) record(name string, p program, before func(int), transact func(probe.Mode, func(accessor) error) error) {
 	outcome, ending := history.Committed, error(nil)
 	if p.fails {
 		outcome, ending = history.RolledBack, probe.ErrRollback
-		if !r.arena.validatesErrors() {
+		if !r.fixture.validatesErrors() {
 			outcome = history.Aborted
 		}
 	}
@@ -195,7 +197,7 @@ func (r *recorder) take(at accessor, s step, a *history.Attempt) {
 // which shows lost writes and forgotten locks, and checks it.
 func (r *recorder) judge() history.Report {
 	var last program
-	for v := range r.arena.size() {
+	for v := range r.fixture.size() {
 		last.steps = append(last.steps, edit(v))
 	}
 	r.runAlone("the last", last)

@@ -87,7 +87,7 @@ func tornAttempts(t *probe.T) string {
 	return play(t, inMemory, slices.Concat(tornReads, dirtyReads[:2]), history.Opaque)
 }
 
-func play(t *probe.T, open venue, scripts []script, level history.Level) string {
+func play(t *probe.T, open opener, scripts []script, level history.Level) string {
 	runs, blocked := 0, 0
 	for _, s := range scripts {
 		for pauseAt := range len(s.paused.steps) + 1 {
@@ -111,7 +111,7 @@ func (s script) rollsBack() bool {
 }
 
 // play reports whether the rivals were blocked.
-func (s script) play(t *probe.T, a arena, pauseAt int, level history.Level) bool {
+func (s script) play(t *probe.T, a fixture, pauseAt int, level history.Level) bool {
 	rivalName := func(i int) string { return string(rune('B' + i)) }
 	var cast []string
 	for _, p := range s.prelude {
@@ -153,7 +153,7 @@ func (s script) play(t *probe.T, a arena, pauseAt int, level history.Level) bool
 }
 
 // playAtOnce gives each list of programs a goroutine, which yields at random.
-func playAtOnce(t *probe.T, a arena, cast [][]program) {
+func playAtOnce(t *probe.T, a fixture, cast [][]program) {
 	var lists []string
 	for g, programs := range cast {
 		lists = append(lists, fmt.Sprintf("G%d = %v", g, programs))

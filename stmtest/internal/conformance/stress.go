@@ -9,12 +9,12 @@ import (
 	"go.uber.org/atomic"
 
 	"github.com/stmbench7-go/stmbench7/contention"
-	"github.com/stmbench7-go/stmbench7/oo7"
 	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/history"
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/owntime"
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/probe"
 	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // Stress checks do a fixed amount of work. Their goroutines yield inside
@@ -84,9 +84,9 @@ func preemptedHistory(t *probe.T) string {
 }
 
 func recordAtRandom(t *probe.T, r *recorder, each int, before func(int), level history.Level) string {
-	t.Doing("%d goroutines on %d Vars", workers, r.arena.size())
+	t.Doing("%d goroutines on %d Vars", workers, r.fixture.size())
 	stress(t, each, func(worker, n int, random *rand.Rand) {
-		r.run(fmt.Sprintf("G%d.%d", worker, n), randomProgram(random, r.arena.size(), r.arena.rollsBack()), before)
+		r.run(fmt.Sprintf("G%d.%d", worker, n), randomProgram(random, r.fixture.size(), r.fixture.rollsBack()), before)
 	})
 	require(t, r.judge(), level)
 	return fmt.Sprintf("%v: %s transactions in %s attempts", level, probe.Count(workers*each), probe.Count(len(r.attempts)-1))
@@ -209,8 +209,11 @@ func concurrentOO7(t *probe.T) string {
 	_, noStamps := t.Engine.Open(append([]stm.Option{stm.WithStamps()}, t.Options...)...)
 	var reached float64
 	c := workloads.Config{
-		Engine: &t.Engine, Threads: workers, Workload: workloads.ReadWrite, Size: oo7.Tiny,
+		STMParams: t.Open().Settings().Params, Threads: workers, Workload: record.ReadWrite, Params: map[string]string{"size": "tiny"},
 		Ops: int64(t.Scaled(6000, 100)), Seed: t.Seed, SeqReplay: noStamps == nil,
+	}
+	o := workloads.Options{
+		Engine: &t.Engine,
 		OnProgress: func(_ workloads.Phase, done float64) {
 			if done != reached {
 				reached = done
@@ -218,16 +221,15 @@ func concurrentOO7(t *probe.T) string {
 			}
 		},
 	}
-	c.SetEngineOptions(t.Open().Settings().EngineOptions())
 	if t.Traits.SingleThreaded {
 		c.Threads = 1
 	}
 	t.Doing("%s operations on the tiny structure, %d at a time", probe.Count(c.Ops), c.Threads)
 	t.Unobserved()
-	record, err := workloads.Run(t.Ctx, c)
+	rec, err := o.Run(t.Ctx, c)
 	t.Must(err)
-	if record.Status != workloads.StatusOK {
-		t.Failf("the run's status is %s: %s", record.Status, record.Cause)
+	if rec.Status != record.StatusOK {
+		t.Failf("the run's status is %s: %s", rec.Status, rec.Cause)
 	}
-	return fmt.Sprintf("%s operations, %s aborts, verified by %s", probe.Count(c.Ops), probe.Count(record.Aborts.Total), record.Verified)
+	return fmt.Sprintf("%s operations, %s aborts, verified by %s", probe.Count(c.Ops), probe.Count(rec.Aborts.Total), rec.Verified)
 }

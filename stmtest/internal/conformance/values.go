@@ -57,7 +57,7 @@ func everyScript() []script {
 }
 
 func collisions(t *probe.T) string {
-	colliding := func(t *probe.T, vars int, opts ...stm.Option) arena {
+	colliding := func(t *probe.T, vars int, opts ...stm.Option) fixture {
 		a := inMemory(t, vars, append(opts, stm.WithCollisions())...)
 		commitAlone(t, a, probe.ReadOnly, func(at accessor) {
 			for v := range vars {
@@ -91,7 +91,7 @@ func collisions(t *probe.T) string {
 
 func aged(t *probe.T) string {
 	a, total, commits := atTheSource(t, 3), t.Scaled(1<<20, 1<<10), 0
-	reset := func(*probe.T, int, ...stm.Option) arena {
+	reset := func(*probe.T, int, ...stm.Option) fixture {
 		commitAlone(t, a, probe.Update, func(at accessor) {
 			for v := range a.size() {
 				at.edit(v, func(int64) int64 { return 0 })
@@ -117,7 +117,7 @@ func aged(t *probe.T) string {
 }
 
 // outlast pauses a transaction while a rival commits exactly n times to what it has read.
-func outlast(t *probe.T, a arena, n int) {
+func outlast(t *probe.T, a fixture, n int) {
 	t.Doing("A = Atomically{Get x; PAUSE; Set y}, and %s times B = Atomically{Get y; Edit x} in the pause", probe.Count(n))
 	var (
 		commits      atomic.Int64

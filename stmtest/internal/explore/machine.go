@@ -19,7 +19,6 @@ import (
 	"time"
 
 	"github.com/stmbench7-go/stmbench7/contention"
-	"github.com/stmbench7-go/stmbench7/internal/library"
 	"github.com/stmbench7-go/stmbench7/stm"
 )
 
@@ -61,7 +60,7 @@ type machine struct {
 	hooked    atomic.Bool  // an adapted STM has points of its own
 
 	goroutines  [MaxGoroutines]goroutine
-	narrator    *narrator    // nil unless the schedule is to be printed
+	tracer      *tracer      // nil unless the schedule is to be printed
 	witness     *witness     // nil unless a schedule with a conflict is sought
 	performance *performance // nil unless the program is a Script
 
@@ -111,10 +110,10 @@ func newMachine(target Target, program Program) *machine {
 		e := target.Engine.New(s)
 		m.undoLog = e.Traits().UndoLog
 		m.label("", e)
-		if m.narrator == nil {
+		if m.tracer == nil {
 			return e
 		}
-		return labeled{e, m.narrator}
+		return labeled{e, m.tracer}
 	}
 	m.objectIDs = map[uintptr]int32{}
 	return m
@@ -128,8 +127,8 @@ func (m *machine) observe(t *stm.Thread) stm.Observer {
 	if m.undoLog {
 		o.Read, o.Write = m.readValue, m.writeValue
 	}
-	if m.narrator != nil {
-		m.narrator.label(goroutineName(t.ID()), t)
+	if m.tracer != nil {
+		m.tracer.label(goroutineName(t.ID()), t)
 		m.narrateConflicts(t, &o)
 	} else if m.witness != nil {
 		m.witnessConflicts(t, &o)
@@ -144,8 +143,8 @@ func (m *machine) writeValue(a stm.Access) { m.beforeStep(m.valueOf(a), true) }
 
 func (m *machine) valueOf(a stm.Access) (pointer any) {
 	pointer = a.Value()
-	if m.narrator != nil {
-		m.narrator.labelValue(a.Cell, pointer)
+	if m.tracer != nil {
+		m.tracer.labelValue(a.Cell, pointer)
 	}
 	return pointer
 }
@@ -193,7 +192,7 @@ func (m *machine) setUp(cast *instance) problem {
 	if m.memory, err = m.engine.Open(m.options...); err != nil {
 		return problem{failed, err.Error()}
 	}
-	if library.Of(m.memory) == nil {
+	if m.memory.Library() == nil {
 		m.work += scheduleWork
 	} else {
 		m.work += adaptedWork
@@ -319,9 +318,9 @@ func (m *machine) beforeStep(object any, write bool) {
 	if object != nil {
 		g.pending.object = m.identify(reflect.ValueOf(object).Pointer(), object)
 	}
-	if m.narrator != nil {
+	if m.tracer != nil {
 		m.narrate()
-		m.narrator.announce(id, object)
+		m.tracer.announce(id, object)
 	}
 	m.detectSpin(id)
 	if m.phase == scheduling {

@@ -59,7 +59,7 @@ func (s *Script) instantiate(m *machine) instance {
 	p := m.performance
 	p.vars, p.libraryVars = make([]stm.Var[int64], s.vars), p.libraryVars[:0]
 	if s.suitsLibrary() {
-		p.library = library.Of(m.memory)
+		p.library = m.memory.Library()
 	}
 	for v := 0; v < s.vars && p.library != nil; v++ {
 		p.libraryVars = append(p.libraryVars, p.library.NewVar(0))
@@ -67,7 +67,7 @@ func (s *Script) instantiate(m *machine) instance {
 	for i := range p.actors {
 		p.actors[i].attempts, p.actors[i].writes = p.actors[i].attempts[:0], 0
 	}
-	for v := 0; v < s.vars && m.narrator != nil; v++ {
+	for v := 0; v < s.vars && m.tracer != nil; v++ {
 		m.label(history.VarName(v), &p.vars[v])
 	}
 	return p.cast
@@ -197,7 +197,7 @@ func (a *actor) valueFor(write access) int64 {
 }
 
 func (a *actor) record(at *attempt, op history.Op) {
-	if at.Ops = append(at.Ops, op); a.machine.narrator != nil {
+	if at.Ops = append(at.Ops, op); a.machine.tracer != nil {
 		a.say(op.String())
 	}
 }
@@ -235,7 +235,7 @@ func (p *performance) judge() problem {
 	for i := range p.actors {
 		for k := range p.actors[i].attempts {
 			at := &p.actors[i].attempts[k]
-			if p.machine.narrator != nil {
+			if p.machine.tracer != nil {
 				at.Name = p.actors[i].name(at)
 			}
 			p.history = append(p.history, at.Attempt)

@@ -10,17 +10,17 @@ import (
 	"github.com/stmbench7-go/stmbench7/stm"
 )
 
-// This file has what a narrator says between the steps: conflicts and pauses.
+// This file has what a tracer says between the steps: conflicts and pauses.
 
 // labeled is an engine whose descriptors' words get their goroutine's name.
 type labeled struct {
 	stm.Engine
-	narrator *narrator
+	tracer *tracer
 }
 
 func (l labeled) NewTransaction(t *stm.Thread) stm.Transaction {
 	x := l.Engine.NewTransaction(t)
-	l.narrator.label(goroutineName(t.ID()), x)
+	l.tracer.label(goroutineName(t.ID()), x)
 	return x
 }
 
@@ -34,9 +34,9 @@ func (m *machine) narrateConflicts(t *stm.Thread, o *stm.Observer) {
 	id := t.ID()
 	o.Begin = func(bool) {
 		if m.phase != alone {
-			m.narrator.beginning[id] = "begins"
+			m.tracer.beginning[id] = "begins"
 			if t.Aborts() > 0 {
-				m.narrator.beginning[id] = "restarts"
+				m.tracer.beginning[id] = "restarts"
 			}
 		}
 	}
@@ -52,11 +52,11 @@ func (m *machine) narrateConflicts(t *stm.Thread, o *stm.Observer) {
 		} else if t.Contender() != nil {
 			grounds = ", as the rival is ending"
 		}
-		say(fmt.Sprintf("conflict%s: %s%s", m.narrator.describe(c), cmp.Or(decisions[d.Action], "gives way"), grounds))
+		say(fmt.Sprintf("conflict%s: %s%s", m.tracer.describe(c), cmp.Or(decisions[d.Action], "gives way"), grounds))
 	}
 	o.End = func(_ bool, lost stm.Conflict) {
 		if lost.Cause != "" {
-			say(fmt.Sprintf("aborts: %s%s", lost.Cause, m.narrator.describe(lost)))
+			say(fmt.Sprintf("aborts: %s%s", lost.Cause, m.tracer.describe(lost)))
 		}
 	}
 }
@@ -70,7 +70,7 @@ func standings(attacker, rival contention.Contender) string {
 }
 
 // describe gives what is known of a conflict, as " on x with g2".
-func (n *narrator) describe(c stm.Conflict) (text string) {
+func (n *tracer) describe(c stm.Conflict) (text string) {
 	if name := n.cells[reflect.ValueOf(c.Cell).Pointer()]; name != "" {
 		text += " on " + name
 	}
@@ -84,7 +84,7 @@ const backsOff = "backs off"
 
 func (m *machine) narratePause(id int, length time.Duration) {
 	switch {
-	case m.narrator == nil:
+	case m.tracer == nil:
 	case length == contention.UntilDone:
 		m.note(id, "waits")
 	case length == 0:

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stmbench7-go/stmbench7/internal/param"
 	"github.com/stmbench7-go/stmbench7/stm"
 )
 
@@ -58,7 +59,7 @@ type Account struct {
 // replay runs one schedule and describes it, whether or not it has a problem.
 func replay(ctx context.Context, target Target, program Program, switches []switchTo, d detail) (*Account, problem) {
 	m := newMachine(target, program)
-	m.narrator = newNarrator()
+	m.tracer = newTracer()
 	var p problem
 	if stopped := m.guard(ctx, func() { p = m.run(&recorded{switches}); m.narrate() }); stopped.kind != sound {
 		return nil, stopped
@@ -66,7 +67,7 @@ func replay(ctx context.Context, target Target, program Program, switches []swit
 	token := &Token{Engine: target.Engine.Name, switches: m.switches(), fingerprint: m.fingerprint()}
 	if m.memory != nil {
 		s := m.memory.Settings()
-		token.options, token.stamps = s.EngineOptions(), s.Stamps
+		token.params, token.stamps = param.Declared(target.Engine.Parameters).Changed(s.Params), s.Stamps
 	}
 	var text strings.Builder
 	text.WriteString(p.text)
@@ -89,7 +90,7 @@ func replay(ctx context.Context, target Target, program Program, switches []swit
 			shown = max(shown, s.step+rounds)
 		}
 	}
-	m.narrator.print(&text, min(shown, maxRows), m.steps, d)
+	m.tracer.print(&text, min(shown, maxRows), m.steps, d)
 	return &Account{Expected: p.kind == notOpaque, Text: strings.TrimSpace(text.String()), Token: token}, p
 }
 

@@ -4,11 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"maps"
 	"net/url"
 	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/stmbench7-go/stmbench7/internal/param"
 	"github.com/stmbench7-go/stmbench7/stm"
 )
 
@@ -16,7 +18,7 @@ import (
 //
 //	tl2,backoff:wx.wy/rx.ry:0b17a:5c1e09f3
 //
-// The fields are the engine with its manager, validation and stamps; the script,
+// The fields are the engine with its parameters, manager, validation and stamps; the script,
 // or "go"; the switches, each a step and a goroutine's letter; and a fingerprint
 // of the steps followed by a checksum of the token.
 type Token struct {
@@ -24,7 +26,7 @@ type Token struct {
 	// Script is nil for a Custom program.
 	Script *Script
 
-	options     stm.EngineOptions
+	params      map[string]string
 	stamps      bool
 	switches    []switchTo
 	fingerprint uint16
@@ -45,29 +47,25 @@ var (
 
 // Options returns the options that the schedule ran under.
 func (t *Token) Options() []stm.Option {
-	options := []stm.Option{stm.WithEngineOptions(t.options)}
+	options := []stm.Option{stm.WithParams(t.params)}
 	if t.stamps {
 		options = append(options, stm.WithStamps())
 	}
 	return options
 }
 
-// fields returns the options that the text has. Time is virtual, so the wait policy is not one.
-func (t *Token) fields() (fields []*string) {
-	for _, option := range stm.ListEngineOptions() {
-		if option.Name != "wait" {
-			fields = append(fields, option.Of(&t.options))
-		}
-	}
-	return fields
-}
+// placedParams each have a place in the text, and need no name there.
+var placedParams = []string{"cm", "validation"}
 
 // String returns the text that ParseToken reads.
 func (t *Token) String() string {
-	settings := []string{url.QueryEscape(t.Engine)}
-	for _, field := range t.fields() {
-		settings = append(settings, url.QueryEscape(*field))
+	own, settings := maps.Clone(t.params), []string{""}
+	delete(own, "wait") // time is virtual
+	for _, name := range placedParams {
+		settings = append(settings, url.QueryEscape(own[name]))
+		delete(own, name)
 	}
+	settings[0] = url.QueryEscape(param.Join(t.Engine, own))
 	if t.stamps {
 		settings = append(settings, stampsOption)
 	}
@@ -100,10 +98,14 @@ func ParseToken(text string) (*Token, error) {
 	}
 	// What does not parse comes out differently, which the last comparison catches.
 	t, settings := new(Token), fields[1]
-	for _, field := range append([]*string{&t.Engine}, t.fields()...) {
-		var escaped string
-		escaped, settings, _ = strings.Cut(settings, ",")
-		*field, _ = url.QueryUnescape(escaped)
+	next := func() (field string) {
+		field, settings, _ = strings.Cut(settings, ",")
+		field, _ = url.QueryUnescape(field)
+		return field
+	}
+	t.Engine, t.params, _ = param.Split(next())
+	for _, name := range placedParams {
+		t.params = param.With(t.params, name, next())
 	}
 	t.stamps = settings == stampsOption
 	if fields[2] != customProgram {

@@ -238,8 +238,8 @@ func (m *machine) take(id int, c choice) {
 	if g.starting {
 		g.starting, g.began = false, m.steps
 	}
-	if m.narrator != nil {
-		m.narrator.take(m.steps, id, c.running)
+	if m.tracer != nil {
+		m.tracer.take(m.steps, id, c.running)
 	}
 	if m.steps++; m.steps%64 == 0 {
 		m.heartbeat.Add(1)

@@ -15,7 +15,7 @@ type Library struct {
 
 // Library opens the subject and returns the STM behind it. On a native engine it skips the check.
 func (t *T) Library(extra ...stm.Option) Library {
-	l := library.Of(t.Open(extra...).Memory)
+	l := t.Open(extra...).Library()
 	if l == nil {
 		t.Skipf("the engine is not an adapter")
 	}

@@ -6,8 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/stmbench7-go/stmbench7/internal/infile"
 )
 
 // The limits of a board.
@@ -36,12 +35,8 @@ var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // parse reads a board file. Its error names the line.
 func parse(content []byte) (*board, error) {
-	content, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
-	if err != nil {
-		return nil, err
-	}
 	var p parser
-	for line := range strings.Lines(lineEnds.Replace(string(content))) {
+	for line := range strings.Lines(lineEnds.Replace(string(infile.Decode(content)))) {
 		p.line++
 		ended, err := p.record(line)
 		if err != nil {

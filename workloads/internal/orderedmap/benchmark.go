@@ -6,7 +6,7 @@ import (
 	"context"
 	"flag"
 
-	"github.com/stmbench7-go/stmbench7/internal/params"
+	"github.com/stmbench7-go/stmbench7/internal/param"
 	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/workloads"
 )
@@ -68,7 +68,7 @@ func (p *parameters) plan(s workloads.Settings) (workloads.Plan, error) {
 		Build:    func(_ context.Context, mem *stm.Memory) (workloads.Instance, error) { return build(mem, *p), nil },
 	}
 	return plan, cmp.Or(
-		params.InRange("keys", p.keys, 1, mostKeys), params.InRange("zipf", p.zipf, 0, steepestZipf), params.InRange("per-tx", p.perTx, 1, mostPerTx),
-		params.InRange("range-percent", p.rangePercent, 0, 100), params.InRange("range-length", p.rangeLength, 1, mostKeys),
-		params.InRange("updaters", p.updaters, 0, workloads.MaxThreads-1))
+		param.InRange("keys", p.keys, 1, mostKeys), param.InRange("zipf", p.zipf, 0, steepestZipf), param.InRange("per-tx", p.perTx, 1, mostPerTx),
+		param.InRange("range-percent", p.rangePercent, 0, 100), param.InRange("range-length", p.rangeLength, 1, mostKeys),
+		param.InRange("updaters", p.updaters, 0, workloads.MaxThreads-1))
 }

@@ -16,7 +16,7 @@ import (
 	"sync"
 
 	"github.com/stmbench7-go/stmbench7/internal/infile"
-	"github.com/stmbench7-go/stmbench7/internal/params"
+	"github.com/stmbench7-go/stmbench7/internal/param"
 )
 
 // The models that need no file.
@@ -167,13 +167,13 @@ func read(path string) (*Model, error) {
 
 func parse(text []byte) (*Model, error) {
 	m := new(Model)
-	text = bytes.TrimPrefix(text, []byte("\ufeff"))
+	text = infile.Decode(text)
 	err := json.Unmarshal(text, m)
 	syntax, malformed := errors.AsType[*json.SyntaxError](err)
 	mistyped, hasWrongType := errors.AsType[*json.UnmarshalTypeError](err)
 	switch {
 	case malformed:
-		return nil, fmt.Errorf("line %d: not one JSON object in UTF-8: %w", 1+bytes.Count(text[:syntax.Offset], []byte("\n")), err)
+		return nil, fmt.Errorf("line %d: not one JSON object: %w", 1+bytes.Count(text[:syntax.Offset], []byte("\n")), err)
 	case m.Format > Format:
 		return nil, fmt.Errorf("it has format %d, and this stmbench7 reads format %d: use a newer one", m.Format, Format)
 	case hasWrongType && mistyped.Field != "":
@@ -195,7 +195,7 @@ func (m *Model) check() error {
 	tablesWithin := func(what string, tables map[string]Table, low, high float64) error {
 		for _, name := range slices.Sorted(maps.Keys(tables)) {
 			for _, op := range slices.Sorted(maps.Keys(tables[name])) {
-				if err := params.InRange(what+"."+name+"."+op, tables[name][op], low, high); err != nil {
+				if err := param.InRange(what+"."+name+"."+op, tables[name][op], low, high); err != nil {
 					return err
 				}
 			}
@@ -209,7 +209,7 @@ func (m *Model) check() error {
 		} else if strings.HasSuffix(name, "_kb") {
 			high /= 1e5
 		}
-		if err := params.InRange("costs_ns."+name, value.Float(), low, high); err != nil {
+		if err := param.InRange("costs_ns."+name, value.Float(), low, high); err != nil {
 			return err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // These tests are not beside workloads.Run, since a job that is given up leaves its threads behind.
@@ -32,12 +33,11 @@ func (x hiddenTx) Write(c *stm.Cell, _ stm.Draft) stm.Version  { return c.Curren
 
 func TestAnEngineThatBlocksUnseenIsRefused(t *testing.T) {
 	t.Parallel()
-	rec, err := workloads.Run(t.Context(), workloads.Config{
-		Engine:    &stm.Definition{Name: "hidden", New: func(stm.Settings) stm.Engine { return new(hidden) }},
-		Benchmark: workloads.List, SimulatedCores: 2,
-	})
+	rec, err := workloads.Options{
+		Engine: &stm.Definition{Name: "hidden", New: func(stm.Settings) stm.Engine { return new(hidden) }},
+	}.Run(t.Context(), workloads.Config{Benchmark: workloads.List, SimulatedCores: 2})
 	require.NoError(t, err)
-	assert.Equal(t, workloads.FailureBlocked, rec.Failure)
+	assert.Equal(t, record.FailureBlocked, rec.Failure)
 	assert.Contains(t, rec.Cause, "engine hidden cannot be simulated")
 	assert.Nil(t, rec.OpsPerS)
 	assert.False(t, rec.Simulation.EngineFactors)
@@ -46,16 +46,15 @@ func TestAnEngineThatBlocksUnseenIsRefused(t *testing.T) {
 func TestASimulationCanBeInterrupted(t *testing.T) {
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
-	rec, err := workloads.Run(ctx, workloads.Config{
-		STM: "coarse", Benchmark: workloads.List, SimulatedCores: 4, Ops: workloads.MaxOps,
+	rec, err := workloads.Options{
 		OnProgress: func(phase workloads.Phase, done float64) {
 			if phase == workloads.PhaseMeasure && done > 0 {
 				interrupt()
 			}
 		},
-	})
+	}.Run(ctx, workloads.Config{STM: "coarse", Benchmark: workloads.List, SimulatedCores: 4, Ops: 1e12})
 	require.NoError(t, err)
-	assert.Equal(t, workloads.StatusInterrupted, rec.Status)
+	assert.Equal(t, record.StatusInterrupted, rec.Status)
 	assert.Positive(t, rec.Ops.Succeeded)
 	assert.Nil(t, rec.OpsPerS)
 }

@@ -1,0 +1,67 @@
+package calibrate
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/stmbench7-go/stmbench7/workloads/internal/sim"
+)
+
+// A Sampler times one sequence of operations on one thread.
+type Sampler struct {
+	// Structure is what a model knows the benchmark's data by.
+	Engine, Benchmark, Structure string
+	// Slow says that the operations take far longer than a microbenchmark's.
+	Slow bool
+	// Operations names each of the sequence.
+	Operations []string
+	// Run times as many of them as it can within limit, on new data. It simulates them if there is a model.
+	Run func(ctx context.Context, model *sim.Model, limit time.Duration) ([]Timing, error)
+	// Rounds are the real times so far.
+	Rounds [][]Timing
+
+	failed bool
+}
+
+// A Timing is what one operation took.
+type Timing struct {
+	Took     time.Duration
+	Accesses uint64 // if it was simulated
+}
+
+// warmUp is how many operations are not counted, or the first fifth if there are few.
+const warmUp = 200
+
+// totals are the sums over one operation's samples, in nanoseconds.
+type totals struct{ real, virtual, accesses float64 }
+
+// compare sums the samples that most rounds got to, and takes each operation's median round.
+func (s *Sampler) compare(virtual []Timing) map[string]totals {
+	if len(s.Rounds) == 0 {
+		return nil
+	}
+	slices.SortFunc(s.Rounds, func(a, b []Timing) int { return cmp.Compare(len(b), len(a)) })
+	samples := min(len(virtual), len(s.Rounds[len(s.Rounds)/2]))
+	sums, byOp := map[string]totals{}, map[string][]float64{}
+	for _, round := range s.Rounds {
+		if len(round) < samples {
+			break
+		}
+		clear(sums)
+		for i := min(warmUp, len(s.Operations)/5); i < samples; i++ {
+			t := sums[s.Operations[i]]
+			sums[s.Operations[i]] = totals{t.real + float64(round[i].Took), t.virtual + float64(virtual[i].Took), t.accesses + float64(virtual[i].Accesses)}
+		}
+		for op, t := range sums {
+			byOp[op] = append(byOp[op], t.real)
+		}
+	}
+	for op, t := range sums {
+		if sums[op] = (totals{sim.Median(byOp[op]), t.virtual, t.accesses}); t.virtual <= 0 {
+			delete(sums, op)
+		}
+	}
+	return sums
+}

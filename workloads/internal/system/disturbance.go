@@ -1,0 +1,131 @@
+package system
+
+import (
+	"time"
+
+	"github.com/stmbench7-go/stmbench7/workloads/record"
+)
+
+// A run is disturbed if the machine kept it from running. Little CPU time is no
+// evidence of that, since an engine may sleep or queue for a lock. Two things are:
+//
+//  1. The whole process stood still: a timer fired late, and no thread ran meanwhile.
+//  2. Its threads were ready to run, while the processors worked for someone else.
+const (
+	// DisturbedShare is the share of its time that a run may lose.
+	DisturbedShare = 0.15
+	// LeastLoss is the shortest loss that counts. The kernel reports in steps of 10 ms.
+	LeastLoss = 25 * time.Millisecond
+)
+
+const (
+	BeatEvery = 10 * time.Millisecond
+	// beatSlack is how late a timer may fire on a machine that is merely idle.
+	beatSlack = 10 * time.Millisecond
+)
+
+// A Heartbeat notices when the process is suspended. Its owner calls Beat every
+// BeatEvery, from a goroutine that runs no transaction.
+type Heartbeat struct {
+	began, last time.Time
+	cpu         time.Duration // the process's, at the last beat
+	Suspended   time.Duration
+}
+
+func NewHeartbeat() *Heartbeat {
+	now := time.Now()
+	return &Heartbeat{began: now, last: now, cpu: ProcessCPU()}
+}
+
+func (h *Heartbeat) Beat() { h.beatAt(time.Now(), ProcessCPU()) }
+
+// beatAt does not count a gap that the process spent running: with many more
+// goroutines than processors, a beat has to wait its turn.
+func (h *Heartbeat) beatAt(now time.Time, cpu time.Duration) {
+	if still := now.Sub(h.last) - max(BeatEvery, cpu-h.cpu); still > beatSlack {
+		h.Suspended += still
+	}
+	h.last, h.cpu = now, cpu
+}
+
+// Awake is the time up to the last beat in which the process was not suspended.
+// Every limit that blames an engine is counted in it.
+func (h *Heartbeat) Awake() time.Duration { return h.last.Sub(h.began) - h.Suspended }
+
+// SchedulerTimes are the kernel's running totals. They stay empty where it keeps none.
+type SchedulerTimes struct {
+	// waited is how long this process's threads were ready, but not on a processor.
+	waited time.Duration
+	// processors has those that the process may use, by number.
+	processors map[int]processorTimes
+}
+
+// processorTimes say how long a processor ran any process, had none to run, and
+// was held back by a hypervisor.
+type processorTimes struct{ busy, idle, stolen time.Duration }
+
+func (s SchedulerTimes) Since(before SchedulerTimes) SchedulerTimes {
+	d := SchedulerTimes{max(s.waited-before.waited, 0), map[int]processorTimes{}} // the total falls if a thread ends
+	for number, p := range s.processors {
+		if b, ok := before.processors[number]; ok {
+			d.processors[number] = processorTimes{p.busy - b.busy, p.idle - b.idle, p.stolen - b.stolen}
+		}
+	}
+	return d
+}
+
+// denied is the processor time that a process, which got cpu, was kept from using.
+func (s SchedulerTimes) denied(cpu time.Duration) time.Duration {
+	var busy, stolen time.Duration
+	for _, p := range s.processors {
+		busy += p.busy
+		// Waking a virtual processor counts as stolen time, so an engine that naps causes some.
+		stolen += max(p.stolen-p.idle, 0)
+	}
+	if busy > cpu {
+		stolen = time.Duration(float64(stolen) * float64(cpu) / float64(busy))
+	}
+	// Threads also wait for each other, so count no more than the other processes ran.
+	return min(s.waited, max(busy-cpu, 0)) + stolen
+}
+
+// An Interval has the evidence of whether a stretch of time was disturbed.
+type Interval struct {
+	Elapsed, Suspended, CPU time.Duration
+	Scheduler               SchedulerTimes
+}
+
+// Watch runs work, and gathers the evidence meanwhile.
+func Watch(work func()) Interval {
+	scheduler, cpu, heart := ReadSchedulerTimes(), ProcessCPU(), NewHeartbeat()
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		work()
+	}()
+	for working, beat := true, time.Tick(BeatEvery); working; heart.Beat() {
+		select {
+		case <-beat:
+		case <-done:
+			working = false
+		}
+	}
+	return Interval{heart.last.Sub(heart.began), heart.Suspended, ProcessCPU() - cpu, ReadSchedulerTimes().Since(scheduler)}
+}
+
+// LostShare is the share of the interval that the machine took from a run of some threads.
+func (m Interval) LostShare(env record.Env, threads int) float64 {
+	cpu, denied := m.CPU, m.Scheduler.denied(m.CPU)
+	if max(denied, m.Suspended) < LeastLoss {
+		return 0
+	}
+	unused := func(cores float64) float64 { return 1 - float64(cpu)/(cores*float64(m.Elapsed)) }
+	// If each worker had a processor all along, it was the runtime's idle threads that waited.
+	crowded := min(float64(denied)/float64(max(cpu+denied, m.Elapsed)), unused(float64(min(threads, env.Cores))))
+	// A long wait for a processor shows as a suspension too, so the two are not added.
+	share := max(crowded, float64(m.Suspended)/float64(m.Elapsed))
+	if env.CPUQuota > 0 {
+		share = min(share, unused(env.CPUQuota)) // what lies beyond the quota was never the run's to lose
+	}
+	return max(share, 0)
+}

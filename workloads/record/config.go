@@ -1,0 +1,115 @@
+package record
+
+import (
+	"fmt"
+	"strings"
+	"time"
+)
+
+// A Config describes a run. The zero Config is a valid one: ten seconds of OO7's
+// read-dominated mix, on one thread of the default engine. Names ignore letter
+// case. Its maps and slices are shared by its copies, so replace them and never change them.
+type Config struct {
+	// STM names the engine, and STMParams has its parameters by name: its own, and those of
+	// "cm", "wait" and "validation" that apply to it. Resolving adds the defaults.
+	STM       string            `json:"stm"`
+	STMParams map[string]string `json:"stm_params,omitempty"`
+	Threads   int               `json:"threads"`
+
+	Benchmark Benchmark `json:"benchmark"`
+	// Job says that the benchmark runs to its end. Resolving sets it.
+	Job      bool     `json:"job,omitempty"`
+	Workload Workload `json:"workload"`
+	// ReadPercent is the share of read-only operations. Give it or Workload;
+	// Resolving sets both, if the benchmark takes them.
+	ReadPercent *int `json:"read_percent,omitempty"`
+	// Params has the benchmark's parameters by name, such as OO7's "size". Resolving adds the defaults.
+	Params map[string]string `json:"params,omitempty"`
+	// Input names its input file. Resolving sets InputDigest, and refuses a file that no longer has it.
+	Input       string `json:"input,omitempty"`
+	InputDigest string `json:"input_digest,omitempty"`
+	// Only and Exclude name operations. Those that remain keep their relative weights.
+	Only    []string `json:"only,omitempty"`
+	Exclude []string `json:"exclude,omitempty"`
+	// Seed decides the sequence of operations, and any data that the benchmark generates. OO7's structure is always the same.
+	Seed int64 `json:"seed"`
+
+	// Duration is how long operations are dealt for, or until [Record.LeastOps] have been. Those in flight
+	// then finish, and the rates are over the whole time. Ops fixes the work instead. With both, the time is a deadline.
+	// A job takes only the deadline, and no warm-up, convergence or choice of operations.
+	Duration time.Duration `json:"duration_ns"`
+	Ops      int64         `json:"ops"`
+	// Warmup is how long the mix runs before anything is measured.
+	Warmup time.Duration `json:"warmup_ns"`
+	// Converge, if set, repeats the measured interval until its throughput settles.
+	Converge *Converge `json:"converge,omitempty"`
+
+	// MemLimit is the Go runtime's soft memory limit during the run, in bytes.
+	// It applies to the whole process.
+	MemLimit int64 `json:"mem_limit_bytes,omitempty"`
+	// The sequential replay repeats the run on one thread in serialization order, warm-up included,
+	// and compares every result and the final state. A run has one unless that is impossible or would
+	// disturb the measurement; [Record.Verified] tells. SeqReplay requires it, and NoReplay leaves it out.
+	SeqReplay bool `json:"seq_replay"`
+	NoReplay  bool `json:"no_replay,omitempty"`
+	// Histograms keeps each operation's latency histogram in the record.
+	Histograms bool `json:"ttc_histograms,omitempty"`
+	// Explain adds to the record who aborted whom, and where the threads' time went. It slows
+	// a real run a little, and changes no figure of a simulated one.
+	Explain bool `json:"explain,omitempty"`
+
+	// SimulatedCores, unless it is zero, runs the threads on that many virtual cores, and
+	// is the default of Threads. All times, the ones above too, are then virtual, and
+	// the same Config always gives the same figures.
+	SimulatedCores int `json:"simulated_cores,omitempty"`
+	// Model has the simulated machine's costs: "default", "uniform", or the name of a file that
+	// calibration wrote. Resolving sets ModelDigest, and refuses a model that no longer has it.
+	Model       string `json:"model,omitempty"`
+	ModelDigest string `json:"model_digest,omitempty"`
+}
+
+// A Benchmark is a benchmark's name.
+type Benchmark string
+
+// Converge says when a run has reached a steady state: when the coefficient of
+// variation of the throughput of Window iterations in a row is under Target.
+// The iteration after them is reported. Zero fields take their defaults.
+type Converge struct {
+	// Window defaults to 3, and Target to 0.03.
+	Window int     `json:"window"`
+	Target float64 `json:"target"`
+	// MaxIterations counts the reported one too, and defaults to 20.
+	MaxIterations int `json:"max_iterations"`
+}
+
+// A Workload names a share of read-only operations.
+type Workload string
+
+// The workloads. Custom stands for any other [Config.ReadPercent].
+const (
+	Read      Workload = "read"       // 90% read-only
+	ReadWrite Workload = "read-write" // 60%
+	Write     Workload = "write"      // 10%
+	Custom    Workload = "custom"
+)
+
+// ReadPercent returns a standard workload's share of read-only operations.
+func (w Workload) ReadPercent() int { return readPercents[w] }
+
+var readPercents = map[Workload]int{Read: 90, ReadWrite: 60, Write: 10}
+
+// Workloads returns the three standard workloads.
+func Workloads() []Workload { return []Workload{Read, ReadWrite, Write} }
+
+// ParseWorkload finds a standard workload by its name or by r, rw or w, in any letter case.
+func ParseWorkload(name string) (Workload, error) {
+	switch strings.ToLower(name) {
+	case "r", string(Read):
+		return Read, nil
+	case "rw", string(ReadWrite):
+		return ReadWrite, nil
+	case "w", string(Write):
+		return Write, nil
+	}
+	return "", fmt.Errorf("unknown workload %q (choose from r, rw, w, or read, read-write, write)", name)
+}

@@ -1,5 +1,0 @@
-//go:build !linux
-
-package workloads
-
-func readSchedulerTimes() schedulerTimes { return schedulerTimes{} }
