@@ -144,3 +144,10 @@ func TestWhatASimulationRefuses(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []any{1, "uniform", int64(defaultSimulatedOps / 5), time.Duration(0)}, []any{c.Threads, c.Model, c.Ops, c.Duration})
 }
+
+func TestAnEnginesParameterChangesWhatItDoes(t *testing.T) {
+	aborts := func(locks string) uint64 {
+		return runOK(t, Config{STM: "2plsf", STMParams: params{"locks": locks}, Benchmark: Hash, Workload: record.Write, SimulatedCores: 4, Ops: 400}).Aborts.Total
+	}
+	assert.Greater(t, aborts("1"), 5*aborts("4096"), "Vars that share a lock conflict")
+}

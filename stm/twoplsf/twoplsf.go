@@ -27,23 +27,37 @@
 package twoplsf
 
 import (
+	"flag"
+	"fmt"
+
 	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/stm/parts"
 )
 
 func init() {
 	stm.Register(stm.Definition{
-		Name:    "2plsf",
-		Summary: "two-phase locking in place, a read indicator for each thread, no starvation",
-		Waits:   true,
-		New: func(s stm.Settings) stm.Engine {
-			e := &engine{stamps: s.Stamps, locks: lockNumbers}
+		Name:       "2plsf",
+		Summary:    "two-phase locking in place, a read indicator for each thread, no starvation",
+		Waits:      true,
+		Parameters: parameters,
+	})
+}
+
+func parameters(flags *flag.FlagSet) func(*stm.Definition) error {
+	locks := flags.Uint64("locks", lockNumbers, "how many read locks the Vars share")
+	return func(d *stm.Definition) error {
+		if *locks < 1 || *locks > lockNumbers {
+			return fmt.Errorf("locks must be from 1 to %d, not %d", lockNumbers, *locks)
+		}
+		d.New = func(s stm.Settings) stm.Engine {
+			e := &engine{stamps: s.Stamps, locks: *locks}
 			if s.LowThresholds {
-				e.locks = 2
+				e.locks = min(e.locks, 2)
 			}
 			return e
-		},
-	})
+		}
+		return nil
+	}
 }
 
 type engine struct {
