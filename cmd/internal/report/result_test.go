@@ -69,3 +69,13 @@ func TestAFiguresTitleHasOnlyTheParametersThatVary(t *testing.T) {
 	require.NoError(t, reportOf(at("1"), at("2")).WriteHTML(t.Context(), &page))
 	assert.Contains(t, page.String(), "Time to finish: unheard-of, n=2, input a.txt")
 }
+
+func TestTheMostAttemptsOfAnyOperationAreAFigure(t *testing.T) {
+	records := with(six("tl2", 2, 100), func(r *record.Record) {
+		r.Categories = []record.OperationStats{{Name: "long", MaxAttempts: 10 * int(r.Config.Seed)}, {Name: "short", MaxAttempts: 2}}
+	})
+	assert.Equal(t, "35", rows(t, reportOf(records))[0]["max_attempts"])
+	f, err := viewOf(t, View{Y: "attempts"}, records).Figure()
+	require.NoError(t, err)
+	assert.EqualValues(t, 35, f.Panels[0].Series[0].Points[0].Y)
+}

@@ -83,6 +83,16 @@ var Metrics = [...]MetricDefinition{{
 	percentile("p99", "99th percentile of latency", func(l *record.Latency) int64 { return l.P99NS }),
 	percentile("p99.9", "99.9th percentile of latency", func(l *record.Latency) int64 { return l.P999NS }),
 	percentile("max", "Longest latency", func(l *record.Latency) int64 { return l.MaxNS }),
+	{
+		Column: "max_attempts", Name: "attempts", Title: "Most attempts", Caption: "The most that any one operation took. It shows how near one came to starving.", Axis: "most attempts", Unit: 1,
+		of: func(r *record.Record) float64 {
+			most := 0
+			for _, category := range r.Categories {
+				most = max(most, category.MaxAttempts)
+			}
+			return Positive(float64(most))
+		},
+	},
 }
 
 // A Metric is a place in [Metrics].
