@@ -109,3 +109,11 @@ func TestNothingPassesWithoutEvidence(t *testing.T) {
 	}
 	assert.LessOrEqual(t, passes, 5)
 }
+
+func TestVariantsOfAnEngineAreNotPooled(t *testing.T) {
+	measured, simulated, err := Plans(Options{Engines: []string{"tl2/greedy", "tl2/polka"}, Threads: []int{2}}, fourCores)
+	require.NoError(t, err)
+	var out strings.Builder
+	require.NoError(t, Compare(madeUp(measured, by(1, "")), madeUp(simulated, by(1, ""))).WriteText(&out))
+	assert.Regexp(t, `(?s)tl2/greedy +read +2 .* 11 .*tl2/polka +read +2 `, out.String())
+}

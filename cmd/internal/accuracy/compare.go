@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -40,31 +39,6 @@ func familyOf(engine string) family {
 	return invisibleReaders
 }
 
-type cell struct {
-	engine  string
-	mix     record.Workload
-	threads int
-}
-
-func (c cell) compare(d cell) int {
-	mixes := record.Workloads()
-	return cmp.Or(cmp.Compare(c.engine, d.engine), slices.Index(mixes, c.mix)-slices.Index(mixes, d.mix), c.threads-d.threads)
-}
-
-// speedsOf returns each cell's throughputs, of the trials that a ratio may rest on.
-func speedsOf(records []record.Record) map[cell][]stats.Sample {
-	byCell := map[cell][]record.Record{}
-	for _, r := range records {
-		c := cell{r.Config.STM, r.Config.Workload, r.Config.Threads}
-		byCell[c] = append(byCell[c], r)
-	}
-	speeds := map[cell][]stats.Sample{}
-	for c, trials := range byCell {
-		speeds[c] = table.Speeds(trials)
-	}
-	return speeds
-}
-
 // noiseOf is half of the difference between the ratio on even seeds and that on odd ones,
 // which is about how far the ratio on all of them is from the truth.
 func noiseOf(samples, base []stats.Sample) float64 {
@@ -79,7 +53,8 @@ func median(values []float64) float64 { return stats.Of(values).Median }
 
 // A row is one cell's comparison.
 type row struct {
-	cell
+	// cell is the measured one, and alone has the same engine and mix on one thread.
+	cell, alone         *table.Cell
 	family              family
 	measured, simulated stats.Estimate
 	noise               float64
@@ -99,16 +74,21 @@ type Comparison struct {
 // Compare takes the records of the two [Plans].
 func Compare(measured, simulated []record.Record) *Comparison {
 	c := &Comparison{setting: []string{"Measured on: " + machine.Describe(measured[0].Env), "Simulated on: " + machine.DescribeSimulation(&simulated[0])}}
-	onMachine, inSimulator := speedsOf(measured), speedsOf(simulated)
-	for _, at := range slices.SortedFunc(maps.Keys(onMachine), cell.compare) {
-		alone := cell{at.engine, at.mix, 1}
-		if at == alone {
-			c.aloneErrors = append(c.aloneErrors, math.Abs(median(stats.Values(inSimulator[at]))/median(stats.Values(onMachine[at]))-1))
+	onMachine, inSimulator := table.OfPlan(measured), table.OfPlan(simulated)
+	cells := onMachine.Cells() // by mix, engine and threads
+	slices.SortStableFunc(cells, func(a, b *table.Cell) int { return cmp.Compare(a.Label(), b.Label()) })
+	for _, cell := range cells {
+		config := cell.Config()
+		predicted := inSimulator.Find(config)
+		if cell.Threads == 1 {
+			c.aloneErrors = append(c.aloneErrors, math.Abs(stats.Median(predicted.Speeds())/stats.Median(cell.Speeds())-1))
 			continue
 		}
+		config.Threads = 1
+		alone := onMachine.Find(config)
 		c.rows = append(c.rows, row{
-			cell: at, family: familyOf(at.engine), noise: noiseOf(onMachine[at], onMachine[alone]),
-			measured: stats.Ratio(onMachine[at], onMachine[alone]), simulated: stats.Ratio(inSimulator[at], inSimulator[alone]),
+			cell: cell, alone: alone, family: familyOf(config.STM), noise: noiseOf(cell.Speeds(), alone.Speeds()),
+			measured: cell.Over(alone), simulated: predicted.Over(inSimulator.Find(config)),
 		})
 	}
 	return c
@@ -121,7 +101,7 @@ func (c *Comparison) WriteText(w io.Writer) error {
 	d.Section("Speed-up over one thread")
 	t := document.NewTable("engine", "mix", ">threads", ">measured (95% interval)", ">n", ">simulated", ">error")
 	for _, r := range c.rows {
-		t.Add(r.engine, string(r.mix), strconv.Itoa(r.threads), r.measured.Format(stats.Times), strconv.Itoa(r.measured.N),
+		t.Add(r.cell.Label(), string(r.cell.Work.Config.Workload), strconv.Itoa(r.cell.Threads), r.measured.Format(stats.Times), strconv.Itoa(r.measured.N),
 			stats.Times(r.simulated.Median), signedPercent(r.signedError()))
 	}
 	d.Table(t)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/table"
 )
 
 // A model passes if its median error, and each family's bias, are within these.
@@ -27,11 +28,11 @@ const marginFactor = 1.48 * 1.25 * 1.96
 func (c *Comparison) summarize(f family) summary {
 	var absolute, signed, noise []float64
 	// The rows of one engine and mix share their trials on one thread, so they count as one independent cell.
-	independent := map[cell]bool{}
+	independent := map[*table.Cell]bool{}
 	for _, r := range c.rows {
 		if e := r.signedError(); (f == "" || r.family == f) && !math.IsNaN(e) {
 			absolute, signed, noise = append(absolute, math.Abs(e)), append(signed, e), append(noise, r.noise)
-			independent[cell{engine: r.engine, mix: r.mix}] = true
+			independent[r.alone] = true
 		}
 	}
 	return summary{len(signed), median(absolute), median(signed), median(noise), marginFactor * median(noise) / math.Sqrt(float64(len(independent)))}
@@ -78,7 +79,7 @@ func (c *Comparison) Verdict() (Verdict, string) {
 	if i := slices.IndexFunc(c.rows, lacking); i >= 0 {
 		r := c.rows[i]
 		return Undecided, fmt.Sprintf("%s has %d measured and %d simulated speed-ups in the %s mix at %d threads, and it takes %d and 1",
-			r.engine, r.measured.N, r.simulated.N, r.mix, r.threads, stats.MinSamples)
+			r.cell.Label(), r.measured.N, r.simulated.N, r.cell.Work.Config.Workload, r.cell.Threads, stats.MinSamples)
 	}
 	all := c.summarize("")
 	criteria := []criterion{{all, "the median error", all.absError, mostError}}

@@ -37,8 +37,8 @@ func (l *lab) omissions() []string {
 		leftOut    []string
 	)
 	for c := range l.current {
-		unfinished = unfinished || len(l.records[c]) < l.Count
-		if slices.ContainsFunc(l.records[c], invalid) {
+		unfinished = unfinished || len(l.found[c].AllTrials()) < l.Count
+		if l.found[c].IsInvalid() {
 			leftOut = append(leftOut, c.label())
 		}
 	}

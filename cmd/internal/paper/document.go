@@ -35,7 +35,7 @@ func (s *Study) Judge(m Measurements) *Result {
 // Failures describes each trial of a sound engine that did not end well.
 func (r *Result) Failures() (lines []string) {
 	for _, t := range slices.Concat(r.lab.Trials, r.lab.FaultTrials) {
-		if c := t.Config; !hasResult(&t) && !slices.Contains(faulty.SizeFaults(), c.STM) {
+		if c := t.Config; !cellOf(c).hasResult(t.Status, t.Failure) && !slices.Contains(faulty.SizeFaults(), c.STM) {
 			lines = append(lines, fmt.Sprintf("%v, seed %d: %s: %s", cellOf(c), c.Seed, t.Status, t.Cause))
 		}
 	}
@@ -118,7 +118,7 @@ func (r *Result) addCaveats(d *document.Document) {
 	}
 	var flagged, livelocks []string
 	for _, c := range r.lab.asked {
-		trials := r.lab.records[c]
+		trials := r.lab.found[c].AllTrials()
 		if flag := flagOf(trials); flag != 0 {
 			flagged = append(flagged, fmt.Sprintf("%v: %v", c, flag))
 		}

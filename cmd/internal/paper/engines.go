@@ -9,6 +9,7 @@ import (
 	"github.com/stmbench7-go/stmbench7/cmd/internal/plots"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/report"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/table"
 	"github.com/stmbench7-go/stmbench7/workloads"
 	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
@@ -133,12 +134,12 @@ var validationFinding = finding{
 		}
 
 		fast := l.rate(t1(mode("commit")))
-		atMost := l.measure(t1(mode("incremental")), func(r *record.Record) float64 {
-			if r.Status == record.StatusOK && r.Ops.Succeeded > 0 {
-				return rateOf(r)
+		atMost := l.measure(t1(mode("incremental")), func(trial table.Trial) float64 {
+			if trial.Status == record.StatusOK && trial.Succeeded > 0 {
+				return rateOf(trial)
 			}
 			// A bound that puts the slowdown under the bar says nothing.
-			if bound := float64(r.Ops.Succeeded+1) / r.ElapsedS; fast[r.Sweep.Repetition-1] > stalled*bound {
+			if bound := float64(trial.Succeeded+1) / trial.ElapsedS; fast[trial.Repetition-1] > stalled*bound {
 				return bound
 			}
 			return math.NaN()

@@ -25,61 +25,47 @@ type Measurements struct {
 type lab struct {
 	*Study
 	Measurements
-	records  map[cell][]record.Record
-	admitted map[cell][]record.Record // those that a ratio may rest on
+	results  *table.Table
 	resolved map[cell]cell
-	asked    []cell // resolved
+	asked    []cell               // resolved
+	found    map[cell]*table.Cell // for each of those
 	// current has the cells that the current finding has asked for, and claimed those of them that its claims rest on.
 	current, claimed map[cell]bool
 }
 
 func (s *Study) newLab(m Measurements) *lab {
-	l := &lab{
-		Study: s, Measurements: m, records: map[cell][]record.Record{}, admitted: map[cell][]record.Record{},
+	planned := slices.DeleteFunc(slices.Clone(m.Trials), func(r record.Record) bool {
+		return r.Sweep == nil || r.Sweep.Repetition < 1 || r.Sweep.Repetition > s.Count
+	})
+	return &lab{
+		Study: s, Measurements: m, results: table.OfPlan(planned), found: map[cell]*table.Cell{},
 		resolved: map[cell]cell{}, current: map[cell]bool{}, claimed: map[cell]bool{},
 	}
-	for _, r := range m.Trials {
-		if c := cellOf(r.Config); r.Sweep != nil && r.Sweep.Repetition >= 1 && r.Sweep.Repetition <= s.Count {
-			l.records[c] = append(l.records[c], r)
-		}
-	}
-	for c, records := range l.records {
-		l.admitted[c] = table.Admitted(records)
-	}
-	return l
 }
 
-// livelocked is a result, and no fault of the engine's: some managers promise no progress.
-func livelocked(r *record.Record) bool { return r.Failure == record.FailureLivelock }
-
-// outlasted reports a T1 under incremental validation that ran out of time. The study expects that, so it is a result too.
-func outlasted(r *record.Record) bool {
-	c := cellOf(r.Config)
-	return c.onlyT1 && c.incremental() && r.Status == record.StatusTimeout && r.Failure == record.FailureDeadline
+// hasResult is false for a trial of the cell that failed.
+func (c cell) hasResult(status record.Status, failure record.Failure) bool {
+	// The study expects a T1 under incremental validation to run out of time, so that is a result.
+	outlasted := c.onlyT1 && c.incremental() && status == record.StatusTimeout && failure == record.FailureDeadline
+	// A livelock is a result too, and no fault of the engine's: some managers promise no progress.
+	return status == record.StatusOK || outlasted || failure == record.FailureLivelock
 }
 
-// hasResult is false for a trial that failed.
-func hasResult(r *record.Record) bool {
-	return r.Status == record.StatusOK || livelocked(r) || outlasted(r)
-}
-
-func countLivelocks(trials []record.Record) (n int) {
-	for i := range trials {
-		if livelocked(&trials[i]) {
+func countLivelocks(trials []table.Trial) (n int) {
+	for _, t := range trials {
+		if t.Failure == record.FailureLivelock {
 			n++
 		}
 	}
 	return n
 }
 
-func rateOf(r *record.Record) float64 {
-	switch {
-	case livelocked(r):
+// rateOf is NaN for a trial that ran out of time.
+func rateOf(t table.Trial) float64 {
+	if t.Failure == record.FailureLivelock {
 		return 0
-	case outlasted(r):
-		return math.NaN()
 	}
-	return *r.OpsPerS
+	return t.Values[table.Throughput]
 }
 
 // ask notes that a finding needs the cell, and returns it as its records have it.
@@ -89,11 +75,11 @@ func (l *lab) ask(c cell) cell {
 		key = c // one that does not resolve is refused, with the reason, when the plan is made
 		config := l.config(c)
 		config.Model = "" // its file may be gone, and is no part of a cell
-		if config, err := workloads.Resolve(config); err == nil {
-			key = cellOf(config)
+		if resolved, err := workloads.Resolve(config); err == nil {
+			config, key = resolved, cellOf(resolved)
 		}
-		if l.resolved[c] = key; !slices.Contains(l.asked, key) {
-			l.asked = append(l.asked, key)
+		if l.resolved[c] = key; l.found[key] == nil {
+			l.asked, l.found[key] = append(l.asked, key), l.results.Find(config)
 		}
 	}
 	l.current[key] = true
@@ -101,51 +87,47 @@ func (l *lab) ask(c cell) cell {
 }
 
 // trialsOf returns the trials of all the cells.
-func (l *lab) trialsOf(cells map[cell]bool) (trials []record.Record) {
+func (l *lab) trialsOf(cells map[cell]bool) (trials []table.Trial) {
 	for c := range cells {
-		trials = append(trials, l.records[c]...)
+		trials = append(trials, l.found[c].AllTrials()...)
 	}
 	return trials
 }
 
 // flagOf is the reason to doubt these trials, if there is one.
-func flagOf(trials []record.Record) plots.Flag {
+func flagOf(trials []table.Trial) plots.Flag {
 	var skewed, disturbed bool
-	for i := range trials {
-		skewed, disturbed = skewed || trials[i].Skewed, disturbed || trials[i].Disturbed
+	for _, t := range trials {
+		skewed, disturbed = skewed || t.Skewed, disturbed || t.Disturbed
 	}
 	return report.PlotFlag(skewed, disturbed)
 }
 
-func invalid(r record.Record) bool { return r.Status == record.StatusInvalid }
-
-// figures takes one figure from each of a cell's trials that has a result. If one is invalid, none has.
-func (l *lab) figures(trials []record.Record, figure func(*record.Record) float64) samples {
+// figures takes one figure from each of the given trials of a cell that has a result. If the cell has an invalid trial, none has.
+func (l *lab) figures(c cell, trials []table.Trial, figure func(table.Trial) float64) samples {
 	s := l.each(func(int) float64 { return math.NaN() })
-	if slices.ContainsFunc(trials, invalid) {
-		return s
-	}
-	for i := range trials {
-		if r := &trials[i]; hasResult(r) {
-			s[r.Sweep.Repetition-1] = figure(r)
+	for _, t := range trials {
+		if c.hasResult(t.Status, t.Failure) && !l.found[c].IsInvalid() {
+			s[t.Repetition-1] = figure(t)
 		}
 	}
 	return s
 }
 
 // measure returns one figure of each of a cell's trials that a claim may rest on.
-func (l *lab) measure(c cell, figure func(*record.Record) float64) samples {
+func (l *lab) measure(c cell, figure func(table.Trial) float64) samples {
 	c = l.ask(c)
 	l.claimed[c] = true
-	return l.figures(l.admitted[c], figure)
+	return l.figures(c, l.found[c].Admitted(), figure)
 }
 
 func (l *lab) rate(c cell) samples { return l.measure(c, rateOf) }
 
 // point is a cell's throughput for a figure, which shows it with its flag.
 func (l *lab) point(x float64, c cell) plots.Point {
-	trials := l.records[l.ask(c)]
-	p := report.At(x, l.figures(trials, rateOf).estimate())
+	c = l.ask(c)
+	trials := l.found[c].AllTrials()
+	p := report.At(x, l.figures(c, trials, rateOf).estimate())
 	p.Flag = flagOf(trials)
 	return p
 }

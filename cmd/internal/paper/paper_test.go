@@ -32,6 +32,7 @@ func (w world) measure(t *testing.T, s *Study, noise float64, seed uint64) (m Me
 		c, err := workloads.Resolve(c)
 		require.NoError(t, err)
 		for r := range s.Count {
+			c.Seed = int64(r + 1)
 			rate := w(c) * math.Pow(noise, 2*random.Float64()-1)
 			m.Trials = append(m.Trials, record.Record{
 				Status: record.StatusOK, Config: c, Sweep: &record.Trial{Repetition: r + 1},
@@ -389,4 +390,17 @@ func TestFlaggedTrialsDecideNothing(t *testing.T) {
 			assert.Regexp(t, `tinystm/\S+ on oo7, read-write mix, threads 8: (skewed|disturbed)`, out.String())
 		}
 	}
+}
+
+func TestAStudyCountsTrialsOfOtherBuildsAndLengths(t *testing.T) {
+	s := New(Options{Only: []int{3}, Quick: true}, eightCores)
+	m := timedWorlds[3].agreeing.measure(t, s, 1.02, 1)
+	for i := range m.Trials {
+		r := &m.Trials[i]
+		r.Config.Duration *= 2 // as another release may have planned it
+		if r.Sweep.Repetition > 3 {
+			r.Env.Build, r.Env.CPU = "resumed", "elsewhere"
+		}
+	}
+	assert.Equal(t, reproduced, judged(s, m).verdict)
 }

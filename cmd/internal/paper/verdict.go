@@ -8,6 +8,7 @@ import (
 	"github.com/stmbench7-go/stmbench7/cmd/internal/document"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/plots"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/table"
 	"github.com/stmbench7-go/stmbench7/oo7"
 	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
@@ -127,11 +128,11 @@ func (l *lab) judge(f finding) judgement {
 
 func (l *lab) whyOpen(c claim) string {
 	switch trials := l.trialsOf(l.claimed); {
-	case c.N == 0 && slices.ContainsFunc(trials, invalid):
+	case c.N == 0 && slices.ContainsFunc(trials, func(t table.Trial) bool { return t.Status == record.StatusInvalid }):
 		return "a trial was invalid"
 	case c.N == 0 && flagOf(trials) == plots.Skewed:
 		return "it rests on skewed trials"
-	case !c.HasInterval() && slices.ContainsFunc(trials, func(r record.Record) bool { return r.Disturbed }):
+	case !c.HasInterval() && slices.ContainsFunc(trials, func(t table.Trial) bool { return t.Disturbed }):
 		return "trials were disturbed"
 	case c.N < l.Count && !c.HasInterval() && countLivelocks(trials) > 0:
 		return "both sides of a ratio livelocked"

@@ -49,8 +49,7 @@ func (c *Comparison) addTables(d *document.Document, changes []change) {
 			if apart[s.category] == nil {
 				apart[s.category] = newTable(s.category+": ", "ops/s", "change")
 			}
-			median := func(samples []stats.Sample) string { return stats.Number(stats.Of(stats.Values(samples)).Median) }
-			apart[s.category].Add(s.row(ch.after, median(s.old), median(s.new), cmp.Or(string(s.verdict), stats.None))...)
+			apart[s.category].Add(s.row(ch.after, stats.Number(stats.Median(s.old)), stats.Number(stats.Median(s.new)), cmp.Or(string(s.verdict), stats.None))...)
 		}
 	}
 	d.Table(main)

@@ -118,7 +118,7 @@ func (r *Report) WriteCSV(w io.Writer) error {
 		}
 		row.text("flags", table.FlagWords(c))
 		row.text("starved", strings.Join(table.SortedKeys(c.Starved), " "))
-		row.machine(c, slices.Concat(c.Trials, c.Figureless)...)
+		row.machine(c, c.AllTrials()...)
 		time := cmp.Or(c.Explanation, new(table.Explanation)).Time
 		for i, part := range time {
 			row.number(table.PartNames[i]+"_time_share", part/time.Total())
@@ -139,7 +139,7 @@ func (r *Report) WriteCSV(w io.Writer) error {
 // One whose status is not ok has no figures, and nor has any in a cell with an invalid trial.
 func (r *Report) WriteTrials(w io.Writer) error {
 	return r.writeCSV(w, trialColumns, func(c *table.Cell) (rows []csvRow) {
-		trials := slices.Concat(c.Trials, c.Figureless)
+		trials := c.AllTrials()
 		slices.SortStableFunc(trials, func(a, b table.Trial) int { return cmp.Compare(a.Seed, b.Seed) })
 		for _, t := range trials {
 			var row csvRow

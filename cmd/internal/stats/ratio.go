@@ -27,6 +27,9 @@ func Values(samples []Sample) []float64 {
 	return values
 }
 
+// Median returns that of the samples' figures, which is NaN if there are none.
+func Median(samples []Sample) float64 { return Of(Values(samples)).Median }
+
 // Ratio estimates some figures as a multiple of base's. Every speed-up and every change is such a ratio.
 // A NaN stands for no measurement, and is left out.
 //

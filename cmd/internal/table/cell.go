@@ -15,6 +15,8 @@ import (
 type Trial struct {
 	Seed      int64
 	Succeeded uint64
+	ElapsedS  float64 // even if it failed
+	Failure   record.Failure
 	Disturbed bool
 	Values    [len(Metrics)]float64 // NaN where it was not measured
 	// speed is what comparisons go by: a mix's throughput, or the inverse of a job's time.
@@ -86,6 +88,17 @@ func (c *Cell) Label() string { return c.Platform.Looks[c.Series].Label }
 
 // Origin is the machine and the build that made the cell.
 func (c *Cell) Origin() machine.Key { return c.Platform.Builds[c.Series.Build-1] }
+
+// Config is what the cell's trials ran, but for their seeds.
+func (c *Cell) Config() record.Config {
+	config := c.Work.Config
+	c.Series.Into(&config)
+	config.Threads = c.Threads
+	return config
+}
+
+// AllTrials returns the trials that have figures, and then the rest.
+func (c *Cell) AllTrials() []Trial { return slices.Concat(c.Trials, c.Figureless) }
 
 // ended counts the trials that were not interrupted.
 func (c *Cell) ended() int { return len(c.Trials) + len(c.Figureless) - c.interrupted }
@@ -203,8 +216,9 @@ func (c *Cell) addMeasurements(r *record.Record, t Trial) {
 
 func trialOf(r *record.Record) Trial {
 	t := Trial{
-		Seed: r.Config.Seed, Succeeded: r.Ops.Succeeded, Disturbed: r.Disturbed, Repetition: cmp.Or(r.Sweep, new(record.Trial)).Repetition,
-		Status: r.Status, Cause: fmt.Sprintf("%.300s", r.Cause), Started: r.Started, Verified: fmt.Sprintf("%.40s", r.Verified), Host: r.Env.Host, Kernel: r.Env.Kernel,
+		Seed: r.Config.Seed, Succeeded: r.Ops.Succeeded, ElapsedS: r.ElapsedS, Failure: r.Failure, Disturbed: r.Disturbed,
+		Repetition: cmp.Or(r.Sweep, new(record.Trial)).Repetition,
+		Status:     r.Status, Cause: fmt.Sprintf("%.300s", r.Cause), Started: r.Started, Verified: fmt.Sprintf("%.40s", r.Verified), Host: r.Env.Host, Kernel: r.Env.Kernel,
 		Unsettled: r.Convergence != nil && !r.Convergence.Settled, Starved: r.Starved, Values: measure(nil),
 	}
 	if r.Status != record.StatusOK {

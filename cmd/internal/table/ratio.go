@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
-	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // This file says which trials a ratio may rest on, for every command that takes one.
@@ -18,6 +17,11 @@ func (c *Cell) admits(disturbed bool) bool { return c.invalid+c.Skewed == 0 && !
 // Comparable returns the trials that are ok and that the cell admits.
 func (c *Cell) Comparable() []Trial {
 	return slices.DeleteFunc(slices.Clone(c.Trials), func(t Trial) bool { return !c.admits(t.Disturbed) })
+}
+
+// Admitted is like [Cell.Comparable], but keeps the trials that failed, for a caller to whom a failure is a result.
+func (c *Cell) Admitted() []Trial {
+	return slices.DeleteFunc(c.AllTrials(), func(t Trial) bool { return !c.admits(t.Disturbed) })
 }
 
 // samples takes a figure from each comparable trial that has one, in the order of their seeds.
@@ -56,21 +60,4 @@ func (c *Cell) FirstOverReported() stats.Estimate {
 		reported = append(reported, stats.Sample{Seed: t.Seed, Value: t.Values[Throughput]})
 	}
 	return stats.Ratio(first, reported)
-}
-
-func cellFrom(records []record.Record) *Cell {
-	c := new(Cell)
-	for i := range records {
-		c.add(&records[i])
-	}
-	return c
-}
-
-// Speeds takes all the records of one cell, and returns the figures that a report's speed-up would rest on.
-func Speeds(records []record.Record) []stats.Sample { return cellFrom(records).Speeds() }
-
-// Admitted is like [Speeds], for a caller that needs other figures. It keeps failed trials too.
-func Admitted(records []record.Record) []record.Record {
-	c := cellFrom(records)
-	return slices.DeleteFunc(slices.Clone(records), func(r record.Record) bool { return !c.admits(r.Disturbed) })
 }

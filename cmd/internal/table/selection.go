@@ -23,6 +23,9 @@ type Selection struct {
 	Where map[string][]string
 	// X is the setting or parameter that runs across figures, by default the threads.
 	X string
+
+	// pooled takes every record for one of the first record's machine and build.
+	pooled bool
 }
 
 func (r *Table) applySelection() error {

@@ -65,6 +65,13 @@ func (s Selection) New(records []record.Record) (*Table, error) {
 	return r, r.finish()
 }
 
+// OfPlan makes the table of one plan's records, in which to [Table.Find] its cells. If the user
+// insisted on resuming the plan on another machine or build, a cell has the trials of both.
+func OfPlan(records []record.Record) *Table {
+	r, _ := Selection{pooled: true}.New(records) // it names nothing that they could lack
+	return r
+}
+
 func newTable(s Selection) *Table {
 	return &Table{selection: s, byKey: map[machine.Key]*Platform{}, seen: map[identity]bool{}, lacking: map[shard]int{}}
 }
@@ -92,6 +99,9 @@ func (r *Table) add(rec *record.Record) {
 
 func (r *Table) cellOf(rec *record.Record) *Cell {
 	origin := machine.Of(rec)
+	if r.selection.pooled && len(r.Platforms) > 0 {
+		origin = r.Platforms[0].Key
+	}
 	key := origin
 	if r.selection.MergeBuilds {
 		key = origin.AnyBuild()
@@ -145,6 +155,19 @@ func (r *Table) Cells() (all []*Cell) {
 		all = append(all, CellsIn(m.Works)...)
 	}
 	return all
+}
+
+// Find returns the first cell that ran a resolved configuration, with any seed and for any length.
+// If there is none, it returns a cell that has no trials and belongs to no work.
+func (r *Table) Find(config record.Config) *Cell {
+	butLength := func(s setting.Values) setting.Values { return s.In(setting.Subject, setting.Work, setting.Method) }
+	settings, engine := butLength(setting.Of(&record.Record{Config: config})), variant.Of(&config).Changed()
+	for _, c := range r.Cells() {
+		if c.Threads == config.Threads && c.Series.Engine == config.STM && butLength(c.Work.Settings) == settings && c.Series.Changed() == engine {
+			return c
+		}
+	}
+	return new(Cell)
 }
 
 func CellsIn(works []*Work) (all []*Cell) {
