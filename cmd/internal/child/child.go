@@ -76,8 +76,7 @@ type Result struct {
 	Stdout, Stderr []byte
 	// PeakRSS is in bytes, and is 0 except on Linux.
 	PeakRSS int64
-	// CPU is user and system time.
-	Elapsed, CPU time.Duration
+	Elapsed time.Duration
 	// Stopped is how long it was seen stopped by a signal, and is 0 except on Linux.
 	Stopped time.Duration
 }
@@ -133,7 +132,7 @@ func Run(ctx context.Context, c Command) (Result, error) {
 	r := c.watch(ctx, cmd.Process, done)
 
 	state := cmd.ProcessState
-	r.Elapsed, r.CPU = time.Since(began), state.UserTime()+state.SystemTime()
+	r.Elapsed = time.Since(began)
 	r.ExitCode, r.Stdout, r.Stderr = state.ExitCode(), stdout.kept, stderr.kept
 	r.PeakRSS = max(r.PeakRSS, finalPeak(state))
 	if r.End == "" && c.MaxRSS > 0 && r.PeakRSS > c.MaxRSS {

@@ -45,3 +45,7 @@ var stdin = sync.OnceValue(func() io.Reader {
 	}()
 	return &input
 })
+
+// OwnPeak returns this process's largest resident size, or 0. The parent only
+// samples that, and may miss all of a short job.
+func OwnPeak() int64 { return peakOf(os.Getpid()) }

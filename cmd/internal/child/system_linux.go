@@ -48,7 +48,7 @@ func isStopped(pid int) bool {
 func finalPeak(state *os.ProcessState) int64 {
 	// The kernel's counts of pages are kept per processor, and are only this exact.
 	const slack = 4 << 20
-	if peak := int64(state.SysUsage().(*syscall.Rusage).Maxrss) << 10; peak > peakOf(os.Getpid())+slack {
+	if peak := int64(state.SysUsage().(*syscall.Rusage).Maxrss) << 10; peak > OwnPeak()+slack {
 		return peak
 	}
 	return 0

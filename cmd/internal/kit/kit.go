@@ -51,9 +51,8 @@ type Result struct {
 	stmtest.Result
 	// Size is a scenario's size in words.
 	Size string `json:"size,omitempty"`
-	// Elapsed includes the start of the process. ElapsedS is the same in seconds.
-	Elapsed  time.Duration `json:"-"`
-	ElapsedS float64       `json:"elapsed_s"`
+	// ElapsedS is in seconds, and includes the start of the process.
+	ElapsedS float64 `json:"elapsed_s"`
 	// PeakRSS is in bytes, and is 0 where it is not known.
 	PeakRSS int64 `json:"peak_rss_bytes,omitempty"`
 }
@@ -90,7 +89,7 @@ func Run(ctx context.Context, job Job) (Result, error) {
 func (job Job) judge(said message, ran child.Result) Result {
 	r := Result{
 		Result: stmtest.Result{STM: job.STM, Name: job.Name, Verdict: stmtest.Fail},
-		Size:   said.Size, Elapsed: ran.Elapsed, ElapsedS: ran.Elapsed.Seconds(), PeakRSS: max(ran.PeakRSS, said.PeakRSS),
+		Size:   said.Size, ElapsedS: ran.Elapsed.Seconds(), PeakRSS: max(ran.PeakRSS, said.PeakRSS),
 	}
 	switch {
 	case said.Result != nil && (ran.Cause == "" || said.Result.Unexpected()):
@@ -181,5 +180,5 @@ func (job Job) do(ctx context.Context, say func(message) error) error {
 	if err != nil {
 		return err
 	}
-	return say(message{Result: &results[0], PeakRSS: ownPeak()})
+	return say(message{Result: &results[0], PeakRSS: child.OwnPeak()})
 }
