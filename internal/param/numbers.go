@@ -24,19 +24,6 @@ func decimal(text string) (string, error) {
 	return leadingZeros.ReplaceAllString(text, "$1$2"), nil
 }
 
-// ParseInt reads a whole decimal number. If it does not fit in T, the error is [strconv.ErrRange].
-func ParseInt[T int | int64](text string) (T, error) {
-	plain, err := decimal(text)
-	if err != nil {
-		return 0, err
-	}
-	n, err := strconv.ParseInt(plain, 10, 64)
-	if err == nil && int64(T(n)) != n {
-		err = strconv.ErrRange
-	}
-	return T(n), err
-}
-
 // ParseFloat reads a finite decimal number.
 func ParseFloat(text string) (float64, error) {
 	plain, err := decimal(text)

@@ -21,7 +21,7 @@ func declared() *flag.FlagSet {
 
 func TestNumbersAreDecimal(t *testing.T) {
 	for text, want := range map[string]int{"10": 10, "010": 10, "0089": 89, "0": 0, "000": 0, "1_000": 1000, "0_10": 10} {
-		whole, err := ParseInt[int](text)
+		whole, err := ParseInteger[int](text)
 		require.NoError(t, err, text)
 		assert.Equal(t, want, whole, text)
 		fraction, err := ParseFloat(text)
@@ -35,7 +35,7 @@ func TestNumbersAreDecimal(t *testing.T) {
 		})
 	}
 	for _, text := range []string{"0x10", "0X10", "0o10", "0b10", "0x1p4", "-0x10", "_1", "1_", "1__0", "1,000", ".", "", "1e999"} {
-		_, err := ParseInt[int](text)
+		_, err := ParseInteger[int](text)
 		assert.Error(t, err, text)
 		_, err = ParseFloat(text)
 		assert.Error(t, err, text)

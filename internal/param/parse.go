@@ -31,13 +31,17 @@ func ParseCount[T int | int64](text string) (T, error) {
 
 var errNotWhole = errors.New("want a whole number in decimal")
 
-// ParseInteger is [ParseInt] with an error for a user.
+// ParseInteger reads a whole decimal number that fits in T.
 func ParseInteger[T int | int64](text string) (T, error) {
-	switch n, err := ParseInt[T](text); {
-	case err == nil:
-		return n, nil
-	case errors.Is(err, strconv.ErrRange):
+	plain, err := decimal(text)
+	if err != nil {
+		return 0, errNotWhole
+	}
+	switch n, err := strconv.ParseInt(plain, 10, 64); {
+	case errors.Is(err, strconv.ErrRange) || int64(T(n)) != n:
 		return 0, errors.New("the number is too large")
+	case err == nil:
+		return T(n), nil
 	}
 	return 0, errNotWhole
 }
