@@ -3,7 +3,7 @@ package sweep
 import (
 	"context"
 	"math"
-	"strings"
+	"time"
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
 	"github.com/stmbench7-go/stmbench7/workloads"
@@ -124,11 +124,6 @@ func probeConfig(c record.Config) record.Config {
 	return c
 }
 
-func configIDOf(cellID string) string {
-	configID, _, _ := strings.Cut(cellID, "x")
-	return configID
-}
-
 // findMinima searches for each pending configuration whose minimum no record holds.
 func (s *sweeper) findMinima(ctx context.Context, log *probeLog) error {
 	var unknown []*Cell
@@ -142,19 +137,19 @@ func (s *sweeper) findMinima(ctx context.Context, log *probeLog) error {
 	if len(unknown) == 0 {
 		return nil
 	}
+	defer log.close()
 	if err := log.open(); err != nil {
 		return FileError{err}
 	}
-	defer log.close()
 	for _, c := range unknown {
-		err := s.step("smallest heap for "+c.String(), estimateSearch(c), func() (err error) {
-			s.minima[c.configID], err = searchMinimum(log.remembering(c.configID, s.prober(ctx, c)))
-			return err
-		})
+		s.progress("smallest heap for "+c.String(), 0)
+		began := time.Now()
+		least, err := searchMinimum(log.remembering(c.configID, s.prober(ctx, c)))
 		if err != nil {
 			return err
 		}
-		if least := s.minima[c.configID]; least.failure == nil {
+		s.learn(estimateSearch(c), time.Since(began))
+		if s.minima[c.configID] = least; least.failure == nil {
 			s.notef("%v: the smallest heap is %s", c, stats.Bytes(least.bytes))
 		}
 	}

@@ -41,18 +41,11 @@ type probeEntry struct {
 	outcome
 }
 
+// open reads what the log knows. The caller must close the log, even after an error.
 func (l *probeLog) open() (err error) {
 	if l.file, err = os.OpenFile(l.path, os.O_RDWR|os.O_CREATE, 0o666); err != nil {
 		return err
 	}
-	if err := l.load(); err != nil {
-		l.close()
-		return err
-	}
-	return nil
-}
-
-func (l *probeLog) load() error {
 	if !l.isLog() {
 		return fmt.Errorf("%s is in the way of the heap search's own file: move it, or choose another results file", l.path)
 	}

@@ -107,7 +107,8 @@ func (s *sweeper) resume(path string) error {
 		}
 		was, now := machine.Of(&r), machine.Of(remade(r, s.env))
 		if was == now && r.Sweep != nil && r.Heap != nil && r.Heap.MinimumBytes > 0 {
-			s.minima[configIDOf(r.Sweep.Cell)] = minimum{bytes: r.Heap.MinimumBytes}
+			configID, _, _ := strings.Cut(r.Sweep.Cell, "x") // as Cell.id writes it
+			s.minima[configID] = minimum{bytes: r.Heap.MinimumBytes}
 		}
 		if s.Extend {
 			otherBuild = otherBuild || was.Env.Build != now.Env.Build

@@ -214,15 +214,7 @@ func (s *sweeper) measureIdle(ctx context.Context) {
 	}
 }
 
-// step does a part of the work, and learns from it how good the estimates are.
-func (s *sweeper) step(doing string, estimate float64, work func() error) error {
-	s.progress(doing, 0)
-	began := time.Now()
-	err := work()
-	s.learn(estimate, time.Since(began))
-	return err
-}
-
+// learn takes in how long a part of the work took, to tell how good the estimates are.
 func (s *sweeper) learn(estimate float64, took time.Duration) {
 	s.ahead, s.behind, s.took = s.ahead-estimate, s.behind+estimate, s.took+took.Seconds()
 }
