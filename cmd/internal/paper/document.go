@@ -140,8 +140,8 @@ func (r *Result) addCaveats(d *document.Document) {
 	}
 }
 
-// Document returns the whole report, which names the commands that made it.
-func (r *Result) Document() *document.Document {
+// document returns the whole report, which names the commands that made it.
+func (r *Result) document() *document.Document {
 	d := &document.Document{Title: "The study's findings on this machine"}
 	r.addSideBySide(d, finding.heading)
 	measured, simulated := r.both()

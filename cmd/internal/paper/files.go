@@ -31,7 +31,7 @@ func (r *Run) profileFile() string   { return fmt.Sprintf("profile-%s.json", r.S
 // Files returns all that measuring and saving the study read and write.
 func (r *Run) Files() outfile.Uses {
 	in := func(name string) string { return filepath.Join(r.dir, name) }
-	uses := slices.Concat(outfile.Folder("-o", r.dir), outfile.Folder("the figures' folder", in(FigureDir)), outfile.Updated("the folder's lock", in(lockFile)))
+	uses := slices.Concat(outfile.Folder("-o", r.dir), outfile.Folder("the figures' folder", in(figureDir)), outfile.Updated("the folder's lock", in(lockFile)))
 	if r.timed != nil {
 		uses = append(uses, r.timed.Files(in(trialsFile(r.timedName(), r.timed)))...)
 	}
@@ -54,5 +54,5 @@ func (r *Run) Files() outfile.Uses {
 	}
 	return slices.Concat(uses, outfile.Output("the study's options", r.manifestPath(r.simulated())),
 		outfile.Output("the report", in(PageFile)), outfile.Output("the summary", in(SummaryFile)),
-		outfile.Output("a figure", blank.Document().FigureFiles(in(FigureDir))...))
+		outfile.Output("a figure", blank.document().FigureFiles(in(figureDir))...))
 }

@@ -13,7 +13,7 @@ import (
 
 // Measurements are all that the experiments gave. Any part may be missing.
 type Measurements struct {
-	// Trials are those of [Study.Cells], and FaultTrials those of the faulty engines.
+	// Trials are those of the study's cells, and FaultTrials those of the faulty engines.
 	Trials, FaultTrials []record.Record `json:"-"`
 	// TrialsFile and FaultsFile hold those, in the study's folder.
 	TrialsFile, FaultsFile string

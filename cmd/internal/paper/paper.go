@@ -132,8 +132,8 @@ func (s *Study) includes(f finding) bool {
 	return slices.ContainsFunc(s.findings, func(g finding) bool { return g.number == f.number })
 }
 
-// Cells returns the timed configurations that the findings need, each once.
-func (s *Study) Cells() []record.Config {
+// cells returns the timed configurations that the findings need, each once.
+func (s *Study) cells() []record.Config {
 	once := *s
 	once.Count = 1 // the cells are the same, and the count is not yet checked against its limit
 	l := once.newLab(Measurements{})

@@ -28,7 +28,7 @@ type world func(c record.Config) float64
 func (w world) measure(t *testing.T, s *Study, noise float64, seed uint64) (m Measurements) {
 	t.Helper()
 	random := rand.New(rand.NewPCG(seed, 0))
-	for _, c := range s.Cells() {
+	for _, c := range s.cells() {
 		c, err := workloads.Resolve(c)
 		require.NoError(t, err)
 		for r := range s.Count {
@@ -229,7 +229,7 @@ func TestATraversalThatRunsOutOfTimeHasStalled(t *testing.T) {
 func TestTrialsThatShouldStallGetLonger(t *testing.T) {
 	s := New(Options{Only: []int{5, 8}, Quick: true}, eightCores)
 	var longer []string
-	for _, c := range s.Cells() {
+	for _, c := range s.cells() {
 		if c.Duration > s.Duration {
 			longer = append(longer, fmt.Sprint(cellOf(c).label(), " ", c.Threads))
 		}
@@ -310,9 +310,9 @@ func TestCrashVerdicts(t *testing.T) {
 func TestFindingsShareTrials(t *testing.T) {
 	apart := 0
 	for _, f := range findings() {
-		apart += len(New(Options{Only: []int{f.number}}, eightCores).Cells())
+		apart += len(New(Options{Only: []int{f.number}}, eightCores).cells())
 	}
-	cells := New(Options{}, eightCores).Cells()
+	cells := New(Options{}, eightCores).cells()
 	seen := map[cell]bool{}
 	for _, c := range cells {
 		seen[cellOf(c)] = true
@@ -337,7 +337,7 @@ func TestEveryFindingHasItsRuleAndAPlotOrTable(t *testing.T) {
 	m.Trials[0].Status, m.Trials[0].Cause = record.StatusCrashed, "a panic"
 	result := s.Judge(m)
 	var out strings.Builder
-	require.NoError(t, result.Document().WriteMarkdown(&out, FigureDir))
+	require.NoError(t, result.document().WriteMarkdown(&out, figureDir))
 	require.Len(t, result.judgements, 9)
 	for _, j := range result.judgements {
 		assert.Contains(t, out.String(), fmt.Sprintf("## %s\n\nVerdict: %s.\n\n%s", j.heading(), j.summary(), j.rule))

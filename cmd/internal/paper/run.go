@@ -51,7 +51,7 @@ func (s *Study) Prepare(dir string) (r *Run, err error) {
 		return nil, errors.New("--model needs --simulate")
 	}
 	r = &Run{Study: s, Crash: kit.Run, dir: dir}
-	if cells := s.Cells(); len(cells) > 0 {
+	if cells := s.cells(); len(cells) > 0 {
 		if r.timed, err = sweep.NewPlan(sweep.Spec{Cells: cells, Count: s.Count}); err != nil {
 			return nil, err
 		}

@@ -20,7 +20,7 @@ import (
 const (
 	PageFile    = "report.html"
 	SummaryFile = "summary.md"
-	FigureDir   = "figures"
+	figureDir   = "figures"
 )
 
 // A folder's report has its latest measured study and its latest simulated one. A
@@ -71,10 +71,10 @@ func (r *Run) Save(ctx context.Context, result *Result, command string) (err err
 	if result.beside, err = r.counterpart(); err != nil {
 		r.Note(fmt.Sprintf("the study in %s is left out of the report: %v", r.manifestPath(!r.simulated()), err))
 	}
-	d := result.Document()
+	d := result.document()
 	var page, summary bytes.Buffer
 	saved, err := json.MarshalIndent(manifest{r.Options, r.env, command, result.lab.Measurements}, "", " ")
-	if err := cmp.Or(err, d.SaveFigures(ctx, filepath.Join(r.dir, FigureDir)), d.WriteHTML(ctx, &page), d.WriteMarkdown(&summary, FigureDir)); err != nil {
+	if err := cmp.Or(err, d.SaveFigures(ctx, filepath.Join(r.dir, figureDir)), d.WriteHTML(ctx, &page), d.WriteMarkdown(&summary, figureDir)); err != nil {
 		return err
 	}
 	return cmp.Or(outfile.Write(r.manifestPath(r.simulated()), saved),

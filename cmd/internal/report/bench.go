@@ -42,7 +42,7 @@ func (r *Report) WriteBench(w io.Writer) error {
 			for _, v := range []benchfmt.Value{
 				{Value: t.Values[table.Throughput], Unit: "ops/s"}, {Value: 1e9 / t.Values[table.Throughput], Unit: "ns/op"},
 				{Value: t.Values[table.AbortsPerCommit], Unit: "aborts/commit"}, {Value: t.Values[table.AllocatedPerOp], Unit: "B/op"},
-				{Value: 1e9 * t.Values[table.CpuPerOp], Unit: "cpu-ns/op"}, {Value: t.Values[table.JoulesPerOp], Unit: "J/op"}, {Value: job, Unit: "sec/job"},
+				{Value: 1e9 * t.Values[table.CPUPerOp], Unit: "cpu-ns/op"}, {Value: t.Values[table.JoulesPerOp], Unit: "J/op"}, {Value: job, Unit: "sec/job"},
 			} {
 				if v.Unit = prefix + v.Unit; stats.Finite(v.Value) {
 					result.Values = append(result.Values, v)

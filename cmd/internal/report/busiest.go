@@ -22,7 +22,7 @@ type busiest []*table.Cell
 
 func (ch *charter) addWork(w *table.Work) {
 	measured := slices.DeleteFunc(slices.Clone(w.Cells), func(c *table.Cell) bool { return len(c.Trials) == 0 })
-	for lines := range slices.Chunk(table.Runs(measured, table.SeriesOf), plots.MaxSeries) {
+	for lines := range slices.Chunk(table.Groups(measured, table.SeriesOf), plots.MaxSeries) {
 		if ch.full() {
 			return
 		}
@@ -99,7 +99,7 @@ func (b busiest) latency() plots.Figure {
 	for _, c := range b {
 		maps.Copy(categories, c.Latency)
 	}
-	for _, name := range table.SortedKeys(categories)[:min(len(categories), mostPanels)] {
+	for _, name := range table.Top(table.SortedKeys(categories), mostPanels) {
 		series := []plots.Series{{Name: "median", Style: 0}, {Name: "99th percentile", Style: 2}, {Name: "longest", Style: 3}}
 		for row, c := range b {
 			if l := c.Latency[name]; l != nil {

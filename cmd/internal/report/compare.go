@@ -37,9 +37,9 @@ type Comparison struct {
 // A side is one half of a comparison: a word for its column, and a phrase for prose.
 type side struct{ word, phrase string }
 
-// ErrNothingInCommon is the error for reports that share no cell: a gate that
+// errNothingInCommon is the error for reports that share no cell: a gate that
 // compares nothing must not pass.
-var ErrNothingInCommon = errors.New("no cell is in both files")
+var errNothingInCommon = errors.New("no cell is in both files")
 
 // A matchKey is as much of a cell as one round of matching looks at.
 type matchKey struct {
@@ -123,7 +123,7 @@ func (c *Comparison) compare(olds, news []*table.Cell) error {
 		c.warn("%s skewed, which shows no change: measure again with this release", stats.Count(n, "cell"))
 	}
 	if len(partners) == 0 && !c.Strict { // a strict gate fails on the missing cells
-		return ErrNothingInCommon
+		return errNothingInCommon
 	}
 	return nil
 }

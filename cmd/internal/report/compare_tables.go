@@ -14,7 +14,7 @@ import (
 // Document returns the tables of each work, and the outcome.
 func (c *Comparison) Document() *document.Document {
 	d := &document.Document{Title: "stmbench7 comparison"}
-	for _, changes := range table.Runs(c.changes, func(ch change) *table.Work { return ch.after.Work }) {
+	for _, changes := range table.Groups(c.changes, func(ch change) *table.Work { return ch.after.Work }) {
 		first := changes[0].after
 		title := headingOf(first.Platform) + first.Work.Title
 		if c.machines > 1 {

@@ -84,7 +84,7 @@ func TestCellsAreNotMatchedByGuessing(t *testing.T) {
 	assert.Len(t, got.Warnings, 2)
 
 	_, err = Compare(New(six("tl2", 2, 1000)), New(six("tl2", 4, 1000)), Gate{Threshold: 0.05})
-	assert.ErrorIs(t, err, ErrNothingInCommon)
+	assert.ErrorIs(t, err, errNothingInCommon)
 }
 
 func TestANewCellThatFailsIsAFailure(t *testing.T) {

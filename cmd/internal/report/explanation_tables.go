@@ -28,7 +28,7 @@ var (
 	onePage   = depth{conflicts: 15, waits: 10, everyOperation: true}
 )
 
-// WriteExplanation writes, on one screen, that of a record that has its Time.
+// WriteExplanation writes, on one screen, the explanation of a record that has its Time.
 func WriteExplanation(w io.Writer, r *record.Record) error {
 	e, d := table.NewExplanation(), new(document.Document)
 	e.Add(r)
@@ -60,7 +60,7 @@ func namesOf(c table.Conflict) []string {
 	return []string{c.Victim, orUnknown(c.Rival), orUnknown(c.Object), orUnknown(c.Cause)}
 }
 
-// addExplanations adds each explained cell's time, and the rest for each variant's busiest.
+// addExplanations adds each explained cell's time, and the rest for each series' busiest.
 func addExplanations(w *table.Work, d *document.Document, charts *charter, rows depth) {
 	cells := slices.DeleteFunc(slices.Clone(w.Cells), func(c *table.Cell) bool { return c.Explanation == nil })
 	if len(cells) == 0 {
@@ -73,7 +73,7 @@ func addExplanations(w *table.Work, d *document.Document, charts *charter, rows 
 	}
 	d.Table(t)
 	charts.addSplits(w, cells)
-	for _, line := range table.Runs(cells, table.SeriesOf) {
+	for _, line := range table.Groups(cells, table.SeriesOf) {
 		c := line[len(line)-1]
 		addLosses(c.Explanation, d, c.Name()+". ", rows)
 		charts.addRivals(c)

@@ -82,6 +82,6 @@ func TestExplainedMeasurementsStayApartFromPlainOnes(t *testing.T) {
 	assert.Subset(t, got[2], map[string]string{"ops_per_s": "800", "speedup": "", "explain": "on"})
 
 	c, err := Compare(New(plain), New(slowed), Gate{Threshold: 0.05})
-	assert.ErrorIs(t, err, ErrNothingInCommon)
+	assert.ErrorIs(t, err, errNothingInCommon)
 	assert.Contains(t, strings.Join(c.Warnings, "\n"), "only one of the files is explained")
 }

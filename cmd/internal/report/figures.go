@@ -108,7 +108,7 @@ func (s *sheet) figure(lines []table.Series, q quantity, v View) plots.Figure {
 	if inRows {
 		f.Kind = plots.Dots
 		for _, line := range lines {
-			f.Rows = append(f.Rows, s.platform.Looks[line].Label)
+			f.Rows = append(f.Rows, s.platform.Label(line))
 		}
 	}
 	x, y := s.axis(v), plots.Axis{Label: q.axis, Scale: q.scale}
@@ -121,8 +121,7 @@ func (s *sheet) figure(lines []table.Series, q quantity, v View) plots.Figure {
 			p.Title = joined(p.Title, s.only())
 		}
 		for row, line := range lines {
-			look := s.platform.Looks[line]
-			curve := plots.Series{Name: look.Label, Style: look.Style}
+			curve := plots.Series{Name: s.platform.Label(line), Style: s.platform.Style(line)}
 			for i, column := range s.columns {
 				c := cells.cells[place{line, column}]
 				if c == nil {

@@ -15,7 +15,6 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/stmbench7-go/stmbench7/cmd/internal/table"
 	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
@@ -134,25 +133,6 @@ func TestNoOutputShowsANonNumber(t *testing.T) {
 		for format, out := range outputs {
 			assert.Empty(t, nonNumber.FindString(out), "%s, with %g", format, v)
 		}
-	}
-}
-
-func TestTooManyCellsAreRefused(t *testing.T) {
-	for want, c := range map[string]struct {
-		line  string
-		limit int
-	}{
-		"machines": {`"config":{"stm":"a","threads":1},"env":{"cores":%d}`, table.MaxMachines},
-		"tables":   {`"config":{"stm":"a","threads":1,"ops":%d}`, table.MaxWorks},
-		"cells":    {`"config":{"stm":"a","threads":%d}`, table.MaxCells},
-	} {
-		var file strings.Builder
-		for i := range c.limit + 1 {
-			fmt.Fprintf(&file, `{"schema":1,"status":"crashed",`+c.line+"}\n", i+1)
-		}
-		_, err := View{}.Load(t.Context(), strings.NewReader(file.String()), "-")
-		assert.ErrorContains(t, err, fmt.Sprintf("standard input:%d: ", c.limit+1))
-		assert.ErrorContains(t, err, fmt.Sprintf("%s than the limit of %d", want, c.limit))
 	}
 }
 

@@ -16,7 +16,7 @@ import (
 // A heapStudy is one work at several multiples of the minimum heap.
 type heapStudy struct {
 	settings setting.Values // without the multiple
-	cells    []*table.Cell  // by threads, variant and then multiple
+	cells    []*table.Cell  // by threads, series and then multiple
 }
 
 func heapStudies(m *table.Platform) (studies []*heapStudy) {
@@ -34,7 +34,7 @@ func heapStudies(m *table.Platform) (studies []*heapStudy) {
 
 func (h *heapStudy) addTable(d *document.Document) {
 	t := document.NewTable("engine", ">threads", ">minimum heap", ">tightest", ">ops/s", ">amplest", ">ops/s", ">cost of the tightest", "flags")
-	for _, line := range table.Runs(h.cells, func(c *table.Cell) table.CellKey { return c.CellKey }) {
+	for _, line := range table.Groups(h.cells, func(c *table.Cell) table.CellKey { return c.CellKey }) {
 		tight, ample := line[0], line[len(line)-1]
 		cost := stats.Of(nil)
 		if tight != ample {
@@ -50,8 +50,8 @@ func (h *heapStudy) addTable(d *document.Document) {
 }
 
 func (ch *charter) addHeap(h *heapStudy) {
-	for _, cells := range table.Runs(h.cells, table.ThreadsOf) {
-		for lines := range slices.Chunk(table.Runs(cells, table.SeriesOf), plots.MaxSeries) {
+	for _, cells := range table.Groups(h.cells, table.ThreadsOf) {
+		for lines := range slices.Chunk(table.Groups(cells, table.SeriesOf), plots.MaxSeries) {
 			if ch.full() {
 				return
 			}

@@ -44,7 +44,7 @@ func (s *sheet) tabular(q quantity, v View) document.Tabular {
 	block := func(heading string, cellsOf func(table.Series) []*table.Cell) {
 		b := document.Block{Heading: heading}
 		for _, line := range s.series {
-			row, filled := []document.Entry{{Text: m.Looks[line].Label}}, false
+			row, filled := []document.Entry{{Text: m.Label(line)}}, false
 			for _, c := range cellsOf(line) {
 				row, filled = append(row, entry(c, q, notes)), filled || c != nil
 			}

@@ -45,7 +45,7 @@ func addBuilds(m *table.Platform, d *document.Document) {
 		var labels []string
 		for _, s := range m.Series {
 			if s.Build == i+1 {
-				labels = append(labels, m.Looks[s].Label)
+				labels = append(labels, m.Label(s))
 			}
 		}
 		lines = append(lines, fmt.Sprintf("build %d (stmbench7 %s, executable %s): %s", i+1, build.Env.Version, cmp.Or(build.Env.Build, "unknown"), cmp.Or(table.Some(labels), "not shown")))
@@ -72,7 +72,7 @@ func addSetting(m *table.Platform, d *document.Document) {
 	}
 	t := document.NewTable(append(header, "parameters")...)
 	for _, s := range m.Series {
-		row := []string{m.Looks[s].Label}
+		row := []string{m.Label(s)}
 		for _, value := range s.Fields() {
 			row = append(row, cmp.Or(value, stats.None))
 		}

@@ -35,7 +35,7 @@ func quantityOf(m table.Metric) quantity {
 	}}
 }
 
-var throughputQuantity, timeQuantity = quantityOf(table.Throughput), quantityOf(table.Elapsed)
+var throughputQuantity = quantityOf(table.Throughput)
 
 // costs are the quantities beside a benchmark's main result and its speed-up.
 func costs() (all []quantity) {
@@ -48,12 +48,7 @@ func costs() (all []quantity) {
 		"first / converged throughput", plots.Linear, 1, (*table.Cell).FirstOverReported})
 }
 
-func mainQuantity(w *table.Work) quantity {
-	if w.Config.Job {
-		return timeQuantity
-	}
-	return throughputQuantity
-}
+func mainQuantity(w *table.Work) quantity { return quantityOf(resultOf(w).metric) }
 
 func apartQuantity(category string) quantity {
 	return quantity{apartPrefix + category, "Reported apart, " + category, "Those that succeeded, each second.", category + ", per second", plots.Auto, 0,
@@ -75,7 +70,7 @@ func (r *Report) quantities(s *sheet) []quantity {
 }
 
 func choosable(b table.Baseline) []quantity {
-	return slices.Concat([]quantity{throughputQuantity, timeQuantity, speedup(b)}, costs())
+	return slices.Concat([]quantity{throughputQuantity, quantityOf(table.Elapsed), speedup(b)}, costs())
 }
 
 // Quantities lists the values of [View.Y], beside "apart:CATEGORY".

@@ -37,8 +37,8 @@ func (v View) New(records []record.Record) (*Report, error) {
 // Load makes the report of some results files, where "-" stands for stdin.
 func (v View) Load(ctx context.Context, stdin io.Reader, paths ...string) (*Report, error) {
 	t, err := v.Selection.Load(ctx, stdin, paths...)
-	if t == nil {
+	if err != nil {
 		return nil, err
 	}
-	return &Report{t, v}, cmp.Or(err, checkY(v.Y))
+	return &Report{t, v}, checkY(v.Y)
 }

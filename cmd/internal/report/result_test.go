@@ -41,7 +41,7 @@ func TestOtherInputsAndParametersAreNeverCompared(t *testing.T) {
 		with(old, func(r *record.Record) { r.Config.InputDigest = "another" }),
 	} {
 		_, err := Compare(reportOf(old), reportOf(other), Gate{})
-		assert.ErrorIs(t, err, ErrNothingInCommon)
+		assert.ErrorIs(t, err, errNothingInCommon)
 	}
 	var order []string
 	for _, row := range rows(t, reportOf(set(map[string]string{"n": "100"}), set(map[string]string{"n": "20"}))) {

@@ -40,7 +40,7 @@ func (ch *charter) addMeasured(simulated *table.Work) {
 			if m.Key.Simulated() || w.Cells[0].Slowed() || w.Settings.In(setting.Subject, setting.Work) != simulated.Settings.In(setting.Subject, setting.Work) {
 				continue
 			}
-			for lines := range slices.Chunk(table.Runs(simulated.Cells, table.SeriesOf), plots.MaxSeries) {
+			for lines := range slices.Chunk(table.Groups(simulated.Cells, table.SeriesOf), plots.MaxSeries) {
 				if ch.full() {
 					return
 				}

@@ -70,7 +70,7 @@ func TestMeasuredPointsAreDrawnOverTheCurveAndNeverCompared(t *testing.T) {
 	assert.Equal(t, 1, strings.Count(strings.Join(drawn(t, r), ""), "Simulated on 8 cores. With measured points"))
 
 	_, err := Compare(reportOf(measured), reportOf(simulated), Gate{})
-	assert.ErrorIs(t, err, ErrNothingInCommon)
+	assert.ErrorIs(t, err, errNothingInCommon)
 
 	// A gate on simulated files sees a change in the program, and does not take another model for one.
 	failed := func(change func(*record.Record)) bool {

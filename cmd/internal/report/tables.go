@@ -106,15 +106,18 @@ func addWorkTables(w *table.Work, d *document.Document, baseline string) {
 		rate := c.Estimate(result.metric)
 		t.Add(c.Label(), strconv.Itoa(c.Threads), result.format(rate.Median), rate.Interval(result.format), strconv.Itoa(rate.N),
 			stats.Times(c.Over(c.Baseline).Median), stats.Number(c.Median(table.AbortsPerCommit)), stats.Percent(c.Median(table.WastedShare)),
-			stats.Seconds(c.Median(table.CpuPerOp)), stats.Bytes(c.Median(table.PeakRSS)), table.FlagWords(c))
+			stats.Seconds(c.Median(table.CPUPerOp)), stats.Bytes(c.Median(table.PeakRSS)), table.FlagWords(c))
 	}
 	d.Table(t)
 	d.List(append(checksPassed(w.Cells), table.FlagDetails(w.Cells)...)...)
 	addOwnTables(w, d)
-	if table.AnyHas(w.Cells, table.Iterations) {
+	measured := func(m table.Metric) bool {
+		return slices.ContainsFunc(w.Cells, func(c *table.Cell) bool { return c.Estimate(m).N > 0 })
+	}
+	if measured(table.Iterations) {
 		d.Table(convergenceTable(w.Cells))
 	}
-	if table.AnyHas(w.Cells, table.JoulesPerOp) {
+	if measured(table.JoulesPerOp) {
 		d.Table(energyTable(w.Cells))
 	}
 }

@@ -190,7 +190,7 @@ func TestAnEngineKeepsItsStyle(t *testing.T) {
 	}
 	var all []record.Record
 	for _, engine := range variant.Choices("stm") {
-		require.GreaterOrEqual(t, table.Style(engine), 0, "%s needs a style of its own", engine)
+		require.GreaterOrEqual(t, table.HouseStyle(engine), 0, "%s needs a style of its own", engine)
 		all = append(all, six(engine, 1, 100)...)
 	}
 	assert.Subset(t, styles(View{}, all), styles(View{}, six("tl2", 1, 1), six("norec", 1, 1)), "in a report with other engines")

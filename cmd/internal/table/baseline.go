@@ -11,28 +11,28 @@ import (
 type Baseline struct{ Name, Meaning string }
 
 // findBaselines gives each cell the one that its speed-up is over, if the work has it.
-func (r *Table) findBaselines() error {
-	if r.selection.Baseline == "" {
-		r.Baseline = Baseline{"lock", "the best lock at the same thread count"}
-		for _, m := range r.Platforms {
+func (t *Table) findBaselines() error {
+	if t.selection.Baseline == "" {
+		t.Baseline = Baseline{"lock", "the best lock at the same thread count"}
+		for _, m := range t.Platforms {
 			for _, w := range m.Works {
 				w.findBestLocks()
 			}
 		}
 		return nil
 	}
-	found, err := r.find(r.selection.Baseline)
-	for _, c := range r.Cells() {
+	found, err := t.find(t.selection.Baseline)
+	for _, c := range t.Cells() {
 		s, ok := found[c.Platform]
 		if !ok {
 			continue
 		}
-		label := c.Platform.Looks[s].Label
+		label := c.Platform.looks[s].label
 		at, meaning := CellKey{s, c.Threads}, label+" at the same thread count"
 		if c.Platform.kinds[s.Engine] == record.KindSequential {
 			at.Threads, meaning = 1, label+", the sequential run on one thread"
 		}
-		r.Baseline = Baseline{label, meaning}
+		t.Baseline = Baseline{label, meaning}
 		if base := c.Work.byKey[at]; base != nil && !base.IsInvalid() {
 			c.Baseline = base
 		}

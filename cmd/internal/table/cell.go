@@ -2,8 +2,6 @@ package table
 
 import (
 	"cmp"
-	"fmt"
-	"math"
 	"slices"
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/machine"
@@ -11,27 +9,10 @@ import (
 	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
-// A Trial is what a report keeps of a record.
-type Trial struct {
-	Seed      int64
-	Succeeded uint64
-	ElapsedS  float64 // even if it failed
-	Failure   record.Failure
-	Disturbed bool
-	Values    [len(Metrics)]float64 // NaN where it was not measured
-	// speed is what comparisons go by: a mix's throughput, or the inverse of a job's time.
-	speed float64
-	skew  float64
-	apart map[string]float64 // the operations that succeeded, in each category that is reported apart
-
-	// The table of trials shows these for each, and the other tables at most a count.
-	Repetition        int
-	Status            record.Status
-	Cause, Started    string
-	Verified          string // the check that it passed
-	Host, Kernel      string
-	Skewed, Unsettled bool
-	Starved           []string
+// A CellKey tells a cell from the others of its work.
+type CellKey struct {
+	Series  Series
+	Threads int
 }
 
 // A Cell holds the trials of one configuration on like machines.
@@ -44,8 +25,8 @@ type Cell struct {
 	Line Series
 
 	measurements
-	// Figureless are the trials that are not among the measurements.
-	Figureless []Trial
+	// figureless are the trials that are not among the measurements.
+	figureless []Trial
 
 	failures            map[string]int // by cause
 	Failed, interrupted int
@@ -84,7 +65,26 @@ type measurements struct {
 // A Latency has each trial's figures, in seconds.
 type Latency struct{ P50, P99, Longest []float64 }
 
-func (c *Cell) Label() string { return c.Platform.Looks[c.Series].Label }
+// Label is what the reader sees of the cell's series.
+func (c *Cell) Label() string { return c.Platform.Label(c.Series) }
+
+// Style is that of the cell's series.
+func (c *Cell) Style() int { return c.Platform.Style(c.Series) }
+
+// Name gives the cell's label and its threads.
+func (c *Cell) Name() string { return c.Label() + ", " + ThreadsOf(c) }
+
+// Listed is a name that can stand between commas.
+func (c *Cell) Listed() string { return c.Label() + " at " + ThreadsOf(c) }
+
+// ThreadsOf gives a cell's thread count in words.
+func ThreadsOf(c *Cell) string { return stats.Count(c.Threads, "thread") }
+
+// Simulated reports whether the cell's figures are predicted, and not measured.
+func (c *Cell) Simulated() bool { return c.Platform.Key.Simulated() }
+
+// IsInvalid reports whether a check found a wrong result in any of the cell's trials.
+func (c *Cell) IsInvalid() bool { return c.invalid > 0 }
 
 // Origin is the machine and the build that made the cell.
 func (c *Cell) Origin() machine.Key { return c.Platform.Builds[c.Series.Build-1] }
@@ -98,10 +98,10 @@ func (c *Cell) Config() record.Config {
 }
 
 // AllTrials returns the trials that have figures, and then the rest.
-func (c *Cell) AllTrials() []Trial { return slices.Concat(c.Trials, c.Figureless) }
+func (c *Cell) AllTrials() []Trial { return slices.Concat(c.Trials, c.figureless) }
 
 // ended counts the trials that were not interrupted.
-func (c *Cell) ended() int { return len(c.Trials) + len(c.Figureless) - c.interrupted }
+func (c *Cell) ended() int { return len(c.Trials) + len(c.figureless) - c.interrupted }
 
 // Interleaved is false if two measured cells are known to come from different builds or sweeps.
 func (c *Cell) Interleaved(other *Cell) bool {
@@ -162,7 +162,7 @@ func (c *Cell) add(r *record.Record) {
 
 func (c *Cell) addFigureless(t Trial) {
 	t.Values, t.apart = measure(nil), nil
-	c.Figureless = append(c.Figureless, t)
+	c.figureless = append(c.figureless, t)
 }
 
 // tally makes the map when it is first needed, since most cells have no use for most of theirs.
@@ -214,113 +214,13 @@ func (c *Cell) addMeasurements(r *record.Record, t Trial) {
 	}
 }
 
-func trialOf(r *record.Record) Trial {
-	t := Trial{
-		Seed: r.Config.Seed, Succeeded: r.Ops.Succeeded, ElapsedS: r.ElapsedS, Failure: r.Failure, Disturbed: r.Disturbed,
-		Repetition: cmp.Or(r.Sweep, new(record.Trial)).Repetition,
-		Status:     r.Status, Cause: fmt.Sprintf("%.300s", r.Cause), Started: r.Started, Verified: fmt.Sprintf("%.40s", r.Verified), Host: r.Env.Host, Kernel: r.Env.Kernel,
-		Unsettled: r.Convergence != nil && !r.Convergence.Settled, Starved: r.Starved, Values: measure(nil),
-	}
-	if r.Status != record.StatusOK {
-		return t
-	}
-	t.Values, t.Skewed, t.skew = measure(r), r.Skewed, cmp.Or(r.Skew, math.Inf(1))
-	if t.speed = t.Values[Throughput]; r.Config.Job {
-		t.speed = 1 / t.Values[Elapsed]
-	}
-	for _, s := range r.Categories {
-		if s.Apart {
-			tally(&t.apart, s.Name, float64(s.Succeeded))
-		}
-	}
-	return t
-}
-
-func Values(trials []Trial, m Metric) []float64 {
-	values := make([]float64, len(trials))
-	for i := range trials {
-		values[i] = trials[i].Values[m]
-	}
-	return values
-}
-
-// Distinct lists the texts that the trials have, each once.
-func Distinct(trials []Trial, of func(Trial) string) []string {
-	texts := map[string]bool{}
-	for _, t := range trials {
-		texts[of(t)] = true
-	}
-	delete(texts, "")
-	return SortedKeys(texts)
-}
-
-// Checks names those that the trials with figures passed.
+// Checks names the checks that the trials with figures passed.
 func (c *Cell) Checks() []string {
 	return Distinct(c.Trials, func(t Trial) string { return t.Verified })
 }
 
-func (c *Cell) values(m Metric) []float64        { return Values(c.Trials, m) }
-func (c *Cell) Estimate(m Metric) stats.Estimate { return stats.Of(c.values(m)) }
-func (c *Cell) Median(m Metric) float64          { return c.Estimate(m).Median }
+// Estimate summarizes a metric over the trials that have figures.
+func (c *Cell) Estimate(m Metric) stats.Estimate { return stats.Of(Values(c.Trials, m)) }
 
-func AnyHas(cells []*Cell, m Metric) bool {
-	return slices.ContainsFunc(cells, func(c *Cell) bool {
-		return slices.ContainsFunc(c.Trials, func(t Trial) bool { return !math.IsNaN(t.Values[m]) })
-	})
-}
-
-// An apart is what a cell's trials say of a category that is reported apart.
-type apart struct {
-	Background  bool
-	MaxAttempts int
-	// Longest is in seconds, and counts those that never finished too.
-	Longest float64
-}
-
-func (c *Cell) addOwnFigures(r *record.Record) {
-	for _, s := range r.Categories {
-		if !s.Apart {
-			continue
-		}
-		if c.Apart == nil {
-			c.Apart = map[string]*apart{}
-		}
-		if c.Apart[s.Name] == nil {
-			c.Apart[s.Name] = &apart{Background: s.Background}
-		}
-		a := c.Apart[s.Name]
-		a.MaxAttempts = max(a.MaxAttempts, s.MaxAttempts)
-		a.Longest = max(a.Longest, float64(max(s.MaxNS, s.UnfinishedAgeNS))/1e9)
-	}
-	for name, number := range r.Outcome {
-		if c.Outcomes == nil {
-			c.Outcomes = map[string][]float64{}
-		}
-		value, err := number.Float64()
-		if err != nil {
-			value = math.NaN()
-		}
-		c.Outcomes[name] = append(c.Outcomes[name], value)
-	}
-}
-
-// apartRate is NaN if the trial does not report the category apart. More is added to the count.
-func (t Trial) apartRate(category string, more float64) float64 {
-	succeeded, reported := t.apart[category]
-	if !reported {
-		return math.NaN()
-	}
-	return (succeeded + more) / t.Values[Elapsed]
-}
-
-func (c *Cell) ApartRates() map[string][]float64 {
-	rates := map[string][]float64{}
-	for _, t := range c.Trials {
-		for name := range t.apart {
-			rates[name] = append(rates[name], t.apartRate(name, 0))
-		}
-	}
-	return rates
-}
-
-func (c *Cell) Simulated() bool { return c.Platform.Key.Simulated() }
+// Median is that of [Cell.Estimate].
+func (c *Cell) Median(m Metric) float64 { return c.Estimate(m).Median }

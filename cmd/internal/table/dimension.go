@@ -22,6 +22,7 @@ import (
 type Dimension string
 
 const (
+	// ByThreads is the thread count.
 	ByThreads        Dimension = "threads"
 	byMachine        Dimension = "machine"
 	bySimulatedCores Dimension = "simulated_cores"
@@ -31,7 +32,7 @@ const (
 
 // dimensionNamed takes a name without a prefix for a setting or a benchmark's parameter, if any cell has
 // one. Otherwise it may be a parameter of an engine, or else of a manager.
-func (r *Table) dimensionNamed(name string) Dimension {
+func (t *Table) dimensionNamed(name string) Dimension {
 	name = strings.ToLower(name)
 	if s, ok := setting.Named(name); ok && name != string(byInput) {
 		name = s.Column
@@ -41,7 +42,7 @@ func (r *Table) dimensionNamed(name string) Dimension {
 		return bySimulatedCores
 	}
 	for _, prefix := range []string{"", variant.EnginePrefix, variant.ManagerPrefix} {
-		if d := Dimension(prefix + name); name != "" && slices.ContainsFunc(r.Cells(), func(c *Cell) bool { return d.Of(c) != "" }) {
+		if d := Dimension(prefix + name); name != "" && slices.ContainsFunc(t.Cells(), func(c *Cell) bool { return d.Of(c) != "" }) {
 			return d
 		}
 	}
@@ -67,7 +68,7 @@ func (d Dimension) Of(c *Cell) string {
 	case d.isSetting():
 		return c.Work.Settings.Get(string(d))
 	case d.OfEngine():
-		return c.Platform.Looks[c.Series].tuning[string(d)]
+		return c.Platform.looks[c.Series].tuning[string(d)]
 	}
 	return c.Work.Config.Params[string(d)]
 }
@@ -95,6 +96,7 @@ func (d Dimension) Clear(s setting.Values, own map[string]string) setting.Values
 	return s.With(setting.Params, param.Words(own))
 }
 
+// Label names the dimension on an axis.
 func (d Dimension) Label() string {
 	s, _ := setting.Named(string(d))
 	return cmp.Or(s.Label, strings.TrimPrefix(strings.TrimPrefix(string(d), variant.EnginePrefix), variant.ManagerPrefix))
@@ -142,8 +144,8 @@ func Varying(cells []*Cell, except ...Dimension) (phrases []string) {
 }
 
 // valuesOf is an error for a dimension that no cell has.
-func (r *Table) valuesOf(d Dimension) ([]string, error) {
-	cells := r.Cells()
+func (t *Table) valuesOf(d Dimension) ([]string, error) {
+	cells := t.Cells()
 	if values, _ := d.Values(cells); len(values) > 0 {
 		return values, nil
 	}

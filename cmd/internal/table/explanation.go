@@ -8,9 +8,10 @@ import (
 	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
-// A split is a [record.TimeSplit] in seconds.
+// A TimeSplit is a [record.TimeSplit] in seconds.
 type TimeSplit [len(PartNames)]float64
 
+// The parts of a [TimeSplit].
 const (
 	Useful = iota
 	Wasted
@@ -20,6 +21,7 @@ const (
 	Commit
 )
 
+// PartNames names the parts of a [TimeSplit].
 var PartNames = [...]string{Useful: "useful", Wasted: "wasted", Waiting: "waiting", Backoff: "backoff", Validation: "validation", Commit: "commit"}
 
 func seconds(ns int64) float64 { return float64(ns) / 1e9 }
@@ -30,6 +32,7 @@ func (s *TimeSplit) add(t *record.TimeSplit) {
 	}
 }
 
+// Total is the sum of the parts.
 func (s TimeSplit) Total() (sum float64) {
 	for _, part := range s {
 		sum += part
@@ -48,6 +51,7 @@ type Explanation struct {
 	operations       map[string]*OperationTime
 }
 
+// An OperationTime is one operation's part of an [Explanation].
 type OperationTime struct {
 	Name             string
 	Time             TimeSplit
@@ -63,8 +67,10 @@ type loss struct {
 	Seconds float64
 }
 
+// Losses has the aborts and the time that each kind of conflict cost.
 type Losses map[Conflict]loss
 
+// Add charges some aborts and time to a conflict.
 func (ls Losses) Add(c Conflict, aborts uint64, seconds float64) {
 	ls[c] = loss{c, ls[c].Aborts + aborts, ls[c].Seconds + seconds}
 }
@@ -88,6 +94,7 @@ func (ls Losses) By(keep func(Conflict) Conflict) Losses {
 	return merged
 }
 
+// NewExplanation returns the explanation of no trials.
 func NewExplanation() *Explanation {
 	return &Explanation{Conflicts: Losses{}, Waits: Losses{}, operations: map[string]*OperationTime{}}
 }

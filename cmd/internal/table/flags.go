@@ -17,6 +17,7 @@ type Flag struct {
 	detail func(*Cell) string
 }
 
+// Flags has every flag, in the order in which they are shown.
 var Flags = []Flag{
 	{"simulated", "predicted on virtual cores, in virtual time, and not measured", (*Cell).Simulated, nil},
 	{"no-factors", NoFactors, func(c *Cell) bool { return c.Platform.Unfactored[c.Series.Engine] }, nil},
@@ -45,8 +46,6 @@ var Flags = []Flag{
 	{"race", "the race detector was on, which makes times meaningless", func(c *Cell) bool { return c.Platform.Key.Env.Race }, nil},
 	{"heaps", "trials whose minimum heap, and so whose limit, differs by more than 10%", (*Cell).heapsDiffer, nil},
 }
-
-func (c *Cell) IsInvalid() bool { return c.invalid > 0 }
 
 // FlagWords names the flags that any of the cells has.
 func FlagWords(cells ...*Cell) string {
@@ -86,14 +85,9 @@ func (c *Cell) disturbanceDetail() string {
 }
 
 func (c *Cell) heapsDiffer() bool {
-	heaps := c.values(MinimumHeap)
+	heaps := Values(c.Trials, MinimumHeap)
 	return len(heaps) > 0 && slices.Max(heaps) > 1.1*slices.Min(heaps)
 }
-
-func (c *Cell) Name() string { return c.Label() + ", " + stats.Count(c.Threads, "thread") }
-
-// Listed is a name that can stand between commas.
-func (c *Cell) Listed() string { return c.Label() + " at " + ThreadsOf(c) }
 
 // FlagDetails says more of each flagged cell, for the flags that have more to say.
 func FlagDetails(cells []*Cell) (lines []string) {
@@ -129,5 +123,3 @@ const NoFactors = "the model was not fitted to the engine, which pays only for i
 
 // WorkGuessed says what it means that a model has not timed a benchmark.
 const WorkGuessed = "the model has not timed the benchmark, whose own work is taken to be like that of the others: stmbench7 calibrate makes one that has"
-
-func ThreadsOf(c *Cell) string { return stats.Count(c.Threads, "thread") }

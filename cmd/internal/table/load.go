@@ -11,30 +11,30 @@ import (
 	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
-// The most that one report takes from files. Each costs far more memory than the
+// The most that one table takes from files. Each costs far more memory than the
 // shortest line that can name it. A sweep has at most 10,000 cells.
 const (
-	MaxMachines = 1000
-	MaxWorks    = 10_000
-	MaxCells    = 50_000
+	maxMachines = 1000
+	maxWorks    = 10_000
+	maxCells    = 50_000
 )
 
 // Load makes the table of some results files, where "-" stands for stdin.
 // It is an error if they hold no record at all.
 func (s Selection) Load(ctx context.Context, stdin io.Reader, paths ...string) (*Table, error) {
-	r := newTable(s)
+	t := newTable(s)
 	for _, path := range paths {
-		if err := r.load(ctx, stdin, path); err != nil {
+		if err := t.load(ctx, stdin, path); err != nil {
 			return nil, err
 		}
 	}
-	if len(r.Platforms) == 0 {
+	if len(t.Platforms) == 0 {
 		return nil, fmt.Errorf("no whole record in %s", strings.Join(paths, ", "))
 	}
-	return r, r.finish()
+	return t, t.finish()
 }
 
-func (r *Table) load(ctx context.Context, in io.Reader, path string) error {
+func (t *Table) load(ctx context.Context, in io.Reader, path string) error {
 	if path == "-" {
 		path = "standard input"
 	} else {
@@ -47,31 +47,31 @@ func (r *Table) load(ctx context.Context, in io.Reader, path string) error {
 	}
 	var file fileCount
 	tail, err := record.Scan(infile.Text(cancellable{ctx, in}), path, func(rec *record.Record) error {
-		r.add(rec)
+		t.add(rec)
 		file.add(rec)
-		return r.checkSize()
+		return t.checkSize()
 	})
-	r.endFile(file)
+	t.endFile(file)
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case tail.Torn:
-		r.Warnings = append(r.Warnings, fmt.Sprintf("%s:%d: the last line is torn, and is left out", path, tail.TornLine))
+		t.Warnings = append(t.Warnings, fmt.Sprintf("%s:%d: the last line is torn, and is left out", path, tail.TornLine))
 	case file.records == 0:
-		r.Warnings = append(r.Warnings, path+" has no records")
+		t.Warnings = append(t.Warnings, path+" has no records")
 	}
 	return err
 }
 
-func (r *Table) checkSize() error {
+func (t *Table) checkSize() error {
 	const advice = "report on fewer records at a time"
 	switch {
-	case r.buildCount > MaxMachines:
-		return fmt.Errorf("more unlike machines than the limit of %d: %s", MaxMachines, advice)
-	case r.workCount > MaxWorks:
-		return fmt.Errorf("more tables than the limit of %d: %s", MaxWorks, advice)
-	case r.cellCount > MaxCells:
-		return fmt.Errorf("more cells than the limit of %d: %s", MaxCells, advice)
+	case t.buildCount > maxMachines:
+		return fmt.Errorf("more unlike machines than the limit of %d: %s", maxMachines, advice)
+	case t.workCount > maxWorks:
+		return fmt.Errorf("more tables than the limit of %d: %s", maxWorks, advice)
+	case t.cellCount > maxCells:
+		return fmt.Errorf("more cells than the limit of %d: %s", maxCells, advice)
 	}
 	return nil
 }

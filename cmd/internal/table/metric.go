@@ -98,7 +98,7 @@ var Metrics = [...]MetricDefinition{{
 // A Metric is a place in [Metrics].
 type Metric int
 
-// These are the metrics that tables name.
+// These are the metrics that other code asks for by name.
 var (
 	Throughput      = metricIn("ops_per_s")
 	Elapsed         = metricIn("elapsed_s")
@@ -106,7 +106,7 @@ var (
 	WastedShare     = metricIn("wasted_share")
 	PeakRSS         = metricIn("peak_rss_bytes")
 	AllocatedPerOp  = metricIn("allocated_bytes_per_op")
-	CpuPerOp        = metricIn("cpu_s_per_op")
+	CPUPerOp        = metricIn("cpu_s_per_op")
 	JoulesPerOp     = metricIn("joules_per_op")
 	Watts           = metricIn("watts")
 	IdleWatts       = metricIn("idle_watts")

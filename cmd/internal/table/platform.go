@@ -10,7 +10,7 @@ import (
 	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
-// A Platform stands for like hosts that ran the same build, or any builds if the view merges them.
+// A Platform stands for like hosts that ran the same build, or any builds if the selection merges them.
 type Platform struct {
 	Key    machine.Key
 	Builds []machine.Key // in the order of their first records
@@ -26,9 +26,9 @@ type Platform struct {
 	Hosts, kernels, Commands, NoEnergy map[string]bool
 	First, Last                        string // when trials started
 
-	Series []Series                     // in the order of the tables
+	Series []Series                     // in the order in which they are shown
 	kinds  map[string]record.EngineKind // by engine
-	Looks  map[Series]*look
+	looks  map[Series]*look
 }
 
 func newPlatform(key machine.Key, r *record.Record) *Platform {
@@ -68,7 +68,7 @@ func (m *Platform) Describe() string {
 	return strings.TrimSuffix("simulated, "+m.simulation+", stmbench7 "+env.Version, ", stmbench7 ")
 }
 
-// MergeCaveat is empty for one build.
+// MergeCaveat warns that several builds are merged. It is empty for one build.
 func (m *Platform) MergeCaveat() string {
 	if len(m.Builds) == 1 {
 		return ""

@@ -35,6 +35,7 @@ func (c *Cell) samples(figure func(Trial) float64) (samples []stats.Sample) {
 	return samples
 }
 
+// Speeds are the figures that a speed-up rests on: a mix's throughputs, or the inverses of a job's times.
 func (c *Cell) Speeds() []stats.Sample {
 	return c.samples(func(t Trial) float64 { return t.speed })
 }

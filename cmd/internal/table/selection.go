@@ -28,41 +28,41 @@ type Selection struct {
 	pooled bool
 }
 
-func (r *Table) applySelection() error {
-	r.X = r.dimensionNamed(r.selection.X)
-	r.joinLines()
-	invalid := slices.DeleteFunc(r.Cells(), func(c *Cell) bool { return !c.IsInvalid() })
+func (t *Table) applySelection() error {
+	t.X = t.dimensionNamed(t.selection.X)
+	t.joinLines()
+	invalid := slices.DeleteFunc(t.Cells(), func(c *Cell) bool { return !c.IsInvalid() })
 	// Labels and baselines come first, since they may name engines that are then left out.
 	for _, step := range []struct {
 		flag  string
 		apply func() error
-	}{{"label", r.applyLabels}, {"baseline", r.findBaselines}, {"stm", r.chooseEngines}, {"where", r.chooseSettings}, {"x", r.checkX}} {
+	}{{"label", t.applyLabels}, {"baseline", t.findBaselines}, {"stm", t.chooseEngines}, {"where", t.chooseSettings}, {"x", t.checkX}} {
 		if err := step.apply(); err != nil {
 			return fmt.Errorf("--%s: %w", step.flag, err)
 		}
 	}
 	// The reader should hear of a wrong result even in a cell that is not shown, which may have been a baseline.
 	if hidden := slices.DeleteFunc(invalid, func(c *Cell) bool { return slices.Contains(c.Work.Cells, c) }); len(hidden) > 0 {
-		r.Warnings = append(r.Warnings, fmt.Sprintf("%s with an invalid trial left out, such as %s (%s)", stats.Count(len(hidden), "cell"), hidden[0].Name(), hidden[0].Work.Title))
+		t.Warnings = append(t.Warnings, fmt.Sprintf("%s with an invalid trial left out, such as %s (%s)", stats.Count(len(hidden), "cell"), hidden[0].Name(), hidden[0].Work.Title))
 	}
-	for _, m := range r.Platforms {
+	for _, m := range t.Platforms {
 		if caveat := m.MergeCaveat(); caveat != "" {
-			r.Warnings = append(r.Warnings, caveat)
+			t.Warnings = append(t.Warnings, caveat)
 		}
 	}
 	return nil
 }
 
-func (r *Table) applyLabels() error {
-	for _, name := range SortedKeys(r.selection.Labels) {
-		found, err := r.find(name)
+func (t *Table) applyLabels() error {
+	for _, name := range SortedKeys(t.selection.Labels) {
+		found, err := t.find(name)
 		covered := map[*Platform][]Series{}
-		for _, m := range r.Platforms {
+		for _, m := range t.Platforms {
 			covered[m] = m.covered(name)
 		}
-		for _, c := range r.Cells() {
+		for _, c := range t.Cells() {
 			if c.Line.joined && slices.Contains(covered[c.Platform], c.Series) {
-				c.Platform.relabel(c.Line, r.selection.Labels[name])
+				c.Platform.relabel(c.Line, t.selection.Labels[name])
 				err = nil // it may name a line, and none of the line's series alone
 			}
 		}
@@ -70,38 +70,38 @@ func (r *Table) applyLabels() error {
 			return err
 		}
 		for m, s := range found {
-			m.relabel(s, r.selection.Labels[name])
+			m.relabel(s, t.selection.Labels[name])
 		}
 	}
 	return nil
 }
 
 // chooseEngines also puts the series in their order.
-func (r *Table) chooseEngines() error {
-	for _, name := range r.selection.Engines {
-		if !strings.EqualFold(name, "all") && !slices.ContainsFunc(r.Platforms, func(m *Platform) bool { return len(m.covered(name)) > 0 }) {
-			return r.unknown(name)
+func (t *Table) chooseEngines() error {
+	for _, name := range t.selection.Engines {
+		if !strings.EqualFold(name, "all") && !slices.ContainsFunc(t.Platforms, func(m *Platform) bool { return len(m.covered(name)) > 0 }) {
+			return t.unknown(name)
 		}
 	}
-	for _, m := range r.Platforms {
+	for _, m := range t.Platforms {
 		var chosen []Series
-		for _, name := range r.selection.Engines {
+		for _, name := range t.selection.Engines {
 			if chosen = append(chosen, m.covered(name)...); strings.EqualFold(name, "all") {
 				chosen = append(chosen, m.Series...)
 			}
 		}
-		if r.selection.Engines == nil {
+		if t.selection.Engines == nil {
 			chosen = m.Series
 		}
 		m.Series = nil
 		for _, s := range chosen {
-			if l := m.Looks[s]; l.rank == 0 {
+			if l := m.looks[s]; l.rank == 0 {
 				m.Series = append(m.Series, s)
 				l.rank = len(m.Series)
 			}
 		}
-		for _, alike := range Groups(m.Series, func(s Series) string { return m.Looks[s].Label }) {
-			if len(alike) > 1 && len(r.selection.Labels) > 0 {
+		for _, alike := range Groups(m.Series, func(s Series) string { return m.looks[s].label }) {
+			if len(alike) > 1 && len(t.selection.Labels) > 0 {
 				return fmt.Errorf("%s would have the same label", strings.Join(m.names(alike), " and "))
 			}
 		}
@@ -111,34 +111,34 @@ func (r *Table) chooseEngines() error {
 			})
 		}
 	}
-	r.keep(func(c *Cell) bool { return c.Platform.Looks[c.Series].rank > 0 })
+	t.keep(func(c *Cell) bool { return c.Platform.looks[c.Series].rank > 0 })
 	return nil
 }
 
-func (r *Table) chooseSettings() error {
-	for _, name := range SortedKeys(r.selection.Where) {
-		d := r.dimensionNamed(name)
-		present, err := r.valuesOf(d)
+func (t *Table) chooseSettings() error {
+	for _, name := range SortedKeys(t.selection.Where) {
+		d := t.dimensionNamed(name)
+		present, err := t.valuesOf(d)
 		if err != nil {
 			return err
 		}
 		var wanted []string
-		for _, value := range r.selection.Where[name] {
+		for _, value := range t.selection.Where[name] {
 			if wanted = append(wanted, d.spell(value)); !slices.Contains(present, d.spell(value)) {
 				return fmt.Errorf("no cell has %s=%.100s (choose from %s)", name, value, Some(present))
 			}
 		}
-		r.keep(func(c *Cell) bool { return slices.Contains(wanted, d.Of(c)) || d.OfEngine() && d.Of(c) == "" })
+		t.keep(func(c *Cell) bool { return slices.Contains(wanted, d.Of(c)) || d.OfEngine() && d.Of(c) == "" })
 	}
 	return nil
 }
 
-func (r *Table) checkX() error {
-	x := r.X
+func (t *Table) checkX() error {
+	x := t.X
 	if x == "" {
 		return nil
 	}
-	if _, err := r.valuesOf(x); err != nil {
+	if _, err := t.valuesOf(x); err != nil {
 		return err
 	}
 	// Two inputs can share a name, as all custom mixes do.
@@ -148,7 +148,7 @@ func (r *Table) checkX() error {
 		value    string
 	}
 	taken := map[spot]*Work{}
-	for _, c := range r.Cells() {
+	for _, c := range t.Cells() {
 		at := spot{c.Platform, x.Clear(c.Work.Settings, c.Work.Params), x.Of(c)}
 		if other := taken[at]; other != nil && other != c.Work && at.value != "" {
 			return fmt.Errorf("two tables have %s=%.100s, and differ in %s", x, at.value, strings.Join(Varying(slices.Concat(other.Cells[:1], c.Work.Cells[:1]), ByThreads), "; "))
@@ -159,8 +159,8 @@ func (r *Table) checkX() error {
 }
 
 // keep drops the other cells, and whatever is then empty.
-func (r *Table) keep(wanted func(*Cell) bool) {
-	r.Platforms = slices.DeleteFunc(r.Platforms, func(m *Platform) bool {
+func (t *Table) keep(wanted func(*Cell) bool) {
+	t.Platforms = slices.DeleteFunc(t.Platforms, func(m *Platform) bool {
 		m.Works = slices.DeleteFunc(m.Works, func(w *Work) bool {
 			w.Cells = slices.DeleteFunc(w.Cells, func(c *Cell) bool { return !wanted(c) })
 			return len(w.Cells) == 0

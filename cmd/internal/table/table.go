@@ -6,11 +6,7 @@
 package table
 
 import (
-	"cmp"
-	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/machine"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/setting"
@@ -23,23 +19,18 @@ import (
 type Table struct {
 	// Warnings are about the input: torn lines, empty files, unfinished sweeps and repeated trials.
 	Warnings []string
-
-	selection Selection
 	// X is the selection's, or empty.
 	X         Dimension
 	Baseline  Baseline
 	Platforms []*Platform
+
+	selection Selection
 	byKey     map[machine.Key]*Platform
 	seen      map[identity]bool
 	repeats   int
 	lacking   map[shard]int // how many trials
 
 	buildCount, workCount, cellCount int
-}
-
-type CellKey struct {
-	Series  Series
-	Threads int
 }
 
 // An identity is the same for two copies of one trial, and differs for two runs
@@ -55,29 +46,29 @@ type identity struct {
 
 // New makes the table of one file's records. Its error says what the selection names that they lack.
 func (s Selection) New(records []record.Record) (*Table, error) {
-	r := newTable(s)
+	t := newTable(s)
 	var file fileCount
 	for i := range records {
-		r.add(&records[i])
+		t.add(&records[i])
 		file.add(&records[i])
 	}
-	r.endFile(file)
-	return r, r.finish()
+	t.endFile(file)
+	return t, t.finish()
 }
 
 // OfPlan makes the table of one plan's records, in which to [Table.Find] its cells. If the user
 // insisted on resuming the plan on another machine or build, a cell has the trials of both.
 func OfPlan(records []record.Record) *Table {
-	r, _ := Selection{pooled: true}.New(records) // it names nothing that they could lack
-	return r
+	t, _ := Selection{pooled: true}.New(records) // it names nothing that they could lack
+	return t
 }
 
 func newTable(s Selection) *Table {
 	return &Table{selection: s, byKey: map[machine.Key]*Platform{}, seen: map[identity]bool{}, lacking: map[shard]int{}}
 }
 
-func (r *Table) add(rec *record.Record) {
-	c := r.cellOf(rec)
+func (t *Table) add(rec *record.Record) {
+	c := t.cellOf(rec)
 	id := identity{cell: c, host: rec.Env.Host, started: rec.Started, status: rec.Status, seed: rec.Config.Seed, elapsed: rec.ElapsedS}
 	if rec.OpsPerS != nil {
 		id.rate = *rec.OpsPerS
@@ -88,70 +79,70 @@ func (r *Table) add(rec *record.Record) {
 	if rec.Simulated() { // running it again gives no new sample
 		id.host, id.started, id.repetition = "", "", 0
 	}
-	if r.seen[id] {
-		r.repeats++
+	if t.seen[id] {
+		t.repeats++
 		return
 	}
-	r.seen[id] = true
+	t.seen[id] = true
 	c.Platform.note(rec)
 	c.add(rec)
 }
 
-func (r *Table) cellOf(rec *record.Record) *Cell {
+func (t *Table) cellOf(rec *record.Record) *Cell {
 	origin := machine.Of(rec)
-	if r.selection.pooled && len(r.Platforms) > 0 {
-		origin = r.Platforms[0].Key
+	if t.selection.pooled && len(t.Platforms) > 0 {
+		origin = t.Platforms[0].Key
 	}
 	key := origin
-	if r.selection.MergeBuilds {
+	if t.selection.MergeBuilds {
 		key = origin.AnyBuild()
 	}
-	m := r.byKey[key]
+	m := t.byKey[key]
 	if m == nil {
 		m = newPlatform(key, rec)
-		r.byKey[key], r.Platforms = m, append(r.Platforms, m)
+		t.byKey[key], t.Platforms = m, append(t.Platforms, m)
 	}
 	build := slices.Index(m.Builds, origin)
 	if build < 0 {
 		build, m.Builds = len(m.Builds), append(m.Builds, origin)
-		r.buildCount++
+		t.buildCount++
 	}
 	w := m.byKey[setting.Of(rec)]
 	if w == nil {
 		w = newWork(rec)
 		m.byKey[w.Settings], m.Works = w, append(m.Works, w)
-		r.workCount++
+		t.workCount++
 	}
 	at := CellKey{Series{Variant: variant.Of(&rec.Config), Build: 1 + build}, rec.Config.Threads}
 	c := w.byKey[at]
 	if c == nil {
 		c = &Cell{CellKey: at, Platform: m, Work: w, Line: at.Series}
 		w.byKey[at], w.Cells = c, append(w.Cells, c)
-		r.cellCount++
+		t.cellCount++
 	}
 	return c
 }
 
 // finish puts everything in its order, works out what depends on other cells, and applies the selection.
-func (r *Table) finish() error {
-	if r.repeats > 0 {
-		r.Warnings = append(r.Warnings, stats.Count(r.repeats, "repeated record")+" left out: a trial counts once")
+func (t *Table) finish() error {
+	if t.repeats > 0 {
+		t.Warnings = append(t.Warnings, stats.Count(t.repeats, "repeated record")+" left out: a trial counts once")
 	}
-	r.seen = nil
-	for i, m := range r.Platforms {
+	t.seen = nil
+	for i, m := range t.Platforms {
 		m.Number = i + 1
 		slices.SortFunc(m.Works, (*Work).Compare)
 		abridge(m.Works)
 		m.nameSeries()
 	}
-	r.styleSeries()
-	r.markUnfinished()
-	return r.applySelection()
+	t.styleSeries()
+	t.markUnfinished()
+	return t.applySelection()
 }
 
-// Cells returns every cell, in the order of the tables.
-func (r *Table) Cells() (all []*Cell) {
-	for _, m := range r.Platforms {
+// Cells returns every cell, by platform, work, series and threads.
+func (t *Table) Cells() (all []*Cell) {
+	for _, m := range t.Platforms {
 		all = append(all, CellsIn(m.Works)...)
 	}
 	return all
@@ -159,10 +150,10 @@ func (r *Table) Cells() (all []*Cell) {
 
 // Find returns the first cell that ran a resolved configuration, with any seed and for any length.
 // If there is none, it returns a cell that has no trials and belongs to no work.
-func (r *Table) Find(config record.Config) *Cell {
+func (t *Table) Find(config record.Config) *Cell {
 	butLength := func(s setting.Values) setting.Values { return s.In(setting.Subject, setting.Work, setting.Method) }
 	settings, engine := butLength(setting.Of(&record.Record{Config: config})), variant.Of(&config).Changed()
-	for _, c := range r.Cells() {
+	for _, c := range t.Cells() {
 		if c.Threads == config.Threads && c.Series.Engine == config.STM && butLength(c.Work.Settings) == settings && c.Series.Changed() == engine {
 			return c
 		}
@@ -170,46 +161,10 @@ func (r *Table) Find(config record.Config) *Cell {
 	return new(Cell)
 }
 
+// CellsIn returns the cells of the works, in their order.
 func CellsIn(works []*Work) (all []*Cell) {
 	for _, w := range works {
 		all = append(all, w.Cells...)
-	}
-	return all
-}
-
-// Some lists the first few of the names.
-func Some(names []string) string {
-	const most = 8
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
-}
-
-func SortedKeys[K cmp.Ordered, V any](m map[K]V) []K { return slices.Sorted(maps.Keys(m)) }
-
-// Runs cuts items wherever the key changes.
-func Runs[T any, K comparable](items []T, key func(T) K) (all [][]T) {
-	for len(items) > 0 {
-		first := key(items[0])
-		n := slices.IndexFunc(items, func(item T) bool { return key(item) != first })
-		if n < 0 {
-			n = len(items)
-		}
-		all, items = append(all, items[:n]), items[n:]
-	}
-	return all
-}
-
-// Groups gathers the items of each key, in the order in which the keys first come.
-func Groups[T any, K comparable](items []T, key func(T) K) (all [][]T) {
-	places := map[K]int{}
-	for _, item := range items {
-		i, known := places[key(item)]
-		if !known {
-			i, places[key(item)], all = len(all), len(all), append(all, nil)
-		}
-		all[i] = append(all[i], item)
 	}
 	return all
 }
@@ -221,10 +176,8 @@ func NamesIn[V any](cells []*Cell, most int, of func(*Cell) map[string]V) []stri
 		names = append(names, SortedKeys(of(c))...)
 	}
 	slices.Sort(names)
-	names = slices.Compact(names)
-	return names[:min(len(names), most)]
+	return Top(slices.Compact(names), most)
 }
 
+// MostOwnFigures bounds the names that are shown of a benchmark's own parameters, rates or outcomes.
 const MostOwnFigures = 64
-
-func Top[T any](rows []T, n int) []T { return rows[:min(len(rows), n)] }

@@ -35,27 +35,27 @@ func (f *fileCount) add(r *record.Record) {
 }
 
 // endFile notes what the file lacks. If a sweep is in several files, as beside an earlier copy, the fullest counts.
-func (r *Table) endFile(f fileCount) {
+func (t *Table) endFile(f fileCount) {
 	for s, due := range f.due {
-		if known, seen := r.lacking[s]; !seen || due-f.records < known {
-			r.lacking[s] = due - f.records
+		if known, seen := t.lacking[s]; !seen || due-f.records < known {
+			t.lacking[s] = due - f.records
 		}
 	}
 }
 
-// markUnfinished comes before the view leaves any cell out, since those may be the ones that tell.
-func (r *Table) markUnfinished() {
-	r.creditOtherBuilds()
+// markUnfinished comes before the selection leaves any cell out, since those may be the ones that tell.
+func (t *Table) markUnfinished() {
+	t.creditOtherBuilds()
 	unfinished := map[string]bool{}
-	maps.DeleteFunc(r.lacking, func(_ shard, trials int) bool { return trials <= 0 })
-	for s := range r.lacking {
+	maps.DeleteFunc(t.lacking, func(_ shard, trials int) bool { return trials <= 0 })
+	for s := range t.lacking {
 		unfinished[s.plan] = true
 	}
-	if len(r.lacking) > 0 {
-		most := slices.Max(slices.Collect(maps.Values(r.lacking)))
-		r.Warnings = append(r.Warnings, fmt.Sprintf("a sweep is unfinished and lacks at least %s, which may be whole cells", stats.Count(most, "trial")))
+	if len(t.lacking) > 0 {
+		most := slices.Max(slices.Collect(maps.Values(t.lacking)))
+		t.Warnings = append(t.Warnings, fmt.Sprintf("a sweep is unfinished and lacks at least %s, which may be whole cells", stats.Count(most, "trial")))
 	}
-	cells := r.Cells()
+	cells := t.Cells()
 	for _, c := range cells {
 		if c.partial() {
 			unfinished[c.plan] = true
@@ -69,7 +69,7 @@ func (r *Table) markUnfinished() {
 func (c *Cell) partial() bool { return c.ended() < c.planned }
 
 // creditOtherBuilds keeps a cell from counting as partial for the repetitions that another build ran before it, or went on with.
-func (r *Table) creditOtherBuilds() {
+func (t *Table) creditOtherBuilds() {
 	type key struct {
 		machine  machine.Key
 		settings setting.Values
@@ -77,7 +77,7 @@ func (r *Table) creditOtherBuilds() {
 		threads  int
 	}
 	keyOf := func(c *Cell) key { return key{c.Origin().AnyBuild(), c.Work.Settings, c.Series.Changed(), c.Threads} }
-	for _, builds := range Groups(r.Cells(), keyOf) {
+	for _, builds := range Groups(t.Cells(), keyOf) {
 		ended := 0
 		for _, c := range builds {
 			ended += c.ended()

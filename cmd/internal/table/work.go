@@ -22,7 +22,7 @@ type Work struct {
 	// Params are those that the settings have as one.
 	Params map[string]string
 	Title  string
-	// Brief and briefParams are what tells it from the platform's other works.
+	// Brief and BriefParams are what tells it from the platform's other works.
 	Brief       setting.Values
 	BriefParams map[string]string
 	Heap        float64 // the multiple of the minimum heap, or 0
@@ -36,6 +36,7 @@ func newWork(r *record.Record) *Work {
 	return w
 }
 
+// Compare orders works as they are shown.
 func (w *Work) Compare(v *Work) int {
 	a, b := &w.Config, &v.Config
 	place := func(c *record.Config) uint { // one that this program lacks comes last
