@@ -74,7 +74,11 @@ func (r *Report) sheets(m *table.Platform) (sheets []*sheet) {
 			sheets = append(sheets, newSheet(cells, x, table.ThreadsOf))
 		default:
 			for _, cells := range table.Groups(cells, table.ThreadsOf) {
-				sheets = append(sheets, newSheet(cells, x, mixOf))
+				across := x
+				if columns, _ := x.Values(cells); len(columns) == 0 {
+					across = table.ByThreads // no engine that has the parameter ran on this many
+				}
+				sheets = append(sheets, newSheet(cells, across, mixOf))
 			}
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/stmbench7-go/stmbench7/cmd/internal/table"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/variant"
 	"github.com/stmbench7-go/stmbench7/oo7"
+	"github.com/stmbench7-go/stmbench7/workloads"
 	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
@@ -289,4 +290,30 @@ func TestAnEnginesParameterCanRunAcrossAFigure(t *testing.T) {
 func TestAManagersParameterCanRunAcrossAFigure(t *testing.T) {
 	all := slices.Concat(under("polka:min-wait=1us", six("tl2", 2, 300)), under("polka", six("tl2", 2, 100)), under("polka:min-wait=200ns", six("tl2", 2, 200)))
 	assert.Equal(t, []string{"2 threads: tl2/polka(0, 100) tl2/polka(1, 200) tl2/polka(2, 300)"}, plotted(t, viewOf(t, View{Selection: table.Selection{X: "min-wait"}}, all)))
+}
+
+func TestCellsWithNoTunedEngineBesideThemAreDrawnAgainstThreads(t *testing.T) {
+	all := slices.Concat(tuned("64", 200), tuned("128", 300), six("none", 1, 100))
+	r := viewOf(t, View{Selection: table.Selection{X: "bits"}}, inMix(record.Read, 90, all), inMix(record.Write, 10, all))
+	tables, err := r.LaTeX()
+	require.NoError(t, err)
+	assert.Contains(t, tables, `bits & 64 & 128 \\`)
+	assert.Contains(t, tables, `1 thread & read & write \\`)
+	assert.Contains(t, tables, "none & 100")
+}
+
+func TestABuildFromBeforeAParameterIsToldFromOneAfter(t *testing.T) {
+	at := func(writes string) []record.Record {
+		return with(builtAs("new", six("adaptive", 2, 200)), func(r *record.Record) { r.Config.STMParams = params{"many-writes": writes} })
+	}
+	resolved, err := workloads.Resolve(record.Config{STM: "adaptive"})
+	require.NoError(t, err)
+	r := viewOf(t, View{Selection: table.Selection{MergeBuilds: true, X: "many-writes"}},
+		builtAs("old", six("adaptive", 2, 100)), at(resolved.STMParams["many-writes"]), at("7"))
+	f, err := r.Figure()
+	require.NoError(t, err)
+	lines := f.Panels[0].Series
+	require.Len(t, lines, 2)
+	assert.Equal(t, []string{"adaptive@1", "adaptive@2"}, []string{lines[0].Name, lines[1].Name})
+	assert.Equal(t, table.HouseStyle("adaptive"), lines[1].Style, "the newest build has the engine's own style")
 }

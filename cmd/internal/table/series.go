@@ -94,22 +94,36 @@ func (m *Platform) nameApart(some []Series) {
 
 // joinLines makes one line of the series that differ only in the parameter that runs across the page.
 func (t *Table) joinLines() {
+	if !t.X.OfEngine() {
+		return
+	}
 	for _, m := range t.Platforms {
 		var lines []Series
-		for _, c := range CellsIn(m.Works) {
-			if !t.X.OfEngine() || t.X.Of(c) == "" {
-				continue
+		for _, cells := range Groups(CellsIn(m.Works), SeriesOf) {
+			line := cells[0].Series
+			if t.X.Of(cells[0]) != "" {
+				line = m.join(line, string(t.X))
 			}
-			own := m.looks[c.Series]
-			if c.Line = (Series{c.Series.Untuned(string(t.X)), c.Series.Build, true}); m.looks[c.Line] == nil {
-				m.looks[c.Line], lines = &look{named: own.named.Untuned(string(t.X)), style: own.style}, append(lines, c.Line)
+			for _, c := range cells {
+				c.Line = line
 			}
-			if own.style == HouseStyle(c.Series.Engine) {
-				m.looks[c.Line].style = own.style
+			// A series that lacks the parameter is named with the rest, since it may be an earlier build of the same engine.
+			if !slices.Contains(lines, line) {
+				lines = append(lines, line)
 			}
 		}
 		m.nameApart(lines)
 	}
+}
+
+// join returns the line of the series that differ from s only in a parameter. The line has
+// the engine's own style if any of them has, and otherwise that of the first.
+func (m *Platform) join(s Series, parameter string) Series {
+	line, own := Series{s.Untuned(parameter), s.Build, true}, m.looks[s]
+	if m.looks[line] == nil || own.style == HouseStyle(s.Engine) {
+		m.looks[line] = &look{named: own.named.Untuned(parameter), style: own.style}
+	}
+	return line
 }
 
 // uniformModel has no factors for any engine.

@@ -23,11 +23,12 @@ func HouseStyle(engine string) int { return slices.Index(houseStyles, engine) }
 func (t *Table) styleSeries() {
 	type key struct {
 		variant.Variant
-		age int // how many later builds of the platform ran the variant too
+		age int // how many later builds of the platform ran the variant too, even with more parameters at their defaults
 	}
 	looks := map[key][]*look{}
 	for _, m := range t.Platforms {
-		for _, builds := range Groups(m.Series, func(s Series) variant.Variant { return s.Variant }) {
+		for _, builds := range Groups(m.Series, func(s Series) variant.Variant { return s.Changed() }) {
+			slices.SortFunc(builds, func(a, b Series) int { return cmp.Compare(a.Build, b.Build) })
 			for i, s := range builds {
 				k := key{s.Variant, len(builds) - 1 - i}
 				looks[k] = append(looks[k], m.looks[s])
