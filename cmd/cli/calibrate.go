@@ -51,7 +51,7 @@ type calibrateFlags struct {
 func addCalibrateFlags(flags *pflag.FlagSet) *calibrateFlags {
 	f := &calibrateFlags{set: flags, calibrate: workloads.Calibrate}
 	flags.VarP(pathValue(&f.output), "output", "o", "write this machine's model to this file")
-	flags.VarP(durationValue(&f.duration, false), "duration", "l", "about how long -o may take; less gives a rougher model (default 100s)")
+	flags.VarP(durationValue(&f.duration, param.ParseLength), "duration", "l", "about how long -o may take; less gives a rougher model (default 100s)")
 	flags.Var(listValue(&f.Engines, param.ParseName), "stm", "the engines to fit or check (default all)")
 	flags.BoolVar(&f.check, "check", false, "compare a model's speed-ups with measured ones; exit status 1 unless they are shown to be close")
 	flags.BoolVar(&f.strict, "strict", true, "give exit status 1 if the check is undecided; --strict=false only if it fails")
@@ -65,10 +65,8 @@ func addCalibrateFlags(flags *pflag.FlagSet) *calibrateFlags {
 
 // refuse returns what is wrong with the flags, before any work.
 func (f *calibrateFlags) refuse() error {
-	for _, name := range []string{"model", "threads", "count", "with-traversals", "strict", "dry-run"} {
-		if f.set.Changed(name) && !f.check {
-			return usagef("--%s needs --check", name)
-		}
+	if err := refuseFlags(f.set, "needs --check", "model", "threads", "count", "with-traversals", "strict", "dry-run"); err != nil && !f.check {
+		return err
 	}
 	switch {
 	case f.output == "" && !f.check:

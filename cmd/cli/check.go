@@ -54,12 +54,6 @@ func crashCommand() command {
 		"Runs the scenarios with huge transactions, which break STMs that pass small tests.")
 }
 
-func kitJobCommand() command {
-	return command{name: kit.Command, hidden: true, help: "Runs one check or scenario for a parent process.", setup: func(*pflag.FlagSet) action {
-		return func(ctx context.Context, con console, _ []string) error { return kit.Serve(ctx, con.in, con.out) }
-	}}
-}
-
 func listChecks() (listing, error) {
 	type row struct {
 		stmtest.Description
@@ -90,7 +84,7 @@ func (s kitSuite) setup(flags *pflag.FlagSet) action {
 	flags.Var(listValue(&job.Expect, s.parseItem), "expect", "show a failure of these as expected")
 	flags.Var(value[float64]{to: &job.Scale, kind: "FACTOR", parse: parseKitScale}, "scale", "shrink or grow the work by this factor")
 	flags.Var(integerValue(&job.Seed, 1), "seed", "the seed of the random transactions")
-	flags.Var(durationValue(&job.Timeout, false), "timeout", "a limit by the wall clock on each "+s.noun+" (default: none, but a hang is ended)")
+	flags.Var(durationValue(&job.Timeout, param.ParseLength), "timeout", "a limit by the wall clock on each "+s.noun+" (default: none, but a hang is ended)")
 	flags.Var(bytesValue(&job.MemCap), "mem-cap", "the most resident memory for each "+s.noun+" (Linux only)")
 	gate := addGateFlag(flags)
 	format := addFormatFlag(flags, "text", "json")

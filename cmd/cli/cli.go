@@ -15,6 +15,8 @@ import (
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/child"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/document"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/kit"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/sweep"
 	_ "github.com/stmbench7-go/stmbench7/stm/all"       // the built-in engines
 	_ "github.com/stmbench7-go/stmbench7/workloads/all" // and benchmarks
 )
@@ -25,15 +27,24 @@ func commands() []command {
 		runCommand(),
 		listCommand(),
 		replayCommand(),
-		checkCommand(), crashCommand(), kitJobCommand(),
+		checkCommand(), crashCommand(),
 		exploreCommand(),
-		sweepCommand(), sweepTrialCommand(),
+		sweepCommand(),
 		reportCommand(),
 		compareCommand(),
 		paperCommand(),
 		calibrateCommand(),
 		completionCommand(),
+		childCommand(kit.Command, "Runs one check or scenario for a parent process.", kit.Serve),
+		childCommand(sweep.TrialCommand, "", sweep.Serve),
 	}
+}
+
+// childCommand is what a child process runs, to answer its parent's request.
+func childCommand(name, help string, serve func(context.Context, io.Reader, io.Writer) error) command {
+	return command{name: name, hidden: true, help: help, setup: func(*pflag.FlagSet) action {
+		return func(ctx context.Context, con console, _ []string) error { return serve(ctx, con.in, con.out) }
+	}}
 }
 
 // A command is one row of the table.

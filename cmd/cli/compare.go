@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -46,7 +47,7 @@ type compareFlags struct {
 // 0.05 means 5% or 0.05%.
 func thresholdValue(to *float64) pflag.Value {
 	return value[float64]{
-		to: to, kind: "PERCENT", show: func(float64) string { return percentValue(to).String() },
+		to: to, kind: "PERCENT", show: func(f float64) string { return fmt.Sprintf("%.4g%%", 100*f) },
 		parse: func(text string) (float64, error) {
 			number, signed := strings.CutSuffix(text, "%")
 			f, err := param.ParseFloat(strings.TrimSpace(number))

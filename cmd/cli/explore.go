@@ -77,14 +77,14 @@ func (f *exploreFlags) explore(ctx context.Context, out *exploreOutput) error {
 	for _, target := range targets {
 		out.begin(target.settings, programs)
 		plan := newExploration(target, search, f.limits(search, programs))
-		for e, err := range plan.results(ctx, programs, f.deepens(search)) {
-			if err != nil {
-				return err
-			}
+		err := plan.results(ctx, programs, f.deepens(search), func(e *explored) {
 			if e.Verdict == stmtest.Undecided {
 				e.Repeat = f.repeat(target.settings, e.program)
 			}
 			out.add(e.Exploration)
+		})
+		if err != nil {
+			return err
 		}
 		out.end()
 	}

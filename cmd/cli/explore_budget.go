@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"iter"
 	"math"
 	"slices"
 	"time"
@@ -49,49 +48,36 @@ type explored struct {
 	atBound int64
 }
 
-// results yields one for each program, in order. If deepen is set, none comes before the last is known.
-func (x *exploration) results(ctx context.Context, programs []stmtest.Program, deepen bool) iter.Seq2[*explored, error] {
-	return func(yield func(*explored, error) bool) {
-		var (
-			held []*explored
-			err  error
-		)
-		for i, program := range programs {
-			// What a program leaves of its share goes to those after it. An exhaustive
-			// search may overdraw, since most need very little.
-			shares := len(programs) - i
-			if !x.search.Random {
-				shares = min(shares, 2)
-			}
-			var e *explored
-			if e, err = x.run(ctx, program, x.search.Preemptions, shares); err != nil {
-				break
-			}
-			if e.Unexpected() || e.Verdict == stmtest.Undecided {
-				x.limit = min(x.limit, x.spent+x.budget.work)
-			}
-			// After a failure there is no need to look further, or to keep the user waiting.
-			if held, deepen = append(held, e), deepen && !e.Unexpected(); !deepen {
-				for _, e := range held {
-					if !yield(e, nil) {
-						return
-					}
-				}
-				held = nil
-			}
-		}
-		if err == nil {
-			err = x.deepen(ctx, held)
-		}
+// results reports one for each program, in order. If deepen is set, none comes before the last is known.
+func (x *exploration) results(ctx context.Context, programs []stmtest.Program, deepen bool, report func(*explored)) error {
+	var held []*explored
+	release := func() {
 		for _, e := range held {
-			if !yield(e, nil) {
-				return
-			}
+			report(e)
 		}
+		held = nil
+	}
+	defer release() // after an error too
+	for i, program := range programs {
+		// What a program leaves of its share goes to those after it. An exhaustive
+		// search may overdraw, since most need very little.
+		shares := len(programs) - i
+		if !x.search.Random {
+			shares = min(shares, 2)
+		}
+		e, err := x.run(ctx, program, x.search.Preemptions, shares)
 		if err != nil {
-			yield(nil, err)
+			return err
+		}
+		if e.Unexpected() || e.Verdict == stmtest.Undecided {
+			x.limit = min(x.limit, x.spent+x.budget.work)
+		}
+		// After a failure there is no need to look further, or to keep the user waiting.
+		if held, deepen = append(held, e), deepen && !e.Unexpected(); !deepen {
+			release()
 		}
 	}
+	return x.deepen(ctx, held)
 }
 
 // share returns the search with one share of what is left as its limits, and whether anything is left.

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -68,7 +67,7 @@ func addExploreFlags(flags *pflag.FlagSet) *exploreFlags {
 	flags.Var(integerValue(&f.preemptions, standardBound), "preemptions", "the most preemptions in a schedule; under pct, the priority changes. If not given, it rises while the budget lasts")
 	flags.BoolVar(&f.unreduced, "no-reduction", false, "also run schedules that differ only in independent steps")
 	flags.Var(countValue(&f.work), "work", fmt.Sprintf("the budget for each engine and manager, in millions of steps (default %d, and more if the built-in programs need it for %d preemptions)", defaultWork, standardBound))
-	flags.Var(durationValue(&f.budget, false), "budget", "a budget by the wall clock, in place of the default --work: 10 means seconds, or 500ms, 2m")
+	flags.Var(durationValue(&f.budget, param.ParseLength), "budget", "a budget by the wall clock, in place of the default --work: 10 means seconds, or 500ms, 2m")
 	flags.Var(countValue(&f.maxSchedules), "max-schedules", "the most schedules for each program")
 	flags.BoolVar(&f.explain, "explain", false, "show a passing schedule with a conflict, and the manager's decisions (default program: "+exampleProgram+")")
 	flags.Var(countValue(&f.conflict), "conflict", "which way to begin the conflict, the same under every manager; implies --explain (default 1)")
@@ -77,14 +76,6 @@ func addExploreFlags(flags *pflag.FlagSet) *exploreFlags {
 	f.gate = addGateFlag(flags)
 	f.format = addFormatFlag(flags, "text", "json")
 	return f
-}
-
-// refuse returns an error if any of the named flags was given.
-func (f *exploreFlags) refuse(why string, names ...string) error {
-	if i := slices.IndexFunc(names, f.set.Changed); i >= 0 {
-		return usagef("--%s %s", names[i], why)
-	}
-	return nil
 }
 
 func (f *exploreFlags) search() (stmtest.Search, error) {
@@ -99,9 +90,9 @@ func (f *exploreFlags) search() (stmtest.Search, error) {
 	case f.preemptions < 0 || f.preemptions > stmtest.MaxPreemptions:
 		return s, usagef("--preemptions must be from 0 to %d", stmtest.MaxPreemptions)
 	case s.Random:
-		return s, f.refuse("cannot go with --search pct", "no-reduction")
+		return s, refuseFlags(f.set, "cannot go with --search pct", "no-reduction")
 	case f.generate == 0:
-		return s, f.refuse("needs --generate or --search pct", "seed")
+		return s, refuseFlags(f.set, "needs --generate or --search pct", "seed")
 	}
 	return s, nil
 }
@@ -150,7 +141,7 @@ func (f *exploreFlags) programs() (programs []stmtest.Program, err error) {
 		programs = append(programs, p)
 	}
 	if f.generate == 0 {
-		err = f.refuse("needs --generate", "goroutines", "transactions")
+		err = refuseFlags(f.set, "needs --generate", "goroutines", "transactions")
 	}
 	if programs == nil {
 		programs = stmtest.Programs()
@@ -249,9 +240,9 @@ func (f *exploreFlags) agreeWith(engine stm.Definition, s stm.Settings) error {
 	named, unknown := variant.Parse(cmp.Or(strings.Join(f.given["stm"], ","), s.Engine))
 	settled, err := engine.Settle(stm.WithParams(given), stm.WithParams(named.Params()))
 	if err != nil || unknown != nil || named.Engine != s.Engine || !maps.Equal(settled.Params, s.Params) || f.stamps && !s.Stamps {
-		return usage(errors.New("the schedule is for " + strings.Join(exploreArguments(s), " ") + ", which the other flags contradict"))
+		return usagef("the schedule is for %s, which the other flags contradict", strings.Join(exploreArguments(s), " "))
 	}
-	return f.refuse("cannot go with --schedule, whose token says what to run",
+	return refuseFlags(f.set, "cannot go with --schedule, whose token says what to run",
 		"program", "generate", "goroutines", "transactions", "seed", "search", "preemptions", "no-reduction", "work", "budget", "max-schedules", "explain", "conflict")
 }
 

@@ -66,10 +66,9 @@ func TestOnlyAVerdictMayOverdrawTheBudget(t *testing.T) {
 		f, search, programs := parsedExploreFlags(t, "--program write-skew,read-skew,dirty-read --stm "+engine)
 		targets, err := f.targets()
 		require.NoError(t, err)
-		for e, err := range newExploration(targets[0], search, b).results(t.Context(), programs, true) {
-			require.NoError(t, err)
+		require.NoError(t, newExploration(targets[0], search, b).results(t.Context(), programs, true, func(e *explored) {
 			finished = append(finished, e.Preemptions)
-		}
+		}))
 		return finished
 	}
 	assert.Equal(t, []int{2, 2, 2}, bounds("tl2", budget{work: 10, needed: 1e9}))

@@ -1,8 +1,7 @@
 package cli
 
 import (
-	"errors"
-	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -15,13 +14,21 @@ func addFormatFlag(flags *pflag.FlagSet, choices ...string) *string {
 	return &format
 }
 
+// refuseFlags returns an error if any of the named flags was given.
+func refuseFlags(flags *pflag.FlagSet, why string, names ...string) error {
+	if i := slices.IndexFunc(names, flags.Changed); i >= 0 {
+		return usagef("--%s %s", names[i], why)
+	}
+	return nil
+}
+
 // oneOperand returns a command's only operand.
 func oneOperand(operands []string, what string) (string, error) {
 	switch len(operands) {
 	case 0:
-		return "", usage(errors.New("missing the " + what))
+		return "", usagef("missing the %s", what)
 	case 1:
 		return operands[0], nil
 	}
-	return "", usage(fmt.Errorf("unexpected argument %q after the %s", operands[1], what))
+	return "", usagef("unexpected argument %q after the %s", operands[1], what)
 }

@@ -18,12 +18,19 @@ type value[T comparable] struct {
 	kind  string
 	parse func(string) (T, error)
 	show  func(T) string // nil for fmt's way
+	names []string       // for completion
+	// keepSpaces passes the text to parse untrimmed, and showZero has String give a zero too.
+	keepSpaces, showZero bool
 }
 
-func (v value[T]) Type() string { return v.kind }
+func (v value[T]) Type() string    { return v.kind }
+func (v value[T]) Names() []string { return v.names }
 
 func (v value[T]) Set(text string) error {
-	parsed, err := v.parse(strings.TrimSpace(text))
+	if !v.keepSpaces {
+		text = strings.TrimSpace(text)
+	}
+	parsed, err := v.parse(text)
 	if err == nil {
 		*v.to = parsed
 	}
@@ -33,7 +40,7 @@ func (v value[T]) Set(text string) error {
 func (v value[T]) String() string {
 	var zero T
 	switch {
-	case *v.to == zero:
+	case *v.to == zero && !v.showZero:
 		return ""
 	case v.show != nil:
 		return v.show(*v.to)
@@ -85,16 +92,9 @@ func nameValue[T ~string](to *T) pflag.Value {
 	}}
 }
 
-// A choice is a flag that takes one of some lower-case names, in any letter case.
-type choice struct {
-	pflag.Value
-	names []string
-}
-
-func (c choice) Names() []string { return c.names }
-
+// choiceValue takes one of some lower-case names, in any letter case.
 func choiceValue(to *string, names ...string) pflag.Value {
-	return choice{value[string]{to: to, kind: "NAME", parse: param.OneOf(names...)}, names}
+	return value[string]{to: to, kind: "NAME", parse: param.OneOf(names...), names: names}
 }
 
 // countValue takes a whole number above zero.
@@ -102,28 +102,16 @@ func countValue[T int | int64](to *T) pflag.Value {
 	return value[T]{to: to, kind: "N", parse: param.ParseCount[T]}
 }
 
-// An integer is a flag that takes any whole number. It stands in for pflag's own, which reads 010 as eight.
-type integer[T int | int64] struct{ value[T] }
-
+// integerValue takes any whole number. It stands in for pflag's own, which reads 010 as eight.
+// It shows a zero too, since a command line that repeats a run needs it.
 func integerValue[T int | int64](to *T, initial T) pflag.Value {
 	*to = initial
-	return integer[T]{value[T]{to: to, kind: "N", parse: param.ParseInteger[T]}}
+	return value[T]{to: to, kind: "N", parse: param.ParseInteger[T], showZero: true}
 }
 
-// String shows a zero too, since a command line that repeats a run needs it.
-func (i integer[T]) String() string { return fmt.Sprint(*i.to) }
-
-// durationValue takes seconds, or a time with its unit.
-func durationValue(to *time.Duration, zeroOK bool) pflag.Value {
-	if zeroOK {
-		return value[time.Duration]{to: to, kind: "TIME", parse: param.ParseDuration}
-	}
-	return value[time.Duration]{to: to, kind: "TIME", parse: param.ParseLength}
-}
-
-// percentValue takes a percentage, and stores it as a fraction.
-func percentValue(to *float64) pflag.Value {
-	return value[float64]{to: to, kind: "PERCENT", parse: param.ParsePercent, show: func(f float64) string { return fmt.Sprintf("%.4g%%", 100*f) }}
+// durationValue takes seconds, or a time with its unit. Give it [param.ParseDuration], or [param.ParseLength] to refuse zero.
+func durationValue(to *time.Duration, parse func(string) (time.Duration, error)) pflag.Value {
+	return value[time.Duration]{to: to, kind: "TIME", parse: parse}
 }
 
 // bytesValue takes a size above zero, such as 200MB or 1.5GiB.
@@ -132,15 +120,6 @@ func bytesValue(to *int64) pflag.Value {
 }
 
 // pathValue takes a file's name as it is, spaces and all.
-func pathValue(to *string) pflag.Value { return (*filePath)(to) }
-
-type filePath string
-
-func (p *filePath) Type() string   { return "FILE" }
-func (p *filePath) String() string { return string(*p) }
-
-func (p *filePath) Set(text string) error {
-	name, err := param.ParseName(text)
-	*p = filePath(name)
-	return err
+func pathValue(to *string) pflag.Value {
+	return value[string]{to: to, kind: "FILE", parse: param.ParseName, keepSpaces: true}
 }

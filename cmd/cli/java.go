@@ -24,12 +24,11 @@ func addJavaFlags(flags *pflag.FlagSet) *javaFlags {
 	return j
 }
 
-func parseGranularity(text string) (choice string, err error) {
+func parseGranularity(text string) (string, error) {
 	if strings.EqualFold(text, "fine") {
 		return "", errors.New("there is no fine-grained locking: the finest lock baseline is -g medium, and --stm tinystm locks each object")
 	}
-	err = choiceValue(&choice, "coarse", "medium", "none", "stm").Set(text)
-	return choice, err
+	return param.OneOf("coarse", "medium", "none", "stm")(text)
 }
 
 func parseSTMName(text string) (string, error) {

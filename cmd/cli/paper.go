@@ -38,7 +38,7 @@ No verdict changes the exit status; a failed trial of a sound engine gives 1.
 			flags.BoolVar(&f.Quick, "quick", false, "one mix, fewer cells and shorter trials")
 			flags.Var(listValue(&f.Only, paper.ParseFinding), "only", "findings, by number or name: "+paper.FindingNames())
 			flags.Var(countValue(&f.Count), "count", "repetitions of each cell; more give narrower intervals (default 6)")
-			flags.VarP(durationValue(&f.Duration, false), "duration", "l", "how long each trial measures (default 1s, or 400ms with --quick; fixed work with --simulate)")
+			flags.VarP(durationValue(&f.Duration, param.ParseLength), "duration", "l", "how long each trial measures (default 1s, or 400ms with --quick; fixed work with --simulate)")
 			flags.Var(value[oo7.Size]{to: &f.Size, kind: "NAME", parse: oo7.ParseSize}, "size", "the structure's size; under default, nothing is decided")
 			flags.BoolVar(&f.Traversals, "with-traversals", false, "put the long traversals into the mixes; give trials of 10s or more")
 			given := setting.Given{}

@@ -223,46 +223,27 @@ func verifiedText(r record.Record) string {
 
 // runNotes says what a reader should know before trusting the figures.
 func runNotes(r record.Record) (notes []string) {
-	if r.Config.Explain && r.Time == nil {
-		notes = append(notes, "there is no explanation, since the measured interval did not run to the end of every thread")
+	noteIf := func(applies bool, text string) {
+		if applies {
+			notes = append(notes, text)
+		}
 	}
+	noteIf(r.Config.Explain && r.Time == nil, "there is no explanation, since the measured interval did not run to the end of every thread")
 	if r.Simulated() {
-		return slices.Concat(notes, simulationNotes(r), replayNotes(r))
+		cores := r.Config.SimulatedCores
+		noteIf(r.Config.Threads > cores, fmt.Sprintf("oversubscribed: more threads than simulated cores (%d)", cores))
+		noteIf(!r.Simulation.EngineFactors, "no factors: "+table.NoFactors)
+		noteIf(r.Simulation.WorkGuessed, "work guessed: "+table.WorkGuessed)
+	} else {
+		cores := machine.Cores(r.Env)
+		oversubscribed := float64(r.Config.Threads) > cores
+		noteIf(r.Time != nil, "explaining takes time: compare this throughput only with explained ones")
+		noteIf(oversubscribed && cores == r.Env.CPUQuota, fmt.Sprintf("oversubscribed: more threads than cores in the CPU quota (%s)", stats.Trimmed(cores)))
+		noteIf(oversubscribed && cores != r.Env.CPUQuota, fmt.Sprintf("oversubscribed: more threads than cores (%g)", cores))
+		noteIf(r.Env.Race, "the race detector is on, so the times mean little")
 	}
-	if r.Time != nil {
-		notes = append(notes, "explaining takes time: compare this throughput only with explained ones")
-	}
-	switch cores := machine.Cores(r.Env); {
-	case float64(r.Config.Threads) <= cores:
-	case cores == r.Env.CPUQuota:
-		notes = append(notes, fmt.Sprintf("oversubscribed: more threads than cores in the CPU quota (%s)", stats.Trimmed(cores)))
-	default:
-		notes = append(notes, fmt.Sprintf("oversubscribed: more threads than cores (%g)", cores))
-	}
-	if r.Env.Race {
-		notes = append(notes, "the race detector is on, so the times mean little")
-	}
-	return append(notes, replayNotes(r)...)
-}
-
-func simulationNotes(r record.Record) (notes []string) {
-	if cores := r.Config.SimulatedCores; r.Config.Threads > cores {
-		notes = append(notes, fmt.Sprintf("oversubscribed: more threads than simulated cores (%d)", cores))
-	}
-	if !r.Simulation.EngineFactors {
-		notes = append(notes, "no factors: "+table.NoFactors)
-	}
-	if r.Simulation.WorkGuessed {
-		notes = append(notes, "work guessed: "+table.WorkGuessed)
-	}
+	noteIf(r.ReplayLogFull, "ended early, since the replay's log was full")
 	return notes
-}
-
-func replayNotes(r record.Record) []string {
-	if r.ReplayLogFull {
-		return []string{"ended early, since the replay's log was full"}
-	}
-	return nil
 }
 
 func printHistograms(w io.Writer, r record.Record) {

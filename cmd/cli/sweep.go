@@ -28,26 +28,16 @@ command resumes. With no flags it compares the locks and three STMs.
   stmbench7 sweep --stm coarse,tl2,tl2/greedy -t 1,2,4 -w r,rw,w -o results.jsonl --extend
   stmbench7 sweep --plan experiment.toml`,
 		setup: func(flags *pflag.FlagSet) action {
-			// These are for help and completion. planSweep parses them again, once for each matrix.
+			// These are for help, completion and a first check. planSweep sets them again, once for each matrix.
 			addMatrixFlags(flags)
 			addSweepFlags(flags)
-			return func(ctx context.Context, con console, _ []string) error { return runSweep(ctx, con) }
+			return func(ctx context.Context, con console, _ []string) error { return runSweep(ctx, con, flags) }
 		},
 	}
 }
 
-// sweepTrialCommand is what a sweep's child processes run.
-func sweepTrialCommand() command {
-	return command{
-		name: sweep.TrialCommand, hidden: true,
-		setup: func(*pflag.FlagSet) action {
-			return func(ctx context.Context, con console, _ []string) error { return sweep.Serve(ctx, con.in, con.out) }
-		},
-	}
-}
-
-func runSweep(ctx context.Context, con console) error {
-	e, err := planSweep(ctx, con.args[1:])
+func runSweep(ctx context.Context, con console, flags *pflag.FlagSet) error {
+	e, err := planSweep(ctx, flags, con.args[1:])
 	if err != nil {
 		return cmp.Or(ctx.Err(), usage(err))
 	}

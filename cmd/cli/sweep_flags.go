@@ -35,10 +35,10 @@ func addSweepFlags(flags *pflag.FlagSet) *sweepFlags {
 	flags.BoolVar(&f.options.Extend, "extend", false, "add to the results of another plan or build, and run only the trials that they lack")
 	flags.Var(listValue(&f.options.Renew, parseEngineName), "renew", "with --extend: measure these engines again, unless their trials are from this build")
 	flags.BoolVar(&f.options.ResumeAnyway, "resume-anyway", false, "add to a file from an unlike machine or build")
-	flags.Var(durationValue(&f.preheat, true), "preheat", "load every core for this long before the first trial")
-	flags.Var(durationValue(&f.cooldown, true), "cooldown", "rest for this long before each trial")
+	flags.Var(durationValue(&f.preheat, param.ParseDuration), "preheat", "load every core for this long before the first trial")
+	flags.Var(durationValue(&f.cooldown, param.ParseDuration), "cooldown", "rest for this long before each trial")
 	flags.Var(value[sweep.Shard]{to: &f.options.Shard, kind: "I/N", parse: sweep.ParseShard}, "shard", "run only every Nth repetition, from the Ith on")
-	flags.Var(durationValue(&f.options.Timeout, false), "timeout", "record a trial as hung after this long (default: far beyond its length)")
+	flags.Var(durationValue(&f.options.Timeout, param.ParseLength), "timeout", "record a trial as hung after this long (default: far beyond its length)")
 	flags.Var(bytesValue(&f.options.MaxRSS), "mem-cap", "end a trial whose resident size passes this (Linux only)")
 	f.format = addFormatFlag(flags, "text", "json", "toml")
 	return f

@@ -35,25 +35,17 @@ type plannedOutput struct {
 	place experiment.Place
 }
 
-// newSweepFlagSet has all of sweep's flags, each at its default.
-func newSweepFlagSet() (*pflag.FlagSet, *sweepFlags, *matrixFlags) {
-	flags := pflag.NewFlagSet("sweep", pflag.ContinueOnError)
-	return flags, addSweepFlags(flags), addMatrixFlags(flags)
-}
-
-// planSweep takes arguments that have been parsed once already.
-func planSweep(ctx context.Context, args []string) (e *plannedSweep, err error) {
+// planSweep takes arguments that flags has parsed once already.
+func planSweep(ctx context.Context, flags *pflag.FlagSet, args []string) (e *plannedSweep, err error) {
 	e = &plannedSweep{file: new(experiment.File)}
-	flags, first, _ := newSweepFlagSet()
-	flags.BoolP("help", "h", false, "") // only --help=false gets this far
 	err = flags.ParseAll(args, func(f *pflag.Flag, text string) error {
-		if f.Name != "help" {
+		if f.Name != "help" { // only --help=false gets this far
 			e.give(f, text)
 		}
-		return flags.Set(f.Name, text)
+		return nil
 	})
-	if err == nil && first.planFile != "" {
-		e.file, err = experiment.Read(first.planFile)
+	if path := flags.Lookup("plan").Value.String(); err == nil && path != "" {
+		e.file, err = experiment.Read(path)
 	}
 	if err != nil {
 		return nil, err
@@ -69,28 +61,27 @@ func (e *plannedSweep) planMatrices(ctx context.Context) error {
 	if matrices == nil {
 		matrices = []experiment.Section{{Place: top.Place}}
 	}
-	ofSweep := pflag.NewFlagSet("", pflag.ContinueOnError)
-	addSweepFlags(ofSweep)
 	if i := slices.IndexFunc(top.Settings, func(s experiment.Setting) bool { return s.Name == "plan" }); i >= 0 {
 		return top.Settings[i].Blame(errors.New("an experiment file cannot name another"))
 	}
 	var planner sweep.Planner
 	for _, section := range matrices {
-		if i := slices.IndexFunc(section.Settings, func(s experiment.Setting) bool { return ofSweep.Lookup(s.Name) != nil }); i >= 0 {
+		flags := pflag.NewFlagSet("sweep", pflag.ContinueOnError)
+		e.sweepFlags = addSweepFlags(flags)
+		if i := slices.IndexFunc(section.Settings, func(s experiment.Setting) bool { return flags.Lookup(s.Name) != nil }); i >= 0 {
 			return section.Settings[i].Blame(fmt.Errorf("%s is for the whole sweep: put it at the top of the file", section.Settings[i].Name))
 		}
-		flags, whole, matrix := newSweepFlagSet()
-		e.sweepFlags = whole
+		matrix := addMatrixFlags(flags)
 		if err := apply(flags, over(e.given, over(section.Settings, top.Settings))); err != nil {
 			return err
 		}
-		if err := whole.refuse(); err != nil {
+		if err := e.refuse(); err != nil {
 			return err
 		}
 		if err := matrix.settle(); err != nil {
 			return section.Blame(err)
 		}
-		matrix.Preheat, matrix.Cooldown = whole.preheat, whole.cooldown
+		matrix.Preheat, matrix.Cooldown = e.preheat, e.cooldown
 		for _, s := range notReplaced(section.Settings, e.given) {
 			matrix.Own = append(matrix.Own, s.Name)
 		}
