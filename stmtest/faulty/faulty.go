@@ -11,134 +11,82 @@ import "github.com/stmbench7-go/stmbench7/stm"
 type flaw string
 
 // The five that show only in large transactions.
-const (
-	threadBudget     flaw = "thread-budget"
-	fatObjects       flaw = "fat-objects"
-	recycledVersions flaw = "recycled-versions"
-	cappedLog        flaw = "capped-log"
-	droppedReads     flaw = "dropped-reads"
+var (
+	threadBudget     = seed(inEngine, "thread-budget", "each thread has 16 MB for its logs and private versions")
+	fatObjects       = seed(inEngine, "fat-objects", "each object carries a 4 kB table with a slot for every possible thread")
+	recycledVersions = seed(inEngine, "recycled-versions", "a commit that overflows its limbo list recycles old versions while readers still hold them")
+	cappedLog        = seed(inEngine, "capped-log", "a log cannot grow past 1 MB")
+	droppedReads     = seed(inEngine, "dropped-reads", "reads are dropped silently once the read log is full")
 )
 
 // Kinds that have been reported against real STMs.
-const (
-	lateValidation  flaw = "late-validation"
-	noValidation    flaw = "no-validation"
-	earlyUnlock     flaw = "early-unlock"
-	nilWrite        flaw = "nil-write"
-	ownLock         flaw = "own-lock"
-	panicLocks      flaw = "panic-locks"
-	leftoverWrite   flaw = "leftover-write"
-	staleDescriptor flaw = "stale-descriptor"
-	fixedGrowth     flaw = "fixed-growth"
-	logLeak         flaw = "log-leak"
+var (
+	lateValidation  = seed(inEngine, "late-validation", "reads are not validated until commit, yet it claims to be opaque")
+	noValidation    = seed(inEngine, "no-validation", "the read set is not validated at commit")
+	earlyUnlock     = seed(inEngine, "early-unlock", "locks are released before the write-back")
+	nilWrite        = seed(inEngine, "nil-write", "a write of nil is taken for no write")
+	ownLock         = seed(inEngine, "own-lock", "validation takes the transaction's own lock for a conflict")
+	panicLocks      = seed(inEngine, "panic-locks", "locks are kept after a panic")
+	leftoverWrite   = seed(inEngine, "leftover-write", "an aborted attempt's writes are committed by the next")
+	staleDescriptor = seed(inEngine, "stale-descriptor", "a pooled descriptor keeps the read-only flag of the transaction before")
+	fixedGrowth     = seed(inEngine, "fixed-growth", "logs grow by a fixed step")
+	logLeak         = seed(inEngine, "log-leak", "logs are cut short but not cleared, and keep user data alive")
 )
 
 // Those of collisions, age and progress.
-const (
-	hashKey         flaw = "hash-key"
-	versionKey      flaw = "version-key"
-	shortVersion    flaw = "short-version"
-	restoredVersion flaw = "restored-version"
-	endlessRetry    flaw = "endless-retry"
-	endlessWait     flaw = "endless-wait"
-	politeWriter    flaw = "polite-writer"
-	learnedLocks    flaw = "learned-locks"
+var (
+	hashKey         = seed(inEngine, "hash-key", "the attempt's own writes are found by the cell's hash")
+	versionKey      = seed(inEngine, "version-key", "the read set leaves out a version that it has, though another cell may share it")
+	shortVersion    = seed(inEngine, "short-version", "a cell keeps only 20 bits of its version number")
+	restoredVersion = seed(inEngine, "restored-version", "writes go through at once, and an abort restores the old version number")
+	endlessRetry    = seed(inEngine, "endless-retry", "an attempt whose log is full restarts, and fills it again")
+	endlessWait     = seed(inEngine, "endless-wait", "an attempt whose log is full waits for room that nobody will make")
+	politeWriter    = seed(inFallback, "polite-writer", "a writer gives way to readers for ever, yet it claims to be starvation-free")
+	learnedLocks    = seed(inFallback, "learned-locks", "after ten losses an attempt may use only the Vars of those before it, so a fresh Var never commits")
 )
-
-var flaws = map[flaw]string{
-	threadBudget:     "each thread has 16 MB for its logs and private versions",
-	fatObjects:       "each object carries a 4 kB table with a slot for every possible thread",
-	recycledVersions: "a commit that overflows its limbo list recycles old versions while readers still hold them",
-	cappedLog:        "a log cannot grow past 1 MB",
-	droppedReads:     "reads are dropped silently once the read log is full",
-	lateValidation:   "reads are not validated until commit, yet it claims to be opaque",
-	noValidation:     "the read set is not validated at commit",
-	earlyUnlock:      "locks are released before the write-back",
-	nilWrite:         "a write of nil is taken for no write",
-	ownLock:          "validation takes the transaction's own lock for a conflict",
-	panicLocks:       "locks are kept after a panic",
-	leftoverWrite:    "an aborted attempt's writes are committed by the next",
-	staleDescriptor:  "a pooled descriptor keeps the read-only flag of the transaction before",
-	fixedGrowth:      "logs grow by a fixed step",
-	logLeak:          "logs are cut short but not cleared, and keep user data alive",
-	hashKey:          "the attempt's own writes are found by the cell's hash",
-	versionKey:       "the read set leaves out a version that it has, though another cell may share it",
-	shortVersion:     "a cell keeps only 20 bits of its version number",
-	restoredVersion:  "writes go through at once, and an abort restores the old version number",
-	endlessRetry:     "an attempt whose log is full restarts, and fills it again",
-	endlessWait:      "an attempt whose log is full waits for room that nobody will make",
-	politeWriter:     "a writer gives way to readers for ever, yet it claims to be starvation-free",
-	learnedLocks:     "after ten losses an attempt may use only the Vars of those before it, so a fresh Var never commits",
-}
 
 // Those of an adapted library.
-const (
-	blindWrite       flaw = "blind-write"
-	keptMutex        flaw = "kept-mutex"
-	falseRollback    flaw = "false-rollback"
-	swallowedPanic   flaw = "swallowed-panic"
-	lateStore        flaw = "late-store"
-	libraryNoRecheck flaw = "library-no-recheck"
-	lostWakeUp       flaw = "lost-wake-up"
-	silentWrite      flaw = "silent-write"
-	unversionedWrite flaw = "unversioned-write"
-	staleWaiter      flaw = "stale-waiter"
-	branchWrites     flaw = "branch-writes"
-	branchReads      flaw = "branch-reads"
-	parentWrites     flaw = "parent-writes"
+var (
+	blindWrite       = seed(inLibrary, "blind-write", "a library panics on a write that no read precedes")
+	keptMutex        = seed(inLibrary, "kept-mutex", "a library never rolls back, and keeps its mutex after a panic")
+	falseRollback    = seed(inLibrary, "false-rollback", "a library commits an attempt that returned an error, yet declares that it rolls back")
+	swallowedPanic   = seed(inLibrary, "swallowed-panic", "a library swallows a body's panic and runs it again")
+	lateStore        = seed(inLibrary, "late-store", "a library commits, with the next attempt, what one stored after its Load had failed")
+	libraryNoRecheck = seed(inLibrary, "library-no-recheck", "a library's Load does not recheck the lock word after loading the value")
+	lostWakeUp       = seed(inLibrary, "lost-wake-up", "a library's waiter misses a write between its read and its sleep")
+	silentWrite      = seed(inLibrary, "silent-write", "a library's outside write wakes no waiter")
+	unversionedWrite = seed(inLibrary, "unversioned-write", "a library's outside write keeps the version number, so validation misses it")
+	staleWaiter      = seed(inLibrary, "stale-waiter", "a library's waiter stays registered after a panic")
+	branchWrites     = seed(inLibrary, "branch-writes", "a library keeps the writes of an abandoned branch")
+	branchReads      = seed(inLibrary, "branch-reads", "a library forgets the reads of an abandoned branch")
+	parentWrites     = seed(inLibrary, "parent-writes", "a library's abandoned branch undoes its parent's writes too")
 )
 
-var libraryFlaws = map[flaw]string{
-	blindWrite:       "a library panics on a write that no read precedes",
-	keptMutex:        "a library never rolls back, and keeps its mutex after a panic",
-	falseRollback:    "a library commits an attempt that returned an error, yet declares that it rolls back",
-	swallowedPanic:   "a library swallows a body's panic and runs it again",
-	lateStore:        "a library commits, with the next attempt, what one stored after its Load had failed",
-	libraryNoRecheck: "a library's Load does not recheck the lock word after loading the value",
-	lostWakeUp:       "a library's waiter misses a write between its read and its sleep",
-	silentWrite:      "a library's outside write wakes no waiter",
-	unversionedWrite: "a library's outside write keeps the version number, so validation misses it",
-	staleWaiter:      "a library's waiter stays registered after a panic",
-	branchWrites:     "a library keeps the writes of an abandoned branch",
-	branchReads:      "a library forgets the reads of an abandoned branch",
-	parentWrites:     "a library's abandoned branch undoes its parent's writes too",
+// seed registers the STM that in makes with the flaw.
+func seed(in func(flaw) stm.Definition, f flaw, summary string) flaw {
+	d := in(f)
+	d.Summary, d.Hidden = summary, true
+	stm.Register(d)
+	return f
 }
 
-func init() {
-	for f := range flaws {
-		stm.Register(f.definition())
-	}
-	for f := range libraryFlaws {
-		stm.Register(f.libraryDefinition())
-	}
+func (f flaw) name() string { return "faulty-" + string(f) }
+
+func inEngine(f flaw) stm.Definition {
+	return stm.Definition{Name: f.name(), DefaultManager: "backoff", New: func(stm.Settings) stm.Engine { return &engine{flaw: f} }}
 }
 
-func (f flaw) definition() stm.Definition {
-	return stm.Definition{
-		Name: "faulty-" + string(f), Summary: flaws[f], Hidden: true, DefaultManager: "backoff",
-		New: func(stm.Settings) stm.Engine {
-			if f == politeWriter || f == learnedLocks {
-				return &fallback{engine: new(engine), flaw: f}
-			}
-			return &engine{flaw: f}
-		},
-	}
+func inFallback(f flaw) stm.Definition {
+	return stm.Definition{Name: f.name(), DefaultManager: "backoff", New: func(stm.Settings) stm.Engine { return &fallback{engine: new(engine), flaw: f} }}
 }
 
-func (f flaw) libraryDefinition() stm.Definition {
-	return stm.Definition{
-		Name: "faulty-" + string(f), Summary: libraryFlaws[f], Hidden: true,
-		New: func(s stm.Settings) stm.Engine { return stm.Adapt(s, &library{flaw: f, points: s.Points}) },
-	}
+func inLibrary(f flaw) stm.Definition {
+	return stm.Definition{Name: f.name(), New: func(s stm.Settings) stm.Engine { return stm.Adapt(s, &library{flaw: f, points: s.Points}) }}
 }
 
 // SizeFaults names the engines with the five flaws that the STMBench7 study found
 // in real STMs. They pass every conformance check and microbenchmark, and fail
 // only in large transactions.
 func SizeFaults() []string {
-	var names []string
-	for _, f := range []flaw{threadBudget, fatObjects, recycledVersions, cappedLog, droppedReads} {
-		names = append(names, f.definition().Name)
-	}
-	return names
+	return []string{threadBudget.name(), fatObjects.name(), recycledVersions.name(), cappedLog.name(), droppedReads.name()}
 }

@@ -13,7 +13,7 @@ import (
 
 // Otherwise a check might be catching something other than the seeded flaw.
 func TestEngineWithoutAFlawIsSound(t *testing.T) {
-	sound := flaw("").definition()
+	sound := inEngine("")
 	checks, err := stmtest.Check(t.Context(), sound, stmtest.Config{Scale: 0.1})
 	require.NoError(t, err)
 	scenarios, err := stmtest.Crash(t.Context(), sound, stmtest.Config{Scale: 0.02})

@@ -13,7 +13,7 @@ import (
 )
 
 func TestLibraryWithoutAFlawPassesWhatTheBridgeDoesNotDo(t *testing.T) {
-	results, err := stmtest.Check(t.Context(), flaw("").libraryDefinition(), stmtest.Config{Scale: 0.05})
+	results, err := stmtest.Check(t.Context(), inLibrary(""), stmtest.Config{Scale: 0.05})
 	require.NoError(t, err)
 	var skipped []string
 	for _, r := range results {
@@ -34,8 +34,8 @@ func TestOnlyItsOwnPointsLetTheExplorerIntoALibrary(t *testing.T) {
 		verdict stmtest.Verdict
 		detail  string
 	}{
-		{flaw("").libraryDefinition(), stmtest.Pass, "exhausted at 2 preemptions, in steps between the library's own points"},
-		{libraryNoRecheck.libraryDefinition(), stmtest.Fail, `(?s)read skew.*library\.valueOf library\.go`},
+		{inLibrary(""), stmtest.Pass, "exhausted at 2 preemptions, in steps between the library's own points"},
+		{inLibrary(libraryNoRecheck), stmtest.Fail, `(?s)read skew.*library\.valueOf library\.go`},
 		{hookless, stmtest.Pass, "exhausted at 2 preemptions, in steps of a whole Load, Store or commit"},
 	} {
 		for _, script := range []string{"wx wy | rx ry", "x=1 y=1 | rx ry"} {
@@ -75,7 +75,7 @@ func TestARaceFindsTheWindowsOfALibraryWithNoHook(t *testing.T) {
 			}
 		}
 	}
-	mem, err := flaw("").libraryDefinition().Open(stm.WithPoints(interrupt, runtime.Gosched))
+	mem, err := inLibrary("").Open(stm.WithPoints(interrupt, runtime.Gosched))
 	require.NoError(t, err)
 	points := mem.Settings().Points
 	for detail, adapter := range map[string]stm.Adapter[*attempt, variable]{
@@ -91,8 +91,7 @@ func TestARaceFindsTheWindowsOfALibraryWithNoHook(t *testing.T) {
 }
 
 func TestFallbackWithoutAFlawMakesProgress(t *testing.T) {
-	sound := stm.Definition{Name: "fallback", DefaultManager: "backoff", New: func(stm.Settings) stm.Engine { return &fallback{engine: new(engine)} }}
-	results, err := stmtest.Check(t.Context(), sound, stmtest.Config{Only: []string{"many-losses", "starvation", "bank"}, Scale: 0.05})
+	results, err := stmtest.Check(t.Context(), inFallback(""), stmtest.Config{Only: []string{"many-losses", "starvation", "bank"}, Scale: 0.05})
 	require.NoError(t, err)
 	assert.NoError(t, stmtest.Strict(results...))
 }
