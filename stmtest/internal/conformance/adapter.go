@@ -36,7 +36,7 @@ func adapterScripts(t *probe.T) string {
 
 func adapterHistory(t *probe.T) string {
 	var yield yielder
-	return recordAtRandom(t, newRecorder(t, inLibrary(t, 4, shaken()...)), t.Scaled(1000, 50), func(int) { yield.sometimes(6) }, declared(t))
+	return recordAtRandom(t, inLibrary(t, 4, shaken()...), t.Scaled(1000, 50), func(int) { yield.sometimes(6) }, declared(t))
 }
 
 // An exit is a way for an attempt to end badly.

@@ -150,9 +150,7 @@ func cancelWait(t *probe.T) string {
 			entered atomic.Bool
 			err     error
 		)
-		ended := make(chan struct{})
 		waiter := t.Rival(pause, func() {
-			defer close(ended)
 			err = mem.Try(ctx, mode, func(tx *stm.Tx) error {
 				entered.Store(true)
 				if old := vars[0].Get(tx); mode == probe.Update {
@@ -167,7 +165,7 @@ func cancelWait(t *probe.T) string {
 			cancel()
 			// A lock taken before the body, as the baselines do, cannot be given up.
 			if entered.Load() {
-				t.Wait(ended)
+				waiter.Wait()
 			}
 		})
 		waiter.Wait()

@@ -50,7 +50,6 @@ func manyLosses(t *probe.T) string {
 // lose tries to abort the transaction so many times, by rivals or else by decree, and then
 // leaves it alone. It returns how often the transaction was aborted.
 func (l loser) lose(t *probe.T, losses int, byDecree bool) int {
-	const loneAttempts = 100
 	t.Doing("%v %s, is aborted up to %d times, and is then left alone", l.mode, l.habit, losses)
 	var thread atomic.Pointer[stm.Thread]
 	mem := t.Open(stm.WithObserver(func(own *stm.Thread) stm.Observer {
@@ -62,22 +61,20 @@ func (l loser) lose(t *probe.T, losses int, byDecree bool) int {
 		rival                    *probe.Rival
 	)
 	err := mem.Run(l.mode, func(tx *stm.Tx) error {
-		if attempts++; rival == nil || rival.Finished() {
+		if attempts++; rival == nil || rival.Finished(0) {
 			alone++
 		}
-		if alone > loneAttempts+t.Traits.LoneRestarts {
+		if alone > t.LoneAttempts() {
 			t.Failf("after losing %d times it was aborted %d more with no rival, so it will never commit; %s in all",
 				attacks, alone-1, probe.Aborts(mem.Stats().Aborts))
 		}
 		vars[x].Get(tx)
 		l.also(tx, &others[attempts%len(others)])
-		if attacks < losses && (rival == nil || rival.Finished()) {
+		if attacks < losses && (rival == nil || rival.Finished(0)) {
 			if attacks, alone = attacks+1, 0; byDecree {
 				thread.Load().Abort(stm.CauseConflict)
 			}
-			rival = t.Rival(pause, func() {
-				mem.Commit(probe.Update, func(tx *stm.Tx) { *vars[x].Edit(tx)++; *vars[y].Edit(tx)++ })
-			})
+			rival = t.Rival(pause, incrementBoth(mem, vars))
 			rival.Interject()
 		}
 		if vars[y].Get(tx); l.mode == probe.Update {
@@ -146,9 +143,7 @@ func outrun(t *probe.T, victim member) (rivals int) {
 		vars[x].Get(tx)
 		if rival == nil || probe.Closed(rival, 0) {
 			rivals++
-			rival = t.Go(func() {
-				mem.Commit(probe.Update, func(tx *stm.Tx) { *vars[x].Edit(tx)++; *vars[y].Edit(tx)++ })
-			})
+			rival = t.Go(incrementBoth(mem, vars))
 		}
 		probe.Closed(rival, blocked)
 		vars[y].Get(tx)

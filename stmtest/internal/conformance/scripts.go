@@ -168,6 +168,11 @@ func playAtOnce(t *probe.T, a fixture, cast [][]program) {
 	require(t, r.judge(), declared(t))
 }
 
+// incrementBoth returns a rival's work: one commit that adds one to x and to y.
+func incrementBoth(mem probe.Memory, vars probe.Ints) func() {
+	return func() { mem.Commit(probe.Update, func(tx *stm.Tx) { *vars[x].Edit(tx)++; *vars[y].Edit(tx)++ }) }
+}
+
 func zombies(t *probe.T) string {
 	// An engine that is not opaque stops an attempt after about a million accesses.
 	const endless = 5_000_000
@@ -176,9 +181,7 @@ func zombies(t *probe.T) string {
 		for _, mode := range []probe.Mode{probe.ReadOnly, probe.Update} {
 			t.Doing("%v reads x, pauses while a rival increments x and y, and reads y", mode)
 			mem, vars := t.Open(), make(probe.Ints, 2)
-			rival := t.Rival(pause, func() {
-				mem.Commit(probe.Update, func(tx *stm.Tx) { *vars[x].Edit(tx)++; *vars[y].Edit(tx)++ })
-			})
+			rival := t.Rival(pause, incrementBoth(mem, vars))
 			mem.Commit(mode, func(tx *stm.Tx) {
 				first := vars[x].Get(tx)
 				rival.Interject()

@@ -60,7 +60,7 @@ func (y *yielder) remark() string {
 
 func randomHistory(t *probe.T) string {
 	var yield yielder
-	detail := recordAtRandom(t, newRecorder(t, inMemory(t, 8)), t.Scaled(1500, 50), func(int) { yield.sometimes(6) }, history.Opaque)
+	detail := recordAtRandom(t, inMemory(t, 8), t.Scaled(1500, 50), func(int) { yield.sometimes(6) }, history.Opaque)
 	return detail + yield.remark()
 }
 
@@ -73,7 +73,7 @@ func preemptedHistory(t *probe.T) string {
 		raced = "; " + race(t)
 	}
 	points := stm.WithPoints(func(address any, write bool) { hooked.Store(true); shake(address, write) }, probe.Yield)
-	detail := recordAtRandom(t, newRecorder(t, inMemory(t, 4, append(shaken(), points)...)), t.Scaled(1000, 50), nil, history.Opaque)
+	detail := recordAtRandom(t, inMemory(t, 4, append(shaken(), points)...), t.Scaled(1000, 50), nil, history.Opaque)
 	switch {
 	case hooked.Load():
 		detail += ", with yields at the library's own points"
@@ -83,10 +83,11 @@ func preemptedHistory(t *probe.T) string {
 	return detail + raced
 }
 
-func recordAtRandom(t *probe.T, r *recorder, each int, before func(int), level history.Level) string {
-	t.Doing("%d goroutines on %d Vars", workers, r.fixture.size())
+func recordAtRandom(t *probe.T, a fixture, each int, before func(int), level history.Level) string {
+	r := newRecorder(t, a)
+	t.Doing("%d goroutines on %d Vars", workers, a.size())
 	stress(t, each, func(worker, n int, random *rand.Rand) {
-		r.run(fmt.Sprintf("G%d.%d", worker, n), randomProgram(random, r.fixture.size(), r.fixture.rollsBack()), before)
+		r.run(fmt.Sprintf("G%d.%d", worker, n), randomProgram(random, a.size(), a.rollsBack()), before)
 	})
 	require(t, r.judge(), level)
 	return fmt.Sprintf("%v: %s transactions in %s attempts", level, probe.Count(workers*each), probe.Count(len(r.attempts)-1))

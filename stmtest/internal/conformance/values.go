@@ -59,17 +59,13 @@ func everyScript() []script {
 func collisions(t *probe.T) string {
 	colliding := func(t *probe.T, vars int, opts ...stm.Option) fixture {
 		a := inMemory(t, vars, append(opts, stm.WithCollisions())...)
-		commitAlone(t, a, probe.ReadOnly, func(at accessor) {
-			for v := range vars {
-				at.get(v)
-			}
-		})
+		valuesOf(t, a) // for each Var's first use
 		return a
 	}
 	t.Under("with one hash and one first version for all Vars")
 	agreeWithArray(t, colliding(t, 64), 200)
 	detail := play(t, colliding, everyScript(), declared(t))
-	recordAtRandom(t, newRecorder(t, colliding(t, 4, shaken()...)), t.Scaled(300, 50), nil, declared(t))
+	recordAtRandom(t, colliding(t, 4, shaken()...), t.Scaled(300, 50), nil, declared(t))
 
 	// All values of no size have one address, so their versions are equal.
 	t.Under("")
@@ -112,7 +108,7 @@ func aged(t *probe.T) string {
 	}
 	t.Under(fmt.Sprintf("after %s commits", probe.Count(commits)))
 	detail := play(t, reset, everyScript(), declared(t))
-	recordAtRandom(t, newRecorder(t, reset(t, 0)), t.Scaled(300, 50), func(int) { shake(nil, false) }, declared(t))
+	recordAtRandom(t, reset(t, 0), t.Scaled(300, 50), func(int) { shake(nil, false) }, declared(t))
 	return fmt.Sprintf("after %s commits: %s", probe.Count(commits), detail)
 }
 
@@ -123,9 +119,7 @@ func outlast(t *probe.T, a fixture, n int) {
 		commits      atomic.Int64
 		sawX, before int64 // before counts the commits that did not see A's
 	)
-	finished := make(chan struct{})
 	rival := t.Rival(0, func() {
-		defer close(finished)
 		var sawY int64
 		body := func(at accessor) error { sawY = at.get(y); at.edit(x, increment); return nil }
 		for range n {
@@ -138,7 +132,7 @@ func outlast(t *probe.T, a fixture, n int) {
 	commit(t, a, probe.Update, func(at accessor) {
 		if sawX = at.get(x); !rival.Started() {
 			rival.Interject()
-			for seen := int64(0); !probe.Closed(finished, 10*pause) && commits.Load() > seen; {
+			for seen := int64(0); !rival.Finished(10*pause) && commits.Load() > seen; {
 				seen = commits.Load()
 			}
 		}

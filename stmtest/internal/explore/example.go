@@ -120,7 +120,7 @@ func oneIf(condition bool) int {
 	return 0
 }
 
-// tell narrates the example with the given number, from 1.
+// tell describes the example with the given number, from 1.
 func (all examples) tell(ctx context.Context, target Target, program Program, number int) (*Account, error) {
 	if len(all) == 0 {
 		return &Account{Text: "no passing schedule has a conflict"}, nil

@@ -129,7 +129,7 @@ func (m *machine) observe(t *stm.Thread) stm.Observer {
 	}
 	if m.tracer != nil {
 		m.tracer.label(goroutineName(t.ID()), t)
-		m.narrateConflicts(t, &o)
+		m.traceConflicts(t, &o)
 	} else if m.witness != nil {
 		m.witnessConflicts(t, &o)
 	}
@@ -250,7 +250,7 @@ func (m *machine) resume(id int) {
 	case g.problem.kind != sound:
 		m.problem = g.problem
 	case finished:
-		m.narrate()
+		m.completeRow()
 		m.finish(id)
 	}
 }
@@ -319,7 +319,7 @@ func (m *machine) beforeStep(object any, write bool) {
 		g.pending.object = m.identify(reflect.ValueOf(object).Pointer(), object)
 	}
 	if m.tracer != nil {
-		m.narrate()
+		m.completeRow()
 		m.tracer.announce(id, object)
 	}
 	m.detectSpin(id)

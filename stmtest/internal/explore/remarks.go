@@ -29,8 +29,8 @@ var decisions = map[contention.Action]string{
 	contention.Wait: "will wait", contention.AbortAndWait: "gives way, and will wait",
 }
 
-// narrateConflicts has o remark on the attempts, conflicts and aborts of one thread.
-func (m *machine) narrateConflicts(t *stm.Thread, o *stm.Observer) {
+// traceConflicts has o remark on the attempts, conflicts and aborts of one thread.
+func (m *machine) traceConflicts(t *stm.Thread, o *stm.Observer) {
 	id := t.ID()
 	o.Begin = func(bool) {
 		if m.phase != alone {
@@ -70,8 +70,8 @@ func standings(attacker, rival contention.Contender) string {
 }
 
 // describe gives what is known of a conflict, as " on x with g2".
-func (n *tracer) describe(c stm.Conflict) (text string) {
-	if name := n.cells[reflect.ValueOf(c.Cell).Pointer()]; name != "" {
+func (tr *tracer) describe(c stm.Conflict) (text string) {
+	if name := tr.cells[reflect.ValueOf(c.Cell).Pointer()]; name != "" {
 		text += " on " + name
 	}
 	if rival := c.Rival.Thread(); rival != nil {
@@ -82,7 +82,7 @@ func (n *tracer) describe(c stm.Conflict) (text string) {
 
 const backsOff = "backs off"
 
-func (m *machine) narratePause(id int, length time.Duration) {
+func (m *machine) tracePause(id int, length time.Duration) {
 	switch {
 	case m.tracer == nil:
 	case length == contention.UntilDone:

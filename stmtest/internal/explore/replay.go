@@ -61,7 +61,7 @@ func replay(ctx context.Context, target Target, program Program, switches []swit
 	m := newMachine(target, program)
 	m.tracer = newTracer()
 	var p problem
-	if stopped := m.guard(ctx, func() { p = m.run(&recorded{switches}); m.narrate() }); stopped.kind != sound {
+	if stopped := m.guard(ctx, func() { p = m.run(&recorded{switches}); m.completeRow() }); stopped.kind != sound {
 		return nil, stopped
 	}
 	token := &Token{Engine: target.Engine.Name, switches: m.switches(), fingerprint: m.fingerprint()}

@@ -57,17 +57,17 @@ func (m *machine) label(name string, pointer any) {
 
 // note adds a remark about what a goroutine has just done.
 func (m *machine) note(id int, text string) {
-	if n := m.tracer; n != nil && !m.closed.Load() {
-		n.remark(id, text)
+	if tr := m.tracer; tr != nil && !m.closed.Load() {
+		tr.remark(id, text)
 	}
 }
 
-// narrate completes the last step's row, before anything else can change its word.
-func (m *machine) narrate() {
-	if n := m.tracer; n != nil && n.open != none {
-		r := &n.rows[n.open]
-		if n.open = none; r.word != nil {
-			if now := peek(r.word); now == n.before && strings.HasPrefix(r.text, "cas") {
+// completeRow completes the last step's row, before anything else can change its word.
+func (m *machine) completeRow() {
+	if tr := m.tracer; tr != nil && tr.open != none {
+		r := &tr.rows[tr.open]
+		if tr.open = none; r.word != nil {
+			if now := peek(r.word); now == tr.before && strings.HasPrefix(r.text, "cas") {
 				r.text += " leaves " + wordText(now)
 			} else {
 				r.text += " = " + wordText(now)
@@ -90,26 +90,26 @@ func wordText(word uint64) string {
 	return strconv.FormatUint(word, 10)
 }
 
-func (n *tracer) remark(id int, text string) {
-	if n.steps <= maxRows {
-		n.rows = append(n.rows, row{step: n.steps, goroutine: id, text: text})
+func (tr *tracer) remark(id int, text string) {
+	if tr.steps <= maxRows {
+		tr.rows = append(tr.rows, row{step: tr.steps, goroutine: id, text: text})
 	}
 }
 
-func (n *tracer) take(step, id, running int) {
+func (tr *tracer) take(step, id, running int) {
 	if running != none && running != id {
-		n.remark(running, "is preempted")
+		tr.remark(running, "is preempted")
 	}
-	if text := n.beginning[id]; text != "" {
-		n.beginning[id] = ""
-		n.remark(id, text)
+	if text := tr.beginning[id]; text != "" {
+		tr.beginning[id] = ""
+		tr.remark(id, text)
 	}
-	if n.steps = step + 1; n.steps <= maxRows {
-		r := n.pending[id]
-		if r.step, n.open = n.steps, len(n.rows); r.word != nil {
-			n.before = peek(r.word)
+	if tr.steps = step + 1; tr.steps <= maxRows {
+		r := tr.pending[id]
+		if r.step, tr.open = tr.steps, len(tr.rows); r.word != nil {
+			tr.before = peek(r.word)
 		}
-		n.rows = append(n.rows, r)
+		tr.rows = append(tr.rows, r)
 	}
 }
 
@@ -129,8 +129,8 @@ var (
 )
 
 // announce describes the step that id is about to take, from its stack.
-func (n *tracer) announce(id int, object any) {
-	if n.steps > maxRows {
+func (tr *tracer) announce(id int, object any) {
+	if tr.steps > maxRows {
 		return
 	}
 	r := row{isStep: true, goroutine: id}
@@ -160,11 +160,11 @@ func (n *tracer) announce(id int, object any) {
 			break
 		}
 	}
-	r.text = cmp.Or(verb, "access") + " " + n.name(object)
+	r.text = cmp.Or(verb, "access") + " " + tr.name(object)
 	if event != "" {
 		r.text = "manager: " + event
 	}
-	n.pending[id] = r
+	tr.pending[id] = r
 }
 
 // place gives a frame as "transaction.Commit tl2.go:141".
@@ -173,7 +173,7 @@ func place(frame runtime.Frame) string {
 	return fmt.Sprintf("%s %s:%d", function, path.Base(frame.File), frame.Line)
 }
 
-func (n *tracer) name(object any) string {
+func (tr *tracer) name(object any) string {
 	switch object.(type) {
 	case nil:
 		return "shared state"
@@ -181,49 +181,49 @@ func (n *tracer) name(object any) string {
 		return "manager"
 	}
 	address := reflect.ValueOf(object).Pointer()
-	if n.names[address] == "" {
-		n.unnamed++
-		n.names[address], n.labeled = fmt.Sprintf("object%d", n.unnamed), append(n.labeled, object)
+	if tr.names[address] == "" {
+		tr.unnamed++
+		tr.names[address], tr.labeled = fmt.Sprintf("object%d", tr.unnamed), append(tr.labeled, object)
 	}
-	return n.names[address]
+	return tr.names[address]
 }
 
 // label names the Words, Pointers and Cells that can be reached from root, after their fields.
-func (n *tracer) label(name string, root any) {
+func (tr *tracer) label(name string, root any) {
 	const depth = 3 // pointers to follow
-	n.labeled = append(n.labeled, root)
-	n.walk(name, reflect.ValueOf(root), depth)
+	tr.labeled = append(tr.labeled, root)
+	tr.walk(name, reflect.ValueOf(root), depth)
 }
 
 // labelValue names a value after its cell, if that has a name.
-func (n *tracer) labelValue(c *stm.Cell, pointer any) {
-	cell, address := n.cells[reflect.ValueOf(c).Pointer()], reflect.ValueOf(pointer).Pointer()
-	if cell != "" && n.names[address] == "" {
-		n.names[address], n.labeled = cell+".value", append(n.labeled, pointer)
+func (tr *tracer) labelValue(c *stm.Cell, pointer any) {
+	cell, address := tr.cells[reflect.ValueOf(c).Pointer()], reflect.ValueOf(pointer).Pointer()
+	if cell != "" && tr.names[address] == "" {
+		tr.names[address], tr.labeled = cell+".value", append(tr.labeled, pointer)
 	}
 }
 
-func (n *tracer) walk(name string, v reflect.Value, depth int) {
+func (tr *tracer) walk(name string, v reflect.Value, depth int) {
 	switch v.Kind() {
 	case reflect.Pointer:
 		if depth > 0 && !v.IsNil() {
-			n.walk(name, v.Elem(), depth-1)
+			tr.walk(name, v.Elem(), depth-1)
 		}
 	case reflect.Array, reflect.Slice:
 		for i := range min(v.Len(), maxRows) {
 			if depth > 0 || v.Kind() == reflect.Array {
-				n.walk(fmt.Sprintf("%s[%d]", name, i), v.Index(i), max(depth-1, 0))
+				tr.walk(fmt.Sprintf("%s[%d]", name, i), v.Index(i), max(depth-1, 0))
 			}
 		}
 	case reflect.Struct:
-		n.walkStruct(name, v, depth)
+		tr.walkStruct(name, v, depth)
 	}
 }
 
-func (n *tracer) walkStruct(name string, v reflect.Value, depth int) {
+func (tr *tracer) walkStruct(name string, v reflect.Value, depth int) {
 	give := func(name string, v reflect.Value) {
-		if v.CanAddr() && n.names[v.UnsafeAddr()] == "" {
-			n.names[v.UnsafeAddr()] = name
+		if v.CanAddr() && tr.names[v.UnsafeAddr()] == "" {
+			tr.names[v.UnsafeAddr()] = name
 		}
 	}
 	switch kind, _, _ := strings.Cut(v.Type().PkgPath()+"."+v.Type().Name(), "["); kind {
@@ -232,10 +232,10 @@ func (n *tracer) walkStruct(name string, v reflect.Value, depth int) {
 	case stmPackage + "Pointer":
 		give(name, v.FieldByName("p"))
 	case stmPackage + "Var":
-		n.walkStruct(name, v.FieldByName("cell"), depth)
+		tr.walkStruct(name, v.FieldByName("cell"), depth)
 	case stmPackage + "Cell":
-		if v.CanAddr() && n.cells[v.UnsafeAddr()] == "" {
-			n.cells[v.UnsafeAddr()] = name
+		if v.CanAddr() && tr.cells[v.UnsafeAddr()] == "" {
+			tr.cells[v.UnsafeAddr()] = name
 		}
 		give(name+".word", v.FieldByName("Word"))
 		give(name+".version", v.FieldByName("current"))
@@ -246,9 +246,9 @@ func (n *tracer) walkStruct(name string, v reflect.Value, depth int) {
 	default:
 		for field, value := range v.Fields() {
 			if field.Anonymous {
-				n.walk(name, value, depth)
+				tr.walk(name, value, depth)
 			} else if field.Name != "_" {
-				n.walk(strings.TrimPrefix(name+"."+field.Name, "."), value, depth)
+				tr.walk(strings.TrimPrefix(name+"."+field.Name, "."), value, depth)
 			}
 		}
 	}
@@ -264,9 +264,9 @@ const (
 )
 
 // print writes the first shown steps of total, with a column for each goroutine.
-func (n *tracer) print(w io.Writer, shown, total int, d detail) {
+func (tr *tracer) print(w io.Writer, shown, total int, d detail) {
 	columns := 0
-	for _, r := range n.rows {
+	for _, r := range tr.rows {
 		columns = max(columns, r.goroutine+1)
 	}
 	if columns == 0 {
@@ -279,7 +279,7 @@ func (n *tracer) print(w io.Writer, shown, total int, d detail) {
 		fmt.Fprint(table, goroutineName(id), "\t")
 	}
 	fmt.Fprintln(table, [...]string{everyStep: "where", remarksOnly: ""}[d])
-	rows := slices.DeleteFunc(slices.Clone(n.rows), func(r row) bool { return r.step > shown || r.isStep && d == remarksOnly })
+	rows := slices.DeleteFunc(slices.Clone(tr.rows), func(r row) bool { return r.step > shown || r.isStep && d == remarksOnly })
 	for _, r := range fold(rows) {
 		cells := make([]string, columns+2)
 		cells[0], cells[r.goroutine+1], cells[columns+1] = fmt.Sprintf("%4d", r.step), r.text, r.where

@@ -165,7 +165,7 @@ func (m *machine) pause(id int, length time.Duration, stalls int) {
 	} else {
 		m.lastTimed = m.pauses
 	}
-	m.narratePause(id, length)
+	m.tracePause(id, length)
 }
 
 // decide picks the next goroutine and records its pending step as taken. It

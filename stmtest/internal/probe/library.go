@@ -56,7 +56,7 @@ func (l Library) Try(mode Mode, attempt func(library.Tx) error) error {
 func (l Library) TryAlone(mode Mode, attempt func(library.Tx) error) error {
 	attempts := 0
 	return l.Try(mode, func(tx library.Tx) error {
-		if attempts++; attempts > loneAttempts+l.t.Traits.LoneRestarts {
+		if attempts++; attempts > l.t.LoneAttempts() {
 			l.t.Failf("a transaction was aborted %d times in a row while no other was running, so something is still locked or it conflicts with itself", attempts-1)
 		}
 		return attempt(tx)

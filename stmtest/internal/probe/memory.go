@@ -58,14 +58,14 @@ func (m Memory) Commit(mode Mode, body func(*stm.Tx)) {
 	m.t.Must(m.Run(mode, func(tx *stm.Tx) error { body(tx); return nil }))
 }
 
-// loneAttempts is how often a transaction with no rival may abort before it counts as stuck.
-const loneAttempts = 100
+// LoneAttempts is how often a transaction with no rival may abort before it counts as stuck.
+func (t *T) LoneAttempts() int { return 100 + t.Traits.LoneRestarts }
 
 // TryAlone is Try for a transaction with no rival, which therefore must get through.
 func (m Memory) TryAlone(mode Mode, body func(*stm.Tx) error) error {
 	attempts := 0
 	return m.Run(mode, func(tx *stm.Tx) error {
-		if attempts++; attempts > loneAttempts+m.t.Traits.LoneRestarts {
+		if attempts++; attempts > m.t.LoneAttempts() {
 			m.t.Failf("a transaction was aborted %d times in a row while no other was running, so something is still locked or it conflicts with itself; %s in all",
 				attempts-1, Aborts(m.Stats().Aborts))
 		}

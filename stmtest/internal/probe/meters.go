@@ -5,16 +5,11 @@ import (
 	"runtime/metrics"
 )
 
-// Collect runs the collector until pools and weak caches are empty too.
-func Collect() {
-	for range 3 {
-		runtime.GC()
-	}
-}
-
 // LiveHeap returns the bytes that the process can still reach.
 func LiveHeap() int64 {
-	Collect()
+	for range 3 { // until pools and weak caches are empty too
+		runtime.GC()
+	}
 	return int64(memStats().HeapAlloc)
 }
 

@@ -108,14 +108,14 @@ func (r *Rival) Interject() {
 	started := make(chan struct{})
 	r.done = r.t.Go(func() { close(started); r.run() })
 	<-started
-	r.Blocked = !Closed(r.done, r.ticks)
+	r.Blocked = !r.Finished(r.ticks)
 }
 
 // Started reports whether Interject has been called.
 func (r *Rival) Started() bool { return r.done != nil }
 
-// Finished reports whether the rival has run to its end.
-func (r *Rival) Finished() bool { return r.Started() && Closed(r.done, 0) }
+// Finished reports whether the rival has run to its end, or does within some ticks.
+func (r *Rival) Finished(ticks int) bool { return r.Started() && Closed(r.done, ticks) }
 
 // Wait returns once the rival has run.
 func (r *Rival) Wait() {

@@ -216,9 +216,7 @@ func heldVersions(t *probe.T) string {
 	mem, vars, views := t.Open(), make(probe.Ints, n), make([]*int64, n)
 	mem.InChunks(probe.Update, n, func(tx *stm.Tx, i int) { vars[i].Set(tx, int64(i+1)) })
 	var reached atomic.Int64 // the rival's furthest write, which a futile retry does not move
-	finished := make(chan struct{})
 	rival := t.Rival(0, func() {
-		defer close(finished)
 		for round := range rewrites {
 			mem.Commit(probe.Update, func(tx *stm.Tx) {
 				for i := range vars {
@@ -236,7 +234,7 @@ func heldVersions(t *probe.T) string {
 			views[i] = vars[i].View(tx)
 		}
 		rival.Interject()
-		for seen := int64(0); !probe.Closed(finished, 5*pause) && reached.Load() > seen; t.Progress() {
+		for seen := int64(0); !rival.Finished(5*pause) && reached.Load() > seen; t.Progress() {
 			seen = reached.Load()
 		}
 		for i, view := range views {
