@@ -44,6 +44,7 @@ func Calibrate(ctx context.Context, c Calibration) ([]byte, error) {
 // ErrDisturbed is in the error of a [Calibrate] that found the machine busy with other work.
 var ErrDisturbed = calibrate.ErrDisturbed
 
+// addSamplers gives k a sampler for the work of each structure, and one for each engine on each benchmark.
 func addSamplers(k *calibrate.Calibrator, engines []string) error {
 	var (
 		benchmarks []Benchmark
@@ -118,11 +119,11 @@ func newSampler(c Config) (_ *calibrate.Sampler, err error) {
 			}
 		}
 	}
-	sampler := &calibrate.Sampler{Engine: s.config.STM, Benchmark: string(s.config.Benchmark), Structure: s.structureName(), Slow: s.slow(), Run: s.run}
+	described := &calibrate.Sampler{Engine: s.config.STM, Benchmark: string(s.config.Benchmark), Structure: s.structureName(), Slow: s.slow(), Run: s.run}
 	for _, c := range s.cards {
-		sampler.Operations = append(sampler.Operations, s.mix[c.op()].Name)
+		described.Operations = append(described.Operations, s.mix[c.op()].Name)
 	}
-	return sampler, nil
+	return described, nil
 }
 
 // slow reports whether the operations take far longer than a microbenchmark's.

@@ -48,27 +48,27 @@ const (
 // Options are what a run can be given beside its Config, and are no part of its record.
 type Options struct {
 	// Engine, if set, is used in place of looking the Config's STM up, and need not be registered.
-	Engine *stm.Definition `json:"-"`
+	Engine *stm.Definition
 	// Checks opens the engine with [stm.WithChecks], which is slow.
-	Checks bool `json:"-"`
+	Checks bool
 	// OnStart and OnStop are called just before and just after the measured
 	// interval, on Run's goroutine. Under Converge they are called for each
 	// iteration, and the last pair is the one that the record reports.
-	OnStart func() `json:"-"`
-	OnStop  func() `json:"-"`
+	OnStart func()
+	OnStop  func()
 	// OnConflictProfile and OnTimeline each imply Explain. They are called on Run's goroutine
 	// if the record gets an explanation: one with a pprof profile of the wasted time, and the
 	// other with each thread's first attempts, as trace-event JSON.
-	OnConflictProfile func(pprof []byte) `json:"-"`
-	OnTimeline        func(json []byte)  `json:"-"`
+	OnConflictProfile func(pprof []byte)
+	OnTimeline        func(json []byte)
 	// OnDrawing is called on Run's goroutine with the data as SVG, if the run is ok. It needs [Definition.Draws].
-	OnDrawing func(svg []byte) `json:"-"`
+	OnDrawing func(svg []byte)
 	// ProfileLabels gives the workers the pprof label "operation", for a CPU profile.
-	ProfileLabels bool `json:"-"`
+	ProfileLabels bool
 	// OnProgress is called on Run's goroutine as each phase begins, and a few times
 	// a second while operations run, with the share of the phase that is done.
 	// It must not block.
-	OnProgress func(phase Phase, done float64) `json:"-"`
+	OnProgress func(phase Phase, done float64)
 }
 
 // A Phase is a part of a run.

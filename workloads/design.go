@@ -11,10 +11,6 @@ import (
 	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
-func designDefinition() Definition {
-	return Definition{Name: OO7, Summary: "STMBench7: 45 operations on a CAD design", ReadShare: true, Parameters: declareDesign}
-}
-
 // originalSeed builds the Java original's structure.
 const originalSeed = 3
 

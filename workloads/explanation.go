@@ -17,7 +17,7 @@ func (r *runner) newAccount() *explain.Account {
 	if !c.Explain {
 		return nil
 	}
-	p := explain.Plan{Names: explain.Names{Lock: r.plan.lockName}, Threads: c.Threads, Stacks: r.options.OnConflictProfile != nil, Attempts: r.options.OnTimeline != nil}
+	p := explain.Plan{Lock: r.plan.lockName, Threads: c.Threads, Stacks: r.options.OnConflictProfile != nil, Attempts: r.options.OnTimeline != nil}
 	for _, op := range r.mix {
 		p.Operations = append(p.Operations, op.Name)
 	}

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/stmbench7-go/stmbench7/internal/param"
+	"github.com/stmbench7-go/stmbench7/workloads/internal/intset"
 )
 
 // The benchmarks that this package registers. All but OO7 are microbenchmarks: a set of
@@ -24,10 +25,10 @@ var registry struct {
 }
 
 func init() {
-	Register(designDefinition())
-	for _, d := range setDefinitions() {
-		Register(d)
-	}
+	Register(Definition{Name: OO7, Summary: "STMBench7: 45 operations on a CAD design", ReadShare: true, Parameters: declareDesign})
+	Register(setDefinition(List, "a sorted linked list", func(int) intset.Set { return intset.NewList() }))
+	Register(setDefinition(Hash, "a hash table", intset.NewHash))
+	Register(setDefinition(RBTree, "a red-black tree", func(int) intset.Set { return new(intset.Tree) }))
 }
 
 // Register makes a benchmark available by name, usually from an init function.

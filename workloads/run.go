@@ -21,8 +21,8 @@ import (
 // a Config that [Resolve] refuses. Whatever happens after that, an engine's
 // panic included, is told by the record's status.
 //
-// When ctx ends, Run returns promptly with what was done: as [StatusTimeout] for a
-// deadline, and otherwise as [StatusInterrupted]. A transaction that cannot be
+// When ctx ends, Run returns promptly with what was done: as [record.StatusTimeout] for a
+// deadline, and otherwise as [record.StatusInterrupted]. A transaction that cannot be
 // cancelled, such as one that holds a baseline's locks, is then left to end by itself.
 func Run(ctx context.Context, c Config) (Record, error) { return Options{}.Run(ctx, c) }
 

@@ -13,15 +13,6 @@ import (
 	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
-// setDefinitions are the microbenchmarks.
-func setDefinitions() []Definition {
-	return []Definition{
-		setDefinition(List, "a sorted linked list", func(int) intset.Set { return intset.NewList() }),
-		setDefinition(Hash, "a hash table", intset.NewHash),
-		setDefinition(RBTree, "a red-black tree", func(int) intset.Set { return new(intset.Tree) }),
-	}
-}
-
 // The operations of a microbenchmark.
 const (
 	opContains = iota
@@ -29,6 +20,7 @@ const (
 	opRemove
 )
 
+// setDefinition defines a microbenchmark.
 func setDefinition(name Benchmark, structure string, newSet func(keys int) intset.Set) Definition {
 	declare := func(flags *flag.FlagSet) Planner {
 		keys := flags.Int("keys", 256, "the range of keys, of which half start in the set")

@@ -20,7 +20,7 @@ type Config struct {
 	// Job says that the benchmark runs to its end. Resolving sets it.
 	Job      bool     `json:"job,omitempty"`
 	Workload Workload `json:"workload"`
-	// ReadPercent is the share of read-only operations. Give it or Workload;
+	// ReadPercent is the share of read-only operations. Give it or Workload.
 	// Resolving sets both, if the benchmark takes them.
 	ReadPercent *int `json:"read_percent,omitempty"`
 	// Params has the benchmark's parameters by name, such as OO7's "size". Resolving adds the defaults.

@@ -39,6 +39,7 @@ func decode(text []byte) (*Record, error) {
 	return r, nil
 }
 
+// explain puts the decoder's error for a line in words that say what to do.
 func explain(text []byte, err error) error {
 	var mistyped *json.UnmarshalTypeError
 	switch {

@@ -32,16 +32,6 @@ type Tail struct {
 	Unterminated bool
 }
 
-// A lineError is a line that is not a record.
-type lineError struct {
-	Name string
-	Line int
-	Err  error
-}
-
-func (e *lineError) Error() string { return fmt.Sprintf("%s:%d: %v", e.Name, e.Line, e.Err) }
-func (e *lineError) Unwrap() error { return e.Err }
-
 // ReadFile reads the file at path. An empty file has no records, and is no error.
 func ReadFile(path string) (File, error) {
 	f, err := os.Open(path)
@@ -68,29 +58,28 @@ func readAll(r io.Reader, name string) (f File, err error) {
 // Windows line ends, byte-order marks, blank lines, unknown fields and a torn
 // last line. Anything else is an error that names the file and the line.
 func Scan(r io.Reader, name string, each func(*Record) error) (Tail, error) {
+	onLine := func(number int, err error) error { return fmt.Errorf("%s:%d: %w", name, number, err) }
 	lines := newSplitter(r)
 	var tail Tail
-	var torn *lineError // an error only if something follows it
 	records := 0
 	for {
 		batch := lines.next()
 		decodeAll(batch)
 		for _, l := range batch {
 			switch {
-			case len(l.text) == 0 && torn != nil:
+			case len(l.text) == 0 && tail.Torn:
 				continue
-			case torn != nil:
-				return Tail{}, torn
+			case tail.Torn: // which is an error only if something follows it
+				return Tail{}, onLine(tail.TornLine, errCutShort)
 			case errors.Is(l.err, errCutShort) && (records > 0 || startsRecord(l.text)):
-				torn = &lineError{name, l.number, l.err}
 				tail.Torn, tail.TornLine = true, l.number
 				continue
 			case l.err != nil:
-				return Tail{}, &lineError{name, l.number, l.err}
+				return Tail{}, onLine(l.number, l.err)
 			case l.record != nil:
 				records++
 				if err := each(l.record); err != nil {
-					return Tail{}, &lineError{name, l.number, err}
+					return Tail{}, onLine(l.number, err)
 				}
 			}
 			tail.End, tail.Unterminated = l.end, !l.terminated
@@ -100,7 +89,7 @@ func Scan(r io.Reader, name string, each func(*Record) error) (Tail, error) {
 		}
 		switch err := lines.Err(); {
 		case errors.Is(err, bufio.ErrTooLong):
-			return Tail{}, &lineError{name, lines.number + 1, fmt.Errorf("the line is longer than the limit of %d MiB", maxLine>>20)}
+			return Tail{}, onLine(lines.number+1, fmt.Errorf("the line is longer than the limit of %d MiB", maxLine>>20))
 		case err != nil:
 			return Tail{}, fmt.Errorf("reading %s: %w", name, err)
 		}

@@ -20,7 +20,8 @@ import (
 type Calibrator struct {
 	// Work has the engine none on each structure, and Factors each engine on each benchmark.
 	Work, Factors []*Sampler
-	Model         sim.Model
+	// Model is what has been measured and fitted so far.
+	Model sim.Model
 
 	env      record.Env
 	duration time.Duration
@@ -29,7 +30,7 @@ type Calibrator struct {
 	began    time.Time
 }
 
-// New returns a Calibrator with no samplers, that is to take about the given time. Note may be nil.
+// New returns a Calibrator with no samplers yet, which is to take about the given time. The function note may be nil.
 func New(env record.Env, duration time.Duration, note func(string)) *Calibrator {
 	machine := fmt.Sprintf("%s, %d cores, %s/%s, %s", cmp.Or(env.CPU, "unknown processor"), env.Cores, env.OS, env.Arch, env.Go)
 	return &Calibrator{Model: sim.Model{Machine: machine}, env: env, duration: duration, note: note, quiet: newQuiet(env), began: time.Now()}
@@ -60,7 +61,7 @@ const (
 	mostRounds           = 21
 )
 
-// Note tells the user.
+// Note tells the user of a step, or of something that is left out.
 func (k *Calibrator) Note(format string, args ...any) {
 	if k.note != nil {
 		k.note(fmt.Sprintf(format, args...))
@@ -116,7 +117,7 @@ func (k *Calibrator) measure(ctx context.Context) error {
 	return nil
 }
 
-// addRound times the sampler's cards once more, undisturbed.
+// addRound times the sampler's operations once more, undisturbed.
 func (k *Calibrator) addRound(ctx context.Context, s *Sampler, limit time.Duration) error {
 	var (
 		timings []Timing

@@ -11,11 +11,11 @@ import (
 
 // A Sampler times one sequence of operations on one thread.
 type Sampler struct {
-	// Structure is what a model knows the benchmark's data by.
+	// Engine runs Benchmark, and Structure is what a model knows the benchmark's data by.
 	Engine, Benchmark, Structure string
 	// Slow says that the operations take far longer than a microbenchmark's.
 	Slow bool
-	// Operations names each of the sequence.
+	// Operations names each operation of the sequence, in order.
 	Operations []string
 	// Run times as many of them as it can within limit, on new data. It simulates them if there is a model.
 	Run func(ctx context.Context, model *sim.Model, limit time.Duration) ([]Timing, error)

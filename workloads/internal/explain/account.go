@@ -8,18 +8,14 @@ import (
 	"github.com/stmbench7-go/stmbench7/stm"
 )
 
-// Names are a benchmark's words. A Var is called by the method "Class() string" of its
-// value's zero value, or else by that value's type.
-type Names struct {
+// A Plan says what an [Account] is to keep, and in which words of the benchmark's. A Var is called by the
+// method "Class() string" of its value's zero value, or else by that value's type.
+type Plan struct {
 	// Operations has at most 255.
 	Operations []string
 	// Lock names one lock class.
 	Lock func(stm.LockSet) string
-}
 
-// A Plan says what an [Account] is to keep.
-type Plan struct {
-	Names
 	Threads int
 	// Stacks keeps where each abort happened, for [Account.Profile].
 	Stacks bool
@@ -29,13 +25,13 @@ type Plan struct {
 
 // An Account has a recorder for each thread. Its methods are for when they have all finished.
 type Account struct {
-	Names
+	plan      Plan
 	Recorders []*Recorder
 }
 
 // New returns an account with nothing recorded.
 func New(p Plan) *Account {
-	a := &Account{Names: p.Names}
+	a := &Account{plan: p}
 	for range p.Threads {
 		r := &Recorder{times: make([]Times, len(p.Operations)+1), conflicts: map[key]Cost{}, waits: map[key]Cost{}}
 		if p.Stacks {
@@ -111,18 +107,18 @@ func ranked(costs map[Conflict]Cost) (rows []Row) {
 	return rows
 }
 
-func (n Names) conflict(k key) Conflict {
-	return Conflict{n.operation(k.victim), n.operation(k.rival), n.object(k), string(k.cause)}
+func (a *Account) conflict(k key) Conflict {
+	return Conflict{a.operation(k.victim), a.operation(k.rival), a.object(k), string(k.cause)}
 }
 
-func (n Names) operation(l stm.Label) string {
+func (a *Account) operation(l stm.Label) string {
 	if l == 0 {
 		return ""
 	}
-	return n.Operations[l-1]
+	return a.plan.Operations[l-1]
 }
 
-func (n Names) object(k key) string {
+func (a *Account) object(k key) string {
 	switch {
 	case k.valueType != nil:
 		if c, ok := reflect.Zero(k.valueType).Interface().(interface{ Class() string }); ok {
@@ -132,7 +128,7 @@ func (n Names) object(k key) string {
 	case k.lock == ^stm.LockSet(0):
 		return "global lock"
 	case k.lock != 0:
-		return n.Lock(k.lock&-k.lock) + " lock"
+		return a.plan.Lock(k.lock&-k.lock) + " lock"
 	}
 	return k.object
 }

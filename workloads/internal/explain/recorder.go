@@ -85,7 +85,7 @@ func (r *Recorder) Attach(ctx context.Context) context.Context {
 	return context.WithValue(ctx, recorderKey{}, r)
 }
 
-// Start says which operation the transactions from now on belong to, by its place in [Names.Operations].
+// Start says which operation the transactions from now on belong to, by its place in [Plan.Operations].
 func (r *Recorder) Start(operation int) { r.label = stm.Label(operation + 1) }
 
 // Ended returns when the latest transaction did, which saves its caller from reading the

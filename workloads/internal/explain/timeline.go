@@ -155,30 +155,30 @@ func (a *Account) Timeline(origin time.Duration, title string) []byte {
 	return append(text, '\n')
 }
 
-func (n Names) slices(p placed, rivalThread int) []event {
-	name, args := n.operation(p.label), arguments{Outcome: "cancelled"}
+func (a *Account) slices(p placed, rivalThread int) []event {
+	name, args := a.operation(p.label), arguments{Outcome: "cancelled"}
 	switch {
 	case p.committed:
 		args.Outcome = "committed"
 	case p.lost.cause != "":
-		args = n.arguments(p.lost)
+		args = a.arguments(p.lost)
 		args.Outcome, args.RivalThread = "aborted", rivalThread
 		name = fmt.Sprintf("%s aborted by %s", name, args.Rival)
 	}
-	args.Operation, args.Attempt = n.operation(p.label), p.earlier+1
+	args.Operation, args.Attempt = a.operation(p.label), p.earlier+1
 	events := []event{p.event(p.thread, name, args.Outcome, args)}
 	for _, inner := range p.phases {
 		var args arguments
 		if inner.name == stm.PhaseWait {
-			args = n.arguments(inner.awaited)
+			args = a.arguments(inner.awaited)
 		}
 		events = append(events, inner.event(p.thread, string(inner.name), "phase", args))
 	}
 	return events
 }
 
-func (n Names) arguments(k key) arguments {
-	c := n.conflict(k)
+func (a *Account) arguments(k key) arguments {
+	c := a.conflict(k)
 	return arguments{Cause: c.Cause, Object: orUnknown(c.Object), Rival: orUnknown(c.Rival)}
 }
 

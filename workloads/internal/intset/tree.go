@@ -1,6 +1,7 @@
 package intset
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -278,11 +279,9 @@ func (t *Tree) CheckEach(ctx context.Context, mem *stm.Memory, each func(key, va
 		height, leftErr := visit(s.child[left], low, n.key, !s.red)
 		each(n.key, n.value)
 		rightHeight, rightErr := visit(s.child[right], n.key, high, !s.red)
-		switch {
-		case leftErr != nil:
-			return 0, leftErr
-		case rightErr != nil:
-			return 0, rightErr
+		switch err := cmp.Or(leftErr, rightErr); {
+		case err != nil:
+			return 0, err
 		case height != rightHeight:
 			return 0, fmt.Errorf("key %d has black heights of %d and %d", n.key, height, rightHeight)
 		case !s.red:

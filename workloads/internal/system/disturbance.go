@@ -19,6 +19,7 @@ const (
 )
 
 const (
+	// BeatEvery is the period of a [Heartbeat].
 	BeatEvery = 10 * time.Millisecond
 	// beatSlack is how late a timer may fire on a machine that is merely idle.
 	beatSlack = 10 * time.Millisecond
@@ -29,14 +30,16 @@ const (
 type Heartbeat struct {
 	began, last time.Time
 	cpu         time.Duration // the process's, at the last beat
-	Suspended   time.Duration
+	Suspended   time.Duration // so far
 }
 
+// NewHeartbeat returns one that begins now.
 func NewHeartbeat() *Heartbeat {
 	now := time.Now()
 	return &Heartbeat{began: now, last: now, cpu: ProcessCPU()}
 }
 
+// Beat adds any suspension since the last beat.
 func (h *Heartbeat) Beat() { h.beatAt(time.Now(), ProcessCPU()) }
 
 // beatAt does not count a gap that the process spent running: with many more
@@ -64,6 +67,7 @@ type SchedulerTimes struct {
 // was held back by a hypervisor.
 type processorTimes struct{ busy, idle, stolen time.Duration }
 
+// Since returns how far the totals have moved.
 func (s SchedulerTimes) Since(before SchedulerTimes) SchedulerTimes {
 	d := SchedulerTimes{max(s.waited-before.waited, 0), map[int]processorTimes{}} // the total falls if a thread ends
 	for number, p := range s.processors {
@@ -114,16 +118,16 @@ func Watch(work func()) Interval {
 }
 
 // LostShare is the share of the interval that the machine took from a run of some threads.
-func (m Interval) LostShare(env record.Env, threads int) float64 {
-	cpu, denied := m.CPU, m.Scheduler.denied(m.CPU)
-	if max(denied, m.Suspended) < LeastLoss {
+func (iv Interval) LostShare(env record.Env, threads int) float64 {
+	cpu, denied := iv.CPU, iv.Scheduler.denied(iv.CPU)
+	if max(denied, iv.Suspended) < LeastLoss {
 		return 0
 	}
-	unused := func(cores float64) float64 { return 1 - float64(cpu)/(cores*float64(m.Elapsed)) }
+	unused := func(cores float64) float64 { return 1 - float64(cpu)/(cores*float64(iv.Elapsed)) }
 	// If each worker had a processor all along, it was the runtime's idle threads that waited.
-	crowded := min(float64(denied)/float64(max(cpu+denied, m.Elapsed)), unused(float64(min(threads, env.Cores))))
+	crowded := min(float64(denied)/float64(max(cpu+denied, iv.Elapsed)), unused(float64(min(threads, env.Cores))))
 	// A long wait for a processor shows as a suspension too, so the two are not added.
-	share := max(crowded, float64(m.Suspended)/float64(m.Elapsed))
+	share := max(crowded, float64(iv.Suspended)/float64(iv.Elapsed))
 	if env.CPUQuota > 0 {
 		share = min(share, unused(env.CPUQuota)) // what lies beyond the quota was never the run's to lose
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
+// ModulePath is the path of this module, which need not be the program's main one.
 const ModulePath = "github.com/stmbench7-go/stmbench7"
 
 // Env describes this machine and this process as they are now.
@@ -45,7 +46,7 @@ var fixedEnv = sync.OnceValue(func() record.Env {
 	return env
 })
 
-// ReadMetric does not stop the world, as runtime.ReadMemStats would.
+// ReadMetric returns one of the runtime's metrics. It does not stop the world, as runtime.ReadMemStats would.
 func ReadMetric(name string) metrics.Value {
 	sample := []metrics.Sample{{Name: name}}
 	metrics.Read(sample)

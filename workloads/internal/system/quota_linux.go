@@ -9,11 +9,8 @@ import (
 	"github.com/stmbench7-go/stmbench7/internal/cgroup"
 )
 
-// ownCPUQuota returns this process's quota in cores, or 0 if it has none that can be read.
+// cpuQuota returns the tightest quota, in cores, of the groups and of those above them, or 0 if they have none that can be read.
 // GOMAXPROCS does not tell: the runtime rounds a quota up, and never goes below 2 for one.
-func ownCPUQuota() float64 { return cpuQuota(cgroup.Own()) }
-
-// cpuQuota returns the tightest quota of the groups and of those above them.
 func cpuQuota(m cgroup.Membership) (tightest float64) {
 	for _, dir := range m.Folders("cpu") {
 		// Version 2 has the quota and its period in one file, and version 1 in two.

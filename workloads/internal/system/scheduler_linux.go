@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// ReadSchedulerTimes leaves at zero whatever /proc does not tell.
+// ReadSchedulerTimes returns the totals so far. It leaves at zero whatever /proc does not tell.
 func ReadSchedulerTimes() (t SchedulerTimes) {
 	proc, err := procfs.NewDefaultFS()
 	if err != nil {

@@ -2,4 +2,5 @@
 
 package system
 
+// ReadSchedulerTimes returns none, since only Linux tells them.
 func ReadSchedulerTimes() SchedulerTimes { return SchedulerTimes{} }

@@ -13,4 +13,5 @@ func describeMachine(env *record.Env) {
 	env.MemoryBytes, _ = unix.SysctlUint64("hw.memsize")
 }
 
+// PeakRSS returns the largest resident size so far, in bytes.
 func PeakRSS() uint64 { return uint64(resourceUsage().Maxrss) }

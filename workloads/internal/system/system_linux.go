@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/stmbench7-go/stmbench7/internal/cgroup"
 	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
@@ -15,7 +16,7 @@ func describeMachine(env *record.Env) {
 	if unix.Uname(&names) == nil {
 		env.Kernel = unix.ByteSliceToString(names.Release[:])
 	}
-	env.CPUQuota = ownCPUQuota()
+	env.CPUQuota = cpuQuota(cgroup.Own())
 	env.MemoryBytes = procKibibytes("/proc/meminfo", "MemTotal")
 	env.CPU = procField("/proc/cpuinfo", "model name")
 	if part := procField("/proc/cpuinfo", "CPU part"); env.CPU == "" && part != "" { // arm64 has no names
@@ -23,7 +24,7 @@ func describeMachine(env *record.Env) {
 	}
 }
 
-// PeakRSS avoids getrusage, whose figure starts from the peak of the parent process.
+// PeakRSS returns the largest resident size so far, in bytes. It avoids getrusage, whose figure starts from the peak of the parent process.
 func PeakRSS() uint64 { return procKibibytes("/proc/self/status", "VmHWM") }
 
 // procField returns the value of the first "key: value" line, or "".

@@ -29,10 +29,12 @@ func MapMemory(bytes int) ([]byte, error) {
 	return unsafe.Slice((*byte)(unsafe.Add(nil, address)), bytes), nil
 }
 
+// UnmapMemory frees what MapMemory returned.
 func UnmapMemory(memory []byte) {
 	_ = windows.VirtualFree(uintptr(unsafe.Pointer(&memory[0])), 0, windows.MEM_RELEASE) // it fails only for bad arguments
 }
 
+// ProcessCPU returns the user and system time that the process has used.
 func ProcessCPU() time.Duration {
 	var created, exited, kernel, user windows.Filetime
 	_ = windows.GetProcessTimes(windows.CurrentProcess(), &created, &exited, &kernel, &user) // a process may always ask about itself
