@@ -1,6 +1,9 @@
 package stm
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // Open returns a new Memory on the named engine. A Memory needs no closing.
 func Open(engine string, opts ...Option) (*Memory, error) {
@@ -12,16 +15,26 @@ func Open(engine string, opts ...Option) (*Memory, error) {
 }
 
 // Open returns a new Memory on the engine, which need not be registered.
-func (d Definition) Open(opts ...Option) (*Memory, error) {
-	d, err := d.withNew()
-	if err != nil {
-		return nil, err
-	}
+func (d Definition) Open(opts ...Option) (*Memory, error) { return d.Opener(opts...)() }
+
+// Opener returns a function that does what [Definition.Open] does, for a caller that opens many.
+// It parses the parameters only once.
+func (d Definition) Opener(opts ...Option) func() (*Memory, error) {
+	var settings Settings
 	o := optionsOf(opts)
-	settings, err := d.settle(o)
-	if err != nil {
-		return nil, err
+	d, err := d.withNew()
+	if err == nil {
+		settings, err = d.settle(o)
 	}
+	return func() (*Memory, error) {
+		if err != nil {
+			return nil, err
+		}
+		return d.open(o, settings)
+	}
+}
+
+func (d Definition) open(o options, settings Settings) (*Memory, error) {
 	m := &Memory{
 		id: newMemoryID(), settings: settings, engine: d.New(settings),
 		checks: o.checks, collisions: o.collisions, observers: o.observers, threadID: o.threadID,
@@ -33,7 +46,7 @@ func (d Definition) Open(opts ...Option) (*Memory, error) {
 		m.threads.latest = newThreadsByGoroutine()
 	}
 	if o.checks {
-		m.observers = append(m.observers, newChecker)
+		m.observers = append(slices.Clip(m.observers), newChecker)
 	}
 	if settings.Manager.New != nil {
 		m.manager = settings.Manager.New()

@@ -137,3 +137,14 @@ func (d Definition) withNew() (Definition, error) {
 	}
 	return d, param.Declared(d.Declare).Check()
 }
+
+// Wrap returns a definition that passes each of its engines through outer. If d is faulty, Open still says how.
+func (d Definition) Wrap(outer func(Engine) Engine) Definition {
+	wrapped, err := d.withNew()
+	if err != nil {
+		return d
+	}
+	inner := wrapped.New
+	wrapped.New = func(s Settings) Engine { return outer(inner(s)) }
+	return wrapped
+}

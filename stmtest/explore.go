@@ -91,8 +91,6 @@ func Explore(ctx context.Context, engine stm.Definition, program Program, search
 		return e, err
 	case program.program == nil:
 		return e, errNoProgram
-	case engine.New == nil:
-		return e, errors.New("the engine's definition has no New")
 	}
 	mem, err := engine.Open(opts...)
 	if err != nil {

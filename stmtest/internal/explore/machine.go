@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"iter"
 	"reflect"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -46,10 +47,9 @@ const (
 // After a schedule that did not run to its end it can only be closed.
 type machine struct {
 	program Program
-	engine  stm.Definition
-	options []stm.Option
-	undoLog bool            // the engine has that trait
-	ctx     context.Context // the transactions'; it ends when the machine is closed
+	open    func() (*stm.Memory, error) // a new one for each schedule
+	undoLog bool                        // the engine has that trait
+	ctx     context.Context             // the transactions'; it ends when the machine is closed
 	cancel  context.CancelFunc
 
 	// The watchdog shares these, and each goroutine's claim.
@@ -102,19 +102,18 @@ type goroutine struct {
 }
 
 func newMachine(target Target, program Program) *machine {
-	m := &machine{program: program, engine: target.Engine}
+	m := &machine{program: program}
 	m.ctx, m.cancel = context.WithCancel(context.Background())
-	m.options = append(append(m.options, target.Options...), stm.WithLowThresholds(),
+	options := append(slices.Clip(target.Options), stm.WithLowThresholds(),
 		stm.WithThreadIDs(m.threadID), stm.WithObserver(m.observe), stm.WithPoints(m.libraryStep, m.libraryPause))
-	m.engine.New = func(s stm.Settings) stm.Engine {
-		e := target.Engine.New(s)
+	m.open = target.Engine.Wrap(func(e stm.Engine) stm.Engine {
 		m.undoLog = e.Traits().UndoLog
 		m.label("", e)
 		if m.tracer == nil {
 			return e
 		}
 		return labeled{e, m.tracer}
-	}
+	}).Opener(options...)
 	m.objectIDs = map[uintptr]int32{}
 	return m
 }
@@ -189,7 +188,7 @@ func (m *machine) run(p policy) problem {
 
 func (m *machine) setUp(cast *instance) problem {
 	var err error
-	if m.memory, err = m.engine.Open(m.options...); err != nil {
+	if m.memory, err = m.open(); err != nil {
 		return problem{failed, err.Error()}
 	}
 	if m.memory.Library() == nil {
