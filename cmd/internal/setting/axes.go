@@ -49,7 +49,7 @@ func (g Given) Axes() (axes []Axis, _ error) {
 		}
 		switch {
 		case s.Flag == paramFlag:
-			for _, name := range slices.Sorted(maps.Keys(params)) {
+			for _, name := range slices.SortedFunc(maps.Keys(params), variant.CompareParams) {
 				if flagOf[name] == "" {
 					axes = append(axes, paramAxis(name, params[name]))
 				}

@@ -63,9 +63,10 @@ func TestMatrix(t *testing.T) {
 		"--stm adaptive:many-writes=8,2048,tl2": {"adaptive:many-writes=8, adaptive, tl2", ""},
 		"--stm adaptive,tl2,adaptive:many-writes=4 --param many-writes=8,016": {
 			"adaptive:many-writes=8, adaptive:many-writes=16, tl2, adaptive:many-writes=4", "--param many-writes does not apply to tl2, adaptive:many-writes=4"},
-		"--stm tl2,tinystm/polka,coarse --param max-wait=1s": {"tl2/backoff:max-wait=1s, tinystm/polka:max-wait=1s, coarse", "--param max-wait does not apply to coarse"},
-		"--stm tl2/karma --param wait=2us":                   {"tl2/karma:wait=2us", ""},
-		"--stm adaptive --param stm.some-writes=2":           {"adaptive:some-writes=2", ""},
+		"--stm tl2,tinystm/polka,coarse --param max-wait=1s":             {"tl2/backoff:max-wait=1s, tinystm/polka:max-wait=1s, coarse", "--param max-wait does not apply to coarse"},
+		"--stm tl2/karma --param wait=2us":                               {"tl2/karma:wait=2us", ""},
+		"--stm adaptive --param stm.some-writes=2":                       {"adaptive:some-writes=2", ""},
+		"--stm tinystm --param stm.cm=backoff,polka --param max-wait=1s": {"tinystm/backoff:max-wait=1s, tinystm/polka:max-wait=1s", ""},
 	} {
 		p, notes, err := planOf(t.Context(), flags)
 		require.NoError(t, err, flags)

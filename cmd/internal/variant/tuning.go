@@ -47,6 +47,17 @@ func (v Variant) Tuning() map[string]string {
 	return tuning
 }
 
+// CompareParams orders parameters by name, but the choice of a manager first, since it decides which others exist.
+func CompareParams(a, b string) int {
+	key := func(name string) string {
+		if name == EnginePrefix+manager {
+			return ""
+		}
+		return name
+	}
+	return cmp.Compare(key(a), key(b))
+}
+
 // Tune sets a parameter by its prefixed name. It reports false if the variant has no such parameter, or sets it already.
 func (v Variant) Tune(prefixed, value string) (Variant, bool) {
 	if name, own := strings.CutPrefix(prefixed, EnginePrefix); own {
