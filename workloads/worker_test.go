@@ -74,7 +74,7 @@ func TestLatencyPercentiles(t *testing.T) {
 	require.InEpsilon(t, 500_000, insert.P50NS, 0.01)
 	require.InEpsilon(t, 990_000, insert.P99NS, 0.01)
 	require.EqualValues(t, 1_000_000, insert.MaxNS)
-	require.Equal(t, []record.Bucket{{1023, 1}, {2047, 1}, {4095, 2}, {8191, 4}}, insert.Histogram[:4])
+	require.Equal(t, []record.Bucket{{UpToNS: 1023, Count: 1}, {UpToNS: 2047, Count: 1}, {UpToNS: 4095, Count: 2}, {UpToNS: 8191, Count: 4}}, insert.Histogram[:4])
 	require.Equal(t, record.Counts{Succeeded: 1000, Failed: 1}, update.Counts)
 	require.EqualValues(t, time.Hour, update.MaxNS)
 	require.Len(t, m.operations[opRemove].Histogram, 1, "a latency past the histogram's range still counts")
