@@ -8,15 +8,20 @@ build:
 	$(GO) build -o stmbench7 ./cmd/stmbench7
 
 # "make lint" vets everything, so the tests need not analyse every dependency again for each kind of build.
+# The slowest packages start first. Many of their tests wait for a timeout, so more packages run at once than there are cores.
+TEST = $(GO) test -vet=off -p 4
+PACKAGES = ./stmtest ./workloads ./cmd/cli ./oo7 ./...
 test:
-	$(GO) test -vet=off ./...
+	$(TEST) $(PACKAGES)
 
-# The explorer and the simulator run one goroutine at a time, in an order that hides any race
-# between them. So their longest tests are left to "make test", and the shorter ones run here too.
-SERIAL = ^Test(Explore(Exhausts|Covers|FindsNothing|FindsTheProtocol)|OneConflictShows|ASimulat(ionRepeats|edRunCatches|edFailure)|EveryManagerAndWaitPolicyRepeats|NoOperationIsTaken|CalibrationRecovers|ATimedRunFinishes|TheReplayChangesNo|ADryRunOfTheStudy)
-SERIAL := $(SERIAL)|^Test(OnlyTheManual|TheReadWriteMix)/./simulated
+# The race detector can find nothing in a test that runs one goroutine at a time. So the longest such
+# tests are left to "make test": those of the explorer, of the simulator, of statistics, and of other builds.
+SERIAL = ^Test(Explore(Exhausts|Covers|FindsNothing|FindsTheProtocol)|OneConflictShows|ReductionKeeps)
+SERIAL := $(SERIAL)|^Test(ASimulat(ionRepeats|edRunCatches|edFailure)|EveryManagerAndWaitPolicyRepeats|NoOperationIsTaken|CalibrationRecovers)
+SERIAL := $(SERIAL)|^Test(ATimedRunFinishes|TheReplayChangesNo|ADryRunOfTheStudy)|^Test(OnlyTheManual|TheReadWriteMix)/./simulated|^TestScripts/(simulate|paper_size)
+SERIAL := $(SERIAL)|^Test(TimedFindingsReach|NoiseAmongEquals|HowOftenTheGate|TooManyCells|OutsideModule|AHarmlessChange)
 race:
-	GORACE="atexit_sleep_ms=0 $$GORACE" $(GO) test -vet=off -race -skip '$(SERIAL)' ./...
+	GORACE="atexit_sleep_ms=0 $$GORACE" $(TEST) -race -skip '$(SERIAL)' $(PACKAGES)
 
 lint:
 	@unformatted=$$($$($(GO) env GOROOT)/bin/gofmt -l .) || exit 1; \
@@ -24,16 +29,16 @@ lint:
 	$(GO) tool staticcheck ./...
 	$(GO) vet ./...
 
-# The other systems that the command must build for.
+# The other systems that the command must build for. Nothing is run, so nothing is optimized.
 CROSS ?= ./...
 cross:
 	for target in darwin/arm64 windows/amd64 linux/386; do \
-		CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} $(GO) build $(CROSS) || exit 1; \
+		CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} $(GO) build -gcflags='all=-N -l' $(CROSS) || exit 1; \
 	done
 
-# Every schedule of the built-in programs, up to two preemptions, on every STM.
+# Every schedule of the built-in programs, up to two preemptions, on every STM. Its heap is tiny, so it collects less often.
 explore:
-	$(GO) test -vet=off ./stmtest -run TestExploreExhaustsEveryEngine -exhaust
+	GOGC=1000 $(TEST) ./stmtest -run TestExploreExhaustsEveryEngine -exhaust
 
 # Every crash scenario on every engine.
 SCALE ?= 1

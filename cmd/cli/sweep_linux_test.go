@@ -100,13 +100,13 @@ func TestAKilledSweepResumes(t *testing.T) {
 func TestAKilledExtensionLosesAndDoublesNothing(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	first := startSweep(t, dir, "--stm coarse,tl2 -t 1 -w r --size tiny -l 20ms --count 1 -o r.jsonl")
+	first := startSweep(t, dir, "--stm coarse,tl2 -t 1 -w r --size tiny --no-traversals -l 20ms --count 1 -o r.jsonl")
 	require.Equal(t, exitOK, first.status(), first.stderr.String())
 	killAndResume(t, dir, "--extend ")
 }
 
 func killAndResume(t *testing.T, dir, flags string) {
-	flags += "--stm coarse,tl2,multiversion -t 1,2 -w r --size tiny -l 20ms --count 3 -o r.jsonl"
+	flags += "--stm coarse,tl2,multiversion -t 1,2 -w r --size tiny --no-traversals -l 20ms --count 3 -o r.jsonl"
 	read := func() []byte {
 		text, _ := os.ReadFile(filepath.Join(dir, "r.jsonl")) // it is missing at first
 		return text[:bytes.LastIndexByte(text, '\n')+1]
