@@ -31,9 +31,10 @@ lint:
 
 # The other systems that the command must build for. Nothing is run, so nothing is optimized.
 CROSS ?= ./...
+SYSTEMS ?= darwin/arm64 windows/amd64 linux/386
 cross:
-	for target in darwin/arm64 windows/amd64 linux/386; do \
-		CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} $(GO) build -gcflags='all=-N -l' $(CROSS) || exit 1; \
+	for target in $(SYSTEMS); do \
+		CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} $(GO) build -gcflags='all=-N -l -dwarf=false' $(CROSS) || exit 1; \
 	done
 
 # Every schedule of the built-in programs, up to two preemptions, on every STM. Its heap is tiny, so it collects less often.
