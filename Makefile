@@ -37,7 +37,8 @@ cross:
 		CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} $(GO) build -gcflags='all=-N -l -dwarf=false' $(CROSS) || exit 1; \
 	done
 
-# Every schedule of the built-in programs, up to two preemptions, on every STM. Its heap is tiny, so it collects less often.
+# Every schedule of the built-in programs, up to two preemptions, on every STM.
+# The explorer's heap is tiny, so under the default GOGC the collector would run all the time.
 explore:
 	GOGC=1000 $(TEST) ./stmtest -run TestExploreExhaustsEveryEngine -exhaust
 

@@ -18,7 +18,7 @@ func Open(engine string, opts ...Option) (*Memory, error) {
 func (d Definition) Open(opts ...Option) (*Memory, error) { return d.Opener(opts...)() }
 
 // Opener returns a function that does what [Definition.Open] does, for a caller that opens many.
-// It parses the parameters only once.
+// It checks the options and fills in their defaults only once.
 func (d Definition) Opener(opts ...Option) func() (*Memory, error) {
 	var settings Settings
 	o := optionsOf(opts)
