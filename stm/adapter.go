@@ -18,8 +18,8 @@ var ErrConflict = errors.New("stm: conflict")
 // Run is called on a helper goroutine, which is suspended while Load and Store
 // are called on the body's. The STM must not tie a transaction to a goroutine.
 //
-// The test kit also calls an adapter directly, and tries whichever of [Retrier],
-// [Selector] and [OutsideAccessor] it has. The benchmarks use none of those.
+// The test kit also calls an adapter directly, and tries whichever of the optional
+// interfaces it has, from [Retrier] to [Privatizer]. The benchmarks use none of those.
 type Adapter[Tx, Var any] interface {
 	// Traits declares what the STM guarantees.
 	Traits() Traits
@@ -38,29 +38,6 @@ type Adapter[Tx, Var any] interface {
 	// retry by itself returns ErrConflict. Any other error ends the transaction.
 	// Any other panic must reach the caller, as a panic or an error, with nothing left locked.
 	Run(readOnly bool, attempt func(Tx) error) error
-}
-
-// A Retrier is an [Adapter] whose transactions can block.
-type Retrier[Tx any] interface {
-	// Retry gives the attempt up. Its writes are dropped, and Run calls attempt again once a
-	// variable that it has read has been written. Retry panics, or returns an error that
-	// comes out of attempt unchanged.
-	Retry(tx Tx) error
-}
-
-// A Selector is a [Retrier] with choice, often called orElse.
-type Selector[Tx any] interface {
-	// Select runs two or more branches in order, and returns the result of the first that does
-	// not Retry. One that does loses its writes, but what it has read still counts. If all do,
-	// Select ends as Retry does. A branch may call Select.
-	Select(tx Tx, branches ...func(Tx) error) error
-}
-
-// An OutsideAccessor is an [Adapter] whose variables can be used with no transaction.
-// Each call acts as a transaction of one access would.
-type OutsideAccessor[Var any] interface {
-	LoadOutside(v *Var) Version
-	StoreOutside(v *Var, version Version)
 }
 
 // Adapt makes an Engine of an Adapter, for a [Definition]'s New to return.

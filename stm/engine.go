@@ -32,7 +32,7 @@ type Transaction interface {
 }
 
 // A Validator is a Transaction that can tell a zombie from a sound attempt. An
-// engine that is not opaque must be one. If it also has a method "Invalidated() Conflict",
+// engine whose isolation allows zombies must be one. If it also has a method "Invalidated() Conflict",
 // that tells an [Observer] why the latest Validate failed.
 type Validator interface {
 	// Validate reports whether all that the attempt has read is one consistent state.

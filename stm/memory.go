@@ -21,6 +21,7 @@ type Memory struct {
 	id         memoryID
 	settings   Settings
 	traits     Traits
+	zombies    bool // its isolation allows them
 	checks     bool
 	collisions bool
 	recycles   bool

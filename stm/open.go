@@ -39,7 +39,11 @@ func (d Definition) open(o options, settings Settings) (*Memory, error) {
 		id: newMemoryID(), settings: settings, engine: d.New(settings),
 		checks: o.checks, collisions: o.collisions, observers: o.observers, threadID: o.threadID, yield: o.yield,
 	}
-	m.traits = m.engine.Traits().complete()
+	var err error
+	if m.traits, err = m.engine.Traits().complete(); err != nil {
+		return nil, fmt.Errorf("engine %s: %w", d.Name, err)
+	}
+	m.zombies = m.traits.Isolation.AllowsZombies()
 	m.recycles = recycling && !o.checks && o.threadID == nil && (!m.traits.WritesInPlace || m.traits.UndoLog)
 	m.provenance = o.provenance && !m.traits.NoRollback // which has no conflicts over cells
 	if o.threadID == nil {
@@ -57,7 +61,7 @@ func (d Definition) open(o options, settings Settings) (*Memory, error) {
 	if _, ok := first.engine.(Stamper); o.stamps && !ok {
 		return nil, fmt.Errorf("serialization order %w to engine %s, which has no stamps", ErrNotApplicable, d.Name)
 	}
-	if !m.traits.Opaque && first.validator == nil {
+	if m.zombies && first.validator == nil {
 		return nil, fmt.Errorf("engine %s is not opaque, so its transactions must implement stm.Validator", d.Name)
 	}
 	return m, nil

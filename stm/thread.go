@@ -121,7 +121,7 @@ func newThread(m *Memory, id int) *Thread {
 	}
 	t.bypassesReads = t.inlines && (!t.countsReads || t.tally != nil)
 	t.bypassesWrites = t.inlines && t.bypassesWrites
-	t.hooked = len(m.observers) > 0 || m.provenance || t.bridge != nil || !m.traits.Opaque
+	t.hooked = len(m.observers) > 0 || m.provenance || t.bridge != nil || m.zombies
 	t.fresh = t.freshState()
 	if v, ok := t.engine.(Validator); ok {
 		t.validator = v

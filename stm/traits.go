@@ -1,13 +1,20 @@
 package stm
 
+import (
+	"cmp"
+	"fmt"
+)
+
 // Traits are what an opened Memory guarantees. Checks hold an engine to them,
 // and report a weakness that they declare as an expected failure.
 type Traits struct {
 	Acquire  Acquire
 	Reads    Visibility
 	Progress Progress
-	// Opaque says that even an attempt that will abort sees a consistent state.
-	// Otherwise only committed transactions do.
+	// Isolation is the level that the test kit judges the engine by. If it is empty, it is
+	// [Opacity] for an engine that sets Opaque, and [StrictSerializability] for any other.
+	Isolation Isolation
+	// Opaque says that the isolation is [Opacity].
 	Opaque bool
 	// InPlace says that the engine only locks: its Read and Write just return the
 	// current version, so all may be skipped but a body's first Write. It implies
@@ -38,13 +45,47 @@ type Traits struct {
 }
 
 // complete adds what the declared traits imply.
-func (t Traits) complete() Traits {
+func (t Traits) complete() (Traits, error) {
+	implied := StrictSerializability
+	if t.Opaque {
+		implied = Opacity
+	}
+	switch t.Isolation = cmp.Or(t.Isolation, implied); t.Isolation {
+	case Opacity:
+		t.Opaque = true
+	case StrictSerializability, Serializability, SnapshotIsolation:
+		if t.Opaque {
+			return t, fmt.Errorf("it sets Opaque, but its Isolation is %s", t.Isolation)
+		}
+	default:
+		return t, fmt.Errorf("its Isolation is %q, which is none of the four levels", t.Isolation)
+	}
 	if t.InPlace {
 		t.WritesInPlace, t.NoRollback = true, true
 	}
 	t.WritesInPlace = t.WritesInPlace || t.UndoLog
-	return t
+	return t, nil
 }
+
+// An Isolation says which results concurrent transactions may have.
+type Isolation string
+
+const (
+	// Opacity is StrictSerializability for every attempt, even one that will abort.
+	Opacity Isolation = "opacity"
+	// StrictSerializability says that each committed transaction seems to happen at one
+	// moment between its call and its return.
+	StrictSerializability Isolation = "strict serializability"
+	// Serializability says that committed transactions seem to happen one after another. That order
+	// may go against real time, as in TicToc. A transaction that runs alone still sees all earlier commits.
+	Serializability Isolation = "serializability"
+	// SnapshotIsolation says that every attempt reads the state of one moment after its call, and that
+	// of two overlapping writers of a Var only one commits. It allows write skew.
+	SnapshotIsolation Isolation = "snapshot isolation"
+)
+
+// AllowsZombies reports whether an attempt that will abort may see a state that never existed.
+func (i Isolation) AllowsZombies() bool { return i == StrictSerializability || i == Serializability }
 
 // Acquire is when a writer takes ownership of an object.
 type Acquire string

@@ -23,7 +23,7 @@ func (t *Thread) runHookedBody(body func(*Tx) error) error {
 
 // runSuspectBody lets the error or the panic of a body stand only if its reads validate.
 func (t *Thread) runSuspectBody(body func(*Tx) error) error {
-	sound := t.memory.traits.Opaque
+	sound := !t.memory.zombies
 	defer func() {
 		if !sound && !t.doomed() && !t.valid() {
 			t.abortZombie() // supersedes a panic in flight
@@ -38,7 +38,7 @@ func (t *Thread) runSuspectBody(body func(*Tx) error) error {
 // out, so a sound attempt of any size finishes, at a cost linear in that size.
 func (t *Thread) spend(accesses uint64) {
 	t.spent += accesses
-	if t.spent < t.budget || t.memory.traits.Opaque {
+	if t.spent < t.budget || !t.memory.zombies {
 		return
 	}
 	t.budget *= 2

@@ -179,7 +179,7 @@ func (s *simulator) run(ctx context.Context, r *runner, iv *interval, p interval
 // mostAccesses is a few times what the longest operation makes.
 func mostAccesses(planned int, traits stm.Traits) uint64 {
 	visits := uint64(planned)
-	if !traits.Opaque { // a zombie may loop for a million accesses before it is restarted, and for twice as many each time after
+	if traits.Isolation.AllowsZombies() { // a zombie may loop for a million accesses before it is restarted, and for twice as many each time after
 		return 1<<24 + 64*visits
 	}
 	return 1<<18 + 32*visits

@@ -184,7 +184,7 @@ func (r refusal) play(t *probe.T) (refused, committed bool) {
 			tx := at.(libraryAttempt).tx
 			_, err := a.Load(tx, a.vars[y])
 			if r.byStore && !rival.Blocked {
-				err = a.Store(tx, a.vars[y], 1) // what it holds, so that this changes nothing if it commits
+				err = a.Store(tx, a.vars[y], library.Version(1)) // what it holds, so that this changes nothing if it commits
 			}
 			if err == nil {
 				return nil
@@ -213,5 +213,5 @@ func (r refusal) play(t *probe.T) (refused, committed bool) {
 func storeRegardless(a *libraryFixture, tx library.Tx, v int) {
 	defer func() { _ = recover() }()
 	_, _ = a.Load(tx, a.vars[v])
-	_ = a.Store(tx, a.vars[v], 1)
+	_ = a.Store(tx, a.vars[v], library.Version(1))
 }

@@ -117,10 +117,10 @@ type libraryAttempt struct {
 func (a libraryAttempt) get(v int) int64 {
 	value, err := a.Load(a.tx, a.vars[v])
 	probe.Refuse(err)
-	return value
+	return *value
 }
 
-func (a libraryAttempt) set(v int, value int64)               { probe.Refuse(a.Store(a.tx, a.vars[v], value)) }
+func (a libraryAttempt) set(v int, value int64)               { probe.Refuse(a.Store(a.tx, a.vars[v], library.Version(value))) }
 func (a libraryAttempt) edit(v int, change func(int64) int64) { a.set(v, change(a.get(v))) }
 
 // retry does not return.
@@ -141,8 +141,8 @@ func (a libraryAttempt) choose(branches ...func(libraryAttempt)) {
 // outsider accesses a library's variables with no transaction.
 type outsider struct{ *libraryFixture }
 
-func (o outsider) get(v int) int64           { return o.LoadOutside(o.vars[v]) }
-func (o outsider) set(v int, value int64)    { o.StoreOutside(o.vars[v], value) }
+func (o outsider) get(v int) int64           { return *o.LoadOutside(o.vars[v]) }
+func (o outsider) set(v int, value int64)    { o.StoreOutside(o.vars[v], library.Version(value)) }
 func (outsider) edit(int, func(int64) int64) { panic("an outside access is one read or one write") }
 
 // commit runs a transaction that must commit, and commitAlone one that has no rival either.

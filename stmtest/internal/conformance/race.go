@@ -56,16 +56,22 @@ func raceReader(t *probe.T, each int) (commits int) {
 		}
 	})
 	var first, last int64
-	body := func(tx library.Tx) (err error) {
-		first, err = a.Load(tx, a.vars[y])
-		last = first
-		for n := 0; n < loads && err == nil && last == first; n++ {
-			last, err = a.Load(tx, a.vars[x])
+	body := func(tx library.Tx) error {
+		version, err := a.Load(tx, a.vars[y])
+		if err != nil {
+			return err
 		}
-		if err == nil && last != first && t.Traits.Opaque {
-			t.Failf("the reader saw y=%d and x=%d, though the adapter declares opacity", first, last)
+		first, last = *version, *version
+		for n := 0; n < loads && last == first; n++ {
+			if version, err = a.Load(tx, a.vars[x]); err != nil {
+				return err
+			}
+			last = *version
 		}
-		return err
+		if last != first && !t.Traits.Isolation.AllowsZombies() {
+			t.Failf("the reader saw y=%d and x=%d, though the adapter declares %s", first, last, t.Traits.Isolation)
+		}
+		return nil
 	}
 	for n := 0; n < each && !over.Load(); n++ {
 		if t.Must(a.Try(probe.Mode(n%2 == 0), body)); last != first {

@@ -52,14 +52,14 @@ func (a *actor) accessDirectly(tx library.Tx, at *attempt, next access) error {
 		if err != nil {
 			return err
 		}
-		a.record(at, history.Read(next.Var, value))
+		a.record(at, history.Read(next.Var, *value))
 	}
 	if !next.Write {
 		return nil
 	}
 	a.machine.beforeStep(nil, true)
 	value := a.valueFor(next)
-	err := a.library.Store(tx, v, value)
+	err := a.library.Store(tx, v, library.Version(value))
 	if err == nil {
 		a.record(at, history.Write(next.Var, value))
 	}

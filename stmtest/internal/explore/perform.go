@@ -62,7 +62,7 @@ func (s *Script) instantiate(m *machine) instance {
 		p.library = m.memory.Library()
 	}
 	for v := 0; v < s.vars && p.library != nil; v++ {
-		p.libraryVars = append(p.libraryVars, p.library.NewVar(0))
+		p.libraryVars = append(p.libraryVars, p.library.NewVar(library.Version(0)))
 	}
 	for i := range p.actors {
 		p.actors[i].attempts, p.actors[i].writes = p.actors[i].attempts[:0], 0

@@ -26,7 +26,7 @@ func (t *T) Library(extra ...stm.Option) Library {
 func (l Library) Vars(n int) []library.Var {
 	vars := make([]library.Var, n)
 	for i := range vars {
-		vars[i] = l.NewVar(0)
+		vars[i] = l.NewVar(library.Version(0))
 	}
 	return vars
 }
