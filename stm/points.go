@@ -14,12 +14,19 @@ import (
 type Points struct {
 	step  func(address any, write bool)
 	pause func()
+	// alone says that the tool runs one goroutine at a time, so that none may block.
+	alone bool
 }
 
 // WithPoints gives an adapter [Points] that call step, as for [Observer.Step], and
 // pause, for each round of a wait.
 func WithPoints(step func(address any, write bool), pause func()) Option {
-	return func(o *options) { o.points = &Points{step, pause} }
+	return func(o *options) { o.points = &Points{step: step, pause: pause} }
+}
+
+// WithSerialPoints is [WithPoints] for a tool that runs one goroutine at a time, under which [Points.Sleep] waits.
+func WithSerialPoints(step func(address any, write bool), pause func()) Option {
+	return func(o *options) { o.points = &Points{step, pause, true} }
 }
 
 // Load precedes a load of shared memory. The address is a pointer to what is loaded, or
@@ -41,6 +48,18 @@ func (p *Points) Store(address any) {
 // Wait belongs in each round of a loop that waits for another goroutine.
 func (p *Points) Wait() {
 	if p != nil {
+		p.pause()
+	}
+}
+
+// Sleep precedes a wait on a channel or a condition variable, as in Retry. Blocking there would stop an explorer, which
+// has suspended the waker. So under an explorer Sleep returns only once woken reports that the wait will not block.
+// Under any other tool it is just a point, and the library sleeps as it always does.
+func (p *Points) Sleep(woken func() bool) {
+	if p == nil {
+		return
+	}
+	for p.step(nil, false); p.alone && !woken(); {
 		p.pause()
 	}
 }

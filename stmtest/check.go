@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"testing"
 	"time"
 
 	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/conformance"
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/probe"
+	"github.com/stmbench7-go/stmbench7/stmtest/internal/program"
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/scenario"
 )
 
@@ -27,6 +27,9 @@ const (
 	MaxScale = 100
 )
 
+// AnyProgram is the check whose programs have any of the words that an engine can run.
+const AnyProgram = conformance.AnyProgram
+
 // A Config says how to run checks or scenarios. The zero Config runs them all at full size.
 type Config struct {
 	// Options open the engine: its manager, wait policy and validation.
@@ -36,6 +39,9 @@ type Config struct {
 	// Skip names those that are not to be run, and are reported as skipped. Expect names those
 	// whose failure is known, and is reported as expected, as with [stm.Definition.KnownFaults].
 	Skip, Expect []string
+	// Program is a script, as for [ParseProgram], that checks are to run many times in place of generated
+	// programs. Only may then name checks that run such programs, and is [AnyProgram] if it is empty.
+	Program string
 	// Scale multiplies the sizes of scenarios and the lengths of stress checks. 0 means 1.
 	Scale float64
 	// Seed decides the random transactions, but not how goroutines interleave.
@@ -53,6 +59,8 @@ type Config struct {
 type Description struct {
 	Name    string `json:"name"`
 	Summary string `json:"summary"`
+	// Generated says that it runs generated programs, and so takes [Config.Program].
+	Generated bool `json:"generated,omitempty"`
 }
 
 // Checks lists what [Check] runs, in order.
@@ -64,49 +72,14 @@ func Scenarios() []Description { return describeSpecs(scenario.Scenarios()) }
 func describeSpecs(specs []probe.Spec) []Description {
 	all := make([]Description, len(specs))
 	for i, s := range specs {
-		all[i] = Description{s.Name, s.Summary}
+		all[i] = Description{s.Name, s.Summary, s.TakesProgram}
 	}
 	return all
 }
 
-// Test runs every conformance check on an engine, which need not be registered.
-// It fails t unless the results pass [Strict]: for each check that fails unexpectedly or
-// is undecided, and if all are skipped. It logs whatever else did not pass.
-func Test(t testing.TB, engine stm.Definition, opts ...stm.Option) {
-	t.Helper()
-	Config{Options: opts}.Test(t, engine)
-}
-
-// TestStrict is another name for [Test].
-//
-// Deprecated: Use [Test].
-func TestStrict(t testing.TB, engine stm.Definition, opts ...stm.Option) {
-	t.Helper()
-	Test(t, engine, opts...)
-}
-
-// Test is the function [Test] under c, for a caller that skips or expects a check, or is Lenient.
-func (c Config) Test(t testing.TB, engine stm.Definition) {
-	t.Helper()
-	results, err := Check(t.Context(), engine, c)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, r := range results {
-		if r.Unexpected() || r.Verdict == Undecided && !c.Lenient {
-			t.Errorf("%v\nto repeat it: stmtest.Check(ctx, engine, stmtest.Config{Only: []string{%q}})", r, r.Name)
-		} else if r.Verdict != Pass {
-			t.Log(r)
-		}
-	}
-	if !tested(results) && !c.Lenient {
-		t.Errorf("%s: %v", engine.Name, errUntested)
-	}
-}
-
 // Check runs the conformance checks and returns a result for each. An engine's
 // panic or hang is a failure like any other, though a goroutine that it never
-// lets go stays behind. The error is for a Config that does not suit the engine,
+// lets go stays behind. After a data race the remaining checks are skipped. The error is for a Config that does not suit the engine,
 // or is ctx's, beside the results so far.
 func Check(ctx context.Context, engine stm.Definition, c Config) ([]Result, error) {
 	return c.runSpecs(ctx, engine, "check", conformance.Checks())
@@ -121,44 +94,64 @@ func Crash(ctx context.Context, engine stm.Definition, c Config) ([]Result, erro
 }
 
 func (c Config) runSpecs(ctx context.Context, engine stm.Definition, kind string, specs []probe.Spec) ([]Result, error) {
-	specs, err := c.pick(kind, specs, engine.KnownFaults)
-	if err != nil {
-		return nil, err
-	}
-	subject, err := c.subject(engine)
-	if err != nil {
-		return nil, err
-	}
-	opened, err := open(ctx, &subject)
+	s, err := c.newSession(ctx, engine, kind, specs)
 	if err != nil {
 		return nil, err
 	}
 	var results []Result
-	for _, spec := range specs {
+	for _, spec := range s.specs {
 		if ctx.Err() != nil {
 			break
 		}
-		if c.OnSize != nil {
-			subject.OnSize = func(size string) { c.OnSize(spec.Name, size) }
-		}
-		o := opened
-		if named(c.Skip, spec.Name) {
-			o = probe.Outcome{Kind: probe.Skipped, Detail: "the caller asked to skip it"}
-		} else if opened.Kind == probe.Passed {
-			o = probe.Run(ctx, spec, subject)
-		}
-		switch known := named(c.Expect, spec.Name) || named(engine.KnownFaults, spec.Name); {
-		case known && o.Kind == probe.Failed:
-			o.Kind, o.Detail = probe.Declared, "a known fault: "+o.Detail
-		case known && o.Kind == probe.Passed:
-			o.Detail += "; it was expected to fail"
-		}
-		verdict := map[probe.Kind]Verdict{probe.Passed: Pass, probe.Undecided: Undecided, probe.Skipped: Skipped}[o.Kind]
-		results = append(results, Result{
-			STM: engine.Name, Name: spec.Name, Verdict: cmp.Or(verdict, Fail), Expected: o.Kind == probe.Declared, Detail: o.Detail,
-		})
+		results = append(results, s.run(ctx, spec))
 	}
 	return results, ctx.Err()
+}
+
+// A session runs the checks or scenarios that a Config picks, on one engine.
+type session struct {
+	Config
+	specs   []probe.Spec
+	subject probe.Subject
+	// standing is the outcome of every check, unless it is a pass. It comes of opening the engine, or of a data race.
+	standing probe.Outcome
+}
+
+func (c Config) newSession(ctx context.Context, engine stm.Definition, kind string, specs []probe.Spec) (s *session, err error) {
+	s = &session{Config: c}
+	if s.specs, err = c.pick(kind, specs, engine.KnownFaults); err != nil {
+		return nil, err
+	}
+	if s.subject, err = c.subject(engine); err != nil {
+		return nil, err
+	}
+	s.standing, err = open(ctx, &s.subject)
+	return s, err
+}
+
+func (s *session) run(ctx context.Context, spec probe.Spec) Result {
+	subject, o := s.subject, s.standing
+	if s.OnSize != nil {
+		subject.OnSize = func(size string) { s.OnSize(spec.Name, size) }
+	}
+	if named(s.Skip, spec.Name) {
+		o = probe.Outcome{Kind: probe.Skipped, Detail: "the caller asked to skip it"}
+	} else if o.Kind == probe.Passed {
+		o = probe.Run(ctx, spec, subject)
+	}
+	switch known := named(s.Expect, spec.Name) || named(subject.Engine.KnownFaults, spec.Name); {
+	case o.Cause == probe.DataRace: // which no list of known faults excuses, since nothing after it is tested
+		s.standing = probe.Outcome{Kind: probe.Skipped, Detail: "the run stopped at the data race in " + spec.Name}
+	case known && o.Kind == probe.Failed:
+		o.Kind, o.Detail = probe.Declared, "a known fault: "+o.Detail
+	case known && o.Kind == probe.Passed:
+		o.Detail += "; it was expected to fail"
+	}
+	verdict := map[probe.Kind]Verdict{probe.Passed: Pass, probe.Undecided: Undecided, probe.Skipped: Skipped}[o.Kind]
+	return Result{
+		STM: subject.Engine.Name, Name: spec.Name, Verdict: cmp.Or(verdict, Fail), Expected: o.Kind == probe.Declared,
+		Detail: o.Detail, Isolation: subject.Traits.Isolation, Cause: o.Cause, Program: o.Program,
+	}
 }
 
 func named(names []string, name string) bool {
@@ -183,7 +176,14 @@ func (c Config) pick(kind string, specs []probe.Spec, knownFaults []string) ([]p
 			return nil, fmt.Errorf("the engine's KnownFaults has %q, which is no check or scenario", name)
 		}
 	}
-	return slices.DeleteFunc(specs, func(s probe.Spec) bool { return len(c.Only) > 0 && !named(c.Only, s.Name) }), nil
+	if c.Program != "" && len(c.Only) == 0 && kind == "check" {
+		c.Only = []string{AnyProgram}
+	}
+	specs = slices.DeleteFunc(specs, func(s probe.Spec) bool { return len(c.Only) > 0 && !named(c.Only, s.Name) })
+	if i := slices.IndexFunc(specs, func(s probe.Spec) bool { return !s.TakesProgram }); c.Program != "" && i >= 0 {
+		return nil, fmt.Errorf("the %s %s does not run programs, so it cannot be given one", kind, specs[i].Name)
+	}
+	return specs, nil
 }
 
 func (c Config) subject(engine stm.Definition) (s probe.Subject, err error) {
@@ -196,6 +196,12 @@ func (c Config) subject(engine stm.Definition) (s probe.Subject, err error) {
 	case engine.New == nil && engine.Parameters == nil:
 		return s, fmt.Errorf("the definition of engine %q has no New", engine.Name)
 	}
+	if c.Program != "" {
+		if s.Program, err = program.Parse(c.Program); err != nil {
+			return s, fmt.Errorf("the program: %w", err)
+		}
+	}
+	s.Excused = func(check string) bool { return named(slices.Concat(c.Skip, c.Expect, engine.KnownFaults), check) }
 	s.Backstop = time.Duration(max(s.Scale, 1) * float64(backstop))
 	return s, nil
 }

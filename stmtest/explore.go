@@ -85,32 +85,44 @@ var errNoProgram = errors.New("the program is empty: use Programs, ParseProgram,
 // The error is for arguments that make no sense. If ctx ends, the verdict is Undecided.
 func Explore(ctx context.Context, engine stm.Definition, program Program, search Search, opts ...stm.Option) (Exploration, error) {
 	e := Exploration{Result: Result{STM: engine.Name, Name: program.name}, Preemptions: -1}
-	plan, err := search.plan()
-	switch {
-	case err != nil:
+	plan, err := search.plan(program)
+	if err != nil {
 		return e, err
-	case program.program == nil:
-		return e, errNoProgram
 	}
 	mem, err := engine.Open(opts...)
 	if err != nil {
 		return e, err
 	}
-	if traits := mem.Traits(); traits.NoRollback || traits.SingleThreaded {
-		e.Verdict, e.Detail = Skipped, "the engine runs a body under its locks, so there are no steps to interleave"
+	target := explore.Target{Engine: engine, Options: opts}
+	if e.Isolation = mem.Traits().Isolation; mem.Traits().NoRollback || mem.Traits().SingleThreaded {
+		e.Detail = "the engine runs a body under its locks, so there are no steps to interleave"
+	} else if script, ok := program.program.(*explore.Script); ok {
+		e.Detail = target.Lack(mem, script)
+	}
+	if e.Detail != "" {
+		e.Verdict = Skipped
 		return e, nil
 	}
-	report, err := explore.Explore(ctx, explore.Target{Engine: engine, Options: opts}, program.program, plan)
+	var report explore.Report
+	if program.generated {
+		report, err = explore.ExploreGenerated(ctx, target, plan)
+	} else {
+		report, err = explore.Explore(ctx, target, program.program, plan)
+	}
 	if err != nil {
 		return e, err
 	}
 	e.Exhausted = !plan.Random && report.Covered == plan.Preemptions
-	e.conclude(report, extent(plan, report, mem.Library() != nil), e.Exhausted || plan.Random && ctx.Err() == nil)
+	e.conclude(report, extent(plan, report, mem.Library() != nil), e.Exhausted || (plan.Random || program.generated) && ctx.Err() == nil)
 	return e, nil
 }
 
-func (s Search) plan() (explore.Search, error) {
+func (s Search) plan(program Program) (explore.Search, error) {
 	switch {
+	case program.program == nil && !program.generated:
+		return explore.Search{}, errNoProgram
+	case program.generated && s.Conflict > 0:
+		return explore.Search{}, errors.New("a conflict can be shown only in one program, and not in the generated ones")
 	case s.Preemptions < NoPreemptions || s.Preemptions > MaxPreemptions:
 		return explore.Search{}, fmt.Errorf("the preemptions must be from 0 to %d, not %d", MaxPreemptions, s.Preemptions)
 	case s.Budget < 0 || s.MaxSchedules < 0 || s.MaxWork < 0:
@@ -119,7 +131,7 @@ func (s Search) plan() (explore.Search, error) {
 		return explore.Search{}, errors.New("the conflicts are numbered from 1")
 	case s.Random && s.Unreduced:
 		return explore.Search{}, errors.New("a random search has no reduction to turn off")
-	case s.Random && s.Budget == 0 && s.MaxSchedules == 0 && s.MaxWork == 0:
+	case (s.Random || program.generated) && s.Budget == 0 && s.MaxSchedules == 0 && s.MaxWork == 0:
 		s.MaxWork = defaultRandomWork
 	}
 	plan := explore.Search{
@@ -136,6 +148,8 @@ func (s Search) plan() (explore.Search, error) {
 func extent(plan explore.Search, r explore.Report, adapted bool) string {
 	text := explore.Count(r.Schedules, "schedule")
 	switch {
+	case r.Programs > 0:
+		text = fmt.Sprintf("%s of %s, seed %d", text, explore.Count(r.Programs, "program"), plan.Seed)
 	case plan.Random:
 		text = fmt.Sprintf("%s by random priorities, seed %d, not exhausted", text, plan.Seed)
 	case r.Covered == plan.Preemptions:
@@ -150,6 +164,9 @@ func extent(plan explore.Search, r explore.Report, adapted bool) string {
 	} else if adapted {
 		text += ", in steps of a whole Load, Store or commit"
 	}
+	if r.LeftOut != "" {
+		text += "; " + r.LeftOut
+	}
 	if r.Jittered > 0 {
 		text += fmt.Sprintf("; %d ended under random backoff", r.Jittered)
 	}
@@ -161,7 +178,7 @@ func (e *Exploration) conclude(r explore.Report, extent string, complete bool) {
 	e.Schedules, e.Work, e.Preemptions, e.Detail = r.Schedules, r.Work, r.Covered, extent
 	switch f := r.Failure; {
 	case f != nil && (complete || !f.Expected): // an expected failure leaves open whether there is a worse one
-		e.Verdict, e.Expected, e.Detail = Fail, f.Expected, extent+": "+f.Text
+		e.Verdict, e.Expected, e.Cause, e.Detail = Fail, f.Expected, f.Cause, extent+": "+f.Text
 		if f.Token != nil {
 			e.Schedule = f.Token.String()
 		}
@@ -207,7 +224,7 @@ func (s *Schedule) Options() []stm.Option { return s.token.Options() }
 // the program no longer takes the same steps.
 func (s *Schedule) Replay(ctx context.Context, engine stm.Definition, program Program) (Exploration, error) {
 	if script := s.token.Script; script != nil {
-		program = Program{cmp.Or(program.name, script.String()), script}
+		program = Program{name: cmp.Or(program.name, script.String()), program: script}
 	} else if _, ok := program.program.(explore.Custom); !ok {
 		return Exploration{}, errors.New("the schedule is of a program in Go: pass that program to stmtest.Schedule.Replay")
 	}
@@ -216,6 +233,9 @@ func (s *Schedule) Replay(ctx context.Context, engine stm.Definition, program Pr
 		return Exploration{}, err
 	}
 	e := Exploration{Result: Result{STM: engine.Name, Name: program.name}}
+	if mem, err := engine.Open(s.Options()...); err == nil {
+		e.Isolation = mem.Traits().Isolation
+	}
 	e.conclude(report, "replayed", true)
 	e.Detail = strings.TrimSpace(e.Detail + "\n" + steps)
 	return e, nil

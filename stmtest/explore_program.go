@@ -3,17 +3,21 @@ package stmtest
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 
 	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/explore"
+	"github.com/stmbench7-go/stmbench7/stmtest/internal/program"
 )
 
 // A Program is a few goroutines that run a few transactions, for [Explore].
-// It is either a script, which the history checker judges, or Go code that
+// It is either a script, which the kit judges, or Go code that
 // judges itself. The zero Program is not valid.
 type Program struct {
-	name    string
-	program explore.Program
+	name string
+	// program is nil for the generated ones.
+	program   explore.Program
+	generated bool
 }
 
 // Name is what results call the program.
@@ -35,37 +39,47 @@ func Programs() []Program {
 		if err != nil {
 			panic(err)
 		}
-		programs = append(programs, Program{shape.Name, script})
+		programs = append(programs, Program{name: shape.Name, program: script})
 	}
 	return programs
 }
+
+// Generated returns the program that stands for an endless series of generated ones, with every word
+// that the engine can run. [Explore] draws them from [Search.Seed], and searches each a little
+// until one fails or it reaches a limit, as in a random search.
+func Generated() Program { return Program{name: "generated", generated: true} }
 
 // ParseProgram reads a script such as "rx wy; wx | ry wx fail".
 //
 // A bar separates goroutines, and a semicolon the transactions of one. The word
 // rx reads the Var x and wx writes it a new value, while x=1 sets it to that digit
-// with no read. The Vars are x, y, z and v3 to v7, and start at 0. A
+// with no read. The Vars are x, y, z and v3 to v63, and start at 0. A
 // transaction that writes nothing is read-only unless it has the word update.
 // One that ends in fail returns an error. A goroutine's first transaction may be
 // starved: it has then lost 16 attempts before the schedule starts.
+// docs/testing-an-stm.md has the other words, such as those for retry, choice and cancellation.
 func ParseProgram(text string) (Program, error) {
 	script, err := explore.ParseScript(text)
 	if err != nil {
 		return Program{}, err
 	}
-	return Program{script.String(), script}, nil
+	return Program{name: script.String(), program: script}, nil
 }
 
 // GenerateProgram makes a script from a seed, with the given number of goroutines
-// and up to the given number of transactions in each.
+// and up to the given number of transactions in each. It has only words that every STM can run.
 func GenerateProgram(seed int64, goroutines, transactions int) (Program, error) {
 	if goroutines < 1 || goroutines > explore.MaxGoroutines {
 		return Program{}, fmt.Errorf("a program has 1 to %d goroutines, not %d", explore.MaxGoroutines, goroutines)
 	}
-	if transactions < 1 || transactions > explore.MaxTransactions {
-		return Program{}, fmt.Errorf("a goroutine has 1 to %d transactions, not %d", explore.MaxTransactions, transactions)
+	if transactions < 1 || transactions > program.MaxTransactions {
+		return Program{}, fmt.Errorf("a goroutine has 1 to %d transactions, not %d", program.MaxTransactions, transactions)
 	}
-	return Program{fmt.Sprintf("generated-%d", seed), explore.Generate(seed, goroutines, transactions)}, nil
+	mix := program.Mix{
+		Goroutines: program.Exactly(goroutines), Transactions: program.Range{Least: 1, Most: transactions},
+		Sometimes: program.Blind | program.Failing | program.Panicking | program.Undoing | program.Varying | program.Starved | program.Colliding,
+	}
+	return Program{name: fmt.Sprintf("generated-%d", seed), program: &explore.Script{Program: mix.Generate(rand.New(rand.NewPCG(uint64(seed), 0)))}}, nil
 }
 
 // NewProgram makes a program of Go code. Before each schedule, setup is called
@@ -78,7 +92,7 @@ func NewProgram(name string, setup func(*Stage)) Program {
 	if setup == nil {
 		return Program{}
 	}
-	return Program{name, explore.Custom(func(s *explore.Stage) { setup(&Stage{s}) })}
+	return Program{name: name, program: explore.Custom(func(s *explore.Stage) { setup(&Stage{s}) })}
 }
 
 // A Stage is where a program of Go code sets up one schedule. It has no use after

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/stmbench7-go/stmbench7/stm"
 )
 
 // A Verdict is the outcome of one check.
@@ -29,6 +31,12 @@ type Result struct {
 	Expected bool `json:"expected"`
 	// Detail says what was done and what was seen. It may have several lines.
 	Detail string `json:"detail"`
+	// Isolation is the level that the engine declares, and so was judged by. A pass says nothing of any higher one.
+	Isolation stm.Isolation `json:"isolation,omitempty"`
+	// Cause names a failure in a few words, if the kit can. One flaw fails many checks, often with the same Cause.
+	Cause string `json:"cause,omitempty"`
+	// Program is the shrunken program on which a check failed, for [Config.Program].
+	Program string `json:"program,omitempty"`
 	// Repeat is a command that runs the check again. The stmbench7 command sets
 	// it on what failed or stayed undecided.
 	Repeat string `json:"repeat,omitempty"`
@@ -36,6 +44,24 @@ type Result struct {
 
 // Unexpected reports whether r is a failure that the engine's traits do not announce.
 func (r Result) Unexpected() bool { return r.Verdict == Fail && !r.Expected }
+
+// SameCause returns the first of the earlier results that failed unexpectedly on the same engine, and
+// with r's Cause. It returns nil if there is none, or if r is not such a failure.
+func (r Result) SameCause(earlier []Result) *Result {
+	i := slices.IndexFunc(earlier, func(e Result) bool { return e.Unexpected() && e.STM == r.STM && e.Cause == r.Cause })
+	if i < 0 || r.Cause == "" || !r.Unexpected() {
+		return nil
+	}
+	return &earlier[i]
+}
+
+// JudgedBy completes a sentence that begins with an engine's name, and says what a pass at the level stands for.
+func JudgedBy(level stm.Isolation) string {
+	if level == stm.Opacity {
+		return "was judged by opacity"
+	}
+	return fmt.Sprintf("was judged by %s, as it declares. That is weaker than opacity, which it has not passed", level)
+}
 
 // Label is the verdict, or "expected" for a failure that the traits announce.
 func (r Result) Label() string {

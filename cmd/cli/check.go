@@ -46,7 +46,8 @@ func (s kitSuite) describe(summary, help string) command {
 
 func checkCommand() command {
 	return checkSuite().describe("check that an engine is correct",
-		"Runs the conformance checks: scripted interleavings first, and then stress.")
+		`Runs the conformance checks. Most run generated programs on real threads, and judge them by the
+engine's declared isolation. A program that fails is shrunk, and --program runs it again.`)
 }
 
 func crashCommand() command {
@@ -82,6 +83,9 @@ func (s kitSuite) setup(flags *pflag.FlagSet) action {
 	flags.Var(listValue(&only, s.parseItem), "only", "run only these "+s.noun+"s")
 	flags.Var(listValue(&job.Skip, s.parseItem), "skip", "do not run these, and show them as skipped")
 	flags.Var(listValue(&job.Expect, s.parseItem), "expect", "show a failure of these as expected")
+	if slices.ContainsFunc(s.items, func(d stmtest.Description) bool { return d.Generated }) {
+		flags.Var(value[string]{to: &job.Program, kind: "SCRIPT", parse: parseScript}, "program", "run this script many times, in place of generated programs")
+	}
 	flags.Var(value[float64]{to: &job.Scale, kind: "FACTOR", parse: parseKitScale}, "scale", "shrink or grow the work by this factor")
 	flags.Var(integerValue(&job.Seed, 1), "seed", "the seed of the random transactions")
 	flags.Var(durationValue(&job.Timeout, param.ParseLength), "timeout", "a limit by the wall clock on each "+s.noun+" (default: none, but a hang is ended)")
@@ -97,8 +101,14 @@ func (s kitSuite) setup(flags *pflag.FlagSet) action {
 		if err != nil {
 			return err
 		}
+		if only == nil && job.Program != "" {
+			only = []string{stmtest.AnyProgram}
+		}
 		if only != nil {
 			s.items = slices.DeleteFunc(s.items, func(d stmtest.Description) bool { return !slices.Contains(only, d.Name) })
+		}
+		if i := slices.IndexFunc(s.items, func(d stmtest.Description) bool { return !d.Generated }); job.Program != "" && i >= 0 {
+			return usagef("--program cannot go with the check %s, which does not run programs", s.items[i].Name)
 		}
 		table := newKitTable(con.out, s, gate, engines, *format == "json")
 		for _, engine := range engines {
@@ -110,7 +120,7 @@ func (s kitSuite) setup(flags *pflag.FlagSet) action {
 					return err
 				}
 				if r.Verdict == stmtest.Fail || r.Verdict == stmtest.Undecided {
-					r.Repeat = s.repeat(job, flags)
+					r.Repeat = s.repeat(job, item.Generated, r.Program, flags)
 				}
 				if err := table.add(r); err != nil {
 					return fmt.Errorf("writing the output: %w", err)
@@ -130,6 +140,11 @@ func (s kitSuite) parseItem(text string) (string, error) {
 		choices = append(choices, item.Name)
 	}
 	return "", fmt.Errorf("unknown %s %q (choose from %s)", s.noun, text, strings.Join(choices, ", "))
+}
+
+func parseScript(text string) (string, error) {
+	p, err := stmtest.ParseProgram(text)
+	return p.String(), err
 }
 
 func parseKitScale(text string) (float64, error) {
@@ -191,12 +206,15 @@ func kitEngines(con console, given setting.Given) (engines []variant.Variant, er
 	return engines, nil
 }
 
-// repeat returns the command that runs job alone.
-func (s kitSuite) repeat(job kit.Job, flags *pflag.FlagSet) string {
+// repeat returns the command that runs job alone, and on the program that failed if it can take one.
+func (s kitSuite) repeat(job kit.Job, takesProgram bool, failed string, flags *pflag.FlagSet) string {
 	args := []string{s.command, "--stm", variant.New(job.STM, job.Params).String(), "--only", job.Name}
+	if program := cmp.Or(failed, job.Program); takesProgram && program != "" {
+		args = append(args, "--program", program)
+	}
 	flags.Visit(func(f *pflag.Flag) {
 		switch f.Name {
-		case "stm", "cm", "wait", "validation", "only", "skip", "expect", "format":
+		case "stm", "cm", "wait", "validation", "only", "skip", "expect", "program", "format":
 		case "strict":
 			args = append(args, "--strict="+f.Value.String())
 		case "mem-cap":

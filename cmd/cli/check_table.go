@@ -52,6 +52,7 @@ func (t *kitTable) row(engine, name, verdict, size, time, peak, detail string) [
 }
 
 func (t *kitTable) add(r kit.Result) error {
+	first := r.SameCause(t.results)
 	t.results = append(t.results, r.Result)
 	if t.asJSON {
 		return json.NewEncoder(t.out).Encode(r)
@@ -61,7 +62,9 @@ func (t *kitTable) add(r kit.Result) error {
 		peak = stats.Bytes(r.PeakRSS)
 	}
 	lines := strings.Split(r.Detail, "\n")
-	if r.Repeat != "" {
+	if first != nil { // one flaw fails many checks, and one account shows it
+		lines = []string{fmt.Sprintf("%s, as in %s", r.Cause, first.Name)}
+	} else if r.Repeat != "" {
 		lines = append(lines, "repeat: "+r.Repeat)
 	}
 	for i, line := range lines {
@@ -88,6 +91,7 @@ func (t *kitTable) finish() error {
 		}
 		fmt.Fprintf(t.out, "\n%d passed, %d failed, %d failed as expected, %d undecided, %d skipped\n",
 			t.count("pass"), t.count("fail"), t.count("expected"), t.count("undecided"), t.count("skipped"))
+		t.printLevels(t.out)
 		t.printOutcome(t.out)
 	}
 	return t.err()

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -24,7 +25,8 @@ func exploreCommand() command {
 		help: `
 Runs small programs on the real engine, one step at a time, under every schedule up to a
 bound on preemptions. Unless it is given, that is 2 and then rises while the budget lasts.
-Each schedule is judged for anomalies, deadlock and livelock. A failure is shrunk and
+Hundreds of generated programs follow the built-in ones. Each schedule is judged by the
+engine's declared isolation, and for deadlock and livelock. A failure is shrunk and
 printed with a token that repeats it.
 
 The budget is counted in work, so a busy machine gives the same results. A program that it
@@ -37,9 +39,11 @@ leaves undecided gives exit status 1, as a failure does: raise --work, or give -
   stmbench7 explore --explain --stm tinystm --cm polka,greedy,serializer
 
 In a script, | separates goroutines and ; their transactions. rx reads the Var x, wx writes
-it a new value and x=1 sets it to that digit; there are also y, z and v3 to v7. A transaction
+it a new value and x=1 sets it to that digit; there are also y, z and v3 to v63. A transaction
 may have the words update (not read-only, though it writes nothing), starved (it has lost 16
-attempts) and fail (roll back).`,
+attempts), fail (roll back) and cancel2 (end the context of goroutine 2). On an adapted STM,
+ax retries while x is 0, (ax or ay) is a choice, and outside rx reads with no transaction.
+docs/testing-an-stm.md has every word.`,
 		setup: func(flags *pflag.FlagSet) action {
 			f := addExploreFlags(flags)
 			return func(ctx context.Context, con console, _ []string) error {
@@ -52,6 +56,7 @@ attempts) and fail (roll back).`,
 					return err
 				}
 				if !out.json {
+					f.gate.printLevels(con.out)
 					f.gate.printOutcome(con.out)
 				}
 				return f.gate.err()
@@ -126,6 +131,7 @@ type exploreOutput struct {
 	// Of the engine being explored.
 	settings  stm.Settings
 	began     time.Time
+	from      int // its first result
 	width     int
 	schedules int64
 	tally     map[string]int
@@ -139,6 +145,7 @@ func (o *exploreOutput) begin(s stm.Settings, programs []stmtest.Program) {
 		fmt.Fprintln(o.w, printable(strings.Join(exploreArguments(s)[1:], " ")))
 	}
 	o.settings, o.began, o.width, o.schedules, o.tally = s, time.Now(), 0, 0, map[string]int{}
+	o.from = len(o.gate.results)
 	for _, p := range programs {
 		o.width = max(o.width, len(p.Name()))
 	}
@@ -148,6 +155,7 @@ func (o *exploreOutput) add(e stmtest.Exploration) {
 	if e.Schedule != "" {
 		e.Repeat = repeatLine([]string{"explore", "--schedule", e.Schedule})
 	}
+	first := e.SameCause(o.gate.results[o.from:])
 	o.gate.results = append(o.gate.results, e.Result)
 	o.schedules += e.Schedules
 	o.tally[e.Label()]++
@@ -163,11 +171,14 @@ func (o *exploreOutput) add(e stmtest.Exploration) {
 		return
 	}
 	summary, steps, _ := strings.Cut(e.Detail, "\n")
-	if e.Verdict == stmtest.Skipped && o.tally[e.Label()] > 1 {
+	if e.Verdict == stmtest.Skipped && slices.ContainsFunc(o.gate.results[o.from:len(o.gate.results)-1], func(r stmtest.Result) bool { return r.Detail == e.Detail }) {
 		return // the reason is the engine's, and has been given
 	}
-	fmt.Fprintf(o.w, "  %-9s  %-*s  %s\n", e.Label(), o.width, e.Name, printable(summary))
 	// One flaw fails many programs, and one table shows it.
+	if first != nil && !o.verbose {
+		summary, e.Repeat = fmt.Sprintf("%s, as in %s", e.Cause, first.Name), ""
+	}
+	fmt.Fprintf(o.w, "  %-9s  %-*s  %s\n", e.Label(), o.width, e.Name, printable(summary))
 	full := steps != "" && (o.verbose || e.Unexpected() && o.tally[e.Label()] == 1)
 	if full {
 		fmt.Fprintln(o.w)

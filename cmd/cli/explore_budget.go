@@ -94,18 +94,33 @@ func (x *exploration) share(shares int) (s stmtest.Search, ok bool) {
 	return s, ok
 }
 
+// shareOfGenerated is share for the generated programs, which never run out. Their work comes on
+// top of the budget, so that they take none from a search that must be finished.
+func (x *exploration) shareOfGenerated() (s stmtest.Search, ok bool) {
+	s, _ = x.share(2)
+	s.MaxWork = x.budget.work / 2
+	return s, x.budget.time == 0 || s.Budget > 0
+}
+
 // run searches for one share of what is left.
 func (x *exploration) run(ctx context.Context, program stmtest.Program, preemptions, shares int) (*explored, error) {
 	e := &explored{program: program, Exploration: stmtest.Exploration{Preemptions: -1, Result: stmtest.Result{
 		STM: x.target.engine.Name, Name: program.Name(), Verdict: stmtest.Undecided, Detail: "0 schedules, not exhausted: the budget was spent",
 	}}}
-	if search, ok := x.share(shares); ok {
+	search, ok := x.share(shares)
+	generated := isGenerated(program.Name())
+	if generated {
+		search, ok = x.shareOfGenerated()
+	}
+	if ok {
 		search.Preemptions = preemptions
 		var err error
 		if e.Exploration, err = stmtest.Explore(ctx, x.target.engine, program, search, x.target.options...); err != nil {
 			return nil, usage(err)
 		}
-		x.spent += e.Work
+		if !generated {
+			x.spent += e.Work
+		}
 	}
 	return e, ctx.Err()
 }

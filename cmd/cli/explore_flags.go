@@ -58,11 +58,11 @@ func addExploreFlags(flags *pflag.FlagSet) *exploreFlags {
 	f.given.Declare(flags, true, append([]string{"stm"}, exploredOptions...)...)
 	flags.Lookup("cm").Usage = "the contention managers, or all, for the engines that take one (default: the engine's)"
 	flags.BoolVar(&f.stamps, "stamps", false, "also check the serialization order that --seq-replay relies on")
-	flags.Var(listValue(&f.scripts, param.ParseName), "program", "built-in programs by name, or scripts (default: every built-in one)")
+	flags.Var(listValue(&f.scripts, param.ParseName), "program", "built-in programs by name, or scripts (default: every built-in one, and generated)")
 	flags.Var(countValue(&f.generate), "generate", "explore this many generated programs")
 	flags.Var(countValue(&f.goroutines), "goroutines", "the goroutines of a generated program")
 	flags.Var(countValue(&f.transactions), "transactions", "the most transactions in a generated goroutine")
-	flags.Var(integerValue(&f.seed, 1), "seed", "the seed of the first generated program, and of pct")
+	flags.Var(integerValue(&f.seed, 1), "seed", "the seed of the generated programs, and of pct")
 	flags.Var(choiceValue(&f.strategy, "exhaustive", "pct"), "search", "exhaustive, or pct for random priorities")
 	flags.Var(integerValue(&f.preemptions, standardBound), "preemptions", "the most preemptions in a schedule; under pct, the priority changes. If not given, it rises while the budget lasts")
 	flags.BoolVar(&f.unreduced, "no-reduction", false, "also run schedules that differ only in independent steps")
@@ -91,11 +91,16 @@ func (f *exploreFlags) search() (stmtest.Search, error) {
 		return s, usagef("--preemptions must be from 0 to %d", stmtest.MaxPreemptions)
 	case s.Random:
 		return s, refuseFlags(f.set, "cannot go with --search pct", "no-reduction")
-	case f.generate == 0:
-		return s, refuseFlags(f.set, "needs --generate or --search pct", "seed")
+	case f.generate == 0 && (f.scripts != nil || s.Conflict > 0) && !slices.ContainsFunc(f.scripts, isGenerated):
+		return s, refuseFlags(f.set, "needs generated programs or --search pct", "seed")
 	}
 	return s, nil
 }
+
+func isGenerated(name string) bool { return strings.EqualFold(name, stmtest.Generated().Name()) }
+
+// builtInPrograms are those that are explored by default.
+func builtInPrograms() []stmtest.Program { return append(stmtest.Programs(), stmtest.Generated()) }
 
 // limits returns each engine's budget. The standard search is of built-in programs, up to standardBound.
 func (f *exploreFlags) limits(s stmtest.Search, programs []stmtest.Program) budget {
@@ -104,7 +109,7 @@ func (f *exploreFlags) limits(s stmtest.Search, programs []stmtest.Program) budg
 		work := min(f.work, math.MaxInt64/million/2) * million // which leaves room to add what was spent
 		return budget{work: work, needed: work, time: f.budget}
 	}
-	b, builtIn := budget{work: defaultWork * million, needed: defaultWork * million}, stmtest.Programs()
+	b, builtIn := budget{work: defaultWork * million, needed: defaultWork * million}, builtInPrograms()
 	custom := func(p stmtest.Program) bool {
 		return !slices.ContainsFunc(builtIn, func(q stmtest.Program) bool { return q.String() == p.String() })
 	}
@@ -144,7 +149,7 @@ func (f *exploreFlags) programs() (programs []stmtest.Program, err error) {
 		err = refuseFlags(f.set, "needs --generate", "goroutines", "transactions")
 	}
 	if programs == nil {
-		programs = stmtest.Programs()
+		programs = builtInPrograms()
 	}
 	return programs, err
 }
@@ -152,7 +157,7 @@ func (f *exploreFlags) programs() (programs []stmtest.Program, err error) {
 // exploreProgram takes the name of a built-in program, or a script.
 func exploreProgram(text string) (stmtest.Program, error) {
 	var names []string
-	for _, p := range stmtest.Programs() {
+	for _, p := range builtInPrograms() {
 		if strings.EqualFold(p.Name(), text) {
 			return p, nil
 		}
@@ -162,7 +167,7 @@ func exploreProgram(text string) (stmtest.Program, error) {
 	switch {
 	case err == nil:
 		return p, nil
-	case strings.ContainsAny(text, " |;"):
+	case strings.ContainsAny(text, " |;("):
 		return p, usagef("--program: %w", err)
 	}
 	return p, usagef("unknown program %.40q (write a script such as 'rx wy | ry wx', or choose from %s)", text, strings.Join(names, ", "))
@@ -264,7 +269,7 @@ func exploreArguments(s stm.Settings) []string {
 func (f *exploreFlags) repeat(s stm.Settings, p stmtest.Program) string {
 	args := slices.Concat([]string{"explore"}, exploreArguments(s), []string{"--program", p.String()})
 	names := []string{"search", "preemptions", "no-reduction", "work", "budget", "max-schedules", "explain", "conflict", "strict"}
-	if f.strategy == "pct" {
+	if f.strategy == "pct" || isGenerated(p.Name()) {
 		names = append(names, "seed")
 	}
 	for _, name := range names {

@@ -11,6 +11,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/pflag"
 
+	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/stmtest"
 )
 
@@ -51,6 +52,28 @@ func (g *gate) err() error {
 		return errFailed
 	}
 	return nil
+}
+
+// printLevels says by which isolation the engines were judged. Those that declare opacity share a line.
+func (g *gate) printLevels(w io.Writer) {
+	var opaque, weaker []string
+	for _, r := range g.results {
+		switch line := r.STM + " " + stmtest.JudgedBy(r.Isolation); {
+		case r.Isolation == "" || r.Verdict == stmtest.Skipped || slices.Contains(opaque, r.STM) || slices.Contains(weaker, line):
+		case r.Isolation == stm.Opacity:
+			opaque = append(opaque, r.STM)
+		default:
+			weaker = append(weaker, line)
+		}
+	}
+	if len(opaque) == 1 {
+		fmt.Fprintln(w, opaque[0], stmtest.JudgedBy(stm.Opacity))
+	} else if opaque != nil {
+		fmt.Fprintln(w, len(opaque), "engines were judged by", stm.Opacity)
+	}
+	for _, line := range weaker {
+		fmt.Fprintln(w, line)
+	}
 }
 
 // printOutcome ends the text with a line on all the results, unless they are a plain pass.

@@ -18,6 +18,7 @@ type engineRow struct {
 	Reads          stm.Visibility     `json:"reads"`
 	Progress       stm.Progress       `json:"progress"`
 	Opaque         bool               `json:"opaque"`
+	Isolation      stm.Isolation      `json:"isolation"`
 	RollsBack      bool               `json:"rolls_back"`
 	StarvationFree bool               `json:"starvation_free"`
 	Quadratic      bool               `json:"quadratic"`
@@ -41,11 +42,14 @@ func listEngines() (listing, error) {
 		t := mem.Traits()
 		row := engineRow{
 			summarized{d.Name, d.Summary}, d.Name == workloads.DefaultEngine, t.Acquire, t.Reads, t.Progress,
-			t.Opaque, !t.NoRollback, t.StarvationFree, t.Quadratic, t.SingleThreaded, d.DefaultManager, d.Validations, param.Declared(d.Parameters),
+			t.Opaque, t.Isolation, !t.NoRollback, t.StarvationFree, t.Quadratic, t.SingleThreaded, d.DefaultManager, d.Validations, param.Declared(d.Parameters),
 		}
 		summary := d.Summary
 		if row.Default {
 			summary += " (the default)"
+		}
+		if !t.Opaque {
+			summary += " (" + string(t.Isolation) + ")"
 		}
 		if len(d.Validations) > 0 {
 			summary += " (--validation " + strings.Join(d.Validations, "|") + ")"

@@ -18,9 +18,11 @@ func init() {
 	stm.Register(stm.Definition{
 		Name:    "anacrolix",
 		Summary: "adapter to github.com/anacrolix/stm: locks and validates everything at commit",
-		// A transaction that panics keeps its mutex and stays on its variables' lists of watchers.
-		KnownFaults: []string{"blocking-panic"},
-		New:         func(s stm.Settings) stm.Engine { return stm.Adapt(s, adapter{}) },
+		KnownFaults: []string{
+			"blocking-panic",          // a transaction that panics keeps its mutex, and stays on its variables' lists of watchers
+			"blocking-outside-access", // AtomicGet takes no lock, so two of them can see a commit's first write and miss its second
+		},
+		New: func(s stm.Settings) stm.Engine { return stm.Adapt(s, adapter{}) },
 	})
 }
 

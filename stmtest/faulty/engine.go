@@ -2,6 +2,7 @@ package faulty
 
 import (
 	"reflect"
+	"slices"
 
 	"github.com/stmbench7-go/stmbench7/stm"
 )
@@ -19,10 +20,16 @@ import (
 type engine struct {
 	flaw  flaw
 	clock stm.Word
+	// snapshots leaves out the validation of step 4, which gives snapshot isolation.
+	snapshots bool
 }
 
-func (*engine) Traits() stm.Traits {
-	return stm.Traits{Acquire: stm.Eager, Reads: stm.Invisible, Progress: stm.Blocking, Opaque: true}
+func (e *engine) Traits() stm.Traits {
+	traits := stm.Traits{Acquire: stm.Eager, Reads: stm.Invisible, Progress: stm.Blocking, Isolation: stm.Opacity}
+	if e.snapshots {
+		traits.Isolation = stm.SnapshotIsolation
+	}
+	return traits
 }
 
 func (e *engine) NewTransaction(t *stm.Thread) stm.Transaction {
@@ -51,6 +58,16 @@ type transaction struct {
 	wasReadOnly, conflicted bool
 	leftovers               []write
 	spent                   int
+	hasLost                 bool
+	lostReads               []stm.ReadEntry
+	epoch                   uint16
+	index                   map[uintptr]slot
+}
+
+// A slot is the place of a write in the log, during one epoch.
+type slot struct {
+	epoch uint16
+	at    int
 }
 
 func (x *transaction) Begin(readOnly bool) {
@@ -58,11 +75,17 @@ func (x *transaction) Begin(readOnly bool) {
 		x.unlogged = readOnly || x.flaw == staleDescriptor && x.wasReadOnly
 		x.wasReadOnly, x.leftovers = readOnly, nil
 	}
-	x.time, x.conflicted, x.spent = x.clock.Load(x.thread), false, 0
+	if x.flaw != keptSnapshot || !x.hasLost || x.thread.Aborts() > 0 {
+		x.time = x.clock.Load(x.thread)
+	}
+	x.hasLost, x.conflicted, x.spent = x.conflicted, false, 0
+	x.epoch++
 }
 
 func (x *transaction) conflict(cause stm.Cause) {
-	x.conflicted = true
+	if x.conflicted = true; x.flaw == keptReads {
+		x.lostReads = slices.Clone(x.reads)
+	}
 	x.thread.Abort(cause)
 }
 
@@ -70,6 +93,12 @@ func (x *transaction) conflict(cause stm.Cause) {
 func (x *transaction) owned(c *stm.Cell, word uint64) *write {
 	if x.flaw == hashKey && len(x.writes) > 0 && x.writes[0].cell.Hash() == c.Hash() && x.writes[0].unlocked == word {
 		return &x.writes[0] // a cache of one entry
+	}
+	if x.flaw == shortEpoch {
+		if s, ok := x.index[reflect.ValueOf(c).Pointer()]; ok && s.epoch == x.epoch && s.at < len(x.writes) {
+			return &x.writes[s.at]
+		}
+		return nil
 	}
 	if i := word / 2; word%2 == 1 && i < uint64(len(x.writes)) && x.writes[i].cell == c {
 		return &x.writes[i]
@@ -118,7 +147,7 @@ func (x *transaction) Write(c *stm.Cell, draft stm.Draft) stm.Version {
 	if w := x.owned(c, word); w != nil {
 		return w.own
 	}
-	if !x.readable(word) {
+	if !x.readable(word) && (x.flaw != snapshotWrite || word%2 == 1) {
 		x.conflict(stm.CauseWriteWrite)
 	}
 	// All that can panic comes before the lock, which then vouches for old.
@@ -129,6 +158,12 @@ func (x *transaction) Write(c *stm.Cell, draft stm.Draft) stm.Version {
 	if !c.Word.CompareAndSwap(t, word, 2*uint64(len(x.writes))+1) {
 		longer[len(x.writes)] = write{}
 		x.conflict(stm.CauseWriteWrite)
+	}
+	if x.flaw == shortEpoch {
+		if x.index == nil {
+			x.index = map[uintptr]slot{}
+		}
+		x.index[reflect.ValueOf(c).Pointer()] = slot{x.epoch, len(x.writes)}
 	}
 	if x.writes = longer; x.flaw == restoredVersion {
 		c.Publish(t, w.own)
@@ -154,7 +189,7 @@ func (x *transaction) Commit() {
 }
 
 func (x *transaction) validate() {
-	if x.flaw == noValidation {
+	if x.flaw == noValidation || x.snapshots {
 		return
 	}
 	// The flawed engine gets through on a careful path, meant for starving transactions.

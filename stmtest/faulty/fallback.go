@@ -1,14 +1,18 @@
 package faulty
 
-import "github.com/stmbench7-go/stmbench7/stm"
+import (
+	"runtime"
+
+	"github.com/stmbench7-go/stmbench7/stm"
+)
 
 // A fallback engine claims that nobody starves. A transaction that has lost too often takes a
-// token, waits for the others to leave, and runs alone. Each flaw makes the claim false.
+// token, waits for the others to leave, and runs alone. Most flaws make the claim false.
 type fallback struct {
 	*engine
-	flaw           flaw
-	token, running stm.Word // running counts the attempts that do not have the token
-	readers        stm.Word // only a flaw uses it
+	flaw              flaw
+	token, running    stm.Word // running counts the attempts that do not have the token
+	readers, arrivals stm.Word // only flaws use them
 }
 
 const tooManyLosses = 10
@@ -27,6 +31,7 @@ type fallbackTx struct {
 	*transaction
 	shared                     *fallback
 	counted, hasToken, reading bool
+	arrivalsThen               uint64
 	known                      map[*stm.Cell]bool // what the transaction's attempts have opened
 }
 
@@ -38,9 +43,20 @@ func (x *fallbackTx) Begin(readOnly bool) {
 	if x.reading = readOnly; readOnly {
 		e.readers.Add(t, 1)
 	}
-	if t.Aborts() >= tooManyLosses && !(e.flaw == politeWriter && !readOnly && e.readers.Load(t) > 0) {
+	if e.flaw == youngerReader && readOnly {
+		e.arrivals.Add(t, 1)
+	} else if e.flaw == youngerReader {
+		x.arrivalsThen = e.arrivals.Load(t)
+	}
+	irrevocable := t.Aborts() >= tooManyLosses && !(e.flaw == politeWriter && !readOnly && e.readers.Load(t) > 0)
+	switch {
+	case irrevocable && e.flaw == earlySnapshot:
+		x.transaction.Begin(readOnly)
 		x.takeToken()
-	} else {
+		return
+	case irrevocable:
+		x.takeToken()
+	case e.flaw != youngerReader || !readOnly:
 		x.enter()
 	}
 	x.transaction.Begin(readOnly)
@@ -58,6 +74,9 @@ func (x *fallbackTx) takeToken() {
 func (x *fallbackTx) enter() {
 	t, e := x.thread, x.shared
 	for free := func() bool { return e.token.Load(t) == 0 }; ; {
+		for e.flaw == deafGate && !free() {
+			runtime.Gosched()
+		}
 		t.Await(free)
 		e.running.Add(t, 1)
 		if x.counted = free(); x.counted {
@@ -93,6 +112,9 @@ func (x *fallbackTx) Write(c *stm.Cell, draft stm.Draft) stm.Version {
 
 func (x *fallbackTx) Commit() {
 	if e := x.shared; e.flaw == politeWriter && len(x.writes) > 0 && !x.hasToken && e.readers.Load(x.thread) > 0 {
+		x.thread.Abort(stm.CauseReadWrite)
+	}
+	if e := x.shared; e.flaw == youngerReader && len(x.writes) > 0 && e.arrivals.Load(x.thread) != x.arrivalsThen {
 		x.thread.Abort(stm.CauseReadWrite)
 	}
 	x.transaction.Commit()

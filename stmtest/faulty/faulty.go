@@ -45,6 +45,20 @@ var (
 	learnedLocks    = seed(inFallback, "learned-locks", "after ten losses an attempt may use only the Vars of those before it, so a fresh Var never commits")
 )
 
+// Those of counters, of what a conflict leaves behind, of waiting, and of the weaker levels of isolation.
+var (
+	shortEpoch      = seed(inEngine, "short-epoch", "the index of own writes is emptied by advancing a number of 16 bits")
+	shortCount      = seed(inGate, "short-count", "the readers are counted in 8 bits, so a writer takes 256 of them for none")
+	keptReads       = seed(inEngine, "kept-reads", "the read set of the latest attempt to lose a conflict is kept for good")
+	keptSnapshot    = seed(inEngine, "kept-snapshot", "the transaction after one that lost a conflict begins with the old snapshot")
+	earlySnapshot   = seed(inFallback, "early-snapshot", "an irrevocable attempt reads the clock before it shuts the others out, yet it claims to be starvation-free")
+	youngerReader   = seed(inFallback, "younger-reader", "a writer gives way to any reader that began during its attempt, yet it claims to be starvation-free")
+	deafGate        = seed(inFallback, "deaf-gate", "a transaction that waits for an irrevocable one before it begins cannot be cancelled")
+	snapshotWrite   = seed(inSnapshots, "snapshot-write", "it claims snapshot isolation, but a write takes over a version that is newer than the snapshot")
+	tictocOrder     = seed(inTicToc, "tictoc-order", "a TicToc claims strict serializability, though its timestamps can go against real time")
+	tictocExtension = seed(inTicToc, "tictoc-extension", "a TicToc validates a read without extending the time for which it holds")
+)
+
 // Those of an adapted library.
 var (
 	blindWrite       = seed(inLibrary, "blind-write", "a library panics on a write that no read precedes")
@@ -60,6 +74,14 @@ var (
 	branchWrites     = seed(inLibrary, "branch-writes", "a library keeps the writes of an abandoned branch")
 	branchReads      = seed(inLibrary, "branch-reads", "a library forgets the reads of an abandoned branch")
 	parentWrites     = seed(inLibrary, "parent-writes", "a library's abandoned branch undoes its parent's writes too")
+	branchUpdates    = seed(inLibrary, "branch-updates", "a library forgets those reads of an abandoned branch that the branch also wrote")
+	rerunWaiter      = seed(inLibrary, "rerun-waiter", "a library's waiter that has committed is run again by a write to another variable that it waited on")
+	lingeringWaiter  = seed(inLibrary, "lingering-waiter", "a library's waiter stays registered on each variable that has not changed")
+	tornOutside      = seed(inLibraryWithNoPoints, "torn-outside", "a library with no points reads from outside with no look at the lock")
+	deafSleeper      = seed(inLibrary, "deaf-sleeper", "a library's sleeper does not notice that its context has ended")
+	lostTimeout      = seed(inLibrary, "lost-timeout", "a library's sleeper has no time limit once it has been woken for nothing")
+	earlyHook        = seed(inLibrary, "early-hook", "a library calls the commit hooks before it validates")
+	noQuiescence     = seed(inPrivatizingLibrary, "no-quiescence", "a library claims to be privatization-safe, but a commit does not wait for older attempts")
 )
 
 // seed registers the STM that in makes with the flaw.
@@ -80,8 +102,47 @@ func inFallback(f flaw) stm.Definition {
 	return stm.Definition{Name: f.name(), DefaultManager: "backoff", New: func(stm.Settings) stm.Engine { return &fallback{engine: new(engine), flaw: f} }}
 }
 
+func inSnapshots(f flaw) stm.Definition {
+	return stm.Definition{Name: f.name(), DefaultManager: "backoff", New: func(stm.Settings) stm.Engine { return &engine{flaw: f, snapshots: true} }}
+}
+
+func inGate(f flaw) stm.Definition {
+	return stm.Definition{Name: f.name(), Waits: true, New: func(stm.Settings) stm.Engine { return &gate{flaw: f} }}
+}
+
+func inTicToc(f flaw) stm.Definition {
+	return stm.Definition{Name: f.name(), DefaultManager: "backoff", New: func(stm.Settings) stm.Engine { return tictoc{f} }}
+}
+
 func inLibrary(f flaw) stm.Definition {
 	return stm.Definition{Name: f.name(), New: func(s stm.Settings) stm.Engine { return stm.Adapt(s, &library{flaw: f, points: s.Points}) }}
+}
+
+func inLibraryWithNoPoints(f flaw) stm.Definition {
+	return stm.Definition{Name: f.name(), New: func(s stm.Settings) stm.Engine { return stm.Adapt(s, &library{flaw: f}) }}
+}
+
+func inPrivatizingLibrary(f flaw) stm.Definition {
+	return stm.Definition{Name: f.name(), New: func(s stm.Settings) stm.Engine {
+		return stm.Adapt(s, privatizing{&library{flaw: f, points: s.Points, quiesces: f == ""}})
+	}}
+}
+
+// Sound returns the STMs that the flaws are seeded in, with no flaw. They are not registered.
+// Among them are a TicToc, which is only serializable, and an engine with snapshot isolation.
+func Sound() (all []stm.Definition) {
+	for _, base := range []struct {
+		name string
+		in   func(flaw) stm.Definition
+	}{
+		{"engine", inEngine}, {"fallback", inFallback}, {"gate", inGate}, {"snapshots", inSnapshots},
+		{"tictoc", inTicToc}, {"library", inLibrary}, {"privatizing", inPrivatizingLibrary},
+	} {
+		d := base.in("")
+		d.Name = "sound-" + base.name
+		all = append(all, d)
+	}
+	return all
 }
 
 // SizeFaults names the engines with the five flaws that the STMBench7 study found

@@ -1,32 +1,36 @@
 package faulty
 
 import (
+	"context"
 	"errors"
 	"maps"
 	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/stmbench7-go/stmbench7/stm"
 )
 
 // The library is a TL2 with its own variables and retry loop, as an outside STM has, and it is its own
-// adapter. It has retry, choice and outside access, and calls the hook for points. Each flaw is a
-// test of l.flaw; read past those, and it is sound.
+// adapter. It has every optional interface, and calls the hook for points. Its sleepers are in
+// library_sleep.go, and privatization in library_private.go. Each flaw is a test of l.flaw; read past those, and it is sound.
 type library struct {
-	flaw   flaw
-	points *stm.Points
-	clock  atomic.Uint64
-	serial sync.Mutex // only a flaw uses it
+	flaw     flaw
+	points   *stm.Points
+	quiesces bool
+	clock    atomic.Uint64
+	serial   sync.Mutex // only a flaw uses it
 
-	mu      sync.Mutex // never held across a point
-	waiters []*waiter
+	mu      sync.Mutex // guards running and every variable's waiters, and is never held across a point
+	running []*attempt // only if it quiesces
 }
 
 type variable struct {
-	lock  atomic.Uint64 // twice the time of the last write, plus one while it is held
-	value atomic.Pointer[stm.Version]
+	lock    atomic.Uint64 // twice the time of the last write, plus one while it is held
+	value   atomic.Pointer[stm.Version]
+	waiters []*waiter
 }
 
 type entry struct {
@@ -35,15 +39,12 @@ type entry struct {
 }
 
 type attempt struct {
-	time   uint64
-	reads  []*variable
-	writes []entry
-	index  map[*variable]int // of writes
-}
-
-type waiter struct {
-	reads      []*variable
-	wake, gone chan struct{}
+	time              uint64
+	reads             []*variable
+	writes            []entry
+	index             map[*variable]int // of writes
+	onCommit, onAbort []func()
+	limit             time.Duration // of its retry, or 0
 }
 
 var (
@@ -109,55 +110,86 @@ func lastIndex(reads []*variable, v *variable) int {
 	return i
 }
 
-func (l *library) Run(_ bool, body func(*attempt) error) error {
+func (l *library) Run(readOnly bool, body func(*attempt) error) error {
+	return l.RunContext(context.Background(), readOnly, body)
+}
+
+func (l *library) RunContext(ctx context.Context, _ bool, body func(*attempt) error) error {
 	if l.flaw != keptMutex {
-		return l.loop(body)
+		return l.loop(ctx, body)
 	}
 	l.points.Lock(&l.serial)
-	err := l.loop(body)
+	err := l.loop(ctx, body)
 	l.points.Store(&l.serial)
 	l.serial.Unlock()
 	return err
 }
 
-func (l *library) loop(body func(*attempt) error) (err error) {
+func (l *library) loop(ctx context.Context, body func(*attempt) error) (err error) {
 	w, returned := new(waiter), false
 	defer func() {
 		if w.wake != nil && (returned || l.flaw != staleWaiter) {
-			l.mu.Lock()
-			defer l.mu.Unlock()
-			l.waiters = slices.DeleteFunc(l.waiters, func(other *waiter) bool { return other == w })
-			close(w.gone)
+			l.dismiss(w, body)
 		}
 	}()
-	err, returned = l.attempts(w, body), true
+	err, returned = l.attempts(ctx, w, body), true
 	return err
 }
 
-func (l *library) attempts(w *waiter, body func(*attempt) error) error {
-	for a := new(attempt); ; {
-		l.points.Load(&l.clock)
-		a.time = l.clock.Load()
-		err := l.try(a, body)
+func (l *library) attempts(ctx context.Context, w *waiter, body func(*attempt) error) error {
+	for a := new(attempt); ctx.Err() == nil; {
+		committed, err := l.once(a, body)
 		switch {
+		case committed:
+			l.quiesce()
+			call(a.onCommit)
+			return err
 		case err == errRetry:
-			l.sleep(w, a)
-		case err == errStale:
-			runtime.Gosched()
-			if l.flaw == lateStore {
-				a.reads = nil // the Load that failed has emptied the write set
-				continue
+			if err := l.sleep(ctx, w, a); err != nil {
+				return err
 			}
-		case err != nil && l.flaw != falseRollback && l.flaw != keptMutex:
-			return err
-		case l.commit(a):
-			return err
-		default:
+		case err == errStale && l.flaw == lateStore:
+			a.reads = nil // the Load that failed has emptied the write set
 			runtime.Gosched()
+			continue
+		case err == errStale || err == nil || l.commitsErrors():
+			runtime.Gosched()
+		default:
+			return err
 		}
-		*a = attempt{}
+		a = new(attempt)
+	}
+	return ctx.Err()
+}
+
+func (l *library) commitsErrors() bool { return l.flaw == falseRollback || l.flaw == keptMutex }
+
+// once runs an attempt, and tries to commit it.
+func (l *library) once(a *attempt, body func(*attempt) error) (committed bool, err error) {
+	l.enter(a)
+	defer func() {
+		if l.leave(a); !committed {
+			call(a.onAbort)
+			a.onCommit, a.onAbort = nil, nil
+		}
+	}()
+	l.points.Load(&l.clock)
+	a.time = l.clock.Load()
+	if err = l.try(a, body); err == nil && l.flaw == earlyHook {
+		call(a.onCommit)
+		a.onCommit = nil
+	}
+	return (err == nil || l.commitsErrors() && err != errStale && err != errRetry) && l.commit(a), err
+}
+
+func call(hooks []func()) {
+	for _, hook := range hooks {
+		hook()
 	}
 }
+
+func (*library) OnCommit(a *attempt, hook func()) { a.onCommit = append(a.onCommit, hook) }
+func (*library) OnAbort(a *attempt, hook func())  { a.onAbort = append(a.onAbort, hook) }
 
 func (l *library) try(a *attempt, body func(*attempt) error) (err error) {
 	if l.flaw == swallowedPanic {
@@ -215,7 +247,9 @@ func (l *library) commit(a *attempt) bool {
 			for _, w := range a.writes {
 				l.publish(w, time)
 			}
-			l.wake(func(v *variable) bool { _, written := a.index[v]; return written })
+			for _, w := range a.writes {
+				l.wake(w.v)
+			}
 			return true
 		}
 	}
@@ -225,54 +259,14 @@ func (l *library) commit(a *attempt) bool {
 	return false
 }
 
-func (*library) Retry(*attempt) error { return errRetry }
-
-// sleep registers before it looks, and a writer publishes before it wakes, so one sees the other.
-// The waiter stays registered until its transaction ends.
-func (l *library) sleep(w *waiter, a *attempt) {
-	if l.flaw == keptMutex {
-		l.serial.Unlock()
-		defer l.serial.Lock()
-	}
-	l.mu.Lock()
-	if w.wake == nil {
-		w.wake, w.gone, l.waiters = make(chan struct{}, 1), make(chan struct{}), append(l.waiters, w)
-	}
-	w.reads = a.reads
-	l.mu.Unlock()
-	if l.flaw == lostWakeUp || !slices.ContainsFunc(a.reads, func(v *variable) bool { return !a.sees(l.lockOf(v)) }) {
-		<-w.wake
-	}
-}
-
-func (l *library) wake(written func(*variable) bool) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for _, w := range l.waiters {
-		if !slices.ContainsFunc(w.reads, written) {
-			continue
-		}
-		select {
-		case w.wake <- struct{}{}:
-		default:
-			if l.flaw == staleWaiter {
-				// It hands over every wake-up, to be sure that none is lost.
-				go func() {
-					select {
-					case w.wake <- struct{}{}:
-					case <-w.gone:
-					}
-				}()
-			}
-		}
-	}
-}
-
 func (l *library) Select(a *attempt, branches ...func(*attempt) error) (err error) {
 	for _, branch := range branches {
-		reads, writes, index := len(a.reads), slices.Clone(a.writes), maps.Clone(a.index)
+		reads, hooks, writes, index := len(a.reads), len(a.onCommit), slices.Clone(a.writes), maps.Clone(a.index)
 		if err = branch(a); err != errRetry {
 			break
+		}
+		if a.onCommit = a.onCommit[:hooks]; l.flaw == branchUpdates {
+			a.reads = append(a.reads[:reads], slices.DeleteFunc(a.reads[reads:], func(v *variable) bool { _, written := a.index[v]; return written })...)
 		}
 		switch l.flaw {
 		case branchWrites:
@@ -290,7 +284,7 @@ func (l *library) Select(a *attempt, branches ...func(*attempt) error) (err erro
 
 func (l *library) LoadOutside(v *variable) stm.Version {
 	for {
-		if lock, value := l.lockOf(v), l.valueOf(v); lock%2 == 0 && l.lockOf(v) == lock {
+		if lock, value := l.lockOf(v), l.valueOf(v); l.flaw == tornOutside || lock%2 == 0 && l.lockOf(v) == lock {
 			return value
 		}
 		l.points.Wait()
@@ -310,6 +304,6 @@ func (l *library) StoreOutside(v *variable, value stm.Version) {
 		l.publish(entry{v, value}, l.tick())
 	}
 	if l.flaw != silentWrite {
-		l.wake(func(read *variable) bool { return read == v })
+		l.wake(v)
 	}
 }

@@ -1,6 +1,7 @@
 package faulty
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/stmbench7-go/stmbench7/stm"
@@ -20,6 +21,8 @@ const (
 	// These two show only where a value comes again.
 	protocolUnchangedValue
 	protocolRestoredValue
+	// This one shows only where hashes are equal.
+	protocolHashOrder
 )
 
 func init() {
@@ -28,6 +31,7 @@ func init() {
 	stm.Register(protocolIgnoredLock.definition("faulty-ignored-lock", "validation ignores a lock that another transaction holds"))
 	stm.Register(protocolUnchangedValue.definition("faulty-unchanged-value", "a write that leaves the value as it was is neither locked nor validated"))
 	stm.Register(protocolRestoredValue.definition("faulty-restored-value", "a Var that is written twice and ends as it began is dropped from the read set too"))
+	stm.Register(protocolHashOrder.definition("faulty-hash-order", "a commit waits for its locks in the order of their hashes, with no rule for a tie"))
 }
 
 func (f protocolFault) definition(name, summary string) stm.Definition {
@@ -157,8 +161,14 @@ func (x *protocolTx) Commit() {
 }
 
 func (x *protocolTx) lockAll() {
+	if x.fault == protocolHashOrder {
+		slices.SortStableFunc(x.order, func(a, b *stm.Cell) int { return cmp.Compare(a.Hash(), b.Hash()) })
+	}
 	for x.locked < len(x.order) {
 		c := x.order[x.locked]
+		if x.fault == protocolHashOrder { // the order is meant to rule out a cycle
+			x.thread.Await(func() bool { return c.Word.Load(x.thread) < protocolHeld })
+		}
 		if word := x.awaitFree(c, stm.CauseWriteWrite); c.Word.CompareAndSwap(x.thread, word, word|x.mark) {
 			x.locked++
 		}

@@ -37,8 +37,9 @@ type Job struct {
 	Params map[string]string
 	// Name is one of stmtest.Checks or stmtest.Scenarios.
 	Name string
-	// These five are as in stmtest.Config.
+	// These six are as in stmtest.Config.
 	Skip, Expect []string
+	Program      string
 	Scale        float64
 	Seed         int64
 	Timeout      time.Duration
@@ -69,8 +70,8 @@ func Run(ctx context.Context, job Job) (Result, error) {
 	if child.CanCap {
 		job.MemCap = cmp.Or(job.MemCap, DefaultMemCap)
 	}
-	// Under the race detector a process idles for a second as it exits.
-	env := []string{"GORACE=atexit_sleep_ms=0 " + os.Getenv("GORACE")}
+	// Under the race detector a process would idle for a second as it exits, and go on after a race.
+	env := []string{"GORACE=atexit_sleep_ms=0 halt_on_error=1 " + os.Getenv("GORACE")}
 	if job.MemCap > 0 {
 		// So that garbage alone does not reach the cap.
 		env = append(env, fmt.Sprintf("GOMEMLIMIT=%d", job.MemCap/10*8))
@@ -103,7 +104,7 @@ func (job Job) judge(said message, ran child.Result) Result {
 	case ran.End == child.OutOfMemory:
 		r.Detail = "out of memory: " + ran.Cause
 	case ran.End == child.Crashed:
-		r.Detail = "crashed: " + ran.Cause + excerpt(ran.Stderr, ran.Cause)
+		r.Detail, r.Cause = "crashed: "+ran.Cause+excerpt(ran.Stderr, ran.Cause), ran.Cause
 	default:
 		r.Detail = "the process ended without a verdict: " + cmp.Or(ran.Cause, "exit status 0")
 	}
@@ -174,7 +175,7 @@ func (job Job) do(ctx context.Context, say func(message) error) error {
 	}
 	results, err := run(ctx, engine, stmtest.Config{
 		Options: []stm.Option{stm.WithParams(job.Params)},
-		Only:    []string{job.Name}, Skip: job.Skip, Expect: job.Expect, Scale: job.Scale, Seed: job.Seed, Timeout: job.Timeout,
+		Only:    []string{job.Name}, Skip: job.Skip, Expect: job.Expect, Program: job.Program, Scale: job.Scale, Seed: job.Seed, Timeout: job.Timeout,
 		OnSize: func(_, size string) { _ = say(message{Size: size}) }, // the verdict would fail too
 	})
 	if err != nil {

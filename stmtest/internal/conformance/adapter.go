@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/stmbench7-go/stmbench7/internal/library"
+	"github.com/stmbench7-go/stmbench7/stmtest/internal/perform"
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/probe"
 )
 
@@ -14,29 +15,7 @@ import (
 // attempt itself and keeps panics from the STM, so through it they would test the bridge.
 
 func adapterAlone(t *probe.T) string {
-	for _, p := range []program{
-		update(put(x, 1)),
-		update(put(x, 1), get(x), put(x, 2), get(x)),
-		update(put(x, 0), put(y, 1), put(y, 0), get(y)),
-		update(get(y), put(x, 1), keep(y)),
-		update(),
-		readOnly(),
-	} {
-		t.Doing("%v, with no other running", p)
-		r := newRecorder(t, inLibrary(t, 2))
-		r.runAlone("A", p)
-		require(t, r.judge(), declared(t))
-	}
 	return agreeWithArray(t, inLibrary(t, 1024), 600) + ", blind writes included"
-}
-
-func adapterScripts(t *probe.T) string {
-	return play(t, inLibrary, slices.Concat(everyScript(), successions()), declared(t))
-}
-
-func adapterHistory(t *probe.T) string {
-	var yield yielder
-	return recordAtRandom(t, inLibrary(t, 4, shaken()...), t.Scaled(1000, 50), func(int) { yield.sometimes(6) }, declared(t))
 }
 
 // An exit is a way for an attempt to end badly.
@@ -57,9 +36,9 @@ var (
 	}
 )
 
-// suffer runs a transaction that ends in the exit, unless body retries, and requires that its caller
-// learns of that. The channel closes when it has ended.
-func (e exit) suffer(t *probe.T, a *libraryFixture, mode probe.Mode, body func(libraryAttempt)) <-chan struct{} {
+// suffer runs a transaction that ends in the exit, and requires that its caller learns of that.
+// The channel closes when it has ended.
+func (e exit) suffer(t *probe.T, a *perform.LibraryFixture, mode probe.Mode, body func(perform.Accessor)) <-chan struct{} {
 	return t.Go(func() {
 		exits := 0
 		defer func() {
@@ -67,11 +46,11 @@ func (e exit) suffer(t *probe.T, a *libraryFixture, mode probe.Mode, body func(l
 				panic(p)
 			}
 		}()
-		err := a.try(mode, func(at accessor) error {
+		err := try(t, a, mode, func(at perform.Accessor) error {
 			if exits > 0 {
 				t.Failf("Run swallowed it and ran the attempt again, though no rival had changed anything")
 			}
-			body(at.(libraryAttempt))
+			body(at)
 			exits++
 			return e.do()
 		})
@@ -83,14 +62,14 @@ func (e exit) suffer(t *probe.T, a *libraryFixture, mode probe.Mode, body func(l
 }
 
 // failDirectly ends an attempt by the exit, and returns the Vars and what they then hold.
-func failDirectly(t *probe.T, e exit, mode probe.Mode) (*libraryFixture, []int64) {
-	a := newLibraryFixture(t, 3)
+func failDirectly(t *probe.T, e exit, mode probe.Mode) (*perform.LibraryFixture, []int64) {
+	a := inLibrary(t, 3)
 	t.Doing("ending an attempt of Run(readOnly %t) by %s", bool(mode), e.name)
-	t.Wait(e.suffer(t, a, mode, func(at libraryAttempt) {
-		if at.get(z); mode == probe.Update {
-			at.edit(x, increment)
-			at.edit(x, increment)
-			at.edit(y, increment)
+	t.Wait(e.suffer(t, a, mode, func(at perform.Accessor) {
+		if at.Get(z); mode == probe.Update {
+			at.Edit(x, increment)
+			at.Edit(x, increment)
+			at.Edit(y, increment)
 		}
 	}))
 	t.Doing("after an attempt of Run(readOnly %t) was ended by %s", bool(mode), e.name)
@@ -103,7 +82,7 @@ func adapterExit(exits []exit) func(*probe.T) string {
 			for _, mode := range []probe.Mode{probe.ReadOnly, probe.Update} {
 				a, want := failDirectly(t, e, mode)
 				for v := range want {
-					commitAlone(t, a, probe.Update, func(at accessor) { at.edit(v, increment) })
+					commitAlone(t, a, probe.Update, func(at perform.Accessor) { at.Edit(v, increment) })
 					want[v]++
 				}
 				if got := valuesOf(t, a); !slices.Equal(got, want) {
@@ -119,7 +98,7 @@ func adapterRollback(t *probe.T) string {
 	for _, e := range slices.Concat(exitByError, exitByPanic[:1]) {
 		a, left := failDirectly(t, e, probe.Update)
 		// A write that stayed in a reused log would come out with the next commit.
-		commitAlone(t, a, probe.Update, func(at accessor) { at.edit(z, increment) })
+		commitAlone(t, a, probe.Update, func(at perform.Accessor) { at.Edit(z, increment) })
 		switch later := valuesOf(t, a); {
 		case slices.Equal(left, []int64{0, 0, 0}) && slices.Equal(later, []int64{0, 0, 1}):
 		case t.Traits.RollsBack:
@@ -163,28 +142,28 @@ func (r refusal) play(t *probe.T) (refused, committed bool) {
 	for _, stale := range []bool{true, false} {
 		t.Doing("an attempt loads x and stores z; a rival commits; the attempt's %s of y returns an error; it stores v3 and returns %s",
 			map[bool]string{false: "Load", true: "Store"}[r.byStore], map[bool]string{true: "that error", false: "nil"}[r.heeded])
-		a := newLibraryFixture(t, 4)
+		a := inLibrary(t, 4)
 		var rivalSaw int64
 		rival := t.Rival(pause, func() {
-			commit(t, a, probe.Update, func(at accessor) {
-				if at.edit(y, increment); stale {
-					at.edit(x, increment)
-					rivalSaw = at.get(late)
+			commit(t, a, probe.Update, func(at perform.Accessor) {
+				if at.Edit(y, increment); stale {
+					at.Edit(x, increment)
+					rivalSaw = at.Get(late)
 				}
 			})
 		})
 		wentOn, last := false, false // in some attempt, and in the last
-		t.Must(a.try(probe.Update, func(at accessor) error {
+		t.Must(try(t, a, probe.Update, func(at perform.Accessor) error {
 			if last = false; rival.Started() {
 				return nil
 			}
-			at.get(x)
-			at.edit(early, increment)
+			at.Get(x)
+			at.Edit(early, increment)
 			rival.Interject()
-			tx := at.(libraryAttempt).tx
-			_, err := a.Load(tx, a.vars[y])
+			tx := at.(perform.LibraryAttempt).Tx
+			_, err := a.Load(tx, a.Vars[y])
 			if r.byStore && !rival.Blocked {
-				err = a.Store(tx, a.vars[y], library.Version(1)) // what it holds, so that this changes nothing if it commits
+				err = a.Store(tx, a.Vars[y], library.Version(1)) // what it holds, so that this changes nothing if it commits
 			}
 			if err == nil {
 				return nil
@@ -210,8 +189,8 @@ func (r refusal) play(t *probe.T) (refused, committed bool) {
 }
 
 // storeRegardless stores in an attempt that has failed. The STM may refuse that in any way.
-func storeRegardless(a *libraryFixture, tx library.Tx, v int) {
+func storeRegardless(a *perform.LibraryFixture, tx library.Tx, v int) {
 	defer func() { _ = recover() }()
-	_, _ = a.Load(tx, a.vars[v])
-	_ = a.Store(tx, a.vars[v], library.Version(1))
+	_, _ = a.Load(tx, a.Vars[v])
+	_ = a.Store(tx, a.Vars[v], library.Version(1))
 }

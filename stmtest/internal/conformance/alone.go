@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/stmtest/internal/perform"
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/probe"
 )
 
@@ -90,7 +91,7 @@ func sequential(t *probe.T) string {
 		a := inMemory(t, 1024, opts...)
 		detail := agreeWithArray(t, a, transactions)
 		// An abort in Begin does not run the body.
-		aborts := a.(*memoryFixture).mem.Stats().Aborts
+		aborts := a.Memory.Stats().Aborts
 		if delete(aborts, stm.CauseNewVars); len(aborts) > 0 && t.Traits.LoneRestarts == 0 {
 			t.Doing("%d transactions, with no other running", transactions)
 			t.Failf("there were %s before a body ran", probe.Aborts(aborts))
@@ -114,14 +115,14 @@ func expectUnopposed(t *probe.T, attempts int) {
 
 // agreeWithArray mixes sizes and endings, so that what one transaction leaves in a
 // descriptor meets every kind of successor.
-func agreeWithArray(t *probe.T, a fixture, transactions int) string {
+func agreeWithArray(t *probe.T, a perform.Fixture, transactions int) string {
 	random := rand.New(rand.NewPCG(uint64(t.Seed), 0))
-	model, previous, restarts := make([]int64, a.size()), "nothing", 0
+	model, previous, restarts := make([]int64, a.Size()), "nothing", 0
 	for n := range transactions {
-		span := []int{1, 2, 4, 8, 64, a.size()}[random.IntN(6)]
+		span := []int{1, 2, 4, 8, 64, a.Size()}[random.IntN(6)]
 		mode := probe.Mode(random.IntN(4) == 0)
 		var ending error
-		if a.rollsBack() && random.IntN(4) == 0 {
+		if rollsBack(t, a) && random.IntN(4) == 0 {
 			ending = probe.ErrRollback
 		}
 		what := fmt.Sprintf("%v over %d Vars", mode, span)
@@ -130,7 +131,7 @@ func agreeWithArray(t *probe.T, a fixture, transactions int) string {
 		}
 		t.Doing("transaction %d (%s; after %s), with no other running", n, what, previous)
 		next, seed, attempts := slices.Clone(model), random.Uint64(), 0
-		err := a.tryAlone(mode, func(at accessor) error {
+		err := tryAlone(t, a, mode, func(at perform.Accessor) error {
 			attempts++
 			copy(next, model)
 			accessAtRandom(t, at, mode, next[:span], rand.New(rand.NewPCG(seed, 0)))
@@ -155,22 +156,47 @@ func agreeWithArray(t *probe.T, a fixture, transactions int) string {
 	return fmt.Sprintf("%d transactions, no abort", transactions)
 }
 
-func accessAtRandom(t *probe.T, at accessor, mode probe.Mode, model []int64, random *rand.Rand) {
+func accessAtRandom(t *probe.T, at perform.Accessor, mode probe.Mode, model []int64, random *rand.Rand) {
 	for range 1 + random.IntN(2+len(model)) {
 		i, value := random.IntN(len(model)), random.Int64N(10)
 		got, want := model[i], model[i]
 		switch how := random.IntN(4); {
 		case mode == probe.ReadOnly || how < 2:
-			got = at.get(i)
+			got = at.Get(i)
 		case how == 2:
-			at.edit(i, func(old int64) int64 { got = old; return value })
+			at.Edit(i, func(old int64) int64 { got = old; return value })
 			model[i] = value
 		default:
-			at.set(i, value)
+			at.Set(i, value)
 			model[i] = value
 		}
 		if got != want {
 			t.Failf("Var %d reads as %d, want %d", i, got, want)
 		}
 	}
+}
+
+// collisions has what no program does: many Vars with one hash, and Vars whose values have no size.
+func collisions(t *probe.T) string {
+	t.Under("with one hash and one first version for all Vars")
+	colliding := inMemory(t, 64, stm.WithCollisions())
+	valuesOf(t, colliding) // for each Var's first use
+	agreeWithArray(t, colliding, 200)
+
+	// All values of no size have one address, so their versions are equal.
+	t.Under("")
+	t.Doing("writing Vars of struct{}, whose versions are all equal, beside a counter")
+	mem, empty, counter := t.Open(), make([]stm.Var[struct{}], 3), make(probe.Ints, 1)
+	const each = 200
+	stress(t, each, func(_, _ int, random *rand.Rand) {
+		i, j := random.IntN(len(empty)), random.IntN(len(empty))
+		mem.Commit(probe.Update, func(tx *stm.Tx) {
+			empty[i].Get(tx)
+			empty[j].Edit(tx)
+			*counter[0].Edit(tx)++
+			empty[i].Set(tx, struct{}{})
+		})
+	})
+	mem.Expect(counter, probe.All(workers*each))
+	return ""
 }

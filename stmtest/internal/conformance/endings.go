@@ -7,8 +7,6 @@ import (
 	"runtime"
 	"slices"
 
-	"go.uber.org/atomic"
-
 	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/probe"
 )
@@ -135,50 +133,4 @@ func rollBack(t *probe.T, e ending, mode probe.Mode, opts ...stm.Option) {
 	})
 	mem.InChunks(probe.Update, len(vars), func(tx *stm.Tx, i int) { *vars[i].Edit(tx) += 10 })
 	mem.Expect(vars, probe.All(11))
-}
-
-func cancelWait(t *probe.T) string {
-	if t.Adapted {
-		t.Skipf("an adapter is given no context, so only the bridge can heed one, between accesses")
-	}
-	waited := 0
-	for _, mode := range []probe.Mode{probe.Update, probe.ReadOnly} {
-		t.Doing("cancelling %v while it waits for a paused writer", mode)
-		mem, vars := t.Open(), make(probe.Ints, 1)
-		ctx, cancel := context.WithCancel(t.Ctx)
-		var (
-			entered atomic.Bool
-			err     error
-		)
-		waiter := t.Rival(pause, func() {
-			err = mem.Try(ctx, mode, func(tx *stm.Tx) error {
-				entered.Store(true)
-				if old := vars[0].Get(tx); mode == probe.Update {
-					vars[0].Set(tx, old+10)
-				}
-				return nil
-			})
-		})
-		mem.Commit(probe.Update, func(tx *stm.Tx) {
-			*vars[0].Edit(tx)++
-			waiter.Interject()
-			cancel()
-			// A lock taken before the body, as the baselines do, cannot be given up.
-			if entered.Load() {
-				waiter.Wait()
-			}
-		})
-		waiter.Wait()
-		want := int64(1)
-		switch {
-		case errors.Is(err, context.Canceled):
-			waited++
-		case err != nil:
-			t.Must(err)
-		case mode == probe.Update:
-			want += 10
-		}
-		mem.Expect(vars, probe.All(want))
-	}
-	return fmt.Sprintf("%d of 2 had to wait, and were cancelled", waited)
 }

@@ -115,33 +115,12 @@ func goroutines(t *probe.T) string {
 				}
 			})
 			if i == 0 {
-				before, _ = countGoroutines(t)
+				before, _ = t.CountGoroutines()
 			}
 		}
-		requireNoGrowth(t, before, rounds/4, probe.Patience/2)
-	}
-	return fmt.Sprintf("%d transactions, ended in %d ways", rounds*len(endings), len(endings))
-}
-
-func countGoroutines(t *probe.T) (n int, commonest string) {
-	for _, c := range t.Goroutines() {
-		if n += c.Count; commonest == "" {
-			commonest = c.Where
+		if leaked := t.LeakedGoroutines(before, rounds/4, probe.Patience/2); leaked != "" {
+			t.Blamef("leaked goroutines", "%s", leaked)
 		}
 	}
-	return n, commonest
-}
-
-// requireNoGrowth fails the check if there stay tooMany more goroutines than before, for some ticks.
-func requireNoGrowth(t *probe.T, before, tooMany, ticks int) {
-	// Goroutines may still be on their way out.
-	after, where := countGoroutines(t)
-	for wait := 1; after-before >= tooMany && wait < ticks; wait *= 2 {
-		t.Progress()
-		probe.Closed(t.Ctx.Done(), wait)
-		after, where = countGoroutines(t)
-	}
-	if after-before >= tooMany {
-		t.Failf("%d more goroutines remain, most of them in %s", after-before, where)
-	}
+	return fmt.Sprintf("%d transactions, ended in %d ways", rounds*len(endings), len(endings))
 }

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/stmtest/internal/fuzz"
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/probe"
 )
 
@@ -123,44 +124,11 @@ func starvation(t *probe.T) string {
 	for _, pair := range [][2]member{{writer, reader}, {writer, idleUpdater}, {reader, writer}, {writer, writer}} {
 		worst = max(worst, relay(t, pair[0], pair[1]))
 	}
-	if t.Traits.StarvationFree { // most others would lose for as long as the script lasts
-		worst = max(worst, outrun(t, reader), outrun(t, writer))
+	detail := fmt.Sprintf("each got its turn in a relay, after %d of the others at worst", worst)
+	if t.Traits.StarvationFree { // most others would lose for as long as the adversary lasts
+		detail += fmt.Sprintf("; against an adversary, by attempt %d at worst", fuzz.Outlast(t))
 	}
-	return fmt.Sprintf("each got its turn, after %d of the others at worst", worst)
-}
-
-// outrun has a rival overwrite what the victim has read, in each of its attempts. The engine must
-// let the victim commit all the same, or make a rival wait. It returns how many rivals ran.
-func outrun(t *probe.T, victim member) (rivals int) {
-	const blocked, manyRivals = 50 * pause, 200
-	t.Doing("%v reads x and y, and in each attempt a rival increments both in between", victim.mode)
-	mem, vars, began := t.Open(), make(probe.Ints, 3), t.Ticks()
-	var rival <-chan struct{}
-	mem.Commit(victim.mode, func(tx *stm.Tx) {
-		if rivals > manyRivals && t.Ticks()-began > probe.Patience {
-			t.Failf("it starves: it did not commit while %s rivals did; %s in all", probe.Count(rivals), probe.Aborts(mem.Stats().Aborts))
-		}
-		vars[x].Get(tx)
-		if rival == nil || probe.Closed(rival, 0) {
-			rivals++
-			rival = t.Go(incrementBoth(mem, vars))
-		}
-		probe.Closed(rival, blocked)
-		vars[y].Get(tx)
-		victim.access(tx, &vars[z])
-	})
-	t.Wait(rival)
-	// Whatever let the victim through must not outlast it.
-	t.Doing("a transaction that increments x and y with no other running, after %v outlasted %d rivals", victim.mode, rivals)
-	attempts := 0
-	mem.Alone(probe.Update, func(tx *stm.Tx) {
-		attempts++
-		*vars[x].Edit(tx)++
-		*vars[y].Edit(tx)++
-	})
-	expectUnopposed(t, attempts)
-	mem.Expect(vars[:z], probe.All(int64(rivals+1)))
-	return rivals
+	return detail
 }
 
 // relay runs the victim against runners, each of which stays inside its transaction until the next

@@ -5,9 +5,19 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/stmbench7-go/stmbench7/internal/library"
+	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/stmtest/internal/fuzz"
+	"github.com/stmbench7-go/stmbench7/stmtest/internal/perform"
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/probe"
 )
+
+func preemption(t *probe.T) string {
+	raced := ""
+	if t.Adapted {
+		raced = "; " + race(t)
+	}
+	return fuzz.Long{Vars: 4, Transactions: 1000, Pace: fuzz.Shaken, Demand: stm.Opacity}.Run(t) + raced
+}
 
 // race runs the shortest transactions flat out on the library, on two goroutines. With no hook in it, only
 // a real interruption can open a window between two of its instructions, so most of the time must be its own.
@@ -19,17 +29,20 @@ func race(t *probe.T) string {
 // raceWriters gives each writer some attempts, and returns how many committed.
 func raceWriters(t *probe.T, each int) int {
 	t.Doing("two writers each set their variable to one more than the higher, directly and with no pause")
-	a := newLibraryFixture(t, 2)
+	a := inLibrary(t, 2)
 	var commits atomic.Int64
 	t.Parallel(2, func(writer int) {
 		attempts, committed := 0, int64(0)
-		body := a.attempt(func(at accessor) error {
+		body := func(at perform.Accessor) error {
 			attempts++
-			at.set(writer, max(at.get(x), at.get(y))+1)
+			next := max(at.Get(x), at.Get(y)) + 1
+			if at.Set(writer, next); t.Traits.Isolation == stm.SnapshotIsolation { // which only a write in common makes conflict
+				at.Set(1-writer, next)
+			}
 			return nil
-		})
+		}
 		for ; attempts < each; committed++ {
-			t.Must(a.Try(probe.Update, body))
+			t.Must(try(t, a, probe.Update, body))
 		}
 		commits.Add(committed)
 	})
@@ -44,29 +57,23 @@ func raceWriters(t *probe.T, each int) int {
 func raceReader(t *probe.T, each int) (commits int) {
 	const loads, gap = 128, 3 * time.Microsecond
 	t.Doing("a writer adds one to both x and y, directly, while a reader loads y and then x, again and again")
-	a := newLibraryFixture(t, 2)
+	a := inLibrary(t, 2)
 	var over atomic.Bool
 	written := t.Go(func() {
 		defer over.Store(true)
-		body := a.attempt(func(at accessor) error { at.edit(x, increment); at.edit(y, increment); return nil })
+		body := func(at perform.Accessor) error { at.Edit(x, increment); at.Edit(y, increment); return nil }
 		for ; commits < each && !over.Load(); commits++ {
-			t.Must(a.Try(probe.Update, body))
+			t.Must(try(t, a, probe.Update, body))
 			for began := time.Now(); time.Since(began) < gap; {
 			}
 		}
 	})
 	var first, last int64
-	body := func(tx library.Tx) error {
-		version, err := a.Load(tx, a.vars[y])
-		if err != nil {
-			return err
-		}
-		first, last = *version, *version
+	body := func(at perform.Accessor) error {
+		first = at.Get(y)
+		last = first
 		for n := 0; n < loads && last == first; n++ {
-			if version, err = a.Load(tx, a.vars[x]); err != nil {
-				return err
-			}
-			last = *version
+			last = at.Get(x)
 		}
 		if last != first && !t.Traits.Isolation.AllowsZombies() {
 			t.Failf("the reader saw y=%d and x=%d, though the adapter declares %s", first, last, t.Traits.Isolation)
@@ -74,7 +81,7 @@ func raceReader(t *probe.T, each int) (commits int) {
 		return nil
 	}
 	for n := 0; n < each && !over.Load(); n++ {
-		if t.Must(a.Try(probe.Mode(n%2 == 0), body)); last != first {
+		if t.Must(try(t, a, probe.Mode(n%2 == 0), body)); last != first {
 			t.Failf("the reader committed with y=%d and x=%d, so it saw part of a commit", first, last)
 		}
 	}

@@ -84,7 +84,7 @@ func (e *exhaustive) choose(m *machine, c choice) int {
 	return f.chosen
 }
 
-var errUnrepeatable = problem{unrepeatable, "the same schedule took different steps twice: the engine or the program depends on time, on chance, on the order of a map or on an earlier run. Wait with Thread.AwaitFor, and keep logs in slices"}
+var errUnrepeatable = problem{unrepeatable, "", "the same schedule took different steps twice: the engine or the program depends on time, on chance, on the order of a map or on an earlier run. Wait with Thread.AwaitFor, and keep logs in slices"}
 
 // push adds the frame for a new decision, and reports whether it has any option.
 func (e *exhaustive) push(c choice, anyone bool) bool {

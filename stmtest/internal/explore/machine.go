@@ -21,10 +21,12 @@ import (
 
 	"github.com/stmbench7-go/stmbench7/contention"
 	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/stmtest/internal/perform"
+	"github.com/stmbench7-go/stmbench7/stmtest/internal/program"
 )
 
 // MaxGoroutines is the most goroutines that a program may have.
-const MaxGoroutines = 8
+const MaxGoroutines = program.MaxGoroutines
 
 // A Target is an engine with its options.
 type Target struct {
@@ -59,10 +61,10 @@ type machine struct {
 	grace     atomic.Int64 // points passed since closing
 	hooked    atomic.Bool  // an adapted STM has points of its own
 
-	goroutines  [MaxGoroutines]goroutine
-	tracer      *tracer      // nil unless the schedule is to be printed
-	witness     *witness     // nil unless a schedule with a conflict is sought
-	performance *performance // nil unless the program is a Script
+	goroutines [MaxGoroutines]goroutine
+	tracer     *tracer  // nil unless the schedule is to be printed
+	witness    *witness // nil unless a schedule with a conflict is sought
+	host       *host    // nil unless the program is a Script
 
 	// naps has the real time that may pass, bit by bit, before a schedule counts as hung.
 	naps []time.Duration
@@ -85,6 +87,8 @@ type goroutine struct {
 	thread *stm.Thread
 	// pending is the step that it will take when its turn comes.
 	pending step
+	// until is what it waits for, while it is among the awaiting.
+	until func() bool
 	// muted counts down the pauses until the goroutine's steps are scheduled.
 	muted int
 	// repeats counts its steps since it last touched something new.
@@ -105,7 +109,12 @@ func newMachine(target Target, program Program) *machine {
 	m := &machine{program: program}
 	m.ctx, m.cancel = context.WithCancel(context.Background())
 	options := append(slices.Clip(target.Options), stm.WithLowThresholds(),
-		stm.WithThreadIDs(m.threadID), stm.WithObserver(m.observe), stm.WithPoints(m.libraryStep, m.libraryPause))
+		stm.WithThreadIDs(m.threadID), stm.WithObserver(m.observe), stm.WithSerialPoints(m.libraryStep, m.libraryPause))
+	counter := stm.Observer{Begin: func(bool) { m.countAttempt() }}
+	options = append(options, stm.WithObserver(func(*stm.Thread) stm.Observer { return counter }))
+	if script, ok := program.(*Script); ok && script.collides() {
+		options = append(options, stm.WithCollisions())
+	}
 	m.open = target.Engine.Wrap(func(e stm.Engine) stm.Engine {
 		m.undoLog = e.Traits().UndoLog
 		m.label("", e)
@@ -127,7 +136,7 @@ func (m *machine) observe(t *stm.Thread) stm.Observer {
 		o.Read, o.Write = m.readValue, m.writeValue
 	}
 	if m.tracer != nil {
-		m.tracer.label(goroutineName(t.ID()), t)
+		m.tracer.label(perform.GoroutineName(t.ID()), t)
 		m.traceConflicts(t, &o)
 	} else if m.witness != nil {
 		m.witnessConflicts(t, &o)
@@ -189,7 +198,7 @@ func (m *machine) run(p policy) problem {
 func (m *machine) setUp(cast *instance) problem {
 	var err error
 	if m.memory, err = m.open(); err != nil {
-		return problem{failed, err.Error()}
+		return problem{failed, "error", err.Error()}
 	}
 	if m.memory.Library() == nil {
 		m.work += scheduleWork
@@ -198,12 +207,12 @@ func (m *machine) setUp(cast *instance) problem {
 	}
 	*cast = m.program.instantiate(m)
 	if n := len(cast.goroutines); n == 0 || n > MaxGoroutines {
-		return problem{malformed, fmt.Sprintf("the program starts %d goroutines, and must start 1 to %d", n, MaxGoroutines)}
+		return problem{malformed, "", fmt.Sprintf("the program starts %d goroutines, and must start 1 to %d", n, MaxGoroutines)}
 	}
 	// This creates every thread now: an engine may list them outside any point.
 	m.current = len(cast.goroutines) - 1
 	if err := m.memory.ReadOnly(m.ctx, cast.touch); err != nil {
-		return problem{failed, "a first transaction, alone, returned: " + err.Error()}
+		return problem{failed, "error", "a first transaction, alone, returned: " + err.Error()}
 	}
 	return problem{}
 }
@@ -216,10 +225,13 @@ var (
 
 func (m *machine) runAlone(what string, do func() problem) {
 	m.phase, m.current, m.soloSteps = alone, 0, 0
+	m.progress()
 	defer func() {
 		switch p := recover(); {
+		case p == errStuck && m.attempts[m.current] > manyAttempts:
+			m.problem = problem{livelock, "livelock", "livelock: " + what + " restarts for ever, though no other transaction is running"}
 		case p == errStuck:
-			m.problem = problem{deadlock, "deadlock: " + what + " cannot finish a transaction, though no other is running"}
+			m.problem = problem{deadlock, "deadlock", "deadlock: " + what + " cannot finish a transaction, though no other is running"}
 		case p != nil:
 			m.problem = panicked(what, p)
 		}
@@ -258,14 +270,14 @@ func (m *machine) resume(id int) {
 func (g *goroutine) perform(ctx context.Context, id int) (returned bool) {
 	defer func() {
 		if p := recover(); p != nil {
-			g.problem = panicked(goroutineName(id), p)
+			g.problem = panicked(perform.GoroutineName(id), p)
 		} else if !returned {
-			g.problem = problem{failed, goroutineName(id) + " called runtime.Goexit"}
+			g.problem = problem{failed, "error", perform.GoroutineName(id) + " called runtime.Goexit"}
 			g.yield(true) // or the Goexit would take the search with it
 		}
 	}()
 	if err := g.body(ctx); err != nil {
-		g.problem = problem{failed, goroutineName(id) + " returned: " + err.Error()}
+		g.problem = problem{failed, "error", perform.GoroutineName(id) + " returned: " + err.Error()}
 	}
 	return true
 }
@@ -354,21 +366,9 @@ func (m *machine) libraryStep(address any, write bool) {
 
 func (m *machine) libraryPause() { m.giveWay(stm.Pause{Left: contention.UntilDone}) }
 
-// beginTransaction and endTransaction bracket a transaction of a script. The
-// second returns the numbers of its first and last steps.
-func (m *machine) beginTransaction(id int) {
-	m.goroutines[id].starting, m.goroutines[id].repeats = true, 0
-}
-
-func (m *machine) endTransaction(id int) (first, last int64) {
-	if m.closed.Load() {
-		return 0, 0
+// countAttempt follows the start of an attempt. Restarts are what tells a livelock from a deadlock.
+func (m *machine) countAttempt() {
+	if !m.closed.Load() {
+		m.attempts[m.current]++
 	}
-	if s := m.lastStepOf(id); s != nil {
-		s.ends = true
-	}
-	m.stalls = 0
-	return int64(m.goroutines[id].began), int64(m.steps - 1)
 }
-
-func goroutineName(id int) string { return fmt.Sprintf("g%d", id+1) }

@@ -9,7 +9,8 @@ import (
 // A problem is what was wrong with a schedule.
 type problem struct {
 	kind kind
-	text string
+	// cause is a few words that failures for the same reason have in common.
+	cause, text string
 }
 
 type kind uint8
@@ -22,7 +23,7 @@ const (
 	tooLong
 	unrepeatable
 	malformed
-	// notOpaque is a lost opacity that the engine's traits announce.
+	// notOpaque is a lack of opacity that the engine's traits announce.
 	notOpaque
 	// These are the engine's fault, or the program's.
 	anomaly
@@ -44,10 +45,10 @@ func panicked(who string, value any) problem {
 		if strings.HasPrefix(frame.Function, "runtime.") {
 			inPanic = true
 		} else if inPanic {
-			return problem{crashed, text + ", in " + place(frame)}
+			return problem{crashed, "panic", text + ", in " + place(frame)}
 		}
 	}
-	return problem{crashed, text}
+	return problem{crashed, "panic", text}
 }
 
 // callers returns the stack, innermost frame first.

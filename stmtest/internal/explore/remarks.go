@@ -8,6 +8,7 @@ import (
 
 	"github.com/stmbench7-go/stmbench7/contention"
 	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/stmtest/internal/perform"
 )
 
 // This file has what a tracer says between the steps: conflicts and pauses.
@@ -20,7 +21,7 @@ type labeled struct {
 
 func (l labeled) NewTransaction(t *stm.Thread) stm.Transaction {
 	x := l.Engine.NewTransaction(t)
-	l.tracer.label(goroutineName(t.ID()), x)
+	l.tracer.label(perform.GoroutineName(t.ID()), x)
 	return x
 }
 
@@ -75,7 +76,7 @@ func (tr *tracer) describe(c stm.Conflict) (text string) {
 		text += " on " + name
 	}
 	if rival := c.Rival.Thread(); rival != nil {
-		text += " with " + goroutineName(rival.ID())
+		text += " with " + perform.GoroutineName(rival.ID())
 	}
 	return text
 }

@@ -50,8 +50,8 @@ func (t *turns) fingerprint() uint16 {
 type Account struct {
 	// Expected says that it went wrong in a way that the engine's traits announce.
 	Expected bool
-	// Text says what went wrong, if anything, and lists the steps.
-	Text string
+	// Text says what went wrong, if anything, and lists the steps. Cause is that in a few words.
+	Text, Cause string
 	// Token repeats it. It is nil if nothing can.
 	Token *Token
 }
@@ -76,7 +76,9 @@ func replay(ctx context.Context, target Target, program Program, switches []swit
 	text.WriteString(p.text)
 	if script, ok := program.(*Script); ok {
 		token.Script = script
-		fmt.Fprintf(&text, "\nprogram: %s", script)
+	}
+	if m.host != nil {
+		text.WriteString("\n" + m.host.run.Legend())
 	}
 	preemptions := 0
 	for _, s := range m.trace {
@@ -93,8 +95,12 @@ func replay(ctx context.Context, target Target, program Program, switches []swit
 			shown = max(shown, s.step+rounds)
 		}
 	}
-	m.tracer.print(&text, min(shown, maxRows), m.steps, d)
-	return &Account{Expected: p.kind == notOpaque, Text: strings.TrimSpace(text.String()), Token: token}, p
+	// What the transactions did comes first, since that is often enough.
+	if m.tracer.print(&text, min(shown, maxRows), m.steps, remarksOnly); d == everyStep {
+		text.WriteString("\nthe same schedule, with every atomic step:\n")
+		m.tracer.print(&text, min(shown, maxRows), m.steps, everyStep)
+	}
+	return &Account{Expected: p.kind == notOpaque, Cause: p.cause, Text: strings.TrimSpace(text.String()), Token: token}, p
 }
 
 // hangsInRealTime repeats a schedule that hung, and lets over two seconds pass before it believes
@@ -107,7 +113,7 @@ func hangsInRealTime(ctx context.Context, target Target, f finding) bool {
 	return m.guard(ctx, func() { p = m.run(&recorded{f.switches}) }).kind == sound && p.kind.hangs()
 }
 
-var errTimed = problem{unrepeatable, "a schedule hung, but not when it was repeated with real time passing, so the engine seems to time its waits by the clock. Wait with Thread.AwaitFor, whose time is virtual here"}
+var errTimed = problem{unrepeatable, "", "a schedule hung, but not when it was repeated with real time passing, so the engine seems to time its waits by the clock. Wait with Thread.AwaitFor, whose time is virtual here"}
 
 // Replay runs the token's schedule of program. It reports no Failure if the same
 // steps now end well, and then text lists them. It is an error if the steps differ.
@@ -115,13 +121,19 @@ func (t *Token) Replay(ctx context.Context, engine stm.Definition, program Progr
 	if engine.Name != t.Engine {
 		return report, "", fmt.Errorf("the schedule is for engine %s, not %s", t.Engine, engine.Name)
 	}
-	switch mem, err := engine.Open(t.Options()...); {
+	target := Target{engine, t.Options()}
+	mem, err := engine.Open(target.Options...)
+	switch {
 	case err != nil:
 		return report, "", fmt.Errorf("the schedule does not fit: %w", err)
 	case mem.Traits().NoRollback:
 		return report, "", fmt.Errorf("the schedule does not fit: engine %s only locks, and has no schedules", t.Engine)
+	case t.Script != nil:
+		if lack := target.Lack(mem, t.Script); lack != "" {
+			return report, "", errors.New("the schedule does not fit: " + lack)
+		}
 	}
-	failure, p := replay(ctx, Target{engine, t.Options()}, program, t.switches, everyStep)
+	failure, p := replay(ctx, target, program, t.switches, everyStep)
 	switch report = (Report{Schedules: 1, Covered: -1}); {
 	case p.kind == malformed:
 		return report, "", errors.New(p.text)

@@ -1,218 +1,131 @@
 package explore
 
 import (
-	"errors"
-	"fmt"
-	"math/rand/v2"
-	"slices"
-	"strings"
+	"context"
+	"math"
+	"sync/atomic"
 
-	"github.com/stmbench7-go/stmbench7/stmtest/internal/history"
+	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/stmtest/internal/perform"
+	"github.com/stmbench7-go/stmbench7/stmtest/internal/program"
 )
 
-// The limits of a script.
-const (
-	MaxVars         = 8
-	MaxTransactions = 8  // in a goroutine
-	MaxAccesses     = 16 // in a transaction
-)
-
-// A Script is a program of reads and writes, which the history checker can judge.
-// It never changes.
-type Script struct {
-	goroutines [][]transaction
-	vars       int
-	blind      bool // it has a blind write, so its values may repeat
-}
-
-// An access has a value only if it is a blind write.
-type access struct {
-	history.Op
-	blind bool
-}
-
-type transaction struct {
-	accesses []access
-	// update asks for Atomically even if nothing is written.
-	update bool
-	// starved has it lose many attempts before the schedule starts.
-	starved bool
-	// fails has the body return an error.
-	fails bool
-}
-
-func (t transaction) readOnly() bool {
-	return !t.update && !slices.ContainsFunc(t.accesses, func(op access) bool { return op.Write })
-}
-
-func newScript(goroutines [][]transaction) *Script {
-	s := &Script{goroutines: goroutines}
-	for _, t := range slices.Concat(goroutines...) {
-		for _, op := range t.accesses {
-			s.vars, s.blind = max(s.vars, op.Var+1), s.blind || op.blind
-		}
-	}
-	return s
-}
-
-func word(op access) string {
-	if op.blind {
-		return fmt.Sprintf("%s=%d", history.VarName(op.Var), op.Value)
-	}
-	if op.Write {
-		return "w" + history.VarName(op.Var)
-	}
-	return "r" + history.VarName(op.Var)
-}
+// A Script is a program in the kit's own language, which package perform runs and judges.
+type Script struct{ *program.Program }
 
 // ParseScript reads a script such as "rx wy; wx | ry wx fail".
 func ParseScript(text string) (*Script, error) {
-	if n := strings.Count(text, "|") + 1; n > MaxGoroutines {
-		return nil, fmt.Errorf("the program has %d goroutines, and the most is %d", n, MaxGoroutines)
+	p, err := program.Parse(text)
+	if err != nil {
+		return nil, err
 	}
-	var goroutines [][]transaction
-	for id, part := range strings.Split(strings.ToLower(text), "|") {
-		if n := strings.Count(part, ";") + 1; n > MaxTransactions {
-			return nil, fmt.Errorf("goroutine %d has %d transactions, and the most is %d", id+1, n, MaxTransactions)
-		}
-		var list []transaction
-		for i, words := range strings.Split(part, ";") {
-			t, err := parseTransaction(words)
-			if err == nil && t.starved && i > 0 {
-				err = errors.New("only a goroutine's first transaction can be starved")
-			}
-			if err != nil {
-				return nil, fmt.Errorf("goroutine %d, transaction %d: %w", id+1, i+1, err)
-			}
-			list = append(list, t)
-		}
-		goroutines = append(goroutines, list)
-	}
-	return newScript(goroutines), nil
+	return &Script{p}, nil
 }
 
-func parseTransaction(text string) (t transaction, err error) {
-	known := map[string]access{}
-	for v := range MaxVars {
-		all := []access{{Op: history.Read(v, 0)}, {Op: history.Write(v, 0)}}
-		for digit := range int64(10) {
-			all = append(all, access{history.Write(v, digit), true})
-		}
-		for _, op := range all {
-			known[word(op)] = op
-		}
-	}
-	for w := range strings.FieldsSeq(text) {
-		switch op, isAccess := known[w]; {
-		case t.fails:
-			return t, errors.New("nothing can follow fail")
-		case isAccess && len(t.accesses) == MaxAccesses:
-			return t, fmt.Errorf("it has more than %d accesses", MaxAccesses)
-		case isAccess:
-			t.accesses = append(t.accesses, op)
-		case w == "fail":
-			t.fails = true
-		case w == "update":
-			t.update = true
-		case w == "starved":
-			t.starved = true
-		default:
-			return t, fmt.Errorf("unknown word %.20q (use r or w before x, y, z or v3 to v%d, or = and a digit after; or update, starved, fail)", w, MaxVars-1)
-		}
-	}
-	if len(t.accesses) == 0 {
-		return t, errors.New("it reads and writes nothing")
-	}
-	return t, nil
+func (s *Script) collides() bool { return s.Features.Has(program.Colliding) }
+
+// A host is the machine as a [perform.Host]. It serves all the schedules of one script.
+type host struct {
+	*machine
+	// direct says that the script runs on an adapted STM itself, and not through the bridge.
+	direct bool
+	judge  perform.Judge
+	run    *perform.Run
+	begun  set
 }
 
-// String returns the text that ParseScript reads.
-func (s *Script) String() string {
-	var goroutines []string
-	for _, list := range s.goroutines {
-		var transactions []string
-		for _, t := range list {
-			var words []string
-			if t.starved {
-				words = append(words, "starved")
-			}
-			if t.update {
-				words = append(words, "update")
-			}
-			for _, op := range t.accesses {
-				words = append(words, word(op))
-			}
-			if t.fails {
-				words = append(words, "fail")
-			}
-			transactions = append(transactions, strings.Join(words, " "))
-		}
-		goroutines = append(goroutines, strings.Join(transactions, "; "))
+func (s *Script) instantiate(m *machine) instance {
+	if m.host == nil {
+		// A bridge reads before each write, and gives each a version of its own. That would hide a blind write from the library.
+		inMemory, directly := abilitiesOf(m.memory).Ways(s.Features)
+		m.host = &host{machine: m, direct: directly && (!inMemory || s.Features.Has(program.Blind))}
 	}
-	return strings.Join(goroutines, " | ")
+	h := m.host
+	h.run, h.begun = &perform.Run{Program: s.Program, Host: h, Traits: m.memory.Traits(), Faults: new(atomic.Pointer[perform.Fault])}, 0
+	cast := instance{touch: func(*stm.Tx) error { return nil }, judge: h.verdict}
+	if vars := perform.VarsFor(s.Program, h); h.direct {
+		f := perform.InLibrary(m.memory.Library(), vars, func() {})
+		f.Point = func() { m.beforeStep(nil, true) }
+		h.run.Fixture = f
+	} else {
+		f := perform.InMemory(m.memory, vars)
+		h.run.Fixture, h.run.Stamps, cast.touch = f, m.memory.Settings().Stamps, f.Touch
+		m.labelVars(f.Vars)
+	}
+	if m.tracer != nil {
+		h.run.Note = m.note
+	}
+	for _, act := range h.run.Start(m.ctx) {
+		cast.goroutines = append(cast.goroutines, func(context.Context) error { act(); return nil })
+	}
+	return cast
 }
 
-// Generate makes a script from a seed. Each goroutine has up to the given number
-// of transactions, and each of those up to three accesses to two or three Vars.
-func Generate(seed int64, goroutines, transactions int) *Script {
-	random := rand.New(rand.NewPCG(uint64(seed), 0))
-	vars := 2 + random.IntN(2)
-	lists := make([][]transaction, goroutines)
-	for id := range lists {
-		for i := range 1 + random.IntN(transactions) {
-			// The first transaction writes, so that no program is all readers.
-			writes := id+i == 0 || random.IntN(4) > 0
-			t := transaction{starved: i == 0 && random.IntN(8) == 0, fails: random.IntN(12) == 0}
-			for range 1 + random.IntN(3) {
-				t.accesses = append(t.accesses, access{Op: history.Op{Var: random.IntN(vars), Write: writes && random.IntN(3) == 0}})
-			}
-			if writes {
-				t.accesses[random.IntN(len(t.accesses))].Write = true
-			} else {
-				t.update = random.IntN(3) == 0
-			}
-			lists[id] = append(lists[id], t)
-		}
-	}
-	return newScript(lists)
+func (h *host) verdict() problem {
+	h.run.Finish()
+	return problemOf(h.judge.Verdict(h.run, stm.Opacity))
 }
 
-// smaller returns the scripts that lack one part of s, the boldest cuts first.
-func (s *Script) smaller() []*Script {
-	var goroutines, transactions, words []*Script
-	for id, list := range s.goroutines {
-		with := func(i int, replacement ...transaction) *Script {
-			changed := slices.Clone(s.goroutines)
-			changed[id] = slices.Concat(list[:i], replacement, list[i+1:])
-			return newScript(changed)
-		}
-		if len(s.goroutines) > 1 {
-			goroutines = append(goroutines, newScript(slices.Concat(s.goroutines[:id], s.goroutines[id+1:])))
-		}
-		for i, t := range list {
-			if len(list) > 1 {
-				transactions = append(transactions, with(i))
-			}
-			for _, less := range t.smaller() {
-				words = append(words, with(i, less))
-			}
-		}
+func problemOf(f *perform.Fault) problem {
+	if f == nil {
+		return problem{}
 	}
-	return slices.Concat(goroutines, transactions, words)
+	kinds := [...]kind{
+		perform.Isolation: anomaly, perform.ExactlyOnce: failed, perform.NothingLeft: failed,
+		perform.Hang: deadlock, perform.Weakness: notOpaque, perform.Undecided: tooLong,
+	}
+	return problem{kinds[f.Oracle], f.Cause, f.Text}
 }
 
-func (t transaction) smaller() (list []transaction) {
-	for _, flag := range []*bool{&t.starved, &t.update, &t.fails} {
-		if *flag {
-			*flag = false
-			list = append(list, t)
-			*flag = true
-		}
+// Step adds none for most words, since the engine's own steps lie between them.
+func (h *host) Step(_ int, shared bool) {
+	if shared {
+		h.beforeStep(nil, true)
 	}
-	for i := 0; i < len(t.accesses) && len(t.accesses) > 1; i++ {
-		less := t
-		less.accesses = slices.Concat(t.accesses[:i], t.accesses[i+1:])
-		list = append(list, less)
+}
+
+// Attempt aborts a starved transaction until its pauses are used up. On a library it stands in for the retry loop's backoff.
+func (h *host) Attempt(id, number int) {
+	switch {
+	case h.closed.Load():
+	case h.direct && number > 0:
+		h.countAttempt()
+		h.giveWay(stm.Pause{})
+	case h.phase != alone && h.goroutines[id].muted > 0:
+		h.goroutines[id].thread.Abort(stm.CauseConflict)
 	}
-	return list
+}
+
+func (h *host) Await(id int, done func() bool) bool {
+	if !h.closed.Load() {
+		h.goroutines[id].until = done
+		h.awaiting.add(id)
+		h.beforeStep(nil, true)
+	}
+	return !h.closed.Load()
+}
+
+func (h *host) Begin(id int) int64 {
+	if h.closed.Load() || h.phase == alone {
+		return 0
+	}
+	g, lists := &h.goroutines[id], h.run.Program.Goroutines
+	if !h.begun.has(id) && id < len(lists) {
+		g.muted = lists[id][0].Losses
+	}
+	h.begun.add(id)
+	g.starting, g.repeats = true, 0
+	return 0
+}
+
+// End returns the numbers of the transaction's first and last steps.
+func (h *host) End(id int, _ int64) (first, last int64) {
+	if h.closed.Load() || h.phase == alone {
+		return math.MaxInt32, math.MaxInt32
+	}
+	if s := h.lastStepOf(id); s != nil {
+		s.ends = true
+	}
+	h.progress()
+	return int64(h.goroutines[id].began), int64(h.steps - 1)
 }

@@ -48,6 +48,9 @@ type Search struct {
 // A Report is what a search found.
 type Report struct {
 	Schedules int64
+	// Programs counts the generated programs, and LeftOut says which words they could not have.
+	Programs int
+	LeftOut  string
 	// Work includes that of confirming and shrinking a failure.
 	Work int64
 	// Jittered counts the schedules whose end was left to random backoff.
@@ -62,6 +65,10 @@ type Report struct {
 	Failure *Account
 	// Example is a sound schedule with a conflict, if one was asked for and none failed.
 	Example *Account
+}
+
+func (r *Report) add(more Report) {
+	r.Schedules, r.Work, r.Jittered, r.Hooked = r.Schedules+more.Schedules, r.Work+more.Work, r.Jittered+more.Jittered, r.Hooked || more.Hooked
 }
 
 // A strategy is a policy for one schedule after another.
@@ -91,31 +98,39 @@ func Explore(ctx context.Context, target Target, program Program, s Search) (Rep
 	if found.kind == unrepeatable && s.Conflict == 0 {
 		found = s.sample(ctx, target, program, &report, found)
 	}
+	ended, err := s.conclude(ctx, target, found, &report)
+	if err == nil && s.Conflict > 0 && ctx.Err() == nil && (ended == sound || ended == notOpaque) {
+		report.Example, err = passed.tell(ctx, target, program, s.Conflict)
+	}
+	return report, err
+}
+
+// conclude confirms a finding, shrinks it and puts it in the report. It returns the kind that it has turned out to be.
+func (s Search) conclude(ctx context.Context, target Target, found finding, report *Report) (kind, error) {
 	if found.kind.hangs() {
 		if report.Work += waitWork; !hangsInRealTime(ctx, target, found) {
 			found = finding{problem: errTimed}
 		}
 	}
-	if found.kind >= notOpaque {
+	switch {
+	case found.kind >= notOpaque:
 		small, work := shrink(ctx, target, found, s)
 		report.Work += work
 		failure, p := replay(context.WithoutCancel(ctx), target, small.program, small.switches, everyStep)
 		if report.Failure = failure; p.kind != found.kind {
 			// It did fail, so the verdict stands; but no token would bring it back.
-			report.Failure = &Account{Expected: found.kind == notOpaque, Text: found.text + "\nThere is no token, because " + errUnrepeatable.text + "."}
+			report.Failure = &Account{Expected: found.kind == notOpaque, Cause: found.cause, Text: found.text}
+			if script, ok := found.program.(*Script); ok {
+				report.Failure.Text += "\nprogram: " + script.String()
+			}
+			report.Failure.Text += "\nThere is no token, because " + errUnrepeatable.text + "."
 		}
-	}
-	if found.kind == malformed {
-		return report, errors.New(found.text)
-	}
-	if found.kind.inconclusive() {
+	case found.kind == malformed:
+		return malformed, errors.New(found.text)
+	case found.kind.inconclusive():
 		report.Obstacle = found.text
 	}
-	var err error
-	if s.Conflict > 0 && ctx.Err() == nil && (found.kind == sound || found.kind == notOpaque) {
-		report.Example, err = passed.tell(ctx, target, program, s.Conflict)
-	}
-	return report, err
+	return found.kind, nil
 }
 
 // sample tries random schedules, which need not repeat, where an exhaustive search could not go on.
@@ -131,8 +146,7 @@ func (s Search) sample(ctx context.Context, target Target, program Program, repo
 	}
 	s.Random, s.MaxSchedules = true, left
 	more, found := s.run(ctx, target, program)
-	report.Work += more.Work
-	if report.Schedules += more.Schedules; found.kind > notOpaque {
+	if report.add(more); found.kind > notOpaque {
 		return found
 	}
 	return obstacle
@@ -178,7 +192,7 @@ func (w *walk) all(ctx context.Context) {
 
 // follow runs the strategy's schedules, and reports whether it came to their end.
 func (w *walk) follow(ctx context.Context, next strategy) bool {
-	for m := w.machine; !w.over(ctx); {
+	for m := w.machine; !w.over(ctx, m.schedules.Load(), m.work); {
 		p := m.run(next)
 		if p.kind != sound && (w.found.kind == sound || w.ends(p.kind)) {
 			w.found = finding{p, m.program, m.switches()}
@@ -205,10 +219,10 @@ func (w *walk) follow(ctx context.Context, next strategy) bool {
 // ends reports whether a problem ends the search. Most leave the machine unusable.
 func (w *walk) ends(k kind) bool { return k != notOpaque || w.wantsOpacity }
 
-func (w *walk) over(ctx context.Context) bool {
-	n := w.machine.schedules.Load()
-	return ctx.Err() != nil || w.MaxSchedules > 0 && n >= w.MaxSchedules || w.MaxWork > 0 && w.machine.work >= w.MaxWork ||
-		n > 0 && !w.Deadline.IsZero() && time.Now().After(w.Deadline)
+// over reports whether the search must end, after so many schedules and so much work.
+func (s Search) over(ctx context.Context, schedules, work int64) bool {
+	return ctx.Err() != nil || s.MaxSchedules > 0 && schedules >= s.MaxSchedules || s.MaxWork > 0 && work >= s.MaxWork ||
+		schedules > 0 && !s.Deadline.IsZero() && time.Now().After(s.Deadline)
 }
 
 // A Custom is a program written in Go. It is called before each schedule.
@@ -236,7 +250,7 @@ func (c Custom) instantiate(m *machine) instance {
 		judge: func() problem {
 			for _, check := range stage.Checks {
 				if err := check(m.ctx); err != nil {
-					return problem{failed, fmt.Sprint("the final check returned: ", err)}
+					return problem{failed, "error", fmt.Sprint("the final check returned: ", err)}
 				}
 			}
 			return problem{}

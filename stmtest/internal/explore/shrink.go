@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"github.com/stmbench7-go/stmbench7/stmtest/internal/program"
 )
 
 const (
@@ -30,7 +32,7 @@ func shrink(ctx context.Context, target Target, f finding, s Search) (_ finding,
 		defer cancel()
 	}
 	over := func() bool { return ctx.Err() != nil || work >= mostWork }
-	refind := func(program Program, strictlyFair bool) bool {
+	refind := func(next Program, strictlyFair bool) bool {
 		again := Search{
 			Preemptions: min(s.Preemptions, shrinkBound), Seed: s.Seed, strictlyFair: strictlyFair,
 			MaxSchedules: shrinkSchedules, MaxWork: mostWork - work, wantsOpacity: f.kind == notOpaque,
@@ -38,23 +40,23 @@ func shrink(ctx context.Context, target Target, f finding, s Search) (_ finding,
 		if over() {
 			return false
 		}
-		report, found := again.run(ctx, target, program)
+		report, found := again.run(ctx, target, next)
 		if work += report.Work; found.kind == sound && !strictlyFair && report.Covered < s.Preemptions {
 			again.Random, again.Preemptions = true, s.Preemptions
-			report, found = again.run(ctx, target, program)
+			report, found = again.run(ctx, target, next)
 			work += report.Work
 		}
 		if found.kind != f.kind {
 			return false
 		}
 		// On the same program, only a simpler schedule is progress.
-		if script, ok := program.(*Script); ok && script != f.program || len(found.switches) < len(f.switches) {
+		if script, ok := next.(*Script); ok && script != f.program || len(found.switches) < len(f.switches) {
 			f = found
 		}
 		return true
 	}
-	for script, ok := f.program.(*Script); ok; script = f.program.(*Script) {
-		ok = slices.ContainsFunc(script.smaller(), func(less *Script) bool { return refind(less, false) })
+	if script, ok := f.program.(*Script); ok {
+		program.Shrink(script.Program, func(less *program.Program) bool { return refind(&Script{less}, false) })
 	}
 	refind(f.program, false)
 	refind(f.program, true)

@@ -39,8 +39,8 @@ const (
 )
 
 var (
-	packScript   = strings.NewReplacer(" | ", "/", "; ", "+", " ", ".")
-	unpackScript = strings.NewReplacer("/", "|", "+", ";", ".", " ")
+	packScript   = strings.NewReplacer(" | ", "/", "; ", "+", " ", ".", "(", "@", ")", "%")
+	unpackScript = strings.NewReplacer("/", "|", "+", ";", ".", " ", "@", "(", "%", ")")
 	tokenShape   = regexp.MustCompile(`^([^:]+):([^:]+):((?:\d{1,5}[a-h])*):([0-9a-f]{4})[0-9a-f]{4}$`)
 	switchShape  = regexp.MustCompile(`(\d+)([a-h])`)
 )

@@ -14,6 +14,8 @@ import (
 	"text/tabwriter"
 
 	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/stmtest/internal/history"
+	"github.com/stmbench7-go/stmbench7/stmtest/internal/perform"
 )
 
 // maxRows is the most steps that a table shows.
@@ -52,6 +54,12 @@ func newTracer() *tracer {
 func (m *machine) label(name string, pointer any) {
 	if m.tracer != nil {
 		m.tracer.label(name, pointer)
+	}
+}
+
+func (m *machine) labelVars(vars []stm.Var[int64]) {
+	for v := 0; v < len(vars) && m.tracer != nil; v++ {
+		m.label(history.VarName(v), &vars[v])
 	}
 }
 
@@ -276,7 +284,7 @@ func (tr *tracer) print(w io.Writer, shown, total int, d detail) {
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	fmt.Fprint(table, "step\t")
 	for id := range columns {
-		fmt.Fprint(table, goroutineName(id), "\t")
+		fmt.Fprint(table, perform.GoroutineName(id), "\t")
 	}
 	fmt.Fprintln(table, [...]string{everyStep: "where", remarksOnly: ""}[d])
 	rows := slices.DeleteFunc(slices.Clone(tr.rows), func(r row) bool { return r.step > shown || r.isStep && d == remarksOnly })

@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"cmp"
 	"fmt"
 	"math/bits"
 	"math/rand/v2"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"github.com/stmbench7-go/stmbench7/contention"
+	"github.com/stmbench7-go/stmbench7/stmtest/internal/perform"
 )
 
 // Whose turn it is.
@@ -23,6 +25,7 @@ import (
 //     look again, since a wait may count its rounds or watch a plain atomic.
 //  5. After many pauses the policy is no longer asked, and seeded jitter decides,
 //     as real backoff would. Only what survives that is a livelock or deadlock.
+//  6. A goroutine that waits for the program itself, and not in the engine, cannot run until that wait is over.
 const (
 	// spinLength is how many steps on objects touched before count as a pause,
 	// for a loop that spins without saying so.
@@ -33,6 +36,8 @@ const (
 	// so that a zombie's endless loop has time to use up its budget of accesses.
 	maxStalls      = 1 << 17
 	stallsPerPause = 1 << 6
+	// manyAttempts is how often a goroutine must have restarted for a hang to be a livelock.
+	manyAttempts = 32
 	// maxSteps bounds the steps that a policy decides.
 	maxSteps = 1 << 16
 	// maxJitterSteps ends a schedule that neither hangs nor finishes.
@@ -102,10 +107,11 @@ type turns struct {
 	live, paused set
 	waiting      set // paused with no time limit
 	stale        set // something that they watch has been written
+	awaiting     set // by rule 6
 
 	pauses, stalls int
-	lastTimed      int // the number of the latest timed pause
-	lastFinish     int // the steps taken when a goroutine last finished
+	attempts       [MaxGoroutines]int // that each has begun during these stalls
+	lastFinish     int                // the steps taken when a goroutine last finished
 	jitter         *rand.Rand
 	burst          int // pauses that the goroutine picked by jitter still runs through
 }
@@ -135,8 +141,12 @@ func (t *turns) lastStepOf(id int) *step {
 func (t *turns) finish(id int) {
 	t.live.remove(id)
 	t.paused.remove(id)
-	t.stalls, t.lastFinish = 0, t.steps
+	t.lastFinish = t.steps
+	t.progress()
 }
+
+// progress follows the end of a transaction or a goroutine.
+func (t *turns) progress() { t.stalls, t.attempts = 0, [MaxGoroutines]int{} }
 
 func (m *machine) detectSpin(id int) {
 	g := &m.goroutines[id]
@@ -144,7 +154,7 @@ func (m *machine) detectSpin(id int) {
 		g.repeats = 0
 	} else if g.repeats >= spinLength {
 		g.repeats = 0
-		if m.memory.Traits().Opaque {
+		if !m.memory.Traits().Isolation.AllowsZombies() {
 			m.pause(id, 0, stallsPerPause)
 		} else {
 			m.pause(id, 0, 1)
@@ -162,8 +172,6 @@ func (m *machine) pause(id int, length time.Duration, stalls int) {
 	}
 	if length == contention.UntilDone {
 		m.waiting.add(id)
-	} else {
-		m.lastTimed = m.pauses
 	}
 	m.tracePause(id, length)
 }
@@ -177,12 +185,12 @@ func (m *machine) decide() int {
 	}
 	var next int
 	switch {
-	case m.stalls >= maxStalls:
+	case m.stalls >= maxStalls || c.runnable == 0:
 		m.problem = m.hang()
 	case m.pauses >= jitterFrom && m.steps < maxJitterSteps:
 		next = m.byJitter(c)
 	case m.steps >= maxSteps:
-		m.problem = problem{tooLong, fmt.Sprintf("a schedule is longer than %d steps: explore a smaller program", maxSteps)}
+		m.problem = problem{tooLong, "", fmt.Sprintf("a schedule is longer than %d steps: explore a smaller program", maxSteps)}
 	default:
 		next = m.policy.choose(m, c)
 		s := m.goroutines[next].pending
@@ -197,11 +205,18 @@ func (m *machine) decide() int {
 }
 
 func (m *machine) situation() choice {
-	c := choice{running: none, runnable: m.live &^ (m.waiting &^ m.stale)}
+	free := m.live
+	for rest := m.awaiting; rest != 0; rest &= rest - 1 {
+		if id := rest.first(); !m.goroutines[id].until() {
+			free.remove(id)
+		}
+	}
+	c := choice{running: none, runnable: free &^ (m.waiting &^ m.stale)}
 	if c.runnable == 0 {
-		c.runnable = m.live
+		c.runnable = free
 	}
 	switch c.fair = c.runnable &^ m.paused; {
+	case free == 0:
 	case c.fair.has(m.current):
 		c.running, c.fair = m.current, only(m.current)
 	case c.fair == 0:
@@ -220,7 +235,7 @@ func (m *machine) situation() choice {
 // take keeps the books for id's pending step.
 func (m *machine) take(id int, c choice) {
 	g := &m.goroutines[id]
-	if m.paused.has(id) {
+	if m.awaiting.remove(id); m.paused.has(id) {
 		m.paused.remove(id)
 		m.waiting.remove(id)
 		m.stale.remove(id)
@@ -276,15 +291,23 @@ func (m *machine) nap() {
 }
 
 func (m *machine) hang() problem {
-	var names []string
-	for id := range m.goroutines {
-		if m.live.has(id) {
-			names = append(names, goroutineName(id))
+	if m.host != nil {
+		if f := cmp.Or(m.host.run.Faults.Load(), m.host.run.Overdue()); f != nil {
+			return problemOf(f)
 		}
 	}
-	who := strings.Join(names, " and ")
-	if m.pauses-m.lastTimed > maxStalls/stallsPerPause/2 {
-		return problem{deadlock, "deadlock: " + who + " would wait for ever"}
+	var waiting, restarting []string
+	for id := range m.goroutines {
+		switch name := perform.GoroutineName(id); {
+		case !m.live.has(id) || m.awaiting.has(id):
+		case m.attempts[id] > manyAttempts:
+			restarting = append(restarting, name)
+		default:
+			waiting = append(waiting, name)
+		}
 	}
-	return problem{livelock, fmt.Sprintf("livelock: %s did not finish in %d steps, under fair scheduling and random backoff", who, m.steps)}
+	if restarting == nil {
+		return problem{deadlock, "deadlock", "deadlock: " + strings.Join(waiting, " and ") + " would wait for ever"}
+	}
+	return problem{livelock, "livelock", "livelock: " + strings.Join(restarting, " and ") + " would restart for ever, under fair scheduling and random backoff"}
 }

@@ -35,7 +35,7 @@ func (m *machine) guard(ctx context.Context, work func()) problem {
 		select {
 		case ok := <-returned:
 			if !ok {
-				return problem{abandoned, "the program's setup or check called runtime.Goexit"}
+				return problem{abandoned, "", "the program's setup or check called runtime.Goexit"}
 			}
 			return problem{}
 		case <-ticker.C:
@@ -49,13 +49,13 @@ func (m *machine) guard(ctx context.Context, work func()) problem {
 	// Letting the others go usually frees the blocked one, and its mutex.
 	go m.close(true)
 	if ctx.Err() != nil {
-		return problem{abandoned, "interrupted"}
+		return problem{abandoned, "", "interrupted"}
 	}
 	select {
 	case <-returned:
 	case <-time.After(10 * tick):
 	}
-	return problem{blocked, "a goroutine blocks outside any scheduling point, on a mutex or a channel for instance, so its schedules cannot be controlled"}
+	return problem{blocked, "", "a goroutine blocks outside any scheduling point, on a mutex or a channel for instance, so its schedules cannot be controlled"}
 }
 
 // close ends the context and lets every suspended goroutine run to its end.

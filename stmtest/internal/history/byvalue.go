@@ -2,98 +2,138 @@ package history
 
 import (
 	"fmt"
-	"maps"
 	"slices"
+
+	"github.com/stmbench7-go/stmbench7/stm"
 )
 
-// NoOrder is the anomaly that [CheckByValue] finds.
-const NoOrder Anomaly = "no serial order gives these values"
+const (
+	// NoOrder is the anomaly that [CheckByValue] finds.
+	NoOrder Anomaly = "no serial order gives these values"
+	// TooManyOrders is what it reports when it gives up. That is no verdict.
+	TooManyOrders Anomaly = "there are too many serial orders to try"
+
+	mostDeadEnds = 1 << 16
+)
 
 // CheckByValue is [Check] for a history whose values repeat and whose writes may be blind.
-// Every Var starts at 0. It tries the serial orders that real time allows, so the history
+// Every Var starts at 0. It tries the serial orders that the level allows, so the history
 // should have only a few overlapping writers.
-func CheckByValue(h []Attempt) Report {
+func CheckByValue(h []Attempt, level stm.Isolation) Report {
 	var all, counted []int
-	for i, a := range h {
-		if all = append(all, i); a.Outcome != Aborted {
+	for i := range h {
+		if h[i].Counts(level) {
+			all = append(all, i)
+		}
+		if h[i].Outcome != Aborted {
 			counted = append(counted, i)
 		}
 	}
-	if serializable(h, all) {
-		return Report{Level: Opaque}
+	s := search{h: h, level: level}
+	if s.orders(all) {
+		return Report{Level: level}
 	}
-	if !serializable(h, counted) {
-		return explain(h, NoOrder, counted)
+	if len(s.deadEnds) >= mostDeadEnds {
+		return Report{Level: level, Anomaly: TooManyOrders}
 	}
 	// Aborted attempts change nothing, so one alone is nearly always at fault.
-	witness := all
-	for _, i := range all {
-		if with := append(slices.Clip(counted), i); h[i].Outcome == Aborted && !serializable(h, with) {
-			witness = with
-			break
+	witness := counted
+	if s.orders(counted) {
+		witness = all
+		for _, i := range all {
+			if with := append(slices.Clip(counted), i); h[i].Outcome == Aborted && !s.orders(with) {
+				witness = with
+				break
+			}
 		}
 	}
 	report := explain(h, NoOrder, witness)
-	report.Level = StrictlySerializable
+	report.Level = level
 	return report
 }
 
-// state has the Vars that have been written.
-type state = map[int]int64
-
-func serializable(h []Attempt, attempts []int) bool {
-	return (&search{h, map[string]bool{}}).completes(state{}, attempts)
+// An event is an attempt that has yet to take its place in the order. Under snapshot
+// isolation a writer takes two places: it reads at the first, and writes at the second.
+type event struct {
+	attempt int
+	hasRead bool
 }
 
 type search struct {
 	h        []Attempt
+	level    stm.Isolation
 	deadEnds map[string]bool
 }
 
-// completes reports whether the attempts that are left can follow, in some order, from a state.
-func (s *search) completes(from state, left []int) bool {
-	var writers []int
-	for at, i := range left {
-		switch {
-		case !s.mayFollow(from, i, left):
-		case s.h[i].Outcome == Committed && slices.ContainsFunc(s.h[i].Ops, func(op Op) bool { return op.Write }):
-			writers = append(writers, at)
-		default:
-			// It changes nothing, so no order is lost by placing it now.
-			return s.completes(from, without(left, at))
+// orders reports whether the attempts have a serial order.
+func (s *search) orders(attempts []int) bool {
+	vars, left := 0, make([]event, len(attempts))
+	for k, i := range attempts {
+		left[k].attempt = i
+		for _, op := range s.h[i].Ops {
+			vars = max(vars, op.Var+1)
 		}
 	}
-	if len(writers) == 0 {
-		return len(left) == 0
-	}
-	var key string
-	if len(writers) > 1 {
-		if key = fmt.Sprint(from, left); s.deadEnds[key] {
-			return false
+	s.deadEnds = nil
+	return s.completes(make([]int64, vars), left)
+}
+
+// completes reports whether the events that are left can follow, in some order, from a state. It owns left.
+func (s *search) completes(state []int64, left []event) bool {
+	// An attempt that changes nothing loses no order by coming as soon as it can.
+	for at := 0; at < len(left); at++ {
+		if e := left[at]; !s.writes(e.attempt) && s.mayFollow(state, e, left) {
+			left, at = slices.Delete(left, at, at+1), -1
 		}
 	}
-	for _, at := range writers {
-		next := maps.Clone(from)
-		for _, op := range s.h[left[at]].Ops {
-			if op.Write {
-				next[op.Var] = op.Value
+	if len(left) == 0 {
+		return true
+	}
+	if len(s.deadEnds) >= mostDeadEnds || len(s.deadEnds) > 0 && s.deadEnds[fmt.Sprint(state, left)] {
+		return false
+	}
+	tried := 0
+	for at, e := range left {
+		if !s.mayFollow(state, e, left) {
+			continue
+		}
+		next, rest := slices.Clone(state), slices.Clone(left)
+		if s.level == stm.SnapshotIsolation && !e.hasRead {
+			rest[at].hasRead = true
+		} else {
+			rest = slices.Delete(rest, at, at+1)
+			for _, op := range s.h[e.attempt].Ops {
+				if op.Write {
+					next[op.Var] = op.Value
+				}
 			}
 		}
-		if s.completes(next, without(left, at)) {
+		if tried++; s.completes(next, rest) {
 			return true
 		}
 	}
-	s.deadEnds[key] = true
+	if tried > 1 {
+		if s.deadEnds == nil {
+			s.deadEnds = map[string]bool{}
+		}
+		s.deadEnds[fmt.Sprint(state, left)] = true
+	}
 	return false
 }
 
-func without(list []int, at int) []int { return slices.Concat(list[:at], list[at+1:]) }
+func (s *search) writes(i int) bool {
+	return s.h[i].Outcome == Committed && slices.ContainsFunc(s.h[i].Ops, func(op Op) bool { return op.Write })
+}
 
-// mayFollow reports whether attempt i reads what it would in the state, and nothing left ended before it.
-func (s *search) mayFollow(from state, i int, left []int) bool {
-	a := s.h[i]
+// mayFollow reports whether the event can come next: the attempt reads what it would in the state,
+// nothing left ended before it began, and no writer of the same Var is between its two places.
+func (s *search) mayFollow(state []int64, e event, left []event) bool {
+	if e.hasRead {
+		return true
+	}
+	a := &s.h[e.attempt]
 	for k, op := range a.Ops {
-		want := from[op.Var]
+		want := state[op.Var]
 		for _, earlier := range a.Ops[:k] {
 			if earlier.Write && earlier.Var == op.Var {
 				want = earlier.Value
@@ -103,5 +143,14 @@ func (s *search) mayFollow(from state, i int, left []int) bool {
 			return false
 		}
 	}
-	return !slices.ContainsFunc(left, func(j int) bool { return s.h[j].End < a.Begin })
+	return !slices.ContainsFunc(left, func(other event) bool {
+		b := &s.h[other.attempt]
+		return b.End < a.Begin && a.keepsTime(s.level) || other.hasRead && a.Outcome == Committed && writeInCommon(a, b)
+	})
+}
+
+func writeInCommon(a, b *Attempt) bool {
+	return slices.ContainsFunc(a.Ops, func(op Op) bool {
+		return op.Write && slices.ContainsFunc(b.Ops, func(other Op) bool { return other.Write && other.Var == op.Var })
+	})
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"sort"
+
+	"github.com/stmbench7-go/stmbench7/stm"
 )
 
 // A Checker judges histories, in time O(n log n). Its zero value works, and it
@@ -12,6 +14,7 @@ import (
 // one goroutine at a time.
 type Checker struct {
 	h        []Attempt
+	level    stm.Isolation
 	written  map[Op]int32 // a write's index in versions
 	versions []version    // the first len(vars) are the initial ones
 	vars     []access
@@ -42,43 +45,49 @@ type sighting struct {
 }
 
 // Check judges one history with a Checker of its own.
-func Check(h []Attempt) Report { return new(Checker).Check(h) }
+func Check(h []Attempt, level stm.Isolation) Report { return new(Checker).Check(h, level) }
 
-// Check returns the level that h reaches. It panics if h writes 0, or writes a
+// Check looks for an anomaly that the level forbids. It panics if h writes 0, or writes a
 // value twice to one Var.
-func (c *Checker) Check(h []Attempt) Report {
-	c.h = h
-	all := c.judge(true)
-	if all.Anomaly == "" {
-		return Report{Level: Opaque}
-	}
-	if counted := c.judge(false); counted.Anomaly != "" {
-		return counted
-	}
-	all.Level = StrictlySerializable
-	return all
+func (c *Checker) Check(h []Attempt, level stm.Isolation) Report {
+	c.h, c.level = h, level
+	report := c.judge()
+	report.Level = level
+	return report
 }
 
-// judge looks for an anomaly, with or without the aborted attempts' reads.
-func (c *Checker) judge(aborted bool) Report {
+// snapshot returns the node at which attempt i reads. Node i is where its writes appear.
+func (c *Checker) snapshot(i int32) int32 {
+	if c.level == stm.SnapshotIsolation {
+		return int32(len(c.h)) + i
+	}
+	return i
+}
+
+func (c *Checker) judge() Report {
 	c.indexWrites()
 	c.reads, c.byEnd = c.reads[:0], c.byEnd[:0]
 	for i := range c.h {
-		if aborted || c.h[i].Outcome != Aborted {
+		if c.h[i].Counts(c.level) {
 			if r := c.scan(int32(i)); r.Anomaly != "" {
 				return r
 			}
 			c.byEnd = append(c.byEnd, int32(i))
 		}
 	}
-	c.graph.reset(len(c.h), len(c.byEnd))
+	c.graph.reset(int(c.snapshot(int32(len(c.h)))), len(c.byEnd))
+	for _, i := range c.byEnd {
+		if c.snapshot(i) != i {
+			c.graph.add(c.snapshot(i), i, sameAttempt, Op{})
+		}
+	}
 	for _, s := range c.reads {
 		v := c.versions[s.version]
 		if v.writer != nobody {
-			c.graph.add(v.writer, s.reader, readFrom, s.op)
+			c.graph.add(v.writer, c.snapshot(s.reader), readFrom, s.op)
 		}
 		if v.replacer != nobody && v.replacer != s.reader {
-			c.graph.add(s.reader, v.replacer, replacedBy, s.op)
+			c.graph.add(c.snapshot(s.reader), v.replacer, replacedBy, s.op)
 		}
 	}
 	c.addRealTime()
@@ -185,13 +194,13 @@ func (c *Checker) blame(anomaly Anomaly, reason string, attempts ...int32) Repor
 func (c *Checker) addRealTime() {
 	slices.SortFunc(c.byEnd, func(a, b int32) int { return cmp.Compare(c.h[a].End, c.h[b].End) })
 	for k, i := range c.byEnd {
-		instant := int32(len(c.h) + k)
+		instant := c.graph.attempts + int32(k)
 		c.graph.add(i, instant, endedBefore, Op{})
 		if k > 0 {
 			c.graph.add(instant-1, instant, endedBefore, Op{})
 		}
-		if earlier := sort.Search(k, func(j int) bool { return c.h[c.byEnd[j]].End >= c.h[i].Begin }); earlier > 0 {
-			c.graph.add(int32(len(c.h)+earlier-1), i, endedBefore, Op{})
+		if earlier := sort.Search(k, func(j int) bool { return c.h[c.byEnd[j]].End >= c.h[i].Begin }); earlier > 0 && c.h[i].keepsTime(c.level) {
+			c.graph.add(c.graph.attempts+int32(earlier-1), c.snapshot(i), endedBefore, Op{})
 		}
 	}
 }
@@ -203,7 +212,11 @@ func (c *Checker) explainCycle(cycle []edge) Report {
 		count   [endedBefore + 1]int
 	)
 	for _, e := range cycle {
-		from, to := name(c.h, int(e.from)), name(c.h, int(e.to))
+		if e.kind == sameAttempt {
+			continue
+		}
+		attempt := int(e.from) % len(c.h)
+		from, to := name(c.h, attempt), name(c.h, int(e.to)%len(c.h))
 		why := "it ended before the other began"
 		switch e.kind {
 		case readFrom:
@@ -212,7 +225,7 @@ func (c *Checker) explainCycle(cycle []edge) Report {
 			why = fmt.Sprintf("%s %s, which %s replaced", from, e.read, to)
 		}
 		count[e.kind]++
-		witness = append(witness, int(e.from))
+		witness = append(witness, attempt)
 		reasons = append(reasons, fmt.Sprintf("%s comes before %s: %s", from, to, why))
 	}
 	anomaly := WriteSkew

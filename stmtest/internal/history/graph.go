@@ -8,6 +8,7 @@ type dependency uint8
 const (
 	readFrom dependency = iota
 	replacedBy
+	sameAttempt // its snapshot precedes its commit
 	endedBefore
 )
 
@@ -18,7 +19,7 @@ type edge struct {
 	read     Op
 }
 
-// A graph has a node for each attempt, followed by one for each instant.
+// A graph has a node or two for each attempt, followed by one for each instant.
 type graph struct {
 	attempts int32
 	nodes    []node

@@ -1,5 +1,5 @@
-// Package history decides whether a record of transactions is opaque, only
-// strictly serializable, or neither. It needs nothing from the engine.
+// Package history decides whether a record of transactions meets a level of
+// isolation. It needs nothing from the engine.
 //
 // The method is Adya's dependency graph, with the version order recovered from
 // the values, as in Elle:
@@ -11,14 +11,18 @@
 //  3. Attempt A must precede B if B read A's write, if B replaced what A read, or
 //     if A ended before B began. The history is sound if that order has no cycle.
 //
-// Strict serializability asks this of the attempts whose outcome counted, and
-// opacity of all attempts. A blind write, one that breaks rule 2, never causes a
-// false alarm, but may hide an anomaly.
+// Opacity asks this of all attempts, and strict serializability of those whose outcome
+// counted. Serializability also drops the order in real time. Under snapshot isolation an
+// attempt is two events, its snapshot and then its commit, and those must have no cycle.
+//
+// A blind write, one that breaks rule 2, never causes a false alarm, but may hide an anomaly.
 package history
 
 import (
 	"fmt"
 	"strings"
+
+	"github.com/stmbench7-go/stmbench7/stm"
 )
 
 // An Op is one read or write of a Var. Vars are numbered densely from 0.
@@ -56,22 +60,17 @@ type Attempt struct {
 	// earlier than its end. The whole transaction's call and return will do.
 	Begin, End int64
 	Ops        []Op
+	// Alone says that no other attempt overlaps it or follows it. It then comes last at every level.
+	Alone bool
 }
 
-// A Level is the strongest guarantee that a history meets. Higher is stronger.
-type Level uint8
-
-// The levels.
-const (
-	Neither Level = iota
-	StrictlySerializable
-	Opaque
-)
-
-// String returns the level as a phrase that follows "the history is".
-func (l Level) String() string {
-	return [...]string{"neither opaque nor strictly serializable", "strictly serializable", "opaque"}[l]
+// Counts reports whether the level binds what the attempt has read.
+func (a *Attempt) Counts(level stm.Isolation) bool {
+	return a.Outcome != Aborted || !level.AllowsZombies()
 }
+
+// keepsTime reports whether the attempt must follow all that ended before it began.
+func (a *Attempt) keepsTime(level stm.Isolation) bool { return level != stm.Serializability || a.Alone }
 
 // An Anomaly is a way for a history to be wrong.
 type Anomaly string
@@ -93,8 +92,8 @@ const (
 
 // A Report is the judgement on a history.
 type Report struct {
-	Level Level
-	// Anomaly is what keeps the history from the next level. It is empty if that is Opaque.
+	Level stm.Isolation
+	// Anomaly is what keeps the history from the level. It is empty if nothing does.
 	Anomaly Anomaly
 	// Witness indexes the attempts that show the anomaly. For a cycle they are a
 	// shortest one, in its order.
@@ -105,14 +104,10 @@ type Report struct {
 
 // String gives the level, and then the anomaly and its explanation.
 func (r Report) String() string {
-	if r.Level == Opaque {
-		return "the history is opaque"
+	if r.Anomaly == "" {
+		return "the history meets " + string(r.Level)
 	}
-	level := r.Level.String()
-	if r.Level == StrictlySerializable {
-		level += " but not opaque"
-	}
-	return fmt.Sprintf("the history is %s: %s\n%s", level, r.Anomaly, r.Explanation)
+	return fmt.Sprintf("the history breaks %s: %s\n%s", r.Level, r.Anomaly, r.Explanation)
 }
 
 // VarName is what messages call a Var: x, y, z, v3, v4 and so on.

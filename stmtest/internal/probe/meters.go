@@ -3,6 +3,9 @@ package probe
 import (
 	"runtime"
 	"runtime/metrics"
+	"time"
+
+	"github.com/stmbench7-go/stmbench7/stmtest/internal/owntime"
 )
 
 // LiveHeap returns the bytes that the process can still reach.
@@ -11,6 +14,16 @@ func LiveHeap() int64 {
 		runtime.GC()
 	}
 	return int64(memStats().HeapAlloc)
+}
+
+// HeapAtRest reports whether next to nothing is allocated while the caller sleeps. Only then does
+// the heap tell of the caller's own work.
+func HeapAtRest() bool {
+	const ticks, little = 5, 16 << 10
+	owntime.Asleep() // whose first call, which the watchdog might make, allocates
+	before := Allocated()
+	time.Sleep(ticks * Tick)
+	return Allocated()-before < little
 }
 
 // Allocated returns the bytes that the process has ever allocated.

@@ -18,6 +18,7 @@ import (
 	"go.uber.org/atomic"
 
 	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/stmtest/internal/program"
 )
 
 // A Spec is one check.
@@ -30,6 +31,8 @@ type Spec struct {
 	// Bridged, if set, says what the bridge would do for an adapted STM with these traits.
 	// Unless that is nothing, the check can fail such an STM, but not pass it.
 	Bridged func(stm.Traits) string
+	// TakesProgram says that the check can run the Subject's Program.
+	TakesProgram bool
 	// Run returns the detail of a pass, unless it ends through the T.
 	Run func(t *T) string
 }
@@ -43,6 +46,10 @@ type Subject struct {
 	Adapted bool
 	Seed    int64
 	Scale   float64
+	// Program, unless it is nil, is to be run in place of generated ones.
+	Program *program.Program
+	// Excused reports whether a check is skipped, or known to fail.
+	Excused func(check string) bool
 	// Timeout is a limit by the wall clock, unless it is zero.
 	Timeout time.Duration
 	// Backstop is the own time that a huge check may use with no progress. See [T.watch].
@@ -67,6 +74,8 @@ const (
 type Outcome struct {
 	Kind   Kind
 	Detail string
+	// Cause names a failure in a few words, and Program is the one that it was shrunk to. Either may be empty.
+	Cause, Program string
 }
 
 // A T is a running check. Any of its goroutines may call its methods.
@@ -76,15 +85,17 @@ type T struct {
 	running  atomic.Int32
 
 	Subject
+	Name string
 	// Ctx ends once the check has an outcome.
 	Ctx context.Context
 
-	huge                bool
-	stalled, unobserved atomic.Bool
-	activities          activities
-	label               string // of the check's goroutines, in profiles
-	outcome             chan Outcome
-	under, doing        atomic.String
+	huge         bool
+	races        int // that the process had met before the check
+	stalled      atomic.Bool
+	activities   activities
+	label        string // of the check's goroutines, in profiles
+	outcome      chan Outcome
+	under, doing atomic.String
 }
 
 var lastLabel atomic.Uint64
@@ -92,10 +103,10 @@ var lastLabel atomic.Uint64
 // Run runs a check. Goroutines that the engine will not let go are left behind.
 func Run(ctx context.Context, spec Spec, s Subject) Outcome {
 	if spec.Concurrent && s.Traits.SingleThreaded {
-		return Outcome{Skipped, "the engine is single-threaded"}
+		return Outcome{Kind: Skipped, Detail: "the engine is single-threaded"}
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	t := &T{Subject: s, Ctx: ctx, huge: spec.Huge, label: strconv.FormatUint(lastLabel.Inc(), 10), outcome: make(chan Outcome, 1)}
+	t := &T{Subject: s, Name: spec.Name, races: races(), Ctx: ctx, huge: spec.Huge, label: strconv.FormatUint(lastLabel.Inc(), 10), outcome: make(chan Outcome, 1)}
 	t.Go(func() {
 		pprof.SetGoroutineLabels(pprof.WithLabels(ctx, pprof.Labels(labelKey, t.label)))
 		t.end(Passed, spec.Run(t))
@@ -103,9 +114,12 @@ func Run(ctx context.Context, spec Spec, s Subject) Outcome {
 	outcome := t.watch()
 	cancel()
 	Within(200, func() bool { return t.running.Load() == 0 })
+	if t.raced() {
+		return Outcome{Kind: Failed, Detail: "the race detector has reported a data race", Cause: DataRace}
+	}
 	if outcome.Kind == Passed && s.Adapted && spec.Bridged != nil {
 		if work := spec.Bridged(s.Traits); work != "" {
-			return Outcome{Skipped, work}
+			return Outcome{Kind: Skipped, Detail: work}
 		}
 	}
 	return outcome
@@ -120,21 +134,40 @@ func (t *T) describe(what string) string {
 	return what
 }
 
+// DataRace is the Cause of a check during which the race detector spoke.
+const DataRace = "data race"
+
+func (t *T) raced() bool { return races() > t.races }
+
 // report gives the check its outcome, if it has none. What goes wrong after its
 // context has ended may be that context's doing, and does not count.
-func (t *T) report(kind Kind, detail string) {
+func (t *T) report(o Outcome) {
 	if t.Ctx.Err() != nil {
 		return
 	}
 	select {
-	case t.outcome <- Outcome{kind, detail}:
+	case t.outcome <- o:
 	default:
 	}
 }
 
 func (t *T) end(kind Kind, detail string) {
-	t.report(kind, detail)
+	t.report(Outcome{Kind: kind, Detail: detail})
 	runtime.Goexit()
+}
+
+// End gives the check a failure, and ends the calling goroutine.
+func (t *T) End(o Outcome) {
+	o.Detail = t.describe(o.Detail)
+	t.report(o)
+	runtime.Goexit()
+}
+
+// StopIfOver ends the calling goroutine if the check has its outcome.
+func (t *T) StopIfOver() {
+	if t.Ctx.Err() != nil {
+		runtime.Goexit()
+	}
 }
 
 // Doing says what the check is about to do. It starts any failure's message.
@@ -143,11 +176,16 @@ func (t *T) Doing(format string, args ...any) { t.doing.Store(fmt.Sprintf(format
 // Under names a condition that holds for all that the check does from now on.
 func (t *T) Under(condition string) { t.under.Store(condition) }
 
-// Unobserved says that the check runs transactions on a Memory that it did not get from Open.
-func (t *T) Unobserved() { t.unobserved.Store(true) }
-
 // Failf fails the check and ends the calling goroutine.
 func (t *T) Failf(format string, args ...any) { t.Weakf(false, format, args...) }
+
+// Blamef is Failf for a failure that has a Cause.
+func (t *T) Blamef(cause, format string, args ...any) {
+	t.End(Outcome{Kind: Failed, Detail: fmt.Sprintf(format, args...), Cause: cause})
+}
+
+// Undecidedf ends a check that cannot come to a verdict.
+func (t *T) Undecidedf(format string, args ...any) { t.end(Undecided, fmt.Sprintf(format, args...)) }
 
 // Weakf is Failf for a weakness that the engine's traits may have declared.
 func (t *T) Weakf(declared bool, format string, args ...any) {
@@ -169,7 +207,15 @@ func (t *T) Must(err error) {
 }
 
 // Progress tells the watchdog that the check has not hung.
-func (t *T) Progress() { t.progress.Inc() }
+func (t *T) Progress() { t.ProgressBy(1) }
+
+// ProgressBy is Progress for so many transactions. It also ends a check that has met a data
+// race, since each further one would have the detector print two stacks.
+func (t *T) ProgressBy(transactions int64) {
+	if t.progress.Add(uint64(transactions)); t.raced() {
+		t.report(Outcome{Kind: Failed})
+	}
+}
 
 // Ticks returns the own time that the check has used so far.
 func (t *T) Ticks() int { return int(t.ticks.Load()) }
@@ -183,7 +229,7 @@ func (t *T) Go(f func()) <-chan struct{} {
 		defer close(done)
 		defer func() {
 			if p := recover(); p != nil {
-				t.report(Failed, t.describe(fmt.Sprintf("panic: %v%s", p, panicSite())))
+				t.report(Outcome{Kind: Failed, Detail: t.describe(fmt.Sprintf("panic: %v%s", p, PanicSite())), Cause: "panic"})
 			}
 		}()
 		f()

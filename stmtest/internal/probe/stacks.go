@@ -55,6 +55,31 @@ func (t *T) Goroutines() (crowds []Crowd) {
 	return crowds
 }
 
+// CountGoroutines returns how many descend from the check, and where most of those in the engine are.
+func (t *T) CountGoroutines() (n int, commonest string) {
+	for _, c := range t.Goroutines() {
+		if n += c.Count; commonest == "" {
+			commonest = c.Where
+		}
+	}
+	return n, commonest
+}
+
+// LeakedGoroutines describes them if there stay tooMany more than before, for some ticks. Otherwise it returns "".
+func (t *T) LeakedGoroutines(before, tooMany, ticks int) string {
+	// Goroutines may still be on their way out.
+	after, where := t.CountGoroutines()
+	for wait := 1; after-before >= tooMany && wait < ticks; wait *= 2 {
+		t.Progress()
+		Closed(t.Ctx.Done(), wait)
+		after, where = t.CountGoroutines()
+	}
+	if after-before < tooMany {
+		return ""
+	}
+	return fmt.Sprintf("%d more goroutines remain, most of them in %s", after-before, where)
+}
+
 func frames(pcs []uintptr) iter.Seq[runtime.Frame] {
 	return func(yield func(runtime.Frame) bool) {
 		all := runtime.CallersFrames(pcs)
@@ -89,8 +114,8 @@ func appendCall(calls []string, f runtime.Frame) []string {
 	return append(calls, fmt.Sprintf("%s (%s:%d)", path.Base(function), path.Base(f.File), f.Line))
 }
 
-// whereabouts says, in lines of their own, where the check's goroutines are.
-func (t *T) whereabouts() string {
+// Whereabouts says, in lines of their own, where the check's goroutines are.
+func (t *T) Whereabouts() string {
 	var lines []string
 	for _, c := range t.Goroutines() {
 		if c.Where != "" && len(lines) < 4 {
@@ -100,8 +125,8 @@ func (t *T) whereabouts() string {
 	return strings.Join(lines, "")
 }
 
-// panicSite says, in a line of its own, where the panic being recovered began.
-func panicSite() string {
+// PanicSite says, in a line of its own, where the panic being recovered began.
+func PanicSite() string {
 	pcs := make([]uintptr, 128)
 	var calls []string
 	for f := range frames(pcs[:runtime.Callers(1, pcs)]) {

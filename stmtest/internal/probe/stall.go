@@ -52,7 +52,7 @@ func (t *T) observe(thread *stm.Thread) stm.Observer {
 				return
 			}
 			a.aborts.Inc()
-			t.countAbort(lost.Cause)
+			t.CountAbort(lost.Cause)
 		},
 	}
 	if t.huge {
@@ -66,8 +66,8 @@ func (t *T) observe(thread *stm.Thread) stm.Observer {
 	return o
 }
 
-// countAbort counts only during a stall, so that it orders no threads of a check that is getting on.
-func (t *T) countAbort(cause stm.Cause) {
+// CountAbort hears of an abort. It counts only during a stall, so that it orders no threads of a check that is getting on.
+func (t *T) CountAbort(cause stm.Cause) {
 	if all := &t.activities; t.stalled.Load() {
 		all.mu.Lock()
 		defer all.mu.Unlock()
@@ -107,11 +107,11 @@ func (t *T) watch() Outcome {
 		stride  = 10 // ticks between looks, so that looking costs next to no CPU time
 		noticed = 10 * stride
 	)
-	look, clock := time.NewTicker(stride*tick), owntime.Start(stride*tick)
+	look, clock := time.NewTicker(stride*Tick), owntime.Start(stride*Tick)
 	defer look.Stop()
 	var (
 		deadline <-chan time.Time
-		backstop = int(t.Backstop / tick)
+		backstop = int(t.Backstop / Tick)
 		seen     uint64
 		s        stall
 	)
@@ -119,7 +119,7 @@ func (t *T) watch() Outcome {
 		deadline = time.After(t.Timeout)
 	}
 	undecided := func(format string, args ...any) Outcome {
-		return Outcome{Undecided, t.describe(fmt.Sprintf(format, args...))}
+		return Outcome{Kind: Undecided, Detail: t.describe(fmt.Sprintf(format, args...))}
 	}
 	for {
 		select {
@@ -131,6 +131,9 @@ func (t *T) watch() Outcome {
 			return undecided("out of time after %v", t.Timeout)
 		case <-look.C:
 		}
+		if t.raced() {
+			return Outcome{Kind: Failed}
+		}
 		passed, now := stride*clock.Tick(), t.progress.Load()
 		if passed == 0 {
 			continue
@@ -138,7 +141,7 @@ func (t *T) watch() Outcome {
 		used := t.ticks.Add(int64(passed))
 		if now != seen {
 			if deadline == nil && used > int64(now)+int64(backstop) {
-				return undecided("it is too slow to finish, and was stopped after %v of its own time; a timeout can allow it more", time.Duration(used)*tick)
+				return undecided("it is too slow to finish, and was stopped after %v of its own time; a timeout can allow it more", time.Duration(used)*Tick)
 			}
 			seen, s = now, stall{}
 			t.stalled.Store(false)
@@ -156,7 +159,7 @@ func (t *T) watch() Outcome {
 		case s.sleep >= Patience, s.ticks%(backstop/2) < passed && t.onlyAbortsAndWaits(s):
 			return t.hung(s)
 		case deadline == nil && s.ticks >= backstop:
-			return undecided("it computed for %v and got no further; a timeout can allow it more%s", t.Backstop, t.whereabouts())
+			return undecided("it computed for %v and got no further; a timeout can allow it more%s", t.Backstop, t.Whereabouts())
 		}
 	}
 }
@@ -192,7 +195,7 @@ func (t *T) onlyAbortsAndWaits(s stall) bool {
 		if waiting >= standing {
 			waited++
 		}
-		time.Sleep(tick)
+		time.Sleep(Tick)
 	}
 	return waited > samples/2
 }
@@ -201,14 +204,12 @@ func (t *T) hung(s stall) Outcome {
 	t.activities.mu.Lock()
 	causes := maps.Clone(t.activities.causes)
 	t.activities.mu.Unlock()
-	diagnosis := "a deadlock or an endless wait, with no abort meanwhile"
-	if t.unobserved.Load() {
-		diagnosis = "a deadlock or a livelock"
-	} else if len(causes) > 0 {
-		diagnosis = "a livelock, with " + Aborts(causes) + " meanwhile"
+	cause, diagnosis := "deadlock", "a deadlock or an endless wait, with no abort meanwhile"
+	if len(causes) > 0 {
+		cause, diagnosis = "livelock", "a livelock, with "+Aborts(causes)+" meanwhile"
 	}
-	length := time.Duration(s.ticks) * tick
-	return Outcome{Failed, t.describe(fmt.Sprintf("hung: no transaction ended in %v: %s%s", length, diagnosis, t.whereabouts()))}
+	length := time.Duration(s.ticks) * Tick
+	return Outcome{Kind: Failed, Cause: cause, Detail: t.describe(fmt.Sprintf("hung: no transaction ended in %v: %s%s", length, diagnosis, t.Whereabouts()))}
 }
 
 // Aborts gives counts by cause as "12 aborts (stale 10, killed 2)".

@@ -18,13 +18,13 @@ func lasting(ticks int, step func(*T)) Spec {
 }
 
 func TestWorkThatGetsOnOutlastsTheBackstop(t *testing.T) {
-	assert.Equal(t, Outcome{Passed, "done"}, Run(t.Context(), lasting(400, (*T).Progress), Subject{Backstop: 300 * tick}))
+	assert.Equal(t, Outcome{Kind: Passed, Detail: "done"}, Run(t.Context(), lasting(400, (*T).Progress), Subject{Backstop: 300 * Tick}))
 }
 
 func TestACrawlIsUndecidedUnlessATimeoutAllowsIt(t *testing.T) {
-	crawl := func(t *T) { t.Progress(); time.Sleep(20 * tick) }
-	o := Run(t.Context(), lasting(1<<30, crawl), Subject{Backstop: 100 * tick})
+	crawl := func(t *T) { t.Progress(); time.Sleep(20 * Tick) }
+	o := Run(t.Context(), lasting(1<<30, crawl), Subject{Backstop: 100 * Tick})
 	assert.Equal(t, Undecided, o.Kind)
 	assert.Contains(t, o.Detail, "too slow to finish")
-	assert.Equal(t, Outcome{Passed, "done"}, Run(t.Context(), lasting(200, crawl), Subject{Backstop: 100 * tick, Timeout: time.Hour}))
+	assert.Equal(t, Outcome{Kind: Passed, Detail: "done"}, Run(t.Context(), lasting(200, crawl), Subject{Backstop: 100 * Tick, Timeout: time.Hour}))
 }

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// A tick is that much of the process's own time, however long a busy machine makes it last.
-	tick = time.Millisecond
+	// A Tick is that much of the process's own time, however long a busy machine makes it last.
+	Tick = time.Millisecond
 	// Patience is how many ticks may pass before something that takes microseconds
 	// counts as never happening.
 	Patience = 3000
@@ -21,7 +21,7 @@ const (
 // for each tick, since whatever keeps the waiter from waking may hold up what it waits for too.
 func wakes(ticks int) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		clock, own := owntime.Start(tick), 0
+		clock, own := owntime.Start(Tick), 0
 		for round := 0; min(round, own) < ticks && yield(round); round++ {
 			own += clock.Tick()
 		}
@@ -37,7 +37,7 @@ func Within(ticks int, happened func() bool) bool {
 		runtime.Gosched()
 	}
 	for range wakes(ticks) {
-		if time.Sleep(tick); happened() {
+		if time.Sleep(Tick); happened() {
 			return true
 		}
 	}
@@ -61,7 +61,7 @@ func Closed(done <-chan struct{}, ticks int) bool {
 			return false
 		}
 	}
-	timer := time.NewTicker(tick)
+	timer := time.NewTicker(Tick)
 	defer timer.Stop()
 	for range wakes(ticks) {
 		select {

@@ -153,8 +153,8 @@ func manyReaders(t *probe.T) string {
 					place = inside.Add(1)
 					t.Wait(gates[2*(place-1)/int64(n)])
 				}
-				if sawY = y.Get(tx); sawX != sawY && t.Traits.Opaque {
-					t.Failf("reader number %d saw x=%d and y=%d, though the engine declares opacity", place, sawX, sawY)
+				if sawY = y.Get(tx); sawX != sawY && !t.Traits.Isolation.AllowsZombies() {
+					t.Failf("reader number %d saw x=%d and y=%d, though the engine declares %s", place, sawX, sawY, t.Traits.Isolation)
 				}
 			})
 			if sawX != sawY {

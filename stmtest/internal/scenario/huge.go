@@ -65,7 +65,9 @@ func reads(t *probe.T) string {
 		return "committed; a single-threaded engine has no conflicts"
 	}
 	for _, at := range []int{0, n / 2, n - 1} {
-		s.plant(probe.Update, at)
+		if t.Traits.Isolation != stm.SnapshotIsolation { // which allows the write skew
+			s.plant(probe.Update, at)
+		}
 		s.plant(probe.ReadOnly, at)
 	}
 	return "no planted conflict was missed"
@@ -123,8 +125,8 @@ func (s scan) plant(mode probe.Mode, at int) {
 		}
 		if mode == probe.Update {
 			y.Set(tx, 1)
-		} else if sawY = y.Get(tx); sawX != sawY && t.Traits.Opaque {
-			t.Failf("its body saw the old x and the same rival's new y, though the engine declares opacity")
+		} else if sawY = y.Get(tx); sawX != sawY && !t.Traits.Isolation.AllowsZombies() {
+			t.Failf("its body saw the old x and the same rival's new y, though the engine declares %s", t.Traits.Isolation)
 		}
 	})
 	rival.Wait()

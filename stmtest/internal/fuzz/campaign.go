@@ -1,0 +1,254 @@
+package fuzz
+
+import (
+	"cmp"
+	"fmt"
+	"hash/crc32"
+	"math/rand/v2"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/stmtest/internal/owntime"
+	"github.com/stmbench7-go/stmbench7/stmtest/internal/perform"
+	"github.com/stmbench7-go/stmbench7/stmtest/internal/probe"
+	"github.com/stmbench7-go/stmbench7/stmtest/internal/program"
+)
+
+// A Campaign is a check that runs generated programs. Every oracle judges every run, so
+// campaigns differ only in the programs that they draw.
+type Campaign struct {
+	// Mixes are drawn from in turn. Those that the engine cannot run are left out.
+	Mixes []program.Mix
+	// Programs is how many there are at a scale of 1.
+	Programs int
+	// Paces has the pace of each of a program's runs, and nil means the usual ones.
+	Paces []Pace
+	// Demand is an isolation that the engine need not declare. If it does not, its lack is an expected failure.
+	Demand stm.Isolation
+	// Directly runs the programs only on an adapted STM itself. Otherwise they also go through its bridge.
+	Directly bool
+	// Avoid has sets of features of which no program may have all.
+	Avoid []program.Features
+}
+
+var usualPaces = []Pace{ByWords, BySteps, ByWords, BySteps, Shaken}
+
+// givenRuns is how often a program of the user's is run.
+const givenRuns = 20_000
+
+// A fuzzer is a campaign in progress.
+type fuzzer struct {
+	Campaign
+	*stage
+	random    *rand.Rand
+	abilities perform.Abilities
+	drawn     int
+	// lost is the time that the director has lost to goroutines that spin.
+	lost time.Duration
+}
+
+// start skips the check if the engine can run none of its programs.
+func (c Campaign) start(t *probe.T) *fuzzer {
+	f := &fuzzer{
+		Campaign: c, stage: newStage(t), abilities: perform.AbilitiesOf(t.Open().Memory),
+		random: rand.New(rand.NewPCG(uint64(t.Seed), uint64(crc32.ChecksumIEEE([]byte(t.Name))))),
+	}
+	if c.Directly {
+		if f.abilities.InMemory = 0; !t.Adapted {
+			t.Skipf("the engine is not an adapter")
+		}
+	}
+	f.Mixes = nil
+	lack := ""
+	for _, m := range c.Mixes {
+		if why := f.abilities.Lack(m.Always); why != "" {
+			lack = cmp.Or(lack, why)
+		} else if !f.avoids(m.Always) {
+			m.Sometimes &= f.abilities.Any()
+			f.Mixes = append(f.Mixes, m)
+		}
+	}
+	if t.Program != nil {
+		lack, f.Mixes = f.abilities.Lack(t.Program.Features), nil
+	}
+	if f.Mixes == nil && lack != "" {
+		t.Skipf("%s", lack)
+	}
+	return f
+}
+
+func (f *fuzzer) avoids(features program.Features) bool {
+	return slices.ContainsFunc(f.Avoid, func(set program.Features) bool { return set&^features == 0 })
+}
+
+// next returns the next program.
+func (f *fuzzer) next() *program.Program {
+	if f.drawn++; f.t.Program != nil {
+		return f.t.Program
+	}
+	for {
+		p := f.Mixes[f.drawn%len(f.Mixes)].Generate(f.random)
+		if f.abilities.Lack(p.Features) == "" && !f.avoids(p.Features) {
+			return p
+		}
+	}
+}
+
+func (f *fuzzer) manner(p *program.Program, pace Pace) manner {
+	inMemory, directly := f.abilities.Ways(p.Features)
+	return manner{
+		pace: pace, direct: directly && (!inMemory || f.Directly || f.random.IntN(3) > 0),
+		lowThresholds: pace == Shaken || pace != Plain && f.random.IntN(2) == 0, collide: p.Features.Has(program.Colliding),
+	}
+}
+
+// weight is about how many times longer than a small program's each run of p takes.
+func weight(p *program.Program) int {
+	transactions := 0
+	for _, t := range slices.Concat(p.Goroutines...) {
+		transactions += 1 + t.Repeat + 8*t.Crowd + 8*t.Losses
+	}
+	return 1 + transactions/50
+}
+
+// Run is the check.
+func (c Campaign) Run(t *probe.T) string {
+	f := c.start(t)
+	programs, runs, paces := t.Scaled(c.Programs, min(c.Programs, 20)), 0, c.Paces
+	if paces == nil {
+		paces = usualPaces
+	}
+	if t.Program != nil {
+		programs = max(t.Scaled(givenRuns, 100)/weight(t.Program), 20) / len(paces)
+	}
+	var weakness *finding
+	for range programs {
+		tr := trial{program: f.next(), faults: new(atomic.Pointer[perform.Fault])}
+		for _, pace := range paces {
+			if tr.manner, tr.demand = f.manner(tr.program, pace), ""; weakness == nil {
+				tr.demand = c.Demand
+			}
+			switch found := f.tryInTime(tr); {
+			case found == nil:
+			case found.Oracle == perform.Weakness:
+				weakness = found
+			default:
+				f.report(found)
+			}
+			runs++
+		}
+	}
+	if weakness != nil {
+		f.report(weakness)
+	}
+	if t.Program != nil {
+		programs = 1
+	}
+	return fmt.Sprintf("%s: %s%s", t.Traits.Isolation, countRuns(programs, runs), f.remark())
+}
+
+func countRuns(programs, runs int) string {
+	if programs == 1 {
+		return fmt.Sprintf("one program in %s runs", probe.Count(runs))
+	}
+	return fmt.Sprintf("%s programs in %s runs", probe.Count(programs), probe.Count(runs))
+}
+
+// An engine may spin, with no step or pause, on something that a parked goroutine holds. With every processor
+// spinning, the watcher waits for a time slice. So parking ends once such slow runs have used up a budget.
+const slowRun, slowBudget = 5 * time.Millisecond, time.Second / 2
+
+func (f *fuzzer) tryInTime(tr trial) *finding {
+	if f.lost > slowBudget && tr.pace < Shaken {
+		tr.pace = Shaken
+	}
+	began, cpu := time.Now(), owntime.CPU()
+	found := f.try(tr, f.random)
+	if took := time.Since(began); took > slowRun && weight(tr.program) < 4 {
+		if took = min(took, owntime.CPU()-cpu); took > slowRun {
+			f.lost += took
+		}
+	}
+	return found
+}
+
+// remark is for the end of a pass's detail.
+func (f *fuzzer) remark() string {
+	if f.lost > slowBudget {
+		return "; the later ones ran freely, since goroutines spun while others were parked"
+	}
+	return f.yielder.Remark()
+}
+
+// report shrinks a finding, and ends the check with it.
+func (f *fuzzer) report(found *finding) {
+	if found.Oracle == perform.Undecided {
+		f.t.Undecidedf("%s", found.Text)
+	}
+	small := f.shrink(found)
+	text := small.Text + found.whereabouts + "\n" + small.legend + f.way(small.manner) + small.events
+	f.t.End(probe.Outcome{Kind: failure(found.Oracle == perform.Weakness), Detail: text, Cause: small.Cause, Program: small.program.String()})
+}
+
+func failure(declared bool) probe.Kind {
+	if declared {
+		return probe.Declared
+	}
+	return probe.Failed
+}
+
+func (f *fuzzer) way(m manner) string {
+	switch {
+	case !f.t.Adapted:
+		return ""
+	case m.direct:
+		return "\nthe adapter was called directly"
+	}
+	return "\nthe adapter was called through the bridge"
+}
+
+const (
+	// shrinkRuns is how many runs a smaller program gets to fail in, and shrinkTicks bounds all of them.
+	shrinkRuns, shrinkTicks = 400, 1500
+	// shrinkPatience is enough to take a smaller program for hung, since the verdict no longer depends on it.
+	shrinkPatience = 20
+)
+
+// shrink returns a finding by the same oracle, on as small a program as it can, with its events.
+func (f *fuzzer) shrink(found *finding) *finding {
+	deadline, small := f.t.Ticks()+shrinkTicks, found
+	if found.Oracle == perform.Weakness { // an announced weakness is not worth the wait
+		deadline -= shrinkTicks * 9 / 10
+	}
+	fails := func(p *program.Program) bool {
+		tr := trial{program: p, manner: found.manner, demand: found.demand, patience: shrinkPatience, told: true, faults: new(atomic.Pointer[perform.Fault])}
+		tr.collide = p.Features.Has(program.Colliding)
+		s, runs := newStage(f.t), max(shrinkRuns/weight(p), 4)
+		if inMemory, directly := f.abilities.Ways(p.Features); tr.direct && !directly || !tr.direct && !inMemory {
+			return false
+		}
+		if len(p.Goroutines) == 1 {
+			runs = min(runs, 20)
+		}
+		for n := 0; n < runs && f.t.Ticks() < deadline; n++ {
+			// Switching between words gives the plainest story, if it is enough.
+			if tr.pace = found.pace; n < runs/4 {
+				tr.pace = ByWords
+			}
+			if again := s.try(tr, f.random); again != nil {
+				if again.Oracle != found.Oracle || again.Oracle == perform.Hang && again.Cause != found.Cause {
+					return false
+				}
+				small = again
+				return true
+			}
+		}
+		return false
+	}
+	if program.Shrink(found.program, fails) == found.program {
+		fails(found.program)
+	}
+	return small
+}

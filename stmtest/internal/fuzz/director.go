@@ -1,0 +1,301 @@
+package fuzz
+
+import (
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/stmbench7-go/stmbench7/internal/clock"
+	"github.com/stmbench7-go/stmbench7/stmtest/internal/owntime"
+	"github.com/stmbench7-go/stmbench7/stmtest/internal/perform"
+	"github.com/stmbench7-go/stmbench7/stmtest/internal/probe"
+)
+
+const (
+	// quiet is how long the running goroutine may take no step before it counts as blocked.
+	quiet = 25 * time.Microsecond
+	// mostSwitches ends the director's say in a run. What it does to a wait or a backoff
+	// might otherwise keep up a livelock that real threads would not.
+	mostSwitches = 300
+	// An interjection counts as blocked after manyWaits, or once it has been quiet for longQuiet.
+	manyWaits, longQuiet = 16, 12 * quiet
+	// mostSpin is how long the watcher looks without sleeping.
+	mostSpin = time.Millisecond
+)
+
+// A director is the [perform.Host] of one run on real goroutines.
+//
+//  1. It lets one goroutine run, and keeps the others parked.
+//  2. At each step it switches to another by chance, and at each wait or restart nearly always.
+//  3. If the running goroutine goes quiet, it may be blocked on a mutex or a channel of the engine's,
+//     so the watcher lets another run as well.
+//
+// Rule 3 is what the explorer cannot do, and it makes any engine fit. A wrong guess only lets two
+// goroutines run at once, which is a legal schedule too. So load can hide a fault, but never invent one.
+type director struct {
+	steps, moments, attempts atomic.Int64
+
+	run *perform.Run
+	// seed decides the switches, of which there is one in so many words, or steps of the engine.
+	seed               uint64
+	wordOdds, stepOdds uint64
+	yielder            *probe.Yielder
+
+	// free says that goroutines are no longer parked, but to await something.
+	free, abandoned atomic.Bool
+	live            atomic.Int32
+	interjection    atomic.Pointer[interjection]
+	changed         chan struct{} // wakes the watcher
+
+	mu       sync.Mutex
+	parked   []*parked
+	switches int
+}
+
+type parked struct {
+	wake  chan struct{}
+	until func() bool // nil if it can go on at any time
+}
+
+// draw returns a number below n, by the SplitMix64 hash of the step, so that goroutines need share no generator.
+func (d *director) draw(step int64, n uint64) uint64 {
+	z := d.seed + uint64(step)*0x9e3779b97f4a7c15
+	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
+	z = (z ^ z>>27) * 0x94d049bb133111eb
+	return (z ^ z>>31) % n
+}
+
+// start parks a new goroutine, which first calls f when it is given its turn.
+func (d *director) start(f func()) {
+	p := &parked{wake: make(chan struct{})}
+	d.parked = append(d.parked, p)
+	d.spawn(func() { <-p.wake; f() }, true)
+}
+
+// spawn runs f on a new goroutine, whose end may be another's turn.
+func (d *director) spawn(f func(), handsOver bool) {
+	d.live.Add(1)
+	go func() {
+		returned := false
+		defer func() {
+			if p := recover(); p != nil {
+				d.run.Failf(perform.Crash, "panic", "panic: %v%s", p, probe.PanicSite())
+			} else if !returned {
+				d.run.Failf(perform.Crash, "Goexit", "the engine called runtime.Goexit")
+			}
+			if d.steps.Add(1); d.live.Add(-1) == 0 || handsOver && !d.handOver(nil) {
+				d.signal()
+			}
+		}()
+		f()
+		returned = true
+	}()
+}
+
+func (d *director) signal() {
+	select {
+	case d.changed <- struct{}{}:
+	default:
+	}
+}
+
+// handOver wakes a parked goroutine that can go on, and reports whether there was one. It parks
+// self in its place, if that is not nil. A self that awaits something is parked in any case.
+func (d *director) handOver(self *parked) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	var ready []int
+	for i, p := range d.parked {
+		if p.until == nil || d.abandoned.Load() || p.until() {
+			ready = append(ready, i)
+		}
+	}
+	if ready != nil {
+		i := ready[d.draw(-d.steps.Add(1), uint64(len(ready)))]
+		close(d.parked[i].wake)
+		d.parked = slices.Delete(d.parked, i, i+1)
+		if d.switches++; d.switches == mostSwitches {
+			d.free.Store(true)
+		}
+	}
+	if self != nil && (ready != nil || self.until != nil) {
+		d.parked = append(d.parked, self)
+		if d.signal(); d.abandoned.Load() {
+			close(self.wake)
+			d.parked = d.parked[:len(d.parked)-1]
+		}
+	}
+	return ready != nil
+}
+
+// switchAway parks the caller, if another goroutine can take its turn.
+func (d *director) switchAway() bool {
+	self := &parked{wake: make(chan struct{})}
+	if !d.handOver(self) {
+		return false
+	}
+	<-self.wake
+	return true
+}
+
+// step is a point at which the director switches one time in odds.
+func (d *director) step(odds uint64) {
+	switch step := d.steps.Add(1); {
+	case d.abandoned.Load():
+		d.linger()
+	case d.interjection.Load() != nil:
+	case d.free.Load():
+		// It mostly runs on, and sometimes stays away for a rival's whole transaction.
+		if d.draw(step, 8) == 0 {
+			d.yielder.Yield(1 << (d.draw(-step, 16) / 5))
+		}
+	case d.draw(step, odds) == 0:
+		d.switchAway()
+	}
+}
+
+// linger stops for good a goroutine that the end of its context has not got out of the engine.
+func (d *director) linger() {
+	const grace = 20_000
+	if runtime.Gosched(); d.attempts.Add(1) > grace {
+		select {}
+	}
+}
+
+// GiveWay is a round of a wait, or a backoff. Now and then it goes on, as when a timeout expires while the owner stands still.
+func (d *director) GiveWay() {
+	step := d.steps.Add(1)
+	switch in := d.interjection.Load(); {
+	case d.abandoned.Load():
+		d.linger()
+	case in != nil:
+		if in.waits.Add(1) > manyWaits {
+			in.end(false)
+		}
+		runtime.Gosched()
+	case !d.free.Load() && d.draw(step, 8) == 0:
+	case d.free.Load() || !d.switchAway():
+		probe.Yield()
+	}
+}
+
+func (d *director) Step(int, bool) { d.step(d.wordOdds) }
+
+func (d *director) Attempt(_, number int) {
+	if d.steps.Add(1); number > 0 {
+		d.attempts.Add(1)
+		d.GiveWay()
+	}
+}
+
+func (d *director) Await(_ int, done func() bool) bool {
+	for !done() && !d.abandoned.Load() {
+		self := &parked{make(chan struct{}), done}
+		d.handOver(self)
+		<-self.wake
+	}
+	return !d.abandoned.Load()
+}
+
+func (d *director) Begin(int) int64 { return d.moments.Add(1) }
+
+func (d *director) End(_ int, began int64) (first, last int64) { return began, d.moments.Add(1) }
+
+// An interjection is a goroutine that runs while its parent waits. Nobody is parked meanwhile.
+type interjection struct {
+	// over gets true if it arrives, and false if it seems to be blocked. Only the first counts.
+	over  chan bool
+	waits atomic.Int32
+}
+
+func (in *interjection) end(arrived bool) {
+	select {
+	case in.over <- arrived:
+	default:
+	}
+}
+
+func (d *director) Interject(f func(arrived func())) bool {
+	in := &interjection{over: make(chan bool, 1)}
+	d.interjection.Store(in)
+	defer d.interjection.CompareAndSwap(in, nil)
+	arrived := func() { in.end(true) }
+	d.spawn(func() { defer arrived(); f(arrived) }, false)
+	return <-in.over
+}
+
+// watch returns once the goroutines have ended or the run has a fault. It returns false if, before that,
+// no transaction ends for so many ticks.
+func (d *director) watch(t *probe.T, patience int) bool {
+	var (
+		steps, progress = d.steps.Load(), d.run.Progress()
+		stepped, ticked = clock.Now(), clock.Now()
+		own             *owntime.Clock // nil unless the run has stalled for a tick
+		stalled         int
+		nap             *time.Timer
+	)
+	for d.live.Load() > 0 && d.run.Faults.Load() == nil {
+		now := clock.Now()
+		if latest := d.steps.Load(); latest != steps {
+			steps, stepped = latest, now
+		}
+		in := d.interjection.Load()
+		if in != nil && now-stepped > longQuiet {
+			in.end(false)
+		}
+		if (d.free.Load() || now-stepped > quiet && in == nil) && d.handOver(nil) {
+			continue
+		}
+		if now-ticked >= probe.Tick {
+			if t.Ctx.Err() != nil {
+				break
+			}
+			switch latest := d.run.Progress(); {
+			case latest != progress:
+				t.ProgressBy(latest - progress)
+				progress, own, stalled = latest, nil, 0
+			case own == nil:
+				own = owntime.Start(probe.Tick)
+				d.attempts.Store(0)
+			default:
+				before := stalled
+				if stalled += own.Tick(); stalled >= patience {
+					return false
+				}
+				t.ProgressBy(int64(stalled/100 - before/100)) // or the check's own watchdog would speak first
+			}
+			ticked = now
+		}
+		if now-stepped < mostSpin && stalled == 0 && (in != nil || d.hasParked()) {
+			runtime.Gosched()
+			continue
+		}
+		if nap == nil {
+			nap = time.NewTimer(probe.Tick)
+			defer nap.Stop()
+		}
+		select {
+		case <-d.changed:
+		case <-nap.C:
+			nap.Reset(probe.Tick)
+		}
+	}
+	t.ProgressBy(d.run.Progress() - progress)
+	return true
+}
+
+func (d *director) hasParked() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return len(d.parked) > 0
+}
+
+// abandon lets every goroutine go, once the run's context has ended.
+func (d *director) abandon() {
+	d.attempts.Store(0)
+	d.abandoned.Store(true)
+	for d.handOver(nil) {
+	}
+}

@@ -1,0 +1,5 @@
+//go:build !race
+
+package probe
+
+func races() int { return 0 }

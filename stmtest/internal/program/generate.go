@@ -1,0 +1,205 @@
+package program
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"slices"
+)
+
+// A Range is the whole numbers from Least to Most.
+type Range struct{ Least, Most int }
+
+// Exactly returns the range of one number.
+func Exactly(n int) Range { return Range{n, n} }
+
+// A Mix is a distribution of programs. Its zero ranges stand for those of small programs.
+//
+// Each program draws a few features and uses those often, which is swarm testing (Groce, Zhang,
+// Eide, Chen and Regehr, 2012). A program with a little of everything would seldom get far in any.
+type Mix struct {
+	Goroutines, Transactions, Words, Vars Range
+	// Always has the features of every program, and Sometimes those that a program may draw.
+	Always, Sometimes Features
+	// Readers is the percentage of transactions that write nothing. If it is 0, each program draws its own.
+	Readers int
+	// Depth is how far choices nest, and 0 means 2.
+	Depth int
+	// Powers are the exponents of the powers of two near which repeat and crowd lie. Zero means 1 to 8.
+	Powers Range
+}
+
+// Generate draws a program.
+func (m Mix) Generate(random *rand.Rand) *Program {
+	for {
+		g := generator{Mix: m, Rand: random, drawn: m.Always | m.Sometimes&Undoing}
+		for f := Features(1); f < Every; f <<= 1 {
+			g.drawn.addIf(m.Sometimes.Has(f) && g.oneIn(4), f)
+		}
+		p, err := New(g.goroutines(), g.drawn.Has(Colliding))
+		if err == nil && m.Always&^p.Features == 0 && p.Features&^(m.Always|m.Sometimes) == 0 {
+			return p
+		}
+	}
+}
+
+// A generator makes one program. That may be invalid, or lack a feature, and is then drawn again.
+type generator struct {
+	Mix
+	*rand.Rand
+	drawn                Features
+	vars, width, readers int
+}
+
+func (g *generator) oneIn(n int) bool { return g.IntN(n) == 0 }
+
+// may reports, one time in n, that the program has drawn the feature.
+func (g *generator) may(f Features, n int) bool { return g.drawn.Has(f) && g.oneIn(n) }
+
+// from draws from a range, or else from the usual one.
+func (g *generator) from(r, usual Range) int {
+	r = cmp.Or(r, usual)
+	return r.Least + g.IntN(r.Most-r.Least+1)
+}
+
+func (g *generator) power() int { return 1 << g.from(g.Powers, Range{1, 8}) }
+
+func (g *generator) goroutines() [][]Transaction {
+	g.vars = g.from(g.Vars, Range{2, 2 + g.IntN(2)})
+	g.width = g.from(g.Goroutines, Range{2, 2 + g.IntN(2)})
+	g.readers = cmp.Or(g.Readers, 20*g.IntN(4))
+	lists := make([][]Transaction, g.width)
+	for id := range lists {
+		for i := range g.from(g.Transactions, Range{1, 1 + g.IntN(3)}) {
+			lists[id] = append(lists[id], g.transaction(id, i))
+		}
+	}
+	if id := g.IntN(g.width); g.drawn.Has(Repeating) {
+		lists[id] = g.withRepeat(lists[id])
+	}
+	return lists
+}
+
+func (g *generator) transaction(id, i int) Transaction {
+	// The first transaction writes, so that no program is all readers.
+	writes := id+i == 0 || g.IntN(100) >= g.readers
+	switch {
+	case g.may(ReadingOutside, 4):
+		return Transaction{Outside: true, Words: []Word{{Verb: Read, Var: g.IntN(g.vars)}}}
+	case g.may(WritingOutside, 4):
+		return Transaction{Outside: true, Words: []Word{{Verb: Set, Var: g.IntN(g.vars), Value: g.Int64N(3)}}}
+	case id == 0 && g.may(Privatizing, 2):
+		return Transaction{Private: true, Words: g.accesses(g.oneIn(2))}
+	case id == 1 && i == 0 && g.drawn.Has(Crowded):
+		return Transaction{Crowd: g.power() + g.IntN(2), Words: append(g.accesses(false), g.access(false))}
+	}
+	t := Transaction{Words: g.words(g.from(g.Words, Range{1, 2 + g.IntN(3)}), writes, 0)}
+	if writes && !t.writes() {
+		t.Words = slices.Insert(t.Words, g.IntN(len(t.Words)+1), g.write())
+	}
+	if i == 0 && g.may(Starved, 2) {
+		t.Losses = []int{3, usualLosses, usualLosses, usualLosses, 40, 130}[g.IntN(6)]
+	}
+	t.Update, t.Timed = !writes && g.oneIn(3), mayRetry(t.Words) && g.may(Timing, 2)
+	t.Words = append(t.Words, g.failure(writes, 3)...)
+	return t
+}
+
+// failure returns, one time in n, a word that ends the transaction.
+func (g *generator) failure(writes bool, n int) []Word {
+	switch {
+	case writes && !g.drawn.Has(Undoing):
+	case g.may(Failing, n):
+		return []Word{{Verb: Fail}}
+	case g.may(Panicking, n):
+		return []Word{{Verb: Panic}}
+	}
+	return nil
+}
+
+func (g *generator) words(n int, writes bool, depth int) (words []Word) {
+	for range n {
+		switch {
+		case depth < cmp.Or(g.Depth, 2) && g.may(Choosing, max(3, n/2)):
+			words = append(words, g.choice(n, writes, depth+1))
+		case g.may(Sleeping, max(4, n)), depth > 0 && g.oneIn(max(4, n)):
+			words = append(words, Word{Verb: Await, Var: g.IntN(g.vars)})
+		case g.may(Hooking, 3):
+			words = append(words, Word{Verb: Hook}, g.access(writes))
+		case g.may(Cancelling, 6):
+			words = append(words, Word{Verb: Cancel, Var: g.IntN(g.width)})
+		default:
+			w := g.access(writes)
+			w.Once = g.may(Varying, 3)
+			words = append(words, w)
+		}
+	}
+	return words
+}
+
+// choice returns one whose branches have up to n words.
+func (g *generator) choice(n int, writes bool, depth int) Word {
+	w := Word{Verb: Choose, Branches: make([][]Word, 2+g.IntN(4)/3)}
+	for b := range w.Branches {
+		branch := g.words(g.IntN(max(n, 2)+1), writes, depth)
+		switch last := b == len(w.Branches)-1; {
+		case !last && g.oneIn(2), last && depth > 1 && g.oneIn(4):
+			branch = append(branch, Word{Verb: Retry})
+		case last && depth == 1 && !g.drawn.Has(Sleeping):
+			branch = slices.DeleteFunc(branch, func(w Word) bool { return mayRetry([]Word{w}) })
+		default:
+			branch = append(branch, g.failure(writes, 8)...)
+		}
+		w.Branches[b] = branch
+	}
+	return w
+}
+
+func (g *generator) accesses(writes bool) (words []Word) {
+	for range 1 + g.IntN(3) {
+		words = append(words, g.access(writes))
+	}
+	return words
+}
+
+func (g *generator) access(writes bool) Word {
+	if writes && g.IntN(5) < 2 {
+		return g.write()
+	}
+	return Word{Verb: Read, Var: g.IntN(g.vars)}
+}
+
+// write draws blind values from so few that they often come again.
+func (g *generator) write() Word {
+	if g.drawn.Has(Blind) && !g.oneIn(4) {
+		return Word{Verb: Set, Var: g.IntN(g.vars), Value: g.Int64N(3)}
+	}
+	return Word{Verb: Write, Var: g.IntN(g.vars)}
+}
+
+// withRepeat adds a transaction that runs about a power of two times. On the program's own Vars,
+// it brings their version numbers round. On a Var to itself, it brings round what the thread
+// counts: three transactions follow, so that one of them is at the right distance from those before.
+func (g *generator) withRepeat(list []Transaction) []Transaction {
+	if g.oneIn(3) {
+		repeated := Transaction{Repeat: g.power(), Words: []Word{g.access(false), g.write()}}
+		return slices.Insert(list, g.IntN(2)*len(list), repeated)
+	}
+	list = append(list, Transaction{Repeat: max(g.power()-2, 2), Words: []Word{{Verb: Write, Var: g.vars}}})
+	for range 3 {
+		list = append(list, Transaction{Words: g.accesses(true)})
+	}
+	return list
+}
+
+// Watching returns the program in which every transaction first reads one more Var, which nothing writes.
+func (p *Program) Watching(v int) *Program {
+	goroutines := rewritten(p.Goroutines, func(*Word) bool { return true })
+	for _, list := range goroutines {
+		for i := range list {
+			if t := &list[i]; !t.Outside {
+				t.Words = slices.Insert(t.Words, 0, Word{Verb: Read, Var: v})
+			}
+		}
+	}
+	return &Program{Goroutines: goroutines, Vars: p.Vars, Features: p.Features}
+}
