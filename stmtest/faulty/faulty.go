@@ -81,7 +81,7 @@ var (
 	deafSleeper      = seed(inLibrary, "deaf-sleeper", "a library's sleeper does not notice that its context has ended")
 	lostTimeout      = seed(inLibrary, "lost-timeout", "a library's sleeper has no time limit once it has been woken for nothing")
 	earlyHook        = seed(inLibrary, "early-hook", "a library calls the commit hooks before it validates")
-	noQuiescence     = seed(inPrivatizingLibrary, "no-quiescence", "a library claims to be privatization-safe, but a commit does not wait for older attempts")
+	_                = seed(inPrivatizingLibrary, "no-quiescence", "a library claims to be privatization-safe, but a commit does not wait for older attempts")
 )
 
 // seed registers the STM that in makes with the flaw.

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -172,6 +173,8 @@ func (job Job) do(ctx context.Context, say func(message) error) error {
 	run := stmtest.Check
 	if slices.ContainsFunc(stmtest.Scenarios(), func(d stmtest.Description) bool { return strings.EqualFold(d.Name, job.Name) }) {
 		run = stmtest.Crash
+	} else {
+		debug.SetGCPercent(800) // a check's heap is so small that the collector would otherwise run all the time
 	}
 	results, err := run(ctx, engine, stmtest.Config{
 		Options: []stm.Option{stm.WithParams(job.Params)},

@@ -46,12 +46,14 @@ type director struct {
 	// free says that goroutines are no longer parked, but to await something.
 	free, abandoned atomic.Bool
 	live            atomic.Int32
-	interjection    atomic.Pointer[interjection]
-	changed         chan struct{} // wakes the watcher
+	// interjecting counts the interjections, and waits the rounds of waiting since the latest began.
+	interjecting, waits atomic.Int32
+	changed             chan struct{} // wakes the watcher
 
-	mu       sync.Mutex
-	parked   []*parked
-	switches int
+	mu            sync.Mutex
+	parked        []*parked
+	switches      int
+	interjections []interjection
 }
 
 type parked struct {
@@ -145,7 +147,7 @@ func (d *director) step(odds uint64) {
 	switch step := d.steps.Add(1); {
 	case d.abandoned.Load():
 		d.linger()
-	case d.interjection.Load() != nil:
+	case d.interjecting.Load() > 0:
 	case d.free.Load():
 		// It mostly runs on, and sometimes stays away for a rival's whole transaction.
 		if d.draw(step, 8) == 0 {
@@ -167,17 +169,19 @@ func (d *director) linger() {
 // GiveWay is a round of a wait, or a backoff. Now and then it goes on, as when a timeout expires while the owner stands still.
 func (d *director) GiveWay() {
 	step := d.steps.Add(1)
-	switch in := d.interjection.Load(); {
+	switch {
 	case d.abandoned.Load():
 		d.linger()
-	case in != nil:
-		if in.waits.Add(1) > manyWaits {
-			in.end(false)
+	case d.interjecting.Load() > 0:
+		if d.waits.Add(1) > manyWaits {
+			d.endInterjections()
 		}
 		runtime.Gosched()
-	case !d.free.Load() && d.draw(step, 8) == 0:
-	case d.free.Load() || !d.switchAway():
+	case d.free.Load():
 		probe.Yield()
+	case d.draw(step, 8) == 0 || d.switchAway():
+	case d.draw(-step, 8) == 0: // what it waits for may be running, and need this processor
+		runtime.Gosched()
 	}
 }
 
@@ -204,26 +208,37 @@ func (d *director) Begin(int) int64 { return d.moments.Add(1) }
 func (d *director) End(_ int, began int64) (first, last int64) { return began, d.moments.Add(1) }
 
 // An interjection is a goroutine that runs while its parent waits. Nobody is parked meanwhile.
-type interjection struct {
-	// over gets true if it arrives, and false if it seems to be blocked. Only the first counts.
-	over  chan bool
-	waits atomic.Int32
-}
+// It gets true if the goroutine arrives, and false if it seems to be blocked. Only the first counts.
+type interjection chan bool
 
-func (in *interjection) end(arrived bool) {
+func (in interjection) end(arrived bool) {
 	select {
-	case in.over <- arrived:
+	case in <- arrived:
 	default:
 	}
 }
 
 func (d *director) Interject(f func(arrived func())) bool {
-	in := &interjection{over: make(chan bool, 1)}
-	d.interjection.Store(in)
-	defer d.interjection.CompareAndSwap(in, nil)
+	in := make(interjection, 1)
+	d.mu.Lock()
+	d.interjections = append(d.interjections, in)
+	d.mu.Unlock()
+	d.waits.Store(0)
+	d.steps.Add(1)
+	d.interjecting.Add(1)
+	defer d.interjecting.Add(-1)
 	arrived := func() { in.end(true) }
 	d.spawn(func() { defer arrived(); f(arrived) }, false)
-	return <-in.over
+	return !d.abandoned.Load() && <-in
+}
+
+func (d *director) endInterjections() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, in := range d.interjections {
+		in.end(false)
+	}
+	d.interjections = nil
 }
 
 // watch returns once the goroutines have ended or the run has a fault. It returns false if, before that,
@@ -241,11 +256,11 @@ func (d *director) watch(t *probe.T, patience int) bool {
 		if latest := d.steps.Load(); latest != steps {
 			steps, stepped = latest, now
 		}
-		in := d.interjection.Load()
-		if in != nil && now-stepped > longQuiet {
-			in.end(false)
+		interjecting := d.interjecting.Load() > 0
+		if interjecting && now-stepped > longQuiet {
+			d.endInterjections()
 		}
-		if (d.free.Load() || now-stepped > quiet && in == nil) && d.handOver(nil) {
+		if (d.free.Load() || now-stepped > quiet && !interjecting) && d.handOver(nil) {
 			continue
 		}
 		if now-ticked >= probe.Tick {
@@ -268,7 +283,7 @@ func (d *director) watch(t *probe.T, patience int) bool {
 			}
 			ticked = now
 		}
-		if now-stepped < mostSpin && stalled == 0 && (in != nil || d.hasParked()) {
+		if now-stepped < mostSpin && stalled == 0 && (interjecting || d.hasParked()) {
 			runtime.Gosched()
 			continue
 		}
@@ -296,6 +311,7 @@ func (d *director) hasParked() bool {
 func (d *director) abandon() {
 	d.attempts.Store(0)
 	d.abandoned.Store(true)
+	d.endInterjections()
 	for d.handOver(nil) {
 	}
 }

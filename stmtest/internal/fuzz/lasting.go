@@ -71,7 +71,7 @@ func (l *Lasting) grows(next func() *program.Program, first, batches int) (bytes
 		for range n {
 			l.perform(next())
 		}
-		if !probe.HeapAtRest() {
+		if l.judge = (perform.Judge{}); !probe.HeapAtRest() { // its buffers grow with the longest history
 			l.t.Skipf("other goroutines of this process are allocating, so the engine's share of the heap cannot be measured; run nothing beside it")
 		}
 		return probe.LiveHeap()

@@ -77,8 +77,8 @@ func (s *stage) giveWay() {
 func (s *stage) options(m manner) []stm.Option {
 	options := slices.Clone(s.t.Options)
 	// An attempt may be aborted before its body runs, and that too tells a livelock from a deadlock.
-	observer := stm.Observer{End: func(committed bool, _ stm.Conflict) {
-		if d := s.director.Load(); d != nil && !committed {
+	observer := stm.Observer{Begin: func(bool) {
+		if d := s.director.Load(); d != nil {
 			d.attempts.Add(1)
 		}
 	}}

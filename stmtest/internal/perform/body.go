@@ -246,7 +246,7 @@ func (b *body) lose(at Accessor) {
 	if c.losses++; !b.defeated || c.losses == c.Losses {
 		c.stopStarving()
 	}
-	if at.Get(second); !c.ReadOnly() {
+	if at.Get(second); !c.ReadOnly() && !r.Traits.NoRollback {
 		at.Edit(first, increment)
 	}
 }

@@ -97,7 +97,9 @@ func (g *generator) transaction(id, i int) Transaction {
 		t.Words = slices.Insert(t.Words, g.IntN(len(t.Words)+1), g.write())
 	}
 	if i == 0 && g.may(Starved, 2) {
-		t.Losses = []int{3, usualLosses, usualLosses, usualLosses, 40, 130}[g.IntN(6)]
+		if t.Losses = usualLosses; g.oneIn(4) {
+			t.Losses = []int{3, 3, 40, 130}[g.IntN(4)]
+		}
 	}
 	t.Update, t.Timed = !writes && g.oneIn(3), mayRetry(t.Words) && g.may(Timing, 2)
 	t.Words = append(t.Words, g.failure(writes, 3)...)
