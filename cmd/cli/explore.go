@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -47,6 +48,8 @@ docs/testing-an-stm.md has every word.`,
 		setup: func(flags *pflag.FlagSet) action {
 			f := addExploreFlags(flags)
 			return func(ctx context.Context, con console, _ []string) error {
+				// The explorer's heap is so small that the collector would otherwise run all the time.
+				defer debug.SetGCPercent(debug.SetGCPercent(800))
 				out := &exploreOutput{w: con.out, json: *f.format == "json", verbose: f.verbose, gate: f.gate}
 				run := f.explore
 				if flags.Changed("schedule") {

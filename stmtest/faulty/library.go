@@ -141,7 +141,9 @@ func (l *library) attempts(ctx context.Context, w *waiter, body func(*attempt) e
 		committed, err := l.once(a, body)
 		switch {
 		case committed:
-			l.quiesce()
+			if len(a.writes) > 0 {
+				l.quiesce()
+			}
 			call(a.onCommit)
 			return err
 		case err == errRetry:

@@ -1,7 +1,10 @@
 package conformance
 
 import (
+	"fmt"
+
 	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/stmtest/internal/explore"
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/fuzz"
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/probe"
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/program"
@@ -74,11 +77,11 @@ var (
 	writeSkews  = demanding(stm.Serializability, drawing(mix{Words: between(2, 3), Readers: 10}))
 	dirtyReads  = drawing(mix{Always: program.Failing | program.Undoing, Sometimes: plain}, mix{Readers: 50})
 	tornReads   = drawing(mix{Vars: between(2, 2), Words: between(2, 4), Readers: 60, Sometimes: program.Failing})
-	realTime    = demanding(stm.StrictSerializability, drawing(mix{Transactions: between(1, 4), Words: between(1, 2), Readers: 40}))
+	realTime    = demanding(stm.StrictSerializability, times(2, drawing(mix{Vars: between(2, 2)})))
 	afterLosses = drawing(mix{Always: program.Varying, Sometimes: plain}, mix{Always: program.Varying, Goroutines: between(3, 4)})
 	successions = drawing(mix{Transactions: between(2, 4), Sometimes: plain})
 	sameValues  = times(2, drawing(mix{Always: program.Blind, Vars: between(2, 2), Words: between(2, 4), Sometimes: plain}))
-	colliding   = drawing(mix{Always: program.Colliding, Words: between(2, 4), Sometimes: plain})
+	colliding   = times(2, drawing(mix{Always: program.Colliding, Sometimes: plain}, mix{Always: program.Colliding, Words: between(2, 4), Readers: 1}))
 
 	cancellations = drawing(
 		mix{Always: program.Cancelling, Sometimes: plain},
@@ -186,4 +189,32 @@ func inTurn(parts ...func(*probe.T) string) func(*probe.T) string {
 		}
 		return detail
 	}
+}
+
+// schedules runs generated programs under the explorer, which leaves no window between two steps to chance.
+func schedules(t *probe.T) string {
+	if t.Traits.NoRollback {
+		t.Skipf("the engine runs a body under its locks, so there are no steps to interleave")
+	}
+	// The explorer has a watchdog of its own.
+	done := make(chan struct{})
+	defer close(done)
+	t.Go(func() {
+		for !probe.Closed(done, probe.Patience/10) {
+			t.ProgressBy(probe.Patience / 10)
+		}
+	})
+	search := explore.Search{Preemptions: 2, Seed: t.Seed, MaxWork: int64(t.Scaled(12_000_000, 100_000)), Avoid: sparing(t, fuzz.Campaign{}).Avoid, OwnLevel: true}
+	report, err := explore.ExploreGenerated(t.Ctx, explore.Target{Engine: t.Engine, Options: t.Options}, search)
+	switch t.Must(err); {
+	case report.Failure != nil:
+		o := probe.Outcome{Kind: probe.Failed, Detail: report.Failure.Text, Cause: report.Failure.Cause}
+		if token := report.Failure.Token; token != nil {
+			o.Detail += "\ntoken for explore --schedule: " + token.String()
+		}
+		t.End(o)
+	case report.Obstacle != "":
+		t.Skipf("%s", report.Obstacle)
+	}
+	return fmt.Sprintf("%s: %s programs in %s schedules", t.Traits.Isolation, probe.Count(report.Programs), probe.Count(report.Schedules))
 }

@@ -91,6 +91,7 @@ func Checks() []probe.Spec {
 		generated("privatization", "programs that take their Vars as plain memory for a while", privatizations.Run),
 
 		generated(AnyProgram, "programs with any of the words that the engine can run", anyPrograms),
+		among("schedules", "such programs under the explorer, one atomic operation at a time", schedules),
 		generated("dead-values", "after such programs, the engine keeps no value alive", deadValues),
 		generated("leftovers", "nor does it keep more and more of anything, such as waiters", leftovers),
 	}

@@ -1,19 +1,32 @@
 package explore
 
 import (
+	"cmp"
 	"context"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/program"
 )
 
-// Most faults need a particular program but only one preemption. So the work goes further on many
-// programs, each searched a little, than on a few that are exhausted.
-const (
-	generatedBound     = 1
-	generatedSchedules = 200 // at that bound
-	generatedDraws     = 24  // by random priorities
-)
+// Most faults need a particular program but only a preemption or two. So the work goes further on many
+// programs, each searched a little, than on a few that are exhausted. It is shared equally among some streams.
+type stream struct {
+	mix program.Mix
+	// Each program gets up to so many schedules of an exhaustive search to the bound, and then so many by random priorities.
+	bound            int
+	schedules, draws int64
+	work             int64
+}
+
+func streamsFor(can program.Features) []*stream {
+	two, cheap := program.Exactly(2), can&(program.Blind|program.Colliding|program.Failing|program.Undoing)
+	return []*stream{
+		{mix: program.Mix{Goroutines: two, Vars: two}, bound: 1, schedules: 100},
+		{mix: program.Mix{Sometimes: can &^ program.Repeating}, bound: 1, schedules: 150, draws: 24},
+		{mix: program.Mix{Goroutines: two, Vars: two, Transactions: program.Exactly(1), Words: program.Range{Least: 2, Most: 3}, Sometimes: cheap}, bound: 2, schedules: 400},
+	}
+}
 
 // ExploreGenerated searches one generated program after another, with every word that the engine
 // can run, until one fails or the search reaches a limit. It must have one.
@@ -28,22 +41,27 @@ func ExploreGenerated(ctx context.Context, target Target, s Search) (Report, err
 		report.LeftOut = sleepsUnseen
 	}
 	var (
-		mix    = program.Mix{Sometimes: abilities.Any() &^ program.Repeating}
-		random = rand.New(rand.NewPCG(uint64(s.Seed), 0))
-		found  finding
+		streams = streamsFor(abilities.Any())
+		random  = rand.New(rand.NewPCG(uint64(s.Seed), 0))
+		seen    = map[string]bool{}
+		found   finding
 	)
 	for !s.over(ctx, report.Schedules, report.Work) && (found.kind == sound || found.kind == notOpaque) {
-		script := &Script{mix.Generate(random)}
-		if abilities.Lack(script.Features) != "" {
-			continue
+		from := slices.MinFunc(streams, func(a, b *stream) int { return cmp.Compare(a.work, b.work) })
+		script := &Script{from.mix.Generate(random)}
+		text := script.String()
+		if from.work += scheduleWork; seen[text] || abilities.Lack(script.Features) != "" || script.Features.Includes(s.Avoid...) {
+			continue // at a price, so that a stream which has run out gives way
 		}
+		seen[text] = true
 		report.Programs++
-		for _, part := range s.partsForOneProgram(random.Int64()) {
+		for _, part := range from.searches(s, random.Int64()) {
 			more, next := part.run(ctx, target, script)
 			report.add(more)
+			from.work += more.Work
 			if next.kind == unrepeatable && !part.Random {
 				s.Random = true // whose schedules need not repeat
-			} else if next.kind != sound && (found.kind == sound || next.kind != notOpaque) {
+			} else if next.kind != sound && (next.kind != notOpaque || found.kind == sound && !s.OwnLevel) {
 				if found = next; next.kind != notOpaque {
 					break
 				}
@@ -54,11 +72,16 @@ func ExploreGenerated(ctx context.Context, target Target, s Search) (Report, err
 	return report, err
 }
 
-func (s Search) partsForOneProgram(seed int64) []Search {
-	exhaustive := Search{Preemptions: min(s.Preemptions, generatedBound), Unreduced: s.Unreduced, MaxSchedules: generatedSchedules}
-	drawn := Search{Preemptions: s.Preemptions, Random: true, Seed: seed, MaxSchedules: generatedDraws}
-	if s.Random {
+// searches returns those of one program, within what the whole search allows.
+func (from *stream) searches(whole Search, seed int64) []Search {
+	exhaustive := Search{Preemptions: min(whole.Preemptions, from.bound), Unreduced: whole.Unreduced, MaxSchedules: from.schedules}
+	drawn := Search{Preemptions: whole.Preemptions, Random: true, Seed: seed, MaxSchedules: from.draws}
+	switch {
+	case whole.Random:
+		drawn.MaxSchedules = from.schedules / 2
 		return []Search{drawn}
+	case from.draws == 0:
+		return []Search{exhaustive}
 	}
 	return []Search{exhaustive, drawn}
 }

@@ -196,6 +196,9 @@ func (m *machine) run(p policy) problem {
 }
 
 func (m *machine) setUp(cast *instance) problem {
+	if script, ok := m.program.(*Script); ok && m.host == nil {
+		m.host = script.newHost(m)
+	}
 	var err error
 	if m.memory, err = m.open(); err != nil {
 		return problem{failed, "error", err.Error()}

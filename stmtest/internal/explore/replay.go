@@ -77,7 +77,7 @@ func replay(ctx context.Context, target Target, program Program, switches []swit
 	if script, ok := program.(*Script); ok {
 		token.Script = script
 	}
-	if m.host != nil {
+	if m.host != nil && m.host.run != nil {
 		text.WriteString("\n" + m.host.run.Legend())
 	}
 	preemptions := 0

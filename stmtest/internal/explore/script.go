@@ -29,24 +29,49 @@ type host struct {
 	*machine
 	// direct says that the script runs on an adapted STM itself, and not through the bridge.
 	direct bool
-	judge  perform.Judge
-	run    *perform.Run
-	begun  set
+	// ownPoints says that such an STM has all the steps that are needed.
+	ownPoints bool
+	judge     perform.Judge
+	run       *perform.Run
+	begun     set
+}
+
+// newHost decides how the script is to run. It opens a Memory of its own, so it precedes the first schedule's.
+func (s *Script) newHost(m *machine) *host {
+	h := &host{machine: m}
+	if mem, err := m.open(); err == nil && mem.Library() != nil {
+		// A bridge reads before each write, and gives each a version of its own. That would hide a blind write from the library.
+		inMemory, directly := abilitiesOf(mem).Ways(s.Features)
+		h.ownPoints = directly && m.hasOwnPoints(mem)
+		h.direct = directly && (!inMemory || h.ownPoints || s.Features.Has(program.Blind))
+	}
+	return h
+}
+
+// hasOwnPoints reports whether a library calls its points both in Load and in a commit. It then needs no step around each
+// call. Such a step may touch anything, so it would keep the reduction from skipping any schedule.
+func (m *machine) hasOwnPoints(mem *stm.Memory) (inLoad bool) {
+	f := perform.InLibrary(mem.Library(), 1, func() { m.giveWay(stm.Pause{}) })
+	_ = f.Run(m.ctx, perform.Call{}, func(at perform.Accessor) error { // the script will meet any error again
+		m.hooked.Store(false)
+		at.Get(0)
+		inLoad = m.hooked.Load()
+		at.Set(0, 1)
+		m.hooked.Store(false)
+		return nil
+	})
+	return inLoad && m.hooked.Load()
 }
 
 func (s *Script) instantiate(m *machine) instance {
-	if m.host == nil {
-		// A bridge reads before each write, and gives each a version of its own. That would hide a blind write from the library.
-		inMemory, directly := abilitiesOf(m.memory).Ways(s.Features)
-		m.host = &host{machine: m, direct: directly && (!inMemory || s.Features.Has(program.Blind))}
-	}
 	h := m.host
 	h.run, h.begun = &perform.Run{Program: s.Program, Host: h, Traits: m.memory.Traits(), Faults: new(atomic.Pointer[perform.Fault])}, 0
 	cast := instance{touch: func(*stm.Tx) error { return nil }, judge: h.verdict}
 	if vars := perform.VarsFor(s.Program, h); h.direct {
 		f := perform.InLibrary(m.memory.Library(), vars, func() {})
-		f.Point = func() { m.beforeStep(nil, true) }
-		h.run.Fixture = f
+		if h.run.Fixture = f; !h.ownPoints || s.Features.Has(program.ReadingOutside|program.WritingOutside|program.Privatizing) {
+			f.Point = func() { m.beforeStep(nil, true) }
+		}
 	} else {
 		f := perform.InMemory(m.memory, vars)
 		h.run.Fixture, h.run.Stamps, cast.touch = f, m.memory.Settings().Stamps, f.Touch

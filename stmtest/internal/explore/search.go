@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/stmtest/internal/program"
 )
 
 // A Program is something to explore: a [Script] or a [Custom].
@@ -36,6 +37,11 @@ type Search struct {
 
 	// Conflict, unless it is zero, asks for the [Report.Example] with that number.
 	Conflict int
+
+	// Avoid has sets of features of which no generated program may have all. OwnLevel
+	// keeps a lack of opacity that the engine announces out of a report on generated programs.
+	Avoid    []program.Features
+	OwnLevel bool
 
 	// wantsOpacity ends the search at a lost opacity, even one that is announced.
 	wantsOpacity bool

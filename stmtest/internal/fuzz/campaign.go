@@ -65,7 +65,7 @@ func (c Campaign) start(t *probe.T) *fuzzer {
 	for _, m := range c.Mixes {
 		if why := f.abilities.Lack(m.Always); why != "" {
 			lack = cmp.Or(lack, why)
-		} else if !f.avoids(m.Always) {
+		} else if !m.Always.Includes(c.Avoid...) {
 			m.Sometimes &= f.abilities.Any()
 			f.Mixes = append(f.Mixes, m)
 		}
@@ -79,10 +79,6 @@ func (c Campaign) start(t *probe.T) *fuzzer {
 	return f
 }
 
-func (f *fuzzer) avoids(features program.Features) bool {
-	return slices.ContainsFunc(f.Avoid, func(set program.Features) bool { return set&^features == 0 })
-}
-
 // next returns the next program.
 func (f *fuzzer) next() *program.Program {
 	if f.drawn++; f.t.Program != nil {
@@ -90,7 +86,7 @@ func (f *fuzzer) next() *program.Program {
 	}
 	for {
 		p := f.Mixes[f.drawn%len(f.Mixes)].Generate(f.random)
-		if f.abilities.Lack(p.Features) == "" && !f.avoids(p.Features) {
+		if f.abilities.Lack(p.Features) == "" && !p.Features.Includes(f.Avoid...) {
 			return p
 		}
 	}

@@ -19,8 +19,8 @@ const (
 	// mostSwitches ends the director's say in a run. What it does to a wait or a backoff
 	// might otherwise keep up a livelock that real threads would not.
 	mostSwitches = 300
-	// An interjection counts as blocked after manyWaits, or once it has been quiet for longQuiet.
-	manyWaits, longQuiet = 16, 12 * quiet
+	// An interjection counts as blocked after manyWaits or manySteps, or once it has been quiet for longQuiet.
+	manyWaits, manySteps, longQuiet = 16, 512, 12 * quiet
 	// mostSpin is how long the watcher looks without sleeping.
 	mostSpin = time.Millisecond
 )
@@ -46,9 +46,9 @@ type director struct {
 	// free says that goroutines are no longer parked, but to await something.
 	free, abandoned atomic.Bool
 	live            atomic.Int32
-	// interjecting counts the interjections, and waits the rounds of waiting since the latest began.
-	interjecting, waits atomic.Int32
-	changed             chan struct{} // wakes the watcher
+	// interjecting counts the interjections, and waited the steps since the latest began, in which a wait counts as many.
+	interjecting, waited atomic.Int32
+	changed              chan struct{} // wakes the watcher
 
 	mu            sync.Mutex
 	parked        []*parked
@@ -148,6 +148,7 @@ func (d *director) step(odds uint64) {
 	case d.abandoned.Load():
 		d.linger()
 	case d.interjecting.Load() > 0:
+		d.interjectionWaits(1)
 	case d.free.Load():
 		// It mostly runs on, and sometimes stays away for a rival's whole transaction.
 		if d.draw(step, 8) == 0 {
@@ -173,9 +174,7 @@ func (d *director) GiveWay() {
 	case d.abandoned.Load():
 		d.linger()
 	case d.interjecting.Load() > 0:
-		if d.waits.Add(1) > manyWaits {
-			d.endInterjections()
-		}
+		d.interjectionWaits(manySteps / manyWaits)
 		runtime.Gosched()
 	case d.free.Load():
 		probe.Yield()
@@ -223,13 +222,19 @@ func (d *director) Interject(f func(arrived func())) bool {
 	d.mu.Lock()
 	d.interjections = append(d.interjections, in)
 	d.mu.Unlock()
-	d.waits.Store(0)
+	d.waited.Store(0)
 	d.steps.Add(1)
 	d.interjecting.Add(1)
 	defer d.interjecting.Add(-1)
 	arrived := func() { in.end(true) }
 	d.spawn(func() { defer arrived(); f(arrived) }, false)
 	return !d.abandoned.Load() && <-in
+}
+
+func (d *director) interjectionWaits(steps int32) {
+	if d.waited.Add(steps) > manySteps {
+		d.endInterjections()
+	}
 }
 
 func (d *director) endInterjections() {

@@ -61,7 +61,7 @@ func (c *call) attempt(at Accessor) error {
 		return errFail
 	}
 	if c.tries > 1 && (r.library != nil || r.interjects()) {
-		c.actor.note("restarts")
+		c.note("restarts")
 	}
 	r.Host.Attempt(c.actor.id, c.tries-1)
 	if c.starving.Load() {
@@ -115,7 +115,7 @@ func (b *body) run(words []program.Word, at Accessor) error {
 		case program.Choose:
 			b.choose(w.Branches, at.(LibraryAttempt))
 		case program.Hook:
-			a.note("registers hooks")
+			c.note("registers hooks")
 			c.register(at.(LibraryAttempt))
 		case program.Cancel:
 			b.cancel(w.Var)
@@ -131,8 +131,8 @@ func (b *body) run(words []program.Word, at Accessor) error {
 }
 
 func (b *body) record(op history.Op) {
-	if b.Ops = append(b.Ops, op); b.call.actor.run.Note != nil && b.call.Crowd == 0 {
-		b.call.actor.note("%v", op)
+	if b.Ops = append(b.Ops, op); b.call.actor.run.Note != nil {
+		b.call.note("%v", op)
 	}
 }
 
@@ -144,7 +144,7 @@ func (b *body) read(at Accessor, v int) int64 {
 
 func (b *body) retry(at LibraryAttempt) {
 	c := b.call
-	c.actor.note("retries")
+	c.note("retries")
 	if b.ending = retried; b.inLastBranches {
 		c.stopStarving()
 		if b.end(retried); c.Timed && at.fixture.RetryFor != nil {
@@ -181,7 +181,7 @@ func (b *body) choose(branches [][]program.Word, at LibraryAttempt) {
 		}
 		begun, taken, b.ending = append(begun, mark{len(b.Ops), len(c.hooks)}), false, cutShort
 		b.inLastBranches = outer && i == len(branches)-1
-		c.actor.note("tries branch %d", i+1)
+		c.note("tries branch %d", i+1)
 		err := b.run(branches[i], at)
 		taken = err == nil
 		return err
@@ -217,7 +217,7 @@ func (b *body) cancel(g int) {
 		return
 	}
 	c.hasCancelled[g] = true
-	c.actor.note("cancels %s", GoroutineName(g))
+	c.note("cancels %s", GoroutineName(g))
 	victim.cancelled.Store(true)
 	if victim.cancel(); victim == c || !victim.started.Load() {
 		return
@@ -254,6 +254,7 @@ func (b *body) lose(at Accessor) {
 // stopStarving lets the other goroutines start.
 func (c *call) stopStarving() {
 	if c.starving.Swap(false) {
+		c.note("has been made to lose %d times", c.losses)
 		c.actor.run.starving.Add(-1)
 	}
 }

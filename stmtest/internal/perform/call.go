@@ -75,6 +75,13 @@ func (c *call) name() string {
 	}
 }
 
+// note tells of an event, unless that would bury the others.
+func (c *call) note(format string, args ...any) {
+	if a := c.actor; a.run.Note != nil && !a.isLast() && c.pause == nil && !c.starving.Load() {
+		a.run.Note(a.id, fmt.Sprintf(format, args...))
+	}
+}
+
 func (c *call) begin() {
 	c.began = c.actor.run.Host.Begin(c.actor.id)
 	c.started.Store(true)
@@ -139,12 +146,12 @@ func (c *call) conclude(err error, called time.Time) (committed bool) {
 	switch {
 	case err == nil && last == completed:
 		c.attempts[len(c.attempts)-1].Outcome = history.Committed
-		c.actor.note("has committed")
+		c.note("has committed")
 		return true
 	case errors.Is(err, context.Canceled) && c.cancelled.Load():
-		c.actor.note("returns, cancelled")
+		c.note("returns, cancelled")
 	case c.Timed && (errors.Is(err, stm.ErrTimeout) || errors.Is(err, context.DeadlineExceeded)):
-		if c.actor.note("returns, timed out"); time.Since(called) < retryLimit {
+		if c.note("returns, timed out"); time.Since(called) < retryLimit {
 			r.Failf(ExactlyOnce, "early timeout", "%s timed out before its limit of %v had passed", c.name(), retryLimit)
 		}
 	case last == failed && errors.Is(err, errFail), last == panicked && err != nil:
@@ -152,7 +159,7 @@ func (c *call) conclude(err error, called time.Time) (committed bool) {
 		if r.library == nil || !r.Traits.Isolation.AllowsZombies() {
 			c.attempts[len(c.attempts)-1].Outcome = history.RolledBack
 		}
-		c.actor.note("has rolled back")
+		c.note("has rolled back")
 	default:
 		r.Failf(ExactlyOnce, "wrong result", "%s returned %v, though its last attempt %s", c.name(), err, last)
 	}
@@ -186,7 +193,7 @@ func (c *call) register(at LibraryAttempt) {
 			if h.commits.Add(1); !c.late("commit hook") {
 				// Whoever begins from now on must see the commit.
 				c.end()
-				c.actor.note("commit hook")
+				c.note("commit hook")
 				r.Host.Step(c.actor.id, true)
 			}
 		})
@@ -194,7 +201,7 @@ func (c *call) register(at LibraryAttempt) {
 	if r.library.OnAbort != nil {
 		r.library.OnAbort(at.Tx, func() {
 			if h.aborts.Add(1); !c.late("abort hook") {
-				c.actor.note("abort hook")
+				c.note("abort hook")
 			}
 		})
 	}
@@ -230,7 +237,7 @@ func (c *call) accessBare(at Accessor) {
 func (c *call) privatize() {
 	r := c.actor.run
 	c.actor.do(program.Word{Verb: program.Set, Var: r.flag(), Value: 1})
-	c.actor.note("takes the Vars as plain memory")
+	c.note("takes the Vars as plain memory")
 	c.accessBare(r.library.private())
 	c.actor.do(program.Word{Verb: program.Set, Var: r.flag()})
 }
@@ -261,7 +268,7 @@ func (c *call) repeat() {
 		r.rounds.Add(1)
 	}
 	if c.Repeat > 1 {
-		c.actor.note("has run %d times, writing back what it read", c.Repeat-1)
+		c.note("has run %d times, writing back what it read", c.Repeat-1)
 	}
 }
 
@@ -286,7 +293,7 @@ func (c *call) gatherCrowd() {
 			member.transact()
 		})
 	}
-	c.actor.note("has %d readers paused", paused)
+	c.note("has %d readers paused", paused)
 	for _, leave := range halves {
 		host.GiveWay()
 		close(leave)

@@ -197,12 +197,6 @@ func (a *actor) newValue() int64 { return 10*a.writes.Add(1) + int64(a.id) + 1 }
 
 func (a *actor) isLast() bool { return a.id == len(a.run.actors)-1 }
 
-func (a *actor) note(format string, args ...any) {
-	if a.run.Note != nil && !a.isLast() {
-		a.run.Note(a.id, fmt.Sprintf(format, args...))
-	}
-}
-
 // Failf records a fault, unless there is one or the run has been abandoned.
 func (r *Run) Failf(oracle Oracle, cause, format string, args ...any) {
 	if r.ctx.Err() == nil {

@@ -20,7 +20,7 @@ type Mix struct {
 	Goroutines, Transactions, Words, Vars Range
 	// Always has the features of every program, and Sometimes those that a program may draw.
 	Always, Sometimes Features
-	// Readers is the percentage of transactions that write nothing. If it is 0, each program draws its own.
+	// Readers is the percentage of transactions that write nothing. If it is 0, each goroutine draws its own.
 	Readers int
 	// Depth is how far choices nest, and 0 means 2.
 	Depth int
@@ -36,18 +36,45 @@ func (m Mix) Generate(random *rand.Rand) *Program {
 			g.drawn.addIf(m.Sometimes.Has(f) && g.oneIn(4), f)
 		}
 		p, err := New(g.goroutines(), g.drawn.Has(Colliding))
-		if err == nil && m.Always&^p.Features == 0 && p.Features&^(m.Always|m.Sometimes) == 0 {
+		if err == nil && m.Always&^p.Features == 0 && p.Features&^(m.Always|m.Sometimes) == 0 && p.interacts() {
 			return p
 		}
 	}
+}
+
+// interacts reports whether the goroutines have anything to do with each other, if there are several.
+func (p *Program) interacts() bool {
+	var used, written State
+	for _, list := range p.Goroutines {
+		var uses, writes State
+		for _, t := range list {
+			for w := range all(t.Words) {
+				if w.accesses() {
+					uses |= 1 << w.Var
+				}
+				if w.writes() {
+					writes |= 1 << w.Var
+				}
+			}
+		}
+		if uses&written != 0 || writes&used != 0 {
+			return true
+		}
+		used, written = used|uses, written|writes
+	}
+	return len(p.Goroutines) == 1 || p.Features.Has(Sleeping|Cancelling)
 }
 
 // A generator makes one program. That may be invalid, or lack a feature, and is then drawn again.
 type generator struct {
 	Mix
 	*rand.Rand
-	drawn                Features
-	vars, width, readers int
+	drawn       Features
+	vars, width int
+	// The goroutine being made has these percentages of readers among its transactions and of writes
+	// among a writer's accesses, and transactions of so many words.
+	readers, writes int
+	length          Range
 }
 
 func (g *generator) oneIn(n int) bool { return g.IntN(n) == 0 }
@@ -66,10 +93,14 @@ func (g *generator) power() int { return 1 << g.from(g.Powers, Range{1, 8}) }
 func (g *generator) goroutines() [][]Transaction {
 	g.vars = g.from(g.Vars, Range{2, 2 + g.IntN(2)})
 	g.width = g.from(g.Goroutines, Range{2, 2 + g.IntN(2)})
-	g.readers = cmp.Or(g.Readers, 20*g.IntN(4))
 	lists := make([][]Transaction, g.width)
 	for id := range lists {
-		for i := range g.from(g.Transactions, Range{1, 1 + g.IntN(3)}) {
+		// Each goroutine has its own habits: a few tiny transactions, one larger, or something between.
+		habit := []struct{ transactions, words Range }{
+			{Range{2, 4}, Range{1, 1}}, {Range{1, 1}, Range{2, 3}}, {Range{1, 1}, Range{2, 5}}, {Range{1, 3}, Range{1, 3}},
+		}[g.IntN(4)]
+		g.readers, g.writes, g.length = cmp.Or(g.Readers, []int{0, 0, 40, 100}[g.IntN(4)]), 30+25*g.IntN(3), habit.words
+		for i := range g.from(g.Transactions, habit.transactions) {
 			lists[id] = append(lists[id], g.transaction(id, i))
 		}
 	}
@@ -92,7 +123,7 @@ func (g *generator) transaction(id, i int) Transaction {
 	case id == 1 && i == 0 && g.drawn.Has(Crowded):
 		return Transaction{Crowd: g.power() + g.IntN(2), Words: append(g.accesses(false), g.access(false))}
 	}
-	t := Transaction{Words: g.words(g.from(g.Words, Range{1, 2 + g.IntN(3)}), writes, 0)}
+	t := Transaction{Words: g.words(g.from(g.Words, g.length), writes, 0)}
 	if writes && !t.writes() {
 		t.Words = slices.Insert(t.Words, g.IntN(len(t.Words)+1), g.write())
 	}
@@ -164,7 +195,7 @@ func (g *generator) accesses(writes bool) (words []Word) {
 }
 
 func (g *generator) access(writes bool) Word {
-	if writes && g.IntN(5) < 2 {
+	if writes && g.IntN(100) < g.writes {
 		return g.write()
 	}
 	return Word{Verb: Read, Var: g.IntN(g.vars)}

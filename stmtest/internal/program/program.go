@@ -128,6 +128,11 @@ const (
 // Has reports whether f has any of the features.
 func (f Features) Has(some Features) bool { return f&some != 0 }
 
+// Includes reports whether f has all the features of any of the sets.
+func (f Features) Includes(sets ...Features) bool {
+	return slices.ContainsFunc(sets, func(set Features) bool { return set&^f == 0 })
+}
+
 func (f *Features) addIf(condition bool, more Features) {
 	if condition {
 		*f |= more
