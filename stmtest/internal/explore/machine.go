@@ -212,6 +212,9 @@ func (m *machine) setUp(cast *instance) problem {
 	if n := len(cast.goroutines); n == 0 || n > MaxGoroutines {
 		return problem{malformed, "", fmt.Sprintf("the program starts %d goroutines, and must start 1 to %d", n, MaxGoroutines)}
 	}
+	if cast.touch == nil {
+		return problem{}
+	}
 	// This creates every thread now: an engine may list them outside any point.
 	m.current = len(cast.goroutines) - 1
 	if err := m.memory.ReadOnly(m.ctx, cast.touch); err != nil {

@@ -40,10 +40,12 @@ type host struct {
 func (s *Script) newHost(m *machine) *host {
 	h := &host{machine: m}
 	if mem, err := m.open(); err == nil && mem.Library() != nil {
-		// A bridge reads before each write, and gives each a version of its own. That would hide a blind write from the library.
 		inMemory, directly := abilitiesOf(mem).Ways(s.Features)
-		h.ownPoints = directly && m.hasOwnPoints(mem)
-		h.direct = directly && (!inMemory || h.ownPoints || s.Features.Has(program.Blind))
+		// Only the bridge learns that a transaction is starved, since each loss ends the library's Run.
+		_, directlyIfFed := abilitiesOf(mem).Ways(s.Features &^ program.Starved)
+		h.ownPoints = directlyIfFed && m.hasOwnPoints(mem)
+		// A bridge reads before each write, and gives each a version of its own. That would hide a blind write from the library.
+		h.direct = h.ownPoints || directly && (!inMemory || s.Features.Has(program.Blind))
 	}
 	return h
 }
@@ -66,7 +68,7 @@ func (m *machine) hasOwnPoints(mem *stm.Memory) (inLoad bool) {
 func (s *Script) instantiate(m *machine) instance {
 	h := m.host
 	h.run, h.begun = &perform.Run{Program: s.Program, Host: h, Traits: m.memory.Traits(), Faults: new(atomic.Pointer[perform.Fault])}, 0
-	cast := instance{touch: func(*stm.Tx) error { return nil }, judge: h.verdict}
+	cast := instance{judge: h.verdict}
 	if vars := perform.VarsFor(s.Program, h); h.direct {
 		f := perform.InLibrary(m.memory.Library(), vars, func() {})
 		if h.run.Fixture = f; !h.ownPoints || s.Features.Has(program.ReadingOutside|program.WritingOutside|program.Privatizing) {
@@ -135,7 +137,7 @@ func (h *host) Begin(id int) int64 {
 		return 0
 	}
 	g, lists := &h.goroutines[id], h.run.Program.Goroutines
-	if !h.begun.has(id) && id < len(lists) {
+	if !h.begun.has(id) && id < len(lists) && !h.direct {
 		g.muted = lists[id][0].Losses
 	}
 	h.begun.add(id)

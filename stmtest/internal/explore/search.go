@@ -19,7 +19,7 @@ type Program interface {
 // An instance is a program that is ready for one schedule.
 type instance struct {
 	goroutines []func(context.Context) error
-	// touch is the body of a transaction that runs before them.
+	// touch is the body of a transaction that runs before them. It is nil if they do not use the Memory.
 	touch func(*stm.Tx) error
 	// judge runs when all have finished.
 	judge func() problem
