@@ -12,7 +12,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/stmbench7-go/stmbench7/internal/infile"
+	"github.com/stmbench7-go/stmbench7/internal/bom"
 )
 
 const (
@@ -44,7 +44,7 @@ func ReadTrace(r io.Reader) (*Trace, error) {
 		return nil, &SyntaxError{1 + bytes.Count(data, []byte("\n")), "the file is larger than 256 MiB"}
 	}
 	var p traceParser
-	text := string(infile.Decode(data))
+	text := string(bom.Decode(data))
 	if err := p.parseAll(text, func(*step) error { return nil }); err != nil {
 		return nil, err
 	}

@@ -2,7 +2,6 @@
 package infile
 
 import (
-	"bytes"
 	"errors"
 	"io"
 	"io/fs"
@@ -10,8 +9,6 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // Read returns the content of a regular file of at most limit bytes. A pipe is refused, since
@@ -39,13 +36,4 @@ func read(path string, limit int64) ([]byte, error) {
 		return nil, errors.New("larger than the limit of " + strings.Replace(humanize.IBytes(uint64(limit)), ".0", "", 1))
 	}
 	return content, err
-}
-
-// Text decodes a file that starts with a byte-order mark, of UTF-8 or UTF-16, and passes any other on as it is.
-func Text(r io.Reader) io.Reader { return transform.NewReader(r, unicode.BOMOverride(transform.Nop)) }
-
-// Decode is [Text] for a file's whole content.
-func Decode(content []byte) []byte {
-	text, _ := io.ReadAll(Text(bytes.NewReader(content))) // whatever cannot be decoded is replaced
-	return text
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/setting"
+	"github.com/stmbench7-go/stmbench7/internal/bom"
 	"github.com/stmbench7-go/stmbench7/internal/infile"
 	"github.com/stmbench7-go/stmbench7/internal/param"
 	"github.com/stmbench7-go/stmbench7/workloads"
@@ -48,7 +49,7 @@ func ReadCurves(path string) ([]Curve, error) {
 	content, err := infile.Read(path, maxCurveBytes)
 	var curves []Curve
 	if err == nil {
-		curves, err = parseCurves(infile.Decode(content))
+		curves, err = parseCurves(bom.Decode(content))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)

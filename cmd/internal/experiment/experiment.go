@@ -14,6 +14,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/stmbench7-go/stmbench7/internal/bom"
 	"github.com/stmbench7-go/stmbench7/internal/infile"
 )
 
@@ -76,7 +77,7 @@ func (p Place) Blame(err error) error {
 func Read(path string) (*File, error) {
 	whole := Place{Path: path}
 	text, err := infile.Read(path, maxBytes)
-	text = infile.Decode(text)
+	text = bom.Decode(text)
 	var top map[string]any
 	if err == nil {
 		err = toml.Unmarshal(text, &top)

@@ -7,7 +7,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/stmbench7-go/stmbench7/internal/infile"
+	"github.com/stmbench7-go/stmbench7/internal/bom"
 	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
@@ -46,7 +46,7 @@ func (t *Table) load(ctx context.Context, in io.Reader, path string) error {
 		in = f
 	}
 	var file fileCount
-	tail, err := record.Scan(infile.Text(cancellable{ctx, in}), path, func(rec *record.Record) error {
+	tail, err := record.Scan(bom.Text(cancellable{ctx, in}), path, func(rec *record.Record) error {
 		t.add(rec)
 		file.add(rec)
 		return t.checkSize()

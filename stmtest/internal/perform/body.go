@@ -167,10 +167,7 @@ func (b *body) choose(branches [][]program.Word, at LibraryAttempt) {
 	at.Choose(len(branches), func(i int, at LibraryAttempt) error {
 		if again := i < len(begun); again || len(begun) > 0 {
 			from := begun[min(i, len(begun)-1)]
-			for _, h := range c.hooks[from.hooks:] {
-				h.abandoned = true
-			}
-			if again {
+			if c.abandonHooks(from.hooks); again {
 				b.Ops, begun = b.Ops[:from.ops], begun[:i]
 			} else if b.abandon(from.ops); b.ending != retried {
 				b.flaw = fmt.Sprintf("Select went on to branch %d, though the one before had not retried", i+1)
@@ -182,6 +179,11 @@ func (b *body) choose(branches [][]program.Word, at LibraryAttempt) {
 		begun, taken, b.ending = append(begun, mark{len(b.Ops), len(c.hooks)}), false, cutShort
 		b.inLastBranches = outer && i == len(branches)-1
 		c.note("tries branch %d", i+1)
+		defer func(from int) {
+			if b.ending == retried { // it may be the last branch, after which no other would do this
+				c.abandonHooks(from)
+			}
+		}(len(c.hooks))
 		err := b.run(branches[i], at)
 		taken = err == nil
 		return err
@@ -238,7 +240,14 @@ func (b *body) lose(at Accessor) {
 	first, second, increment := r.flag()-1, r.flag()-2, func(old int64) int64 { return old + 1 }
 	at.Get(first)
 	b.defeated = r.Host.(Interjector).Interject(func(func()) {
-		err := r.Fixture.Run(r.ctx, Call{}, func(at Accessor) error { at.Edit(first, increment); at.Edit(second, increment); return nil })
+		tries := 0
+		err := r.Fixture.Run(r.ctx, Call{}, func(at Accessor) error {
+			r.Host.Attempt(c.actor.id, tries)
+			tries++
+			at.Edit(first, increment)
+			at.Edit(second, increment)
+			return nil
+		})
 		if err != nil {
 			r.Failf(ExactlyOnce, "wrong result", "a rival of %s returned %v", c.name(), err)
 		}

@@ -207,6 +207,12 @@ func (c *call) register(at LibraryAttempt) {
 	}
 }
 
+func (c *call) abandonHooks(from int) {
+	for _, h := range c.hooks[from:] {
+		h.abandoned = true
+	}
+}
+
 func (c *call) judgeHooks(committed bool) {
 	r := c.actor.run
 	for _, h := range c.hooks {

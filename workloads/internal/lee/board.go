@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/stmbench7-go/stmbench7/internal/infile"
+	"github.com/stmbench7-go/stmbench7/internal/bom"
 )
 
 // The limits of a board.
@@ -36,7 +36,7 @@ var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 // parse reads a board file. Its error names the line.
 func parse(content []byte) (*board, error) {
 	var p parser
-	for line := range strings.Lines(lineEnds.Replace(string(infile.Decode(content)))) {
+	for line := range strings.Lines(lineEnds.Replace(string(bom.Decode(content)))) {
 		p.line++
 		ended, err := p.record(line)
 		if err != nil {

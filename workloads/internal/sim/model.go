@@ -13,7 +13,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/stmbench7-go/stmbench7/internal/infile"
+	"github.com/stmbench7-go/stmbench7/internal/bom"
 	"github.com/stmbench7-go/stmbench7/internal/param"
 )
 
@@ -149,7 +149,7 @@ func (m *Model) File() []byte {
 // parse returns a model even with an error.
 func parse(text []byte) (*Model, error) {
 	m := &Model{Slowdown: 1}
-	text = infile.Decode(text)
+	text = bom.Decode(text)
 	err := json.Unmarshal(text, m)
 	syntax, malformed := errors.AsType[*json.SyntaxError](err)
 	mistyped, hasWrongType := errors.AsType[*json.UnmarshalTypeError](err)
