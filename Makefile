@@ -16,7 +16,7 @@ test:
 
 # The race detector can find nothing in a test that runs one goroutine at a time. So the longest such
 # tests are left to "make test": those of the explorer, of the simulator, of statistics, and of other builds.
-SERIAL = ^Test(Explore(Exhausts|Covers|FindsNothing|FindsTheProtocol)|OneConflictShows|ReductionKeeps)
+SERIAL = ^Test(Explore(Exhausts|Covers|FindsNothing|FindsTheProtocol|HoldsTicToc)|OneConflictShows|ReductionKeeps)
 SERIAL := $(SERIAL)|^Test(ASimulat(ion(Repeats|Has|Treats)|edRunCatches|edFailure)|SimulatedRivals|EveryManagerAndWaitPolicyRepeats|NoOperationIsTaken|CalibrationRecovers)
 SERIAL := $(SERIAL)|^Test(ATimedRunFinishes|TheReplayChangesNo|ADryRunOfTheStudy)|^Test(OnlyTheManual|TheReadWriteMix)/./simulated|^TestScripts/(simulate|paper_size)
 SERIAL := $(SERIAL)|^Test(TimedFindingsReach|NoiseAmongEquals|HowOftenTheGate|TooManyCells|OutsideModule|AHarmlessChange)

@@ -44,7 +44,8 @@ var ErrTimeout = errors.New("stm: the retry timed out")
 // A TimedRetrier is a [Retrier] that can limit its wait.
 type TimedRetrier[Tx any] interface {
 	// RetryFor is Retry with a limit. If the transaction is still waiting when the limit
-	// has passed, and no sooner, Run returns [ErrTimeout].
+	// has passed, and no sooner, Run returns [ErrTimeout]. A limit from a branch that Select has
+	// given up still counts, as that branch's reads do.
 	RetryFor(tx Tx, limit time.Duration) error
 }
 

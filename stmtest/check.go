@@ -131,6 +131,9 @@ func (c Config) newSession(ctx context.Context, engine stm.Definition, kind stri
 
 func (s *session) run(ctx context.Context, spec probe.Spec) Result {
 	subject, o := s.subject, s.standing
+	subject.Avoid = conformance.Spared(spec.Name, func(check string) bool {
+		return named(slices.Concat(s.Skip, s.Expect, subject.Engine.KnownFaults), check)
+	})
 	if s.OnSize != nil {
 		subject.OnSize = func(size string) { s.OnSize(spec.Name, size) }
 	}
@@ -201,7 +204,6 @@ func (c Config) subject(engine stm.Definition) (s probe.Subject, err error) {
 			return s, fmt.Errorf("the program: %w", err)
 		}
 	}
-	s.Excused = func(check string) bool { return named(slices.Concat(c.Skip, c.Expect, engine.KnownFaults), check) }
 	s.Backstop = time.Duration(max(s.Scale, 1) * float64(backstop))
 	return s, nil
 }

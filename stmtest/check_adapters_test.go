@@ -101,7 +101,7 @@ func TestACallerCanSkipOrExpectACheck(t *testing.T) {
 	c := stmtest.Config{Only: []string{"write-skew", "lost-update", "fresh-transaction"}, Skip: []string{"Fresh-Transaction"}, Expect: []string{"write-skew", "lost-update"}}
 	results := resultsOf(t, d, c)
 	assert.Equal(t, "expected", results["write-skew"].Label())
-	assert.Contains(t, results["write-skew"].Detail, "write skew")
+	assert.Contains(t, results["write-skew"].Detail, "the history breaks")
 	assert.Equal(t, "pass", results["lost-update"].Label())
 	assert.Contains(t, results["lost-update"].Detail, "expected to fail")
 	assert.Equal(t, "skipped", results["fresh-transaction"].Label())

@@ -190,10 +190,10 @@ type mutexSTM struct {
 type mutexWrites = map[*stm.Version]stm.Version
 
 func (m mutexSTM) definition() stm.Definition {
-	return stm.Definition{Name: "mutex", New: func(s stm.Settings) stm.Engine {
-		return stm.Adapt(s, mutexSTM{new(sync.Mutex), m.careless})
-	}}
+	return stm.Definition{Name: "mutex", New: func(s stm.Settings) stm.Engine { return stm.Adapt(s, m.open()) }}
 }
+
+func (m mutexSTM) open() mutexSTM { return mutexSTM{new(sync.Mutex), m.careless} }
 
 func (mutexSTM) Traits() stm.Traits                    { return stm.Traits{Progress: stm.Blocking, Opaque: true} }
 func (mutexSTM) NewVar(first stm.Version) *stm.Version { return &first }
@@ -239,8 +239,8 @@ func TestAdapterThatBlocksIsNotWrong(t *testing.T) {
 
 func TestCarelessAdapterIsFound(t *testing.T) {
 	d := mutexSTM{careless: true}.definition()
-	checkSuite.catches(t, d, "lost-update", 1, "lost update")
-	checkSuite.catches(t, d, "torn-commit", 1, "neither opaque nor strictly serializable")
+	checkSuite.catches(t, d, "lost-update", 1, "the history breaks")
+	checkSuite.catches(t, d, "torn-commit", 1, "breaks strict serializability")
 	checkSuite.catches(t, d, "bank", 1, "an audit|afterwards")
 	checkSuite.catches(t, d, "zombie", 1, "x and y differ")
 	crashSuite.catches(t, d, "long-reader", 0.1, "committed with a sum of|afterwards")

@@ -82,33 +82,51 @@ func TestEnginesThatWaitOrLagConform(t *testing.T) {
 
 func TestSeededFaultsFailConformance(t *testing.T) {
 	for fault, want := range map[string]struct{ check, detail string }{
-		"late-validation":  {"torn-attempt", "strictly serializable but not opaque"},
-		"no-validation":    {"write-skew", "write skew"},
-		"early-unlock":     {"preemption", "the history is"},
+		"late-validation":  {"torn-attempt", "breaks opacity"},
+		"no-validation":    {"write-skew", `(?s)breaks strict serializability.*program: [\w ;|]{13,24}\n`},
+		"early-unlock":     {"preemption", "the history breaks"},
 		"nil-write":        {"own-writes", `writing nil over &1 in a Var\[\*int\]`},
 		"own-lock":         {"alone", "its body ran 3 times"},
 		"panic-locks":      {"rollback-panic", "ended by a panic.*still locked"},
-		"leftover-write":   {"fresh-attempt", "aborted read"},
-		"stale-descriptor": {"fresh-transaction", "after P = ReadOnly"},
+		"leftover-write":   {"fresh-attempt", "(?s)the history breaks.*once"},
+		"stale-descriptor": {"fresh-transaction", "(?s)the history breaks.*program: .*;"},
 		"log-leak":         {"garbage", "still reachable"},
 
 		"unchanged-value": {"same-values", "no serial order"},
-		"restored-value":  {"same-values", "Set x=1; PAUSE; Set x=0"},
-		"hash-key":        {"collisions", "with one hash"},
-		"version-key":     {"collisions", "write skew"},
+		"restored-value":  {"same-values", "no serial order"},
+		"hash-key":        {"collisions", "program: colliding"},
+		"version-key":     {"collisions", "program: colliding"},
 		"short-version":   {"aged", "1,048,576 commits had missed its write"},
-		"learned-locks":   {"many-losses", "writes a fresh Var.*it will never commit"},
+		"learned-locks":   {"many-losses", "never commit|livelock"},
 
-		"blind-write":        {"adapter-alone", `Atomically\{Set x=1\}.*panic`},
+		"short-epoch":      {"wrap-around", "repeat=65533"},
+		"short-count":      {"crowd", "crowd=25[67]"},
+		"kept-reads":       {"dead-values", "(?s)still reachable.*program: "},
+		"kept-snapshot":    {"fresh-transaction", "aborted with no other running"},
+		"snapshot-write":   {"lost-update", "breaks snapshot isolation"},
+		"tictoc-extension": {"write-skew", "breaks serializability"},
+
+		"blind-write":        {"adapter-alone", `panic`},
 		"false-rollback":     {"adapter-rollback", "though the adapter declares RollsBack"},
 		"swallowed-panic":    {"adapter-panic", "Run swallowed it"},
 		"late-store":         {"adapter-refusal", "the failed attempt's stores were kept"},
-		"library-no-recheck": {"adapter-history", "the history is"},
-		"unversioned-write":  {"blocking-outside-access", "no serial order"},
-		"stale-waiter":       {"blocking-panic", "more goroutines remain"},
-		"branch-writes":      {"choice-writes", `read as \[1 0 0\], want \[0 0 0\]`},
-		"parent-writes":      {"choice-parent", `read as \[0 0 0\], want \[1 0 0\]`},
-		"branch-reads":       {"choice-reads", "write skew"},
+		"library-no-recheck": {"adapter-history", "the history breaks"},
+		"unversioned-write":  {"blocking-outside-access", "(?s)no serial order.*outside"},
+		"branch-writes":      {"choice-writes", `the history breaks`},
+		"parent-writes":      {"choice-parent", `the history breaks`},
+		"branch-reads":       {"choice-reads", "the history breaks|a wake-up was lost"},
+		"branch-updates":     {"choice-reads", "the history breaks|a wake-up was lost"},
+		"rerun-waiter":       {"blocking-wake", "was run after that call had returned"},
+		"early-hook":         {"hooks", "the commit hook of an attempt that did not commit|the history breaks"},
+		"no-quiescence":      {"privatization", "(?s)no serial order.*private"},
+
+		"unlocked-reader":    {"torn-commit", "the history breaks"},
+		"cancelled-commit":   {"cancel-wait", "(?s)the history breaks.*cancel"},
+		"interrupted-commit": {"cancel-wait", "(?s)the history breaks.*cancel"},
+		"overtaking-store":   {"blocking-outside-access", "(?s)no serial order.*outside"},
+		"branch-hooks":       {"hooks", "a branch that was given up was called 1 times"},
+		"repeated-hooks":     {"hooks", "abort hook .* was called"},
+		"late-ticket":        {"programs", "the history breaks"},
 	} {
 		t.Run(fault, func(t *testing.T) {
 			t.Parallel()
@@ -122,10 +140,19 @@ func TestSeededFaultsThatKeepACheckWaitingFailIt(t *testing.T) {
 	t.Parallel()
 	var all sync.WaitGroup
 	for fault, want := range map[string]struct{ check, detail string }{
-		"polite-writer": {"starvation", "it starves"},
-		"kept-mutex":    {"adapter-panic", "a deadlock"},
-		"lost-wake-up":  {"blocking-wake", "between its reads and its retry: the wake-up was lost"},
-		"silent-write":  {"blocking-outside-wake", "the wake-up was lost"},
+		"polite-writer":   {"starvation", "it starves"},
+		"early-snapshot":  {"starvation", "it starves"},
+		"younger-reader":  {"starvation", "it starves"},
+		"kept-mutex":      {"adapter-panic", "a deadlock"},
+		"lost-wake-up":    {"blocking-wake", "a wake-up was lost"},
+		"early-signal":    {"blocking-wake", "a wake-up was lost"},
+		"silent-write":    {"blocking-outside-wake", "(?s)a wake-up was lost.*outside"},
+		"stale-waiter":    {"blocking-panic", "more goroutines remain"},
+		"deaf-gate":       {"cancel-wait", "was cancelled, but does not return"},
+		"deaf-sleeper":    {"blocking-cancel", "was cancelled, but does not return"},
+		"lost-timeout":    {"blocking-timeout", "long after its limit"},
+		"branch-deadline": {"blocking-timeout", "long after its limit"},
+		"unlogged-lock":   {"lost-update", "a livelock|aborted with no other running"},
 	} {
 		all.Go(func() {
 			t.Run(fault, func(t *testing.T) {

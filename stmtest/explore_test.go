@@ -198,7 +198,7 @@ func TestExploreHoldsAnEngineToItsTraits(t *testing.T) {
 	e := explored(t, d, scriptOf(t, "wx wy | rx ry"), stmtest.Search{})
 	assert.True(t, e.Expected, e)
 	assert.True(t, e.Exhausted, "an expected failure must not end the search")
-	assert.Contains(t, e.Detail, "strictly serializable but not opaque")
+	assert.Contains(t, e.Detail, "declares only strict serializability, and the history breaks opacity")
 	requireReplays(t, d, stmtest.Program{}, e)
 
 	e = explored(t, d, scriptOf(t, "wx wy | rx ry"), stmtest.Search{MaxSchedules: e.Schedules - 1})
@@ -248,14 +248,14 @@ func TestExploreRefusesNonsense(t *testing.T) {
 	refused("is empty", stmtest.Program{}, stmtest.Search{})
 	refused("starts 0 goroutines", stmtest.NewProgram("idle", func(*stmtest.Stage) {}), stmtest.Search{})
 	for text, want := range map[string]string{
-		"":                         "goroutine 1, transaction 1: it reads and writes nothing",
-		"rx | wx; wq":              `goroutine 2, transaction 2: unknown word "wq"`,
-		"x=10":                     `unknown word "x=10"`,
-		"rx fail wx":               "nothing can follow fail",
-		"rx; starved wx":           "only a goroutine's first",
-		strings.Repeat("rx|", 8):   "9 goroutines",
-		strings.Repeat("rx;", 8):   "9 transactions",
-		strings.Repeat("rv7 ", 17): "more than 16 accesses",
+		"":                          "goroutine 1, transaction 1: it reads and writes nothing",
+		"rx | wx; wq":               `goroutine 2, transaction 2: unknown word "wq"`,
+		"x=10":                      `unknown word "x=10"`,
+		"rx fail wx":                "nothing can follow fail",
+		"rx; starved wx":            "only a goroutine's first",
+		strings.Repeat("rx|", 8):    "9 goroutines",
+		strings.Repeat("rx;", 8):    "9 transactions",
+		strings.Repeat("rv7 ", 129): "more than 128 words",
 	} {
 		_, err := stmtest.ParseProgram(text)
 		assert.ErrorContains(t, err, want)
@@ -391,7 +391,7 @@ func TestOneConflictShowsHowThreeManagersDiffer(t *testing.T) {
 		require.NoError(t, err)
 		replayed, err := schedule.Replay(t.Context(), engine, stmtest.Program{})
 		require.NoError(t, err)
-		assert.Len(t, decision.FindAllString(replayed.Detail, -1), len(want))
+		assert.Len(t, decision.FindAllString(replayed.Detail, -1), 2*len(want), "once among the transactions, and once among the steps")
 	}
 	assert.Len(t, openings, 1)
 }

@@ -1,11 +1,14 @@
 // Package faulty registers the seeded faults: working STMs with one realistic
 // flaw each, which show that the checks can fail. They are hidden engines, named
-// faulty-NAME. Import the package for its side effect:
+// faulty-NAME, and include those of package reported. Import the package for its side effect:
 //
 //	import _ "github.com/stmbench7-go/stmbench7/stmtest/faulty"
 package faulty
 
-import "github.com/stmbench7-go/stmbench7/stm"
+import (
+	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/stmtest/faulty/reported"
+)
 
 // A flaw is one way to spoil the engine. The empty flaw leaves it sound.
 type flaw string
@@ -142,7 +145,7 @@ func Sound() (all []stm.Definition) {
 		d.Name = "sound-" + base.name
 		all = append(all, d)
 	}
-	return all
+	return append(all, reported.Sound()...)
 }
 
 // SizeFaults names the engines with the five flaws that the STMBench7 study found

@@ -13,18 +13,17 @@ import (
 )
 
 func TestLibraryWithoutAFlawPassesWhatTheBridgeDoesNotDo(t *testing.T) {
-	results, err := stmtest.Check(t.Context(), inLibrary(""), stmtest.Config{Scale: 0.05})
+	results, err := stmtest.Check(t.Context(), inPrivatizingLibrary(""), stmtest.Config{Scale: 0.05})
 	require.NoError(t, err)
 	var skipped []string
 	for _, r := range results {
 		if r.Verdict == stmtest.Skipped {
 			skipped = append(skipped, r.Name)
-			assert.Contains(t, r.Detail, "bridge")
 		} else {
 			assert.Equal(t, stmtest.Pass, r.Verdict, r.String())
 		}
 	}
-	assert.Equal(t, []string{"rollback-error", "rollback-panic", "rollback-goexit", "cancel", "cancel-wait"}, skipped)
+	assert.Equal(t, []string{"rollback-error", "rollback-panic", "rollback-goexit", "cancel"}, skipped)
 }
 
 func TestOnlyItsOwnPointsLetTheExplorerIntoALibrary(t *testing.T) {
@@ -88,10 +87,4 @@ func TestARaceFindsTheWindowsOfALibraryWithNoHook(t *testing.T) {
 		assert.Equal(t, stmtest.Fail, results[0].Verdict)
 		assert.Contains(t, results[0].Detail, detail)
 	}
-}
-
-func TestFallbackWithoutAFlawMakesProgress(t *testing.T) {
-	results, err := stmtest.Check(t.Context(), inFallback(""), stmtest.Config{Only: []string{"many-losses", "starvation", "bank"}, Scale: 0.05})
-	require.NoError(t, err)
-	assert.NoError(t, stmtest.Strict(results...))
 }

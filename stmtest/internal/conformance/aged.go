@@ -12,7 +12,7 @@ import (
 )
 
 func aged(t *probe.T) string {
-	old := sparing(t, fuzz.Campaign{Mixes: mixes{{Sometimes: plain}}}).Lasting(t)
+	old := fuzz.Campaign{Mixes: mixes{{Sometimes: plain}}}.Lasting(t)
 	total, commits := t.Scaled(1<<20, 1<<10), 0
 	// A version number or a clock of so many bits comes round to the same value.
 	for _, bits := range []int{8, 16, 20} {

@@ -73,13 +73,13 @@ func wide(m mix) mix {
 }
 
 var (
-	lostUpdates = drawing(mix{Vars: between(1, 2), Readers: 1})
+	lostUpdates = drawing(mix{Vars: between(1, 1), Readers: 1})
 	writeSkews  = demanding(stm.Serializability, drawing(mix{Words: between(2, 3), Readers: 10}))
 	dirtyReads  = drawing(mix{Always: program.Failing | program.Undoing, Sometimes: plain}, mix{Readers: 50})
 	tornReads   = drawing(mix{Vars: between(2, 2), Words: between(2, 4), Readers: 60, Sometimes: program.Failing})
 	realTime    = demanding(stm.StrictSerializability, times(2, drawing(mix{Vars: between(2, 2)})))
 	afterLosses = drawing(mix{Always: program.Varying, Sometimes: plain}, mix{Always: program.Varying, Goroutines: between(3, 4)})
-	successions = drawing(mix{Transactions: between(2, 4), Sometimes: plain})
+	successions = times(2, drawing(mix{Transactions: between(2, 4), Words: between(1, 3), Readers: 35, Sometimes: plain}))
 	sameValues  = times(2, drawing(mix{Always: program.Blind, Vars: between(2, 2), Words: between(2, 4), Sometimes: plain}))
 	colliding   = times(2, drawing(mix{Always: program.Colliding, Sometimes: plain}, mix{Always: program.Colliding, Words: between(2, 4), Readers: 1}))
 
@@ -102,12 +102,16 @@ var (
 
 	direct = directly(times(2, drawing(mix{Sometimes: plain})))
 
-	waits         = drawing(mix{Always: program.Sleeping, Sometimes: program.Blind, Goroutines: between(2, 4)})
-	outsideWakes  = drawing(mix{Always: program.Sleeping | program.WritingOutside, Sometimes: program.Blind})
-	outsiders     = drawing(mix{Always: program.ReadingOutside, Sometimes: plain, Transactions: between(1, 4)}, mix{Always: program.WritingOutside | program.Blind, Sometimes: plain | program.ReadingOutside})
+	waits        = drawing(mix{Always: program.Sleeping, Sometimes: program.Blind, Goroutines: between(2, 4)})
+	outsideWakes = drawing(mix{Always: program.Sleeping | program.WritingOutside | program.Blind})
+	outsiders    = times(3, drawing(
+		mix{Always: program.ReadingOutside, Sometimes: plain},
+		mix{Always: program.WritingOutside | program.Blind, Sometimes: endings, Vars: between(2, 2)},
+		mix{Always: program.WritingOutside | program.Blind | program.ReadingOutside, Vars: between(2, 2)},
+	))
 	failingWaits  = endingAfterRetry()
 	cancelledWait = drawing(mix{Always: program.Sleeping | program.Cancelling, Sometimes: program.Choosing})
-	timedWaits    = drawing(mix{Always: program.Sleeping | program.Timing, Sometimes: program.Choosing})
+	timedWaits    = drawing(mix{Always: program.Sleeping | program.Timing}, mix{Always: program.Sleeping | program.Timing | program.Choosing})
 
 	flatChoices   = sequentialChoices(mix{Depth: 1, Words: between(1, 2)})
 	parentChoices = sequentialChoices(mix{Depth: 1, Words: between(3, 6), Vars: between(1, 2)})
@@ -129,17 +133,23 @@ var (
 		{Sometimes: program.Every &^ costly &^ program.Starved &^ program.Colliding, Vars: between(2, 3)},
 		{Sometimes: program.Every &^ costly &^ program.Starved &^ program.Colliding, Vars: between(2, 3), Always: program.Sleeping},
 	}
+	leftovers  = fuzz.Campaign{Mixes: enduring, Programs: 5 * usual}
+	deadValues = fuzz.Campaign{Mixes: enduring, Programs: 2 * usual}
 )
 
-// owners has the checks that stand for some features. If one is skipped or known to fail, the checks that
-// draw every feature leave those out. One known fault then excuses no other, and needs only one name.
+// owners has the checks that stand for some features.
 var owners = map[string][]program.Features{
+	"rollback-error":          {program.Failing},
+	"rollback-panic":          {program.Panicking},
+	"cancel":                  {program.Cancelling},
 	"cancel-wait":             {program.Cancelling},
+	"fresh-attempt":           {program.Varying},
 	"same-values":             {program.Blind},
 	"collisions":              {program.Colliding},
 	"many-losses":             {program.Starved},
 	"adapter-error":           {program.Failing},
 	"adapter-panic":           {program.Panicking},
+	"adapter-rollback":        {program.Undoing},
 	"blocking-wake":           {program.Sleeping},
 	"blocking-outside-wake":   {program.Sleeping | program.WritingOutside},
 	"blocking-outside-access": {program.ReadingOutside, program.WritingOutside},
@@ -154,24 +164,15 @@ var owners = map[string][]program.Features{
 	"privatization":           {program.Privatizing},
 }
 
-// sparing returns the campaign without the features of the checks that are excused.
-func sparing(t *probe.T, c fuzz.Campaign) fuzz.Campaign {
-	for check, features := range owners {
-		if t.Excused != nil && t.Excused(check) {
-			c.Avoid = append(c.Avoid, features...)
+// Spared returns the sets of features that a check should leave out of its programs, because another check
+// stands for them and is skipped or known to fail. One known fault then needs only one name, and hides no other fault.
+func Spared(check string, excused func(check string) bool) (sets []program.Features) {
+	for owner, features := range owners {
+		if owner != check && excused(owner) {
+			sets = append(sets, features...)
 		}
 	}
-	return c
-}
-
-func anyPrograms(t *probe.T) string { return sparing(t, anything).Run(t) }
-
-func leftovers(t *probe.T) string {
-	return sparing(t, fuzz.Campaign{Mixes: enduring, Programs: 2000}).Leftovers(t)
-}
-
-func deadValues(t *probe.T) string {
-	return sparing(t, fuzz.Campaign{Mixes: enduring, Programs: 2 * usual}).DeadValues(t)
+	return sets
 }
 
 // inTurn runs the parts of a check, and joins their details. A program of the user's needs only the first.
@@ -204,7 +205,7 @@ func schedules(t *probe.T) string {
 			t.ProgressBy(probe.Patience / 10)
 		}
 	})
-	search := explore.Search{Preemptions: 2, Seed: t.Seed, MaxWork: int64(t.Scaled(12_000_000, 100_000)), Avoid: sparing(t, fuzz.Campaign{}).Avoid, OwnLevel: true}
+	search := explore.Search{Preemptions: 2, Seed: t.Seed, MaxWork: int64(t.Scaled(12_000_000, 100_000)), Avoid: t.Avoid, OwnLevel: true}
 	report, err := explore.ExploreGenerated(t.Ctx, explore.Target{Engine: t.Engine, Options: t.Options}, search)
 	switch t.Must(err); {
 	case report.Failure != nil:

@@ -43,7 +43,7 @@ func Checks() []probe.Spec {
 		bridged("see adapter-goexit", alone("rollback-goexit", "so does runtime.Goexit", rollback(goexit))),
 		bridged("see cancel-wait", alone("cancel", "a context that ends stops a transaction, before or during its body", rollback(cancelBefore, cancelDuring))),
 		generated("cancel-wait", "a cancelled transaction returns, though a rival stays in its body", cancellations.Run),
-		generated("lost-update", "programs whose transactions all update the same few Vars", lostUpdates.Run),
+		generated("lost-update", "programs whose transactions all update one Var", lostUpdates.Run),
 		generated("write-skew", "programs that write some Vars and read others (serializability)", writeSkews.Run),
 		generated("dirty-read", "programs whose writers fail among readers", dirtyReads.Run),
 		generated("torn-commit", "programs with many readers of two Vars", tornReads.Run),
@@ -90,9 +90,9 @@ func Checks() []probe.Spec {
 		generated("hooks", "programs with commit and abort hooks", hooks.Run),
 		generated("privatization", "programs that take their Vars as plain memory for a while", privatizations.Run),
 
-		generated(AnyProgram, "programs with any of the words that the engine can run", anyPrograms),
+		generated(AnyProgram, "programs with any of the words that the engine can run", anything.Run),
 		among("schedules", "such programs under the explorer, one atomic operation at a time", schedules),
-		generated("dead-values", "after such programs, the engine keeps no value alive", deadValues),
-		generated("leftovers", "nor does it keep more and more of anything, such as waiters", leftovers),
+		generated("dead-values", "after such programs, the engine keeps no value alive", deadValues.DeadValues),
+		generated("leftovers", "nor does it keep more and more of anything, such as waiters", leftovers.Leftovers),
 	}
 }

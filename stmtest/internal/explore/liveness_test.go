@@ -116,6 +116,7 @@ func TestHangsAreFoundAndNothingElseIs(t *testing.T) {
 		"giving up in the end": {locking{lock: persist}, crossed, ""},
 		"waiting in a cycle":   {locking{lock: await}, crossed, "deadlock: g1 and g2 would wait for ever"},
 		"retrying on a leak":   {locking{lock: giveUp, unlock: leakOnAbort}, crossed, "livelock: g"},
+		"restarts on a leak":   {locking{lock: giveUp, unlock: leakOnAbort}, "wx fail", "a last transaction was aborted with no other running"},
 		"a lock left behind":   {locking{lock: await, unlock: leakOnAbort}, "wx fail", "deadlock: the final check cannot finish"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -182,10 +183,10 @@ func TestAnEngineThatDoesNotRepeatIsStillTriedAtRandom(t *testing.T) {
 	assert.Contains(t, report.Failure.Text, "lost update")
 }
 
-func TestSpinningForEverIsALivelock(t *testing.T) {
+func TestSpinningForEverWithNoRestartIsADeadlock(t *testing.T) {
 	m := newMachine(locking{lock: spin}.target(), script(t, "wx wy | wy wx"))
 	defer m.close(false)
-	assert.Equal(t, livelock, m.run(&recorded{[]switchTo{{4, 1}}}).kind)
+	assert.Equal(t, deadlock, m.run(&recorded{[]switchTo{{4, 1}}}).kind)
 }
 
 // A waiter must be woken by a write that comes between its check and its pause.

@@ -15,6 +15,7 @@ import (
 	"github.com/stmbench7-go/stmbench7/contention"
 	"github.com/stmbench7-go/stmbench7/stm"
 	_ "github.com/stmbench7-go/stmbench7/stm/all"
+	language "github.com/stmbench7-go/stmbench7/stmtest/internal/program"
 )
 
 var comparisons = flag.Int("comparisons", 0, "how many generated programs TestReductionKeepsEveryOutcome compares, if not a few")
@@ -23,12 +24,12 @@ var comparisons = flag.Int("comparisons", 0, "how many generated programs TestRe
 // aborted ones too, how it ended, and which attempts ended before which began.
 func outcome(m *machine) string {
 	var text strings.Builder
-	for _, a := range m.performance.history {
+	for _, a := range m.host.judge.History {
 		text.WriteByte('A' + byte(a.Outcome))
 		for _, op := range a.Ops {
 			text.Write([]byte{byte(op.Var), byte(op.Value), byte(op.Value >> 8)})
 		}
-		for _, b := range m.performance.history {
+		for _, b := range m.host.judge.History {
 			if a.End < b.Begin {
 				text.WriteByte('<')
 			} else {
@@ -92,7 +93,10 @@ func TestReductionKeepsEveryOutcome(t *testing.T) {
 		}
 		size := pick(random, []struct{ goroutines, transactions, bound int }{{2, 1, 2}, {2, 1, 3}, {2, 2, 2}, {3, 1, 1}, {3, 1, 2}})
 		on := Target{engine, []stm.Option{stm.WithManager(manager), stm.WithValidation(validation)}}
-		program := Generate(seed, size.goroutines, size.transactions)
+		program := &Script{language.Mix{
+			Goroutines: language.Exactly(size.goroutines), Transactions: language.Range{Least: 1, Most: size.transactions},
+			Words: language.Range{Least: 1, Most: 3}, Sometimes: language.Starved | language.Failing | language.Undoing,
+		}.Generate(random)}
 		search := Search{Preemptions: size.bound, MaxSchedules: limit / 2}
 		got, few := outcomes(t, on, program, search)
 		if few.Covered < size.bound {
@@ -193,7 +197,7 @@ func BenchmarkSchedules(b *testing.B) {
 			var schedules int64
 			for b.Loop() {
 				for _, shape := range Shapes() {
-					if program := script(b, shape.Text); len(program.goroutines) == 2 {
+					if program := script(b, shape.Text); len(program.Goroutines) == 2 {
 						report, _ := Search{Preemptions: 2}.run(b.Context(), Target{Engine: engine}, program)
 						schedules += report.Schedules
 					}

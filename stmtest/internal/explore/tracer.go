@@ -122,8 +122,8 @@ func (tr *tracer) take(step, id, running int) {
 }
 
 var (
-	stmPackage = reflect.TypeFor[stm.Word]().PkgPath() + "."
-	ownPackage = reflect.TypeFor[machine]().PkgPath() + "."
+	stmPackage  = reflect.TypeFor[stm.Word]().PkgPath() + "."
+	ownPackages = path.Dir(reflect.TypeFor[machine]().PkgPath()) + "/"
 	// verbs has the operation behind each method that is a scheduling point.
 	verbs = map[string]string{
 		"Load": "load", "load": "load", "Current": "load", "current": "load", "meta": "load",
@@ -145,7 +145,7 @@ func (tr *tracer) announce(id int, object any) {
 	r.word, _ = object.(*stm.Word)
 	var verb, event string
 	for _, frame := range callers() {
-		inSTM, own := strings.HasPrefix(frame.Function, stmPackage), strings.HasPrefix(frame.Function, ownPackage)
+		inSTM, own := strings.HasPrefix(frame.Function, stmPackage), strings.HasPrefix(frame.Function, ownPackages)
 		method := frame.Function[strings.LastIndex(frame.Function, ".")+1:]
 		if verb == "" {
 			if inSTM || own {

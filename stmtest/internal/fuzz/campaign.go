@@ -29,8 +29,6 @@ type Campaign struct {
 	Demand stm.Isolation
 	// Directly runs the programs only on an adapted STM itself. Otherwise they also go through its bridge.
 	Directly bool
-	// Avoid has sets of features of which no program may have all.
-	Avoid []program.Features
 }
 
 var usualPaces = []Pace{ByWords, BySteps, ByWords, BySteps, Shaken}
@@ -44,6 +42,7 @@ type fuzzer struct {
 	*stage
 	random    *rand.Rand
 	abilities perform.Abilities
+	avoid     []program.Features
 	drawn     int
 	// lost is the time that the director has lost to goroutines that spin.
 	lost time.Duration
@@ -65,10 +64,14 @@ func (c Campaign) start(t *probe.T) *fuzzer {
 	for _, m := range c.Mixes {
 		if why := f.abilities.Lack(m.Always); why != "" {
 			lack = cmp.Or(lack, why)
-		} else if !m.Always.Includes(c.Avoid...) {
+		} else {
 			m.Sometimes &= f.abilities.Any()
 			f.Mixes = append(f.Mixes, m)
 		}
+	}
+	// A check that is about nothing but what it should avoid runs all the same.
+	if spared := slices.DeleteFunc(slices.Clone(f.Mixes), func(m program.Mix) bool { return m.Always.Includes(t.Avoid...) }); len(spared) > 0 {
+		f.Mixes, f.avoid = spared, t.Avoid
 	}
 	if t.Program != nil {
 		lack, f.Mixes = f.abilities.Lack(t.Program.Features), nil
@@ -86,7 +89,7 @@ func (f *fuzzer) next() *program.Program {
 	}
 	for {
 		p := f.Mixes[f.drawn%len(f.Mixes)].Generate(f.random)
-		if f.abilities.Lack(p.Features) == "" && !p.Features.Includes(f.Avoid...) {
+		if f.abilities.Lack(p.Features) == "" && !p.Features.Includes(f.avoid...) {
 			return p
 		}
 	}

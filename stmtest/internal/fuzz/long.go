@@ -28,9 +28,12 @@ func (l Long) Run(t *probe.T) string {
 	if l.Directly {
 		can = f.abilities.Directly
 	}
+	if can &= program.Failing | program.Undoing; can.Includes(f.avoid...) {
+		can = 0
+	}
 	p := program.Mix{
 		Goroutines: program.Exactly(goroutines), Transactions: program.Exactly(each), Vars: program.Exactly(l.Vars),
-		Words: program.Range{Least: 2, Most: 5}, Readers: 33, Always: can & (program.Failing | program.Undoing),
+		Words: program.Range{Least: 2, Most: 5}, Readers: 33, Always: can,
 	}.Generate(f.random)
 	t.Doing("%d goroutines on %d Vars", goroutines, l.Vars)
 	m := manner{pace: l.Pace, direct: l.Directly, lowThresholds: l.Pace == Shaken}

@@ -37,6 +37,7 @@ type body struct {
 	defeated bool
 	// inLastBranches says that no choice has another branch left, so that a retry would sleep.
 	inLastBranches bool
+	limited        bool // a retry has had the call's limit
 }
 
 func (c *call) newBody() *body {
@@ -106,6 +107,10 @@ func (b *body) run(words []program.Word, at Accessor) error {
 		case program.Set:
 			at.Set(w.Var, w.Value)
 			b.record(history.Write(w.Var, w.Value))
+		case program.Keep:
+			value := at.Keep(w.Var)
+			b.record(history.Read(w.Var, value))
+			b.record(history.Write(w.Var, value))
 		case program.Await:
 			if b.read(at, w.Var) == 0 {
 				b.retry(at.(LibraryAttempt))
@@ -147,9 +152,12 @@ func (b *body) retry(at LibraryAttempt) {
 	c.note("retries")
 	if b.ending = retried; b.inLastBranches {
 		c.stopStarving()
-		if b.end(retried); c.Timed && at.fixture.RetryFor != nil {
-			at.Retry(retryLimit)
-		}
+		b.end(retried)
+	}
+	// One retry of a timed attempt has the limit. For every other call it is the first, whose branch may be given up.
+	if c.Timed && at.fixture.RetryFor != nil && !b.limited && (b.inLastBranches || (c.actor.id+c.index)%2 == 0) {
+		b.limited = true
+		at.Retry(retryLimit)
 	}
 	at.Retry(0)
 }
@@ -168,7 +176,7 @@ func (b *body) choose(branches [][]program.Word, at LibraryAttempt) {
 		if again := i < len(begun); again || len(begun) > 0 {
 			from := begun[min(i, len(begun)-1)]
 			if c.abandonHooks(from.hooks); again {
-				b.Ops, begun = b.Ops[:from.ops], begun[:i]
+				b.Ops, begun, b.limited = b.Ops[:from.ops], begun[:i], false
 			} else if b.abandon(from.ops); b.ending != retried {
 				b.flaw = fmt.Sprintf("Select went on to branch %d, though the one before had not retried", i+1)
 			}

@@ -30,6 +30,8 @@ type Accessor interface {
 	Get(v int) int64
 	Set(v int, value int64)
 	Edit(v int, change func(old int64) int64)
+	// Keep writes back what it has read, and returns that.
+	Keep(v int) int64
 }
 
 // A MemoryFixture keeps each number in a Var of type V.
@@ -77,6 +79,8 @@ type memoryAttempt[V any] struct {
 
 func (a memoryAttempt[V]) Get(v int) int64        { return a.Unwrap(a.Vars[v].Get(a.tx)) }
 func (a memoryAttempt[V]) Set(v int, value int64) { a.Vars[v].Set(a.tx, a.Wrap(value)) }
+
+func (a memoryAttempt[V]) Keep(v int) int64 { return a.Unwrap(*a.Vars[v].Edit(a.tx)) }
 
 func (a memoryAttempt[V]) Edit(v int, change func(int64) int64) {
 	own := a.Vars[v].Edit(a.tx)
@@ -167,18 +171,29 @@ type LibraryAttempt struct {
 	Tx      library.Tx
 }
 
-// Get loads a variable.
-func (a LibraryAttempt) Get(v int) int64 {
+func (a LibraryAttempt) load(v int) *int64 {
 	a.fixture.point()
 	version, err := a.fixture.Load(a.Tx, a.fixture.Vars[v])
 	refuse(err)
-	return *version
+	return version
 }
 
-// Set stores a variable.
-func (a LibraryAttempt) Set(v int, value int64) {
+func (a LibraryAttempt) store(v int, version *int64) {
 	a.fixture.point()
-	refuse(a.fixture.Store(a.Tx, a.fixture.Vars[v], a.fixture.Version(value)))
+	refuse(a.fixture.Store(a.Tx, a.fixture.Vars[v], version))
+}
+
+// Get loads a variable.
+func (a LibraryAttempt) Get(v int) int64 { return *a.load(v) }
+
+// Set stores a variable.
+func (a LibraryAttempt) Set(v int, value int64) { a.store(v, a.fixture.Version(value)) }
+
+// Keep stores the very version that it has loaded.
+func (a LibraryAttempt) Keep(v int) int64 {
+	version := a.load(v)
+	a.store(v, version)
+	return *version
 }
 
 // Edit loads a variable and stores it.
@@ -220,3 +235,9 @@ func (f *LibraryFixture) private() Accessor { return bare{f, f.LoadPrivate, f.St
 func (b bare) Get(v int) int64                      { b.point(); return *b.load(b.Vars[v]) }
 func (b bare) Set(v int, value int64)               { b.point(); b.store(b.Vars[v], b.Version(value)) }
 func (b bare) Edit(v int, change func(int64) int64) { b.Set(v, change(b.Get(v))) }
+
+func (b bare) Keep(v int) int64 {
+	value := b.Get(v)
+	b.Set(v, value)
+	return value
+}

@@ -48,8 +48,8 @@ type Subject struct {
 	Scale   float64
 	// Program, unless it is nil, is to be run in place of generated ones.
 	Program *program.Program
-	// Excused reports whether a check is skipped, or known to fail.
-	Excused func(check string) bool
+	// Avoid has sets of features of which no generated program should have all.
+	Avoid []program.Features
 	// Timeout is a limit by the wall clock, unless it is zero.
 	Timeout time.Duration
 	// Backstop is the own time that a huge check may use with no progress. See [T.watch].

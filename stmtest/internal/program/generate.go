@@ -75,6 +75,8 @@ type generator struct {
 	// among a writer's accesses, and transactions of so many words.
 	readers, writes int
 	length          Range
+	// One in about so many of its transactions is an outside access, if the program has those.
+	insideness int
 }
 
 func (g *generator) oneIn(n int) bool { return g.IntN(n) == 0 }
@@ -93,6 +95,7 @@ func (g *generator) power() int { return 1 << g.from(g.Powers, Range{1, 8}) }
 func (g *generator) goroutines() [][]Transaction {
 	g.vars = g.from(g.Vars, Range{2, 2 + g.IntN(2)})
 	g.width = g.from(g.Goroutines, Range{2, 2 + g.IntN(2)})
+	g.drawn.addIf(g.drawn.Has(WritingOutside), Blind) // which an outside write is
 	lists := make([][]Transaction, g.width)
 	for id := range lists {
 		// Each goroutine has its own habits: a few tiny transactions, one larger, or something between.
@@ -100,6 +103,9 @@ func (g *generator) goroutines() [][]Transaction {
 			{Range{2, 4}, Range{1, 1}}, {Range{1, 1}, Range{2, 3}}, {Range{1, 1}, Range{2, 5}}, {Range{1, 3}, Range{1, 3}},
 		}[g.IntN(4)]
 		g.readers, g.writes, g.length = cmp.Or(g.Readers, []int{0, 0, 40, 100}[g.IntN(4)]), 30+25*g.IntN(3), habit.words
+		if g.insideness = 8; g.length.Most == 1 {
+			g.insideness = 1 + g.IntN(2)
+		}
 		for i := range g.from(g.Transactions, habit.transactions) {
 			lists[id] = append(lists[id], g.transaction(id, i))
 		}
@@ -114,9 +120,9 @@ func (g *generator) transaction(id, i int) Transaction {
 	// The first transaction writes, so that no program is all readers.
 	writes := id+i == 0 || g.IntN(100) >= g.readers
 	switch {
-	case g.may(ReadingOutside, 4):
+	case g.may(ReadingOutside, 2*g.insideness):
 		return Transaction{Outside: true, Words: []Word{{Verb: Read, Var: g.IntN(g.vars)}}}
-	case g.may(WritingOutside, 4):
+	case g.may(WritingOutside, g.insideness):
 		return Transaction{Outside: true, Words: []Word{{Verb: Set, Var: g.IntN(g.vars), Value: g.Int64N(3)}}}
 	case id == 0 && g.may(Privatizing, 2):
 		return Transaction{Private: true, Words: g.accesses(g.oneIn(2))}
@@ -203,24 +209,29 @@ func (g *generator) access(writes bool) Word {
 
 // write draws blind values from so few that they often come again.
 func (g *generator) write() Word {
-	if g.drawn.Has(Blind) && !g.oneIn(4) {
-		return Word{Verb: Set, Var: g.IntN(g.vars), Value: g.Int64N(3)}
+	w := Word{Verb: Write, Var: g.IntN(g.vars)}
+	if g.drawn.Has(Blind) {
+		if w.Verb = []Verb{Write, Keep, Set, Set}[g.IntN(4)]; w.Verb == Set {
+			w.Value = g.Int64N(3)
+		}
 	}
-	return Word{Verb: Write, Var: g.IntN(g.vars)}
+	return w
 }
 
 // withRepeat adds a transaction that runs about a power of two times. On the program's own Vars,
-// it brings their version numbers round. On a Var to itself, it brings round what the thread
-// counts: three transactions follow, so that one of them is at the right distance from those before.
+// it brings their version numbers round. On a Var to itself, it brings round what the thread counts.
+// Several transactions stand before and after it then, so that some pairs are at exactly the right distance.
 func (g *generator) withRepeat(list []Transaction) []Transaction {
 	if g.oneIn(3) {
 		repeated := Transaction{Repeat: g.power(), Words: []Word{g.access(false), g.write()}}
 		return slices.Insert(list, g.IntN(2)*len(list), repeated)
 	}
-	list = append(list, Transaction{Repeat: max(g.power()-2, 2), Words: []Word{{Verb: Write, Var: g.vars}}})
-	for range 3 {
-		list = append(list, Transaction{Words: g.accesses(true)})
+	const before = 3
+	list, g.writes = make([]Transaction, MaxTransactions), 60
+	for i := range list {
+		list[i].Words = slices.Concat(g.accesses(true), g.accesses(true), g.failure(true, 4))
 	}
+	list[before] = Transaction{Repeat: max(g.power()-before, 2), Words: []Word{{Verb: Write, Var: g.vars}}}
 	return list
 }
 

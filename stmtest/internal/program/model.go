@@ -45,7 +45,7 @@ func (m *model) run(words []Word, at *view) Verb {
 			return w.Verb
 		case w.Verb == Set && w.Value == 0:
 			at.set, at.written = at.set&^bit, at.written|bit
-		case w.writes():
+		case w.Verb == Set || w.Verb == Write:
 			at.set, at.written = at.set|bit, at.written|bit
 		case w.Verb == Await && at.set&bit == 0:
 			if m.first < 0 && at.written&bit == 0 {

@@ -31,6 +31,8 @@ const (
 	Write
 	// Set stores a digit, with no read.
 	Set
+	// Keep writes back the value that it has read.
+	Keep
 	// Await reads a Var, and retries if that is 0.
 	Await
 	// Choose takes the first of its branches that does not retry.
@@ -59,7 +61,7 @@ type Word struct {
 }
 
 func (w Word) accesses() bool { return w.Verb <= Await }
-func (w Word) writes() bool   { return w.Verb == Write || w.Verb == Set }
+func (w Word) writes() bool   { return w.Verb > Read && w.Verb < Await }
 
 // A Transaction is one call of the engine.
 type Transaction struct {
@@ -100,6 +102,7 @@ type Features uint32
 
 // The features.
 const (
+	// Blind is a Set or a Keep, after which values no longer tell who saw whom.
 	Blind Features = 1 << iota
 	Failing
 	Panicking
@@ -141,7 +144,7 @@ func (f *Features) addIf(condition bool, more Features) {
 
 func (t *Transaction) features() (f Features) {
 	for w := range all(t.Words) {
-		f |= [...]Features{Set: Blind, Choose: Choosing, Hook: Hooking, Cancel: Cancelling, Fail: Failing, Panic: Panicking}[w.Verb]
+		f |= [...]Features{Set: Blind, Keep: Blind, Choose: Choosing, Hook: Hooking, Cancel: Cancelling, Fail: Failing, Panic: Panicking}[w.Verb]
 		f.addIf(w.Once, Varying)
 	}
 	f.addIf(f.Has(Failing|Panicking) && t.writes(), Undoing)
@@ -206,7 +209,7 @@ func (t *Transaction) validate(f Features, first bool, goroutines int) error {
 		if w.Verb == Cancel && w.Var >= goroutines {
 			return fmt.Errorf("there is no goroutine %d to cancel", w.Var+1)
 		}
-		words, plain = words+1, plain && w.Verb <= Set && !w.Once
+		words, plain = words+1, plain && w.Verb < Await && !w.Once
 	}
 	kinds := 0
 	for _, is := range []bool{t.Outside, t.Private, t.Repeat > 1, t.Crowd > 0, t.Timed || t.Losses > 0} {
@@ -223,7 +226,7 @@ func (t *Transaction) validate(f Features, first bool, goroutines int) error {
 		return errors.New("only a goroutine's first transaction can be starved")
 	case kinds > 1:
 		return errors.New("outside, private, repeat and crowd cannot go with each other, or with starved or timed")
-	case t.Outside && (words > 1 || !plain || t.Words[0].Verb == Write):
+	case t.Outside && (words > 1 || !plain || t.Words[0].Verb != Read && t.Words[0].Verb != Set):
 		return errors.New("outside takes one word, such as rx or x=1")
 	case (t.Private || t.Repeat > 1) && !plain:
 		return errors.New("private and repeat take only reads and writes")

@@ -18,8 +18,8 @@ func (w Word) String() (text string) {
 	switch name := history.VarName(w.Var); w.Verb {
 	case Set:
 		text = fmt.Sprintf("%s=%d", name, w.Value)
-	case Read, Write, Await:
-		text = [...]string{Read: "r", Write: "w", Await: "a"}[w.Verb] + name
+	case Read, Write, Keep, Await:
+		text = [...]string{Read: "r", Write: "w", Keep: "k", Await: "a"}[w.Verb] + name
 	case Cancel:
 		text = fmt.Sprint("cancel", w.Var+1)
 	case Choose:
@@ -137,7 +137,7 @@ var vocabulary = sync.OnceValue(func() map[string]Word {
 		words = append(words, Word{Verb: Cancel, Var: id})
 	}
 	for v := range MaxVars {
-		words = append(words, Word{Verb: Read, Var: v}, Word{Verb: Write, Var: v}, Word{Verb: Await, Var: v})
+		words = append(words, Word{Verb: Read, Var: v}, Word{Verb: Write, Var: v}, Word{Verb: Keep, Var: v}, Word{Verb: Await, Var: v})
 		for digit := range int64(10) {
 			words = append(words, Word{Verb: Set, Var: v, Value: digit})
 		}
@@ -205,13 +205,13 @@ func (p *parser) word(token string) (Word, error) {
 	case token == "(":
 		return p.choice()
 	case token == "once":
-		if w, known = vocabulary()[p.next()]; !known || w.Verb > Set {
+		if w, known = vocabulary()[p.next()]; !known || w.Verb >= Await {
 			return w, errors.New("a read or a write must follow once")
 		}
 		w.Once = true
 		return w, nil
 	}
-	return Word{}, fmt.Errorf("unknown word %.20q (use r, w or a before x, y, z or v3 to v%d, or = and a digit after; "+
+	return Word{}, fmt.Errorf("unknown word %.20q (use r, w, k or a before x, y, z or v3 to v%d, or = and a digit after; "+
 		"or update, fail, panic, once, retry, cancel1, hook, timed, outside, private, starved, colliding, repeat=N, crowd=N)", token, MaxVars-1)
 }
 
