@@ -56,6 +56,7 @@ func (l *library) sleep(ctx context.Context, w *waiter, a *attempt) error {
 }
 
 func (l *library) register(w *waiter, reads []*variable) {
+	l.points.Store(&l.mu)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if w.wake == nil {
@@ -89,6 +90,7 @@ func (l *library) wakersUnregister() bool { return l.flaw == lingeringWaiter || 
 func (l *library) wake(v *variable) {
 	var again []func()
 	defer func() { call(again) }()
+	l.points.Store(&l.mu)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, w := range v.waiters {

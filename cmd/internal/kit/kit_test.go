@@ -85,7 +85,7 @@ func TestEveryEndIsAVerdict(t *testing.T) {
 			c.job.Name = "rollback-error"
 			r, err := Run(t.Context(), c.job)
 			require.NoError(t, err)
-			assert.Equal(t, stmtest.Result{STM: c.job.STM, Name: c.job.Name, Verdict: c.verdict, Detail: r.Detail}, r.Result)
+			assert.Equal(t, stmtest.Result{STM: c.job.STM, Name: c.job.Name, Verdict: c.verdict, Detail: r.Detail, Isolation: r.Isolation, Cause: r.Cause}, r.Result)
 			assert.Regexp(t, c.detail, r.Detail)
 		})
 	}

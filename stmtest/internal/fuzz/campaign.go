@@ -115,7 +115,7 @@ func weight(p *program.Program) int {
 // Run is the check.
 func (c Campaign) Run(t *probe.T) string {
 	f := c.start(t)
-	programs, runs, paces := t.Scaled(c.Programs, min(c.Programs, 20)), 0, c.Paces
+	programs, runs, paces := t.Scaled(c.Programs, len(f.Mixes)), 0, c.Paces
 	if paces == nil {
 		paces = usualPaces
 	}

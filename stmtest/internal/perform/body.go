@@ -149,6 +149,7 @@ func (b *body) read(at Accessor, v int) int64 {
 
 func (b *body) retry(at LibraryAttempt) {
 	c := b.call
+	c.actor.run.Host.Step(c.actor.id, true) // a write may come between the reads and the sleep
 	c.note("retries")
 	if b.ending = retried; b.inLastBranches {
 		c.stopStarving()

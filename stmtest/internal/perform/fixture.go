@@ -201,7 +201,7 @@ func (a LibraryAttempt) Edit(v int, change func(int64) int64) { a.Set(v, change(
 
 // Retry does not return. Its limit is none if it is 0.
 func (a LibraryAttempt) Retry(limit time.Duration) {
-	if a.fixture.point(); limit > 0 {
+	if limit > 0 {
 		refuse(a.fixture.RetryFor(a.Tx, limit))
 	} else {
 		refuse(a.fixture.Retry(a.Tx))

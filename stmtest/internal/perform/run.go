@@ -22,7 +22,7 @@ import (
 // A Host runs a program's goroutines. Each method is given the number of the one that calls it.
 type Host interface {
 	// Step precedes each word, and lets the host run another goroutine. shared says
-	// that the word affects other goroutines other than through the engine.
+	// that a switch here matters even on an engine that has steps of its own.
 	Step(g int, shared bool)
 	// Attempt starts each run of a body, of which the first of a call is 0.
 	Attempt(g, number int)
