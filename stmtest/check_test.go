@@ -82,7 +82,7 @@ func TestEnginesThatWaitOrLagConform(t *testing.T) {
 
 func TestSeededFaultsFailConformance(t *testing.T) {
 	for fault, want := range map[string]struct{ check, detail string }{
-		"late-validation":  {"torn-attempt", "breaks opacity"},
+		"late-validation":  {"torn-attempt", "the history breaks"},
 		"no-validation":    {"write-skew", `(?s)breaks strict serializability.*program: [\w ;|]{13,24}\n`},
 		"early-unlock":     {"preemption", "the history breaks"},
 		"nil-write":        {"own-writes", `writing nil over &1 in a Var\[\*int\]`},

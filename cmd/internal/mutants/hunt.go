@@ -119,7 +119,9 @@ func firstCatch(ctx context.Context, program, engine string, commands []string) 
 // requirePass shows that it was the mutation that failed.
 func (c catch) requirePass(ctx context.Context, sound, engine string) error {
 	args := []string{c.command, "--stm", engine, "--only", c.item}
-	if c.command == "explore" {
+	if c.item == stmtest.Generated().Name() {
+		args = []string{c.command, "--stm", engine, "--program", c.item}
+	} else if c.command == "explore" {
 		// The mutant failed partway through the next bound, and all of it may need more than the default budget.
 		args = []string{c.command, "--stm", engine, "--program", c.item, "--preemptions", strconv.Itoa(c.finished + 1), "--work", "1000"}
 	}

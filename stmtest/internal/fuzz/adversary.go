@@ -23,8 +23,9 @@ const (
 	mostRivals = 64
 	// manyPauses is how long a wait must be to count as one that only the other side can end.
 	manyPauses = 24
-	// blockedTicks is the same for a goroutine that waits where no observer can see.
-	blockedTicks = 4
+	// blockedTicks is the same for a goroutine that waits where no observer can see. One wrong guess lets the
+	// victim through, so once that has lost many attempts the adversary waits for sureTicks.
+	blockedTicks, sureTicks = 4, 200
 )
 
 // An adversary tries to make one transaction, its victim, lose for ever. It starts a new rival in the same
@@ -178,7 +179,7 @@ func (a *adversary) step() {
 	r := &rival{arrived: make(chan struct{}), leave: make(chan struct{})}
 	arrive := sync.OnceFunc(func() { close(r.arrived) })
 	r.release = sync.OnceFunc(func() { close(r.leave) })
-	tries := 0
+	tries, ticks := 0, a.patience()
 	r.done = a.t.Go(func() {
 		a.transact(a.rival, func() {
 			if tries++; tries > 1 && a.t.Adapted {
@@ -187,7 +188,7 @@ func (a *adversary) step() {
 		}, func() {
 			if a.stayFrom >= 0 {
 				arrive()
-				probe.Closed(r.leave, blockedTicks)
+				probe.Closed(r.leave, ticks)
 			}
 		})
 	})
@@ -208,6 +209,13 @@ func (a *adversary) pause() {
 	runtime.Gosched()
 }
 
+func (a *adversary) patience() int {
+	if a.attempts > manyLosses {
+		return sureTicks
+	}
+	return blockedTicks
+}
+
 // await reports whether the rival gets as far as closing the channel, or else seems to be blocked.
 func (a *adversary) await(closed <-chan struct{}) bool {
 	const yields = 200
@@ -217,7 +225,7 @@ func (a *adversary) await(closed <-chan struct{}) bool {
 		runtime.Gosched()
 	}
 	if !a.blocked {
-		probe.Within(blockedTicks, over)
+		probe.Within(a.patience(), over)
 	}
 	through := probe.Closed(closed, 0)
 	a.blocked = a.blocked || !through

@@ -21,6 +21,8 @@ const (
 	mostSwitches = 300
 	// An interjection counts as blocked after manyWaits or manySteps, or once it has been quiet for longQuiet.
 	manyWaits, manySteps, longQuiet = 16, 512, 12 * quiet
+	// leastRounds is how often the watcher must have looked at a run before that can be hung.
+	leastRounds = 20
 	// mostSpin is how long the watcher looks without sleeping.
 	mostSpin = time.Millisecond
 )
@@ -253,7 +255,7 @@ func (d *director) watch(t *probe.T, patience int) bool {
 		steps, progress = d.steps.Load(), d.run.Progress()
 		stepped, ticked = clock.Now(), clock.Now()
 		own             *owntime.Clock // nil unless the run has stalled for a tick
-		stalled         int
+		stalled, rounds int
 		nap             *time.Timer
 	)
 	for d.live.Load() > 0 && d.run.Faults.Load() == nil {
@@ -275,15 +277,17 @@ func (d *director) watch(t *probe.T, patience int) bool {
 			switch latest := d.run.Progress(); {
 			case latest != progress:
 				t.ProgressBy(latest - progress)
-				progress, own, stalled = latest, nil, 0
+				progress, own, stalled, rounds = latest, nil, 0, 0
 			case own == nil:
 				own = owntime.Start(probe.Tick)
 				d.attempts.Store(0)
 			default:
+				// The process's time may have gone to other tests. After a turn in the scheduler's queue, the run has had its own.
 				before := stalled
-				if stalled += own.Tick(); stalled >= patience {
+				if stalled, rounds = stalled+own.Tick(), rounds+1; stalled >= patience && rounds >= leastRounds {
 					return false
 				}
+				runtime.Gosched()
 				t.ProgressBy(int64(stalled/100 - before/100)) // or the check's own watchdog would speak first
 			}
 			ticked = now
