@@ -63,7 +63,7 @@ func (t *kitTable) add(r kit.Result) error {
 	}
 	lines := strings.Split(r.Detail, "\n")
 	if first != nil { // one flaw fails many checks, and one account shows it
-		lines = []string{fmt.Sprintf("%s, as in %s", r.Cause, first.Name)}
+		lines = []string{fmt.Sprintf("%s (as in %s)", lines[0], first.Name)}
 	} else if r.Repeat != "" {
 		lines = append(lines, "repeat: "+r.Repeat)
 	}

@@ -179,7 +179,7 @@ func (o *exploreOutput) add(e stmtest.Exploration) {
 	}
 	// One flaw fails many programs, and one table shows it.
 	if first != nil && !o.verbose {
-		summary, e.Repeat = fmt.Sprintf("%s, as in %s", e.Cause, first.Name), ""
+		summary, e.Repeat = fmt.Sprintf("%s (as in %s)", summary, first.Name), ""
 	}
 	fmt.Fprintf(o.w, "  %-9s  %-*s  %s\n", e.Label(), o.width, e.Name, printable(summary))
 	full := steps != "" && (o.verbose || e.Unexpected() && o.tally[e.Label()] == 1)

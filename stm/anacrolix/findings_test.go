@@ -19,6 +19,7 @@ func TestTheLibraryAloneShowsWhatTheKitFinds(t *testing.T) {
 	require.NoError(t, err, "%s", out)
 	for finding, want := range map[string]string{
 		"waiter":  `(?s)^setting x\nfatal error: all goroutines are asleep.*wakeWatchers`,
+		"outside": `^saw x=\d+ and then y=\d+`,
 		"torn":    `^panic: saw x=0 and y=1`,
 		"starved": `^the reader lost 10000 times`,
 	} {

@@ -63,17 +63,20 @@ func (j *Judge) Verdict(r *Run, demanded stm.Isolation) *Fault {
 		if report := j.check(r, level); report.Anomaly == history.TooManyOrders {
 			return &Fault{Undecided, "", string(report.Anomaly) + ": run a smaller program"}
 		} else if report.Anomaly != "" {
-			return &Fault{Isolation, string(report.Anomaly), report.String()}
+			return &Fault{Isolation, breachOf(level), report.String()}
 		}
 	}
 	if f := j.judgeStamps(r); f != nil || demanded == r.Traits.Isolation {
 		return f
 	}
 	if report := j.check(r, demanded); report.Anomaly != "" && report.Anomaly != history.TooManyOrders {
-		return &Fault{Weakness, string(report.Anomaly), fmt.Sprintf("the engine declares only %s, and %v", r.Traits.Isolation, report)}
+		return &Fault{Weakness, breachOf(demanded), fmt.Sprintf("the engine declares only %s, and %v", r.Traits.Isolation, report)}
 	}
 	return nil
 }
+
+// breachOf is a Cause. It leaves out the anomaly, since one flaw shows as many.
+func breachOf(level stm.Isolation) string { return "breach of " + string(level) }
 
 func (j *Judge) gather(r *Run) {
 	j.History, j.sources = j.History[:0], j.sources[:0]

@@ -1,5 +1,5 @@
 // Command findings shows each thing that the test kit finds in github.com/anacrolix/stm, with
-// that library alone. Its argument is waiter, torn or starved.
+// that library alone. Its argument is waiter, outside, torn or starved.
 package main
 
 import (
@@ -13,7 +13,7 @@ import (
 )
 
 func main() {
-	map[string]func(){"waiter": waiter, "torn": torn, "starved": starved}[os.Args[1]]()
+	map[string]func(){"waiter": waiter, "outside": outside, "torn": torn, "starved": starved}[os.Args[1]]()
 }
 
 func atomically(body func(*stm.Tx)) { stm.Atomically(stm.VoidOperation(body)) }
@@ -56,6 +56,22 @@ func waiter() {
 	stm.AtomicSet(x, 1)
 	ended.Wait()
 	fmt.Println("every waiter woke")
+}
+
+// outside reads from outside while commits keep x and y equal, until the later read gives the older value.
+func outside() {
+	x, y := stm.NewVar(0), stm.NewVar(0)
+	go func() {
+		for n := 1; ; n++ {
+			atomically(func(tx *stm.Tx) { x.Set(tx, n); y.Set(tx, n) })
+		}
+	}()
+	for {
+		if first, second := stm.AtomicGet(x), stm.AtomicGet(y); second < first {
+			fmt.Printf("saw x=%d and then y=%d\n", first, second)
+			return
+		}
+	}
 }
 
 // torn panics on a state that never existed, and the panic reaches the caller.
