@@ -85,7 +85,10 @@ func (m mutant) hunt(ctx context.Context, dir, sound string, times int) (h hunt,
 	}
 	commands := []string{"check", "explore", "crash"}
 	for range times {
-		c, err := firstCatch(ctx, program, m.engine, commands)
+		c, err := h.catchAgain(ctx, program, m.engine)
+		if c == (catch{}) && err == nil {
+			c, err = firstCatch(ctx, program, m.engine, commands)
+		}
 		if err != nil {
 			return h, err
 		}
@@ -104,6 +107,15 @@ func (m mutant) hunt(ctx context.Context, dir, sound string, times int) (h hunt,
 		}
 	}
 	return h, nil
+}
+
+// catchAgain tries only the check or scenario that made the first catch. Each has a process of
+// its own, so that is what the whole command would do, without the time for those before it.
+func (h hunt) catchAgain(ctx context.Context, program, engine string) (catch, error) {
+	if h.catches == nil || h.catches[0].command == "explore" {
+		return catch{}, nil
+	}
+	return firstFailure(ctx, program, h.catches[0].command, "--stm", engine, "--strict=false", "--only", h.catches[0].item)
 }
 
 func firstCatch(ctx context.Context, program, engine string, commands []string) (catch, error) {

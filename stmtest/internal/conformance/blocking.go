@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"sync/atomic"
+	"time"
 
 	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/perform"
@@ -43,15 +44,22 @@ func raceSleeper(k waker) func(*probe.T) string {
 				})
 			}
 		})
-		for turn := int64(0); ; turn++ {
-			woke := func() bool { return wanted.Load() > turn || probe.Closed(done, 0) }
+		// A waiter that polls between naps has no such moment, and each turn would take a nap.
+		const nap, manyNaps = probe.Tick / 2, 500
+		for turn, naps := int64(0), 0; ; turn++ {
+			woke, began := func() bool { return wanted.Load() > turn || probe.Closed(done, 0) }, time.Now()
 			for spins := 0; spins < 2000 && wanted.Load() <= turn; spins++ {
 			}
 			if !probe.Within(probe.Patience*9/10, woke) {
 				t.Blamef("lost wake-up", "a wake-up was lost in turn %s: the waiter still sleeps, though x is %d", probe.Count(turn), turn)
 			}
-			if turn == turns {
-				return probe.Count(turns) + " raced wake-ups"
+			if time.Since(began) > nap {
+				naps++
+			}
+			if turn == turns || naps > manyNaps && naps > int(turn/2) {
+				k.write(t, f, turns)
+				t.Wait(done)
+				return probe.Count(turn) + " raced wake-ups"
 			}
 			for range rand.IntN(1 << rand.IntN(10)) {
 				wanted.Load()

@@ -125,6 +125,9 @@ func (c Campaign) Run(t *probe.T) string {
 	var weakness *finding
 	for range programs {
 		tr := trial{program: f.next(), faults: new(atomic.Pointer[perform.Fault])}
+		if !f.affords(tr.program) {
+			continue
+		}
 		for _, pace := range paces {
 			if tr.manner, tr.demand = f.manner(tr.program, pace), ""; weakness == nil {
 				tr.demand = c.Demand
@@ -142,7 +145,7 @@ func (c Campaign) Run(t *probe.T) string {
 	if weakness != nil {
 		f.report(weakness)
 	}
-	if t.Program != nil {
+	if programs = runs / len(paces); t.Program != nil {
 		programs = 1
 	}
 	return fmt.Sprintf("%s: %s%s", t.Traits.Isolation, countRuns(programs, runs), f.remark())
@@ -155,12 +158,28 @@ func countRuns(programs, runs int) string {
 	return fmt.Sprintf("%s programs in %s runs", probe.Count(programs), probe.Count(runs))
 }
 
-// An engine may spin, with no step or pause, on something that a parked goroutine holds. With every processor
-// spinning, the watcher waits for a time slice. So parking ends once such slow runs have used up a budget.
-const slowRun, slowBudget = 5 * time.Millisecond, time.Second / 2
+// Two kinds of engine would make a campaign take minutes, and each has a budget. Neither is charged for a busy machine.
+//
+//   - One sleeps, as in a backoff. The campaign ends once it has slept for sleepBudget.
+//   - One spins, with no step or pause, on something that a parked goroutine holds. With every processor
+//     spinning, the watcher waits for a time slice. After narrowAt of such slow runs, only programs of
+//     two goroutines are run, which leave it a processor. After freeAt, no goroutine is parked.
+const (
+	sleepBudget               = time.Second / 2
+	slowRun, narrowAt, freeAt = 5 * time.Millisecond, time.Second / 5, time.Second
+)
+
+func (f *fuzzer) sleptEnough() bool {
+	return float64(f.slept) > max(f.t.Scale, 1)*float64(sleepBudget) && f.t.Program == nil
+}
+
+func (f *fuzzer) affords(p *program.Program) bool {
+	narrow := len(p.Goroutines) <= 2 && !p.Features.Has(program.Starved|program.Crowded)
+	return !f.sleptEnough() && (f.lost <= narrowAt || narrow || f.t.Program != nil)
+}
 
 func (f *fuzzer) tryInTime(tr trial) *finding {
-	if f.lost > slowBudget && tr.pace < Shaken {
+	if f.lost > freeAt && tr.pace < Shaken {
 		tr.pace = Shaken
 	}
 	began, cpu := time.Now(), owntime.CPU()
@@ -175,8 +194,13 @@ func (f *fuzzer) tryInTime(tr trial) *finding {
 
 // remark is for the end of a pass's detail.
 func (f *fuzzer) remark() string {
-	if f.lost > slowBudget {
+	switch {
+	case f.sleptEnough():
+		return "; it stopped there, since the engine sleeps so much"
+	case f.lost > freeAt:
 		return "; the later ones ran freely, since goroutines spun while others were parked"
+	case f.lost > narrowAt:
+		return "; the later ones had only two goroutines, since more would spin while others were parked"
 	}
 	return f.yielder.Remark()
 }

@@ -18,6 +18,9 @@ import (
 // DeadValues is the check that an engine lets go of every value once the Vars are dropped,
 // whatever conflicts, waits and endings it has met.
 func (c Campaign) DeadValues(t *probe.T) string {
+	if t.Program != nil && t.Program.Features.Has(program.Starved|program.Crowded) {
+		t.Skipf("it gives each goroutine a thread of its own, so it cannot run starved or crowd")
+	}
 	f := c.start(t)
 	programs := t.Scaled(c.Programs, 20)
 	if !f.keepsValues(f.next, programs) {

@@ -5,26 +5,17 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
-	"github.com/stmbench7-go/stmbench7/internal/clock"
-	"github.com/stmbench7-go/stmbench7/stmtest/internal/owntime"
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/perform"
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/probe"
 )
 
 const (
-	// quiet is how long the running goroutine may take no step before it counts as blocked.
-	quiet = 25 * time.Microsecond
 	// mostSwitches ends the director's say in a run. What it does to a wait or a backoff
 	// might otherwise keep up a livelock that real threads would not.
 	mostSwitches = 300
-	// An interjection counts as blocked after manyWaits or manySteps, or once it has been quiet for longQuiet.
-	manyWaits, manySteps, longQuiet = 16, 512, 12 * quiet
-	// leastRounds is how often the watcher must have looked at a run before that can be hung.
-	leastRounds = 20
-	// mostSpin is how long the watcher looks without sleeping.
-	mostSpin = time.Millisecond
+	// An interjection counts as blocked after manyWaits or manySteps.
+	manyWaits, manySteps = 16, 512
 )
 
 // A director is the [perform.Host] of one run on real goroutines.
@@ -32,7 +23,7 @@ const (
 //  1. It lets one goroutine run, and keeps the others parked.
 //  2. At each step it switches to another by chance, and at each wait or restart nearly always.
 //  3. If the running goroutine goes quiet, it may be blocked on a mutex or a channel of the engine's,
-//     so the watcher lets another run as well.
+//     so the watcher (watcher.go) lets another run as well.
 //
 // Rule 3 is what the explorer cannot do, and it makes any engine fit. A wrong guess only lets two
 // goroutines run at once, which is a legal schedule too. So load can hide a fault, but never invent one.
@@ -246,68 +237,6 @@ func (d *director) endInterjections() {
 		in.end(false)
 	}
 	d.interjections = nil
-}
-
-// watch returns once the goroutines have ended or the run has a fault. It returns false if, before that,
-// no transaction ends for so many ticks.
-func (d *director) watch(t *probe.T, patience int) bool {
-	var (
-		steps, progress = d.steps.Load(), d.run.Progress()
-		stepped, ticked = clock.Now(), clock.Now()
-		own             *owntime.Clock // nil unless the run has stalled for a tick
-		stalled, rounds int
-		nap             *time.Timer
-	)
-	for d.live.Load() > 0 && d.run.Faults.Load() == nil {
-		now := clock.Now()
-		if latest := d.steps.Load(); latest != steps {
-			steps, stepped = latest, now
-		}
-		interjecting := d.interjecting.Load() > 0
-		if interjecting && now-stepped > longQuiet {
-			d.endInterjections()
-		}
-		if (d.free.Load() || now-stepped > quiet && !interjecting) && d.handOver(nil) {
-			continue
-		}
-		if now-ticked >= probe.Tick {
-			if t.Ctx.Err() != nil {
-				break
-			}
-			switch latest := d.run.Progress(); {
-			case latest != progress:
-				t.ProgressBy(latest - progress)
-				progress, own, stalled, rounds = latest, nil, 0, 0
-			case own == nil:
-				own = owntime.Start(probe.Tick)
-				d.attempts.Store(0)
-			default:
-				// The process's time may have gone to other tests. After a turn in the scheduler's queue, the run has had its own.
-				before := stalled
-				if stalled, rounds = stalled+own.Tick(), rounds+1; stalled >= patience && rounds >= leastRounds {
-					return false
-				}
-				runtime.Gosched()
-				t.ProgressBy(int64(stalled/100 - before/100)) // or the check's own watchdog would speak first
-			}
-			ticked = now
-		}
-		if now-stepped < mostSpin && stalled == 0 && (interjecting || d.hasParked()) {
-			runtime.Gosched()
-			continue
-		}
-		if nap == nil {
-			nap = time.NewTimer(probe.Tick)
-			defer nap.Stop()
-		}
-		select {
-		case <-d.changed:
-		case <-nap.C:
-			nap.Reset(probe.Tick)
-		}
-	}
-	t.ProgressBy(d.run.Progress() - progress)
-	return true
 }
 
 func (d *director) hasParked() bool {

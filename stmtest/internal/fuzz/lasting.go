@@ -57,6 +57,10 @@ func (l *Lasting) Run(programs int) {
 func (l *Lasting) perform(p *program.Program) {
 	l.Reset()
 	if found := l.tryInTime(trial{program: p.Watching(l.written), manner: l.manner, fixture: l.Fixture}); found != nil {
+		// Shrinking uses new Vars, among which the one that is only read is like any other.
+		if whole, err := program.New(found.program.Goroutines, false); err == nil {
+			found.program = whole
+		}
 		l.report(found)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"text/tabwriter"
+	"time"
 
 	"github.com/petermattis/goid"
 
@@ -52,6 +53,8 @@ type stage struct {
 	openers  map[manner]func() (*stm.Memory, error)
 	yielder  *probe.Yielder
 	judge    perform.Judge
+	// slept is the time in which the engine has, during all runs.
+	slept time.Duration
 	// threads, unless it is nil, gets the number of each of a run's goroutines, by its ID.
 	threads *sync.Map
 }
@@ -171,12 +174,14 @@ func (s *stage) try(tr trial, random *rand.Rand) *finding {
 	}
 	patience := cmp.Or(tr.patience, probe.Patience)
 	d.handOver(nil)
-	ended := d.watch(s.t, patience)
+	w := &watcher{director: d, t: s.t}
+	ended := w.watch(patience)
 	if ended && d.live.Load() == 0 {
 		d.free.Store(true)
 		d.spawn(func() { s.name(0); r.Finish() }, false)
-		ended = d.watch(s.t, patience)
+		ended = w.watch(patience)
 	}
+	s.slept += w.slept
 	f := &finding{Fault: r.Faults.Load(), trial: tr}
 	switch {
 	case f.Fault == nil && !ended:

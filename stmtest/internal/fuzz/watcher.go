@@ -1,0 +1,128 @@
+package fuzz
+
+import (
+	"runtime"
+	"time"
+
+	"github.com/stmbench7-go/stmbench7/internal/clock"
+	"github.com/stmbench7-go/stmbench7/stmtest/internal/owntime"
+	"github.com/stmbench7-go/stmbench7/stmtest/internal/probe"
+)
+
+const (
+	// quiet is how long the running goroutine may take no step before it counts as blocked. For an interjection it is longQuiet.
+	quiet, longQuiet = 25 * time.Microsecond, 300 * time.Microsecond
+	// leastSleep is how long a run must be quiet before the watcher asks whether the engine sleeps.
+	leastSleep = 150 * time.Microsecond
+	// mostSpin is how long the watcher looks without sleeping.
+	mostSpin = time.Millisecond
+	// leastRounds is how often it must have looked at a run before that can be hung.
+	leastRounds = 20
+)
+
+// A watcher is the check's own goroutine during a run. It lets another goroutine go when the running one is blocked, and notices a hang.
+type watcher struct {
+	*director
+	t *probe.T
+	// slept is the time in which the whole process did, as in an engine's backoff.
+	slept time.Duration
+
+	// The counts of steps and of ended transactions, with when each was last seen to change or was looked at.
+	steps, progress int64
+	stepped, ticked time.Duration
+	// looked says that it has asked about sleep since the last step, and asleep is the answer.
+	looked, asleep bool
+
+	own             *owntime.Clock // nil unless no transaction has ended for a tick
+	stalled, rounds int
+}
+
+// watch returns once the goroutines have ended or the run has a fault. It returns false if, before that,
+// no transaction ends for so many ticks.
+func (w *watcher) watch(patience int) bool {
+	var nap *time.Timer
+	w.stepped, w.ticked, w.own, w.stalled = clock.Now(), clock.Now(), nil, 0
+	for w.live.Load() > 0 && w.run.Faults.Load() == nil {
+		now := clock.Now()
+		if w.relieve(now) {
+			continue
+		}
+		if now-w.ticked >= probe.Tick {
+			if w.ticked = now; w.t.Ctx.Err() != nil {
+				break
+			}
+			if w.tick(); w.stalled >= patience && w.rounds >= leastRounds {
+				return false
+			}
+		}
+		if now-w.stepped < mostSpin && w.stalled == 0 && (w.interjecting.Load() > 0 || w.hasParked()) {
+			runtime.Gosched()
+			continue
+		}
+		if nap == nil {
+			nap = time.NewTimer(probe.Tick)
+			defer nap.Stop()
+		}
+		select {
+		case <-w.changed:
+		case <-nap.C:
+			nap.Reset(probe.Tick)
+		}
+	}
+	w.noteSteps(clock.Now())
+	w.noteProgress()
+	return true
+}
+
+func (w *watcher) noteSteps(now time.Duration) {
+	latest := w.director.steps.Load()
+	if latest == w.steps {
+		return
+	}
+	if w.asleep {
+		w.slept += now - w.stepped
+	}
+	w.steps, w.stepped, w.looked, w.asleep = latest, now, false, false
+}
+
+// relieve reports whether it has let a parked goroutine go.
+func (w *watcher) relieve(now time.Duration) bool {
+	w.noteSteps(now)
+	still, interjecting := now-w.stepped, w.interjecting.Load() > 0
+	if interjecting && still > longQuiet {
+		w.endInterjections()
+	}
+	if (w.free.Load() || still > quiet && !interjecting) && w.handOver(nil) {
+		return true
+	}
+	if still > leastSleep && !w.looked {
+		w.looked, w.asleep = true, owntime.Asleep()
+	}
+	return false
+}
+
+func (w *watcher) noteProgress() (some bool) {
+	latest := w.run.Progress()
+	if latest == w.progress {
+		return false
+	}
+	w.t.ProgressBy(latest - w.progress)
+	w.progress, w.own, w.stalled, w.rounds = latest, nil, 0, 0
+	return true
+}
+
+// tick counts the own time in which no transaction has ended.
+func (w *watcher) tick() {
+	switch {
+	case w.noteProgress():
+	case w.own == nil:
+		w.own = owntime.Start(probe.Tick)
+		w.attempts.Store(0)
+	default:
+		before := w.stalled
+		w.stalled, w.rounds = w.stalled+w.own.Tick(), w.rounds+1
+		w.t.ProgressBy(int64(w.stalled/100 - before/100)) // or the check's own watchdog would speak first
+		// The process's time may have gone to other tests. After a turn in the scheduler's queue, the run has had its own.
+		runtime.Gosched()
+	}
+}
