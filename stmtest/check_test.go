@@ -83,7 +83,7 @@ func TestEnginesThatWaitOrLagConform(t *testing.T) {
 func TestSeededFaultsFailConformance(t *testing.T) {
 	for fault, want := range map[string]struct{ check, detail string }{
 		"late-validation":  {"torn-attempt", "the history breaks"},
-		"no-validation":    {"write-skew", `(?s)breaks strict serializability.*program: [\w ;|]{13,24}\n`},
+		"no-validation":    {"write-skew", "breaks strict serializability"},
 		"early-unlock":     {"preemption", "the history breaks"},
 		"nil-write":        {"own-writes", `writing nil over &1 in a Var\[\*int\]`},
 		"own-lock":         {"alone", "its body ran 3 times"},
@@ -112,7 +112,7 @@ func TestSeededFaultsFailConformance(t *testing.T) {
 		"late-store":         {"adapter-refusal", "the failed attempt's stores were kept"},
 		"library-no-recheck": {"adapter-history", "the history breaks"},
 		"unversioned-write":  {"blocking-outside-access", "(?s)no serial order.*outside"},
-		"branch-writes":      {"choice-writes", `the history breaks`},
+		"branch-writes":      {"choice-writes", `(?s)the history breaks.*program: [^\n]{9,24}\n`},
 		"parent-writes":      {"choice-parent", `the history breaks`},
 		"branch-reads":       {"choice-reads", "the history breaks|a wake-up was lost"},
 		"branch-updates":     {"choice-reads", "the history breaks|a wake-up was lost"},

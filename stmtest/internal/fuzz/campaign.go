@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/stmbench7-go/stmbench7/stm"
-	"github.com/stmbench7-go/stmbench7/stmtest/internal/owntime"
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/perform"
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/probe"
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/program"
@@ -44,8 +43,6 @@ type fuzzer struct {
 	abilities perform.Abilities
 	avoid     []program.Features
 	drawn     int
-	// lost is the time that the director has lost to goroutines that spin.
-	lost time.Duration
 }
 
 // start skips the check if the engine can run none of its programs.
@@ -162,11 +159,11 @@ func countRuns(programs, runs int) string {
 //
 //   - One sleeps, as in a backoff. The campaign ends once it has slept for sleepBudget.
 //   - One spins, with no step or pause, on something that a parked goroutine holds. With every processor
-//     spinning, the watcher waits for a time slice. After narrowAt of such slow runs, only programs of
+//     spinning, the watcher waits for a time slice. After narrowAt of such waits, only programs of
 //     two goroutines are run, which leave it a processor. After freeAt, no goroutine is parked.
 const (
-	sleepBudget               = time.Second / 2
-	slowRun, narrowAt, freeAt = 5 * time.Millisecond, time.Second / 5, time.Second
+	sleepBudget      = time.Second / 2
+	narrowAt, freeAt = time.Second / 5, time.Second
 )
 
 func (f *fuzzer) sleptEnough() bool {
@@ -175,21 +172,14 @@ func (f *fuzzer) sleptEnough() bool {
 
 func (f *fuzzer) affords(p *program.Program) bool {
 	narrow := len(p.Goroutines) <= 2 && !p.Features.Has(program.Starved|program.Crowded)
-	return !f.sleptEnough() && (f.lost <= narrowAt || narrow || f.t.Program != nil)
+	return !f.sleptEnough() && (f.spun <= narrowAt || narrow || f.t.Program != nil)
 }
 
 func (f *fuzzer) tryInTime(tr trial) *finding {
-	if f.lost > freeAt && tr.pace < Shaken {
+	if f.spun > freeAt && tr.pace < Shaken {
 		tr.pace = Shaken
 	}
-	began, cpu := time.Now(), owntime.CPU()
-	found := f.try(tr, f.random)
-	if took := time.Since(began); took > slowRun && weight(tr.program) < 4 {
-		if took = min(took, owntime.CPU()-cpu); took > slowRun {
-			f.lost += took
-		}
-	}
-	return found
+	return f.try(tr, f.random)
 }
 
 // remark is for the end of a pass's detail.
@@ -197,9 +187,9 @@ func (f *fuzzer) remark() string {
 	switch {
 	case f.sleptEnough():
 		return "; it stopped there, since the engine sleeps so much"
-	case f.lost > freeAt:
+	case f.spun > freeAt:
 		return "; the later ones ran freely, since goroutines spun while others were parked"
-	case f.lost > narrowAt:
+	case f.spun > narrowAt:
 		return "; the later ones had only two goroutines, since more would spin while others were parked"
 	}
 	return f.yielder.Remark()
@@ -242,8 +232,11 @@ const (
 // shrink returns a finding by the same oracle, on as small a program as it can, with its events.
 func (f *fuzzer) shrink(found *finding) *finding {
 	deadline, small := f.t.Ticks()+shrinkTicks, found
-	if found.Oracle == perform.Weakness { // an announced weakness is not worth the wait
+	switch found.Oracle {
+	case perform.Weakness: // an announced weakness is not worth the wait
 		deadline -= shrinkTicks * 9 / 10
+	case perform.Isolation, perform.ExactlyOnce: // which take this long only on a slow engine, or under the race detector
+		deadline += 3 * shrinkTicks
 	}
 	fails := func(p *program.Program) bool {
 		tr := trial{program: p, manner: found.manner, demand: found.demand, patience: shrinkPatience, told: true, faults: new(atomic.Pointer[perform.Fault])}

@@ -218,6 +218,7 @@ func (d *director) Interject(f func(arrived func())) bool {
 	d.waited.Store(0)
 	d.steps.Add(1)
 	d.interjecting.Add(1)
+	d.signal()
 	defer d.interjecting.Add(-1)
 	arrived := func() { in.end(true) }
 	d.spawn(func() { defer arrived(); f(arrived) }, false)

@@ -12,7 +12,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"text/tabwriter"
-	"time"
 
 	"github.com/petermattis/goid"
 
@@ -53,8 +52,7 @@ type stage struct {
 	openers  map[manner]func() (*stm.Memory, error)
 	yielder  *probe.Yielder
 	judge    perform.Judge
-	// slept is the time in which the engine has, during all runs.
-	slept time.Duration
+	waste
 	// threads, unless it is nil, gets the number of each of a run's goroutines, by its ID.
 	threads *sync.Map
 }
@@ -174,14 +172,16 @@ func (s *stage) try(tr trial, random *rand.Rand) *finding {
 	}
 	patience := cmp.Or(tr.patience, probe.Patience)
 	d.handOver(nil)
-	w := &watcher{director: d, t: s.t}
+	w := &watcher{director: d, t: s.t, waste: &s.waste}
+	if tr.program.Features.Has(program.Repeating) { // whose transactions can fill a time slice
+		w.waste = new(waste)
+	}
 	ended := w.watch(patience)
 	if ended && d.live.Load() == 0 {
 		d.free.Store(true)
 		d.spawn(func() { s.name(0); r.Finish() }, false)
 		ended = w.watch(patience)
 	}
-	s.slept += w.slept
 	f := &finding{Fault: r.Faults.Load(), trial: tr}
 	switch {
 	case f.Fault == nil && !ended:

@@ -2,6 +2,7 @@ package fuzz
 
 import (
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/stmbench7-go/stmbench7/internal/clock"
@@ -20,12 +21,21 @@ const (
 	leastRounds = 20
 )
 
+// waste is the time that an engine has cost a stage's runs, by its own ways and not through a busy machine.
+type waste struct {
+	// slept is the time in which the whole process did, as in a backoff.
+	slept time.Duration
+	// spun is the time for which goroutines that spin in the engine kept the watcher off every processor.
+	spun time.Duration
+	// acquittals counts the times that something else did.
+	acquittals int
+}
+
 // A watcher is the check's own goroutine during a run. It lets another goroutine go when the running one is blocked, and notices a hang.
 type watcher struct {
 	*director
 	t *probe.T
-	// slept is the time in which the whole process did, as in an engine's backoff.
-	slept time.Duration
+	*waste
 
 	// The counts of steps and of ended transactions, with when each was last seen to change or was looked at.
 	steps, progress int64
@@ -56,7 +66,7 @@ func (w *watcher) watch(patience int) bool {
 			}
 		}
 		if now-w.stepped < mostSpin && w.stalled == 0 && (w.interjecting.Load() > 0 || w.hasParked()) {
-			runtime.Gosched()
+			w.yield(now)
 			continue
 		}
 		if nap == nil {
@@ -72,6 +82,19 @@ func (w *watcher) watch(patience int) bool {
 	w.noteSteps(clock.Now())
 	w.noteProgress()
 	return true
+}
+
+// yield looks at the goroutines if the yield takes a time slice. Looking is slow, so it stops once the engine has mostly been innocent.
+func (w *watcher) yield(now time.Duration) {
+	const slice, enough = 5 * time.Millisecond, 20
+	runtime.Gosched()
+	if took := clock.Now() - now; took > slice && w.acquittals < enough {
+		if slices.ContainsFunc(w.t.Goroutines(), func(c probe.Crowd) bool { return c.Computing }) {
+			w.spun, w.acquittals = w.spun+took, 0
+		} else {
+			w.acquittals++
+		}
+	}
 }
 
 func (w *watcher) noteSteps(now time.Duration) {

@@ -24,6 +24,8 @@ type Crowd struct {
 	Where string
 	// Waiting says that they are inside an attempt, and wait, sleep or yield.
 	Waiting bool
+	// Computing says that they are inside the engine, and neither blocked nor yielding.
+	Computing bool
 }
 
 // Goroutines returns the goroutines that descend from the check, commonest first.
@@ -50,7 +52,8 @@ func (t *T) Goroutines() (crowds []Crowd) {
 			calls, functions = appendCall(calls, f), append(functions, f.Function)
 		}
 		count, _ := strconv.Atoi(fields[0])
-		crowds = append(crowds, Crowd{count, strings.Join(calls, " < "), waiting(functions)})
+		computing := calls != nil && !hasAny(functions, "runtime.Gosched", "runtime.gopark")
+		crowds = append(crowds, Crowd{count, strings.Join(calls, " < "), waiting(functions), computing})
 	}
 	return crowds
 }
@@ -90,13 +93,14 @@ func frames(pcs []uintptr) iter.Seq[runtime.Frame] {
 
 // waiting judges a stack by its functions. An adapted STM commits on the bridge's coroutine.
 func waiting(functions []string) bool {
-	has := func(parts ...string) bool {
-		return slices.ContainsFunc(functions, func(f string) bool {
-			return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(f, part) })
-		})
-	}
-	return has("/stm.(*Thread).attempt", "/stm.(*bridge[") && !has("runtime.mallocgc", "runtime.coroswitch") &&
-		has("/stm.(*Thread).wait", "runtime.Gosched", "runtime.gopark")
+	return hasAny(functions, "/stm.(*Thread).attempt", "/stm.(*bridge[") && !hasAny(functions, "runtime.mallocgc", "runtime.coroswitch") &&
+		hasAny(functions, "/stm.(*Thread).wait", "runtime.Gosched", "runtime.gopark")
+}
+
+func hasAny(functions []string, parts ...string) bool {
+	return slices.ContainsFunc(functions, func(f string) bool {
+		return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(f, part) })
+	})
 }
 
 // plumbing matches the checks' own functions, and those that only pass on a wait or a call.
