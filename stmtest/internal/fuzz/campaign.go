@@ -51,6 +51,9 @@ func (c Campaign) start(t *probe.T) *fuzzer {
 		Campaign: c, stage: newStage(t), abilities: perform.AbilitiesOf(t.Open().Memory),
 		random: rand.New(rand.NewPCG(uint64(t.Seed), uint64(crc32.ChecksumIEEE([]byte(t.Name))))),
 	}
+	if t.Adapted { // the bridge has no counter to bring round, and starts a coroutine for each transaction
+		f.abilities.InMemory &^= program.Repeating
+	}
 	if c.Directly {
 		if f.abilities.InMemory = 0; !t.Adapted {
 			t.Skipf("the engine is not an adapter")
@@ -220,51 +223,4 @@ func (f *fuzzer) way(m manner) string {
 		return "\nthe adapter was called directly"
 	}
 	return "\nthe adapter was called through the bridge"
-}
-
-const (
-	// shrinkRuns is how many runs a smaller program gets to fail in, and shrinkTicks bounds all of them.
-	shrinkRuns, shrinkTicks = 400, 1500
-	// shrinkPatience is enough to take a smaller program for hung, since the verdict no longer depends on it.
-	shrinkPatience = 20
-)
-
-// shrink returns a finding by the same oracle, on as small a program as it can, with its events.
-func (f *fuzzer) shrink(found *finding) *finding {
-	deadline, small := f.t.Ticks()+shrinkTicks, found
-	switch found.Oracle {
-	case perform.Weakness: // an announced weakness is not worth the wait
-		deadline -= shrinkTicks * 9 / 10
-	case perform.Isolation, perform.ExactlyOnce: // which take this long only on a slow engine, or under the race detector
-		deadline += 3 * shrinkTicks
-	}
-	fails := func(p *program.Program) bool {
-		tr := trial{program: p, manner: found.manner, demand: found.demand, patience: shrinkPatience, told: true, faults: new(atomic.Pointer[perform.Fault])}
-		tr.collide = p.Features.Has(program.Colliding)
-		s, runs := newStage(f.t), max(shrinkRuns/weight(p), 4)
-		if inMemory, directly := f.abilities.Ways(p.Features); tr.direct && !directly || !tr.direct && !inMemory {
-			return false
-		}
-		if len(p.Goroutines) == 1 {
-			runs = min(runs, 20)
-		}
-		for n := 0; n < runs && f.t.Ticks() < deadline; n++ {
-			// Switching between words gives the plainest story, if it is enough.
-			if tr.pace = found.pace; n < runs/4 {
-				tr.pace = ByWords
-			}
-			if again := s.try(tr, f.random); again != nil {
-				if again.Oracle != found.Oracle || again.Oracle == perform.Hang && again.Cause != found.Cause {
-					return false
-				}
-				small = again
-				return true
-			}
-		}
-		return false
-	}
-	if program.Shrink(found.program, fails) == found.program {
-		fails(found.program)
-	}
-	return small
 }
