@@ -147,7 +147,6 @@ func TestSeededFaultsThatKeepACheckWaitingFailIt(t *testing.T) {
 		"lost-wake-up":    {"blocking-wake", "a wake-up was lost"},
 		"early-signal":    {"blocking-wake", "a wake-up was lost"},
 		"silent-write":    {"blocking-outside-wake", "(?s)a wake-up was lost.*outside"},
-		"stale-waiter":    {"blocking-panic", "more goroutines remain"},
 		"deaf-gate":       {"cancel-wait", "was cancelled, but does not return"},
 		"deaf-sleeper":    {"blocking-cancel", "was cancelled, but does not return"},
 		"lost-timeout":    {"blocking-timeout", "long after its limit"},

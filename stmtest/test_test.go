@@ -98,12 +98,15 @@ func TestAKnownFaultFailsNoOtherCheck(t *testing.T) {
 	assert.Equal(t, stmtest.Pass, resultsOf(t, d, c)[stmtest.AnyProgram].Verdict)
 }
 
-// It measures the heap, and so needs a process to itself.
+// One measures the heap and the other leaks goroutines, so each needs a process to itself.
 func TestWaitersThatStayRegisteredAreFound(t *testing.T) {
 	t.Parallel()
 	out, passed := goTest(t, "faulty-lingering-waiter", "-test.run=^TestSubject$/^leftovers$")
 	assert.False(t, passed)
 	assert.Regexp(t, `(?s)keeps \d+ more bytes after each program`, out)
+	out, passed = goTest(t, "faulty-stale-waiter", "-test.run=^TestSubject$/^blocking-panic$")
+	assert.False(t, passed)
+	assert.Contains(t, out, "more goroutines remain")
 }
 
 func TestBenchmarksRunAndCheckTheirResults(t *testing.T) {

@@ -205,7 +205,11 @@ func schedules(t *probe.T) string {
 			t.ProgressBy(probe.Patience / 10)
 		}
 	})
-	search := explore.Search{Preemptions: 2, Seed: t.Seed, MaxWork: int64(t.Scaled(12_000_000, 100_000)), Avoid: t.Avoid, OwnLevel: true}
+	work := 12_000_000
+	if probe.RaceDetector { // which makes a step ten times as slow, and keeps some memory for every coroutine
+		work /= 10
+	}
+	search := explore.Search{Preemptions: 2, Seed: t.Seed, MaxWork: int64(t.Scaled(work, 100_000)), Avoid: t.Avoid, OwnLevel: true}
 	report, err := explore.ExploreGenerated(t.Ctx, explore.Target{Engine: t.Engine, Options: t.Options}, search)
 	switch t.Must(err); {
 	case report.Failure != nil:

@@ -95,10 +95,11 @@ func (f *fuzzer) next() *program.Program {
 	}
 }
 
+// manner seldom goes through an adapter's bridge. That is the kit's own code, and the race detector never frees its coroutines.
 func (f *fuzzer) manner(p *program.Program, pace Pace) manner {
 	inMemory, directly := f.abilities.Ways(p.Features)
 	return manner{
-		pace: pace, direct: directly && (!inMemory || f.Directly || f.random.IntN(3) > 0),
+		pace: pace, direct: directly && (!inMemory || f.Directly || f.random.IntN(8) > 0),
 		lowThresholds: pace == Shaken || pace != Plain && f.random.IntN(2) == 0, collide: p.Features.Has(program.Colliding),
 	}
 }

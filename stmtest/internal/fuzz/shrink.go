@@ -51,6 +51,7 @@ func (f *fuzzer) refind(found *finding, p *program.Program, runs, patience, dead
 		runs = min(runs, 20)
 	}
 	s := newStage(f.t)
+	s.acquittals = mostAcquittals // the deadline bounds any spinning
 	for n := 0; n < runs && f.t.Ticks() < deadline; n++ {
 		// Switching between words gives the plainest story, if it is enough.
 		if tr.pace = found.pace; n < runs/4 {

@@ -19,6 +19,8 @@ const (
 	mostSpin = time.Millisecond
 	// leastRounds is how often it must have looked at a run before that can be hung.
 	leastRounds = 20
+	// mostAcquittals ends the looks for goroutines that spin.
+	mostAcquittals = 8
 )
 
 // waste is the time that an engine has cost a stage's runs, by its own ways and not through a busy machine.
@@ -86,9 +88,9 @@ func (w *watcher) watch(patience int) bool {
 
 // yield looks at the goroutines if the yield takes a time slice. Looking is slow, so it stops once the engine has mostly been innocent.
 func (w *watcher) yield(now time.Duration) {
-	const slice, enough = 5 * time.Millisecond, 20
+	const slice = 5 * time.Millisecond
 	runtime.Gosched()
-	if took := clock.Now() - now; took > slice && w.acquittals < enough {
+	if took := clock.Now() - now; took > slice && w.acquittals < mostAcquittals {
 		if slices.ContainsFunc(w.t.Goroutines(), func(c probe.Crowd) bool { return c.Computing }) {
 			w.spun, w.acquittals = w.spun+took, 0
 		} else {

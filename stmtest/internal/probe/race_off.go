@@ -2,4 +2,7 @@
 
 package probe
 
+// RaceDetector says that the program was built with -race.
+const RaceDetector = false
+
 func races() int { return 0 }
