@@ -95,7 +95,7 @@ func (f *fuzzer) next() *program.Program {
 	}
 }
 
-// manner seldom goes through an adapter's bridge. That is the kit's own code, and the race detector never frees its coroutines.
+// manner seldom goes through an adapter's bridge, which is the kit's own code.
 func (f *fuzzer) manner(p *program.Program, pace Pace) manner {
 	inMemory, directly := f.abilities.Ways(p.Features)
 	return manner{
@@ -175,6 +175,10 @@ func (f *fuzzer) sleptEnough() bool {
 }
 
 func (f *fuzzer) affords(p *program.Program) bool {
+	// The race detector keeps some 15 kB for each transaction through a bridge, which would add up to gigabytes.
+	if _, directly := f.abilities.Ways(p.Features); probe.RaceDetector && f.t.Adapted && !directly && f.t.Program == nil && f.drawn%7 != 1 {
+		return false
+	}
 	narrow := len(p.Goroutines) <= 2 && !p.Features.Has(program.Starved|program.Crowded)
 	return !f.sleptEnough() && (f.spun <= narrowAt || narrow || f.t.Program != nil)
 }
