@@ -96,9 +96,10 @@ var (
 	}, Programs: usual, Paces: []fuzz.Pace{fuzz.ByWords, fuzz.ByWords}}
 	lateWraps = fuzz.Campaign{Mixes: mixes{
 		{Always: program.Repeating | program.Failing | program.Undoing, Powers: between(16, 16), Words: between(2, 4)},
-		{Always: program.Repeating, Powers: between(16, 16), Words: between(2, 4)},
+		{Always: program.Repeating, Powers: between(16, 16), Words: between(2, 4), Vars: between(5, 8)},
+		{Always: program.Repeating, Powers: between(16, 16), Goroutines: between(1, 1), Vars: between(5, 8)},
 		{Always: program.Repeating, Sometimes: plain, Powers: between(11, 15)},
-	}, Programs: 24, Paces: []fuzz.Pace{fuzz.ByWords}}
+	}, Programs: 32, Paces: []fuzz.Pace{fuzz.ByWords}}
 
 	direct = directly(times(2, drawing(mix{Sometimes: plain})))
 
