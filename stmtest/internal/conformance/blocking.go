@@ -71,16 +71,23 @@ func raceSleeper(k waker) func(*probe.T) string {
 
 // raceOutsider has one goroutine commit flat out, while another accesses the same variables from outside.
 func raceOutsider(t *probe.T) string {
-	commits := t.Scaled(50_000, 1000)
+	commits := int64(t.Scaled(50_000, 1000))
 	beside := func(outsider func(at perform.Accessor, round int64)) {
 		f := inLibrary(t, 2)
+		// On a busy machine the two may seldom run at once. So the writer goes on, up to a limit,
+		// until the outsider has often found that a commit came between two of its rounds.
+		var made, overlaps atomic.Int64
 		written := t.Go(func() {
-			for range commits {
+			for n := int64(0); n < commits || n < 20*commits && overlaps.Load() < commits/5; n = made.Add(1) {
 				commit(t, f, probe.Update, func(at perform.Accessor) { at.Edit(x, increment); at.Edit(y, increment) })
 			}
 		})
 		// The outsider takes breaks, or its writes could keep the commits from ever getting through.
-		for round := int64(1); !probe.Closed(written, 0); round++ {
+		for round, seen := int64(1), int64(0); !probe.Closed(written, 0); round++ {
+			if latest := made.Load(); latest != seen {
+				seen = latest
+				overlaps.Add(1)
+			}
 			if outsider(f.Outside(), round); round%256 == 0 {
 				t.StopIfOver()
 				probe.Yield()
@@ -105,5 +112,5 @@ func raceOutsider(t *probe.T) string {
 			t.Blamef("lost update", "an outside write was lost: a commit that had read the value before it overwrote it")
 		}
 	})
-	return fmt.Sprintf("%s raced commits", probe.Count(2*commits))
+	return fmt.Sprintf("at least %s raced commits", probe.Count(2*commits))
 }

@@ -81,7 +81,11 @@ var (
 	afterLosses = drawing(mix{Always: program.Varying, Sometimes: plain}, mix{Always: program.Varying, Goroutines: between(3, 4)})
 	successions = times(2, drawing(mix{Transactions: between(2, 4), Words: between(1, 3), Readers: 35, Sometimes: plain}))
 	sameValues  = times(2, drawing(mix{Always: program.Blind, Vars: between(2, 2), Words: between(2, 4), Sometimes: plain}))
-	colliding   = times(2, drawing(mix{Always: program.Colliding, Sometimes: plain}, mix{Always: program.Colliding, Words: between(2, 4), Readers: 1}))
+	colliding   = times(4, drawing(
+		mix{Always: program.Colliding, Sometimes: plain},
+		mix{Always: program.Colliding, Words: between(2, 4), Readers: 1},
+		mix{Always: program.Colliding, Words: between(3, 4), Transactions: between(1, 1), Vars: between(3, 4)},
+	))
 
 	cancellations = drawing(
 		mix{Always: program.Cancelling, Sometimes: plain},
