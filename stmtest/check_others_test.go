@@ -237,6 +237,36 @@ func TestAdapterThatBlocksIsNotWrong(t *testing.T) {
 	assert.Empty(t, checkSuite.sound(t, mutexSTM{}.definition(), stmtest.Config{Scale: 0.02}))
 }
 
+// A slowSTM is sound, but takes a lock of its own in a way that costs a check much time.
+type slowSTM struct {
+	mutexSTM
+	held *atomic.Bool
+	wait func()
+}
+
+func (s slowSTM) Run(readOnly bool, attempt func(mutexWrites) error) error {
+	for !s.held.CompareAndSwap(false, true) {
+		s.wait()
+	}
+	defer s.held.Store(false)
+	return s.mutexSTM.Run(readOnly, attempt)
+}
+
+func TestASlowEngineGetsEveryRun(t *testing.T) {
+	t.Parallel()
+	for name, wait := range map[string]func(){"sleeps": func() { time.Sleep(10 * time.Millisecond) }, "spins": func() {}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			d := stm.Definition{Name: name, New: func(s stm.Settings) stm.Engine {
+				return stm.Adapt(s, slowSTM{mutexSTM{}.open(), new(atomic.Bool), wait})
+			}}
+			r := resultsOf(t, d, stmtest.Config{Only: []string{"lost-update"}, Scale: 0.1})["lost-update"]
+			assert.Equal(t, stmtest.Pass, r.Verdict, r.Detail)
+			assert.Contains(t, r.Detail, "40 programs in 200 runs")
+		})
+	}
+}
+
 func TestCarelessAdapterIsFound(t *testing.T) {
 	d := mutexSTM{careless: true}.definition()
 	checkSuite.catches(t, d, "lost-update", 1, "the history breaks")

@@ -135,6 +135,23 @@ func TestSeededFaultsFailConformance(t *testing.T) {
 	}
 }
 
+// Which anomaly a generated program meets first is a matter of chance. Each of these programs allows only one.
+func TestAFailureNamesItsAnomaly(t *testing.T) {
+	t.Parallel()
+	for fault, want := range map[string]struct{ program, anomaly string }{
+		"no-validation":   {"rx wy | ry wx", "breaks strict serializability: write skew"},
+		"late-validation": {"wx wy | rx ry", "breaks opacity: read skew"},
+		"leftover-write":  {"rx once wy wz | wx", "aborted read"},
+		"snapshot-write":  {"rx wx | wx", "breaks snapshot isolation: non-repeatable read"},
+	} {
+		t.Run(fault, func(t *testing.T) {
+			r := resultsOf(t, engineNamed(t, "faulty-"+fault), stmtest.Config{Program: want.program})[stmtest.AnyProgram]
+			assert.True(t, r.Unexpected(), r.String())
+			assert.Contains(t, r.Detail, want.anomaly)
+		})
+	}
+}
+
 // Each of these waits for seconds, so they run all at once, whatever the limit on parallel tests.
 func TestSeededFaultsThatKeepACheckWaitingFailIt(t *testing.T) {
 	t.Parallel()

@@ -12,6 +12,7 @@ import (
 // Test runs every conformance check on an engine, which need not be registered. On a *testing.T
 // each check is a subtest, which -run can select. It fails t unless the results pass [Strict]: for each check
 // that fails unexpectedly or is undecided, and if all are skipped. It stops at the first data race.
+// If -run selects none of the checks, t ends as skipped.
 func Test(t testing.TB, engine stm.Definition, opts ...stm.Option) {
 	t.Helper()
 	Config{Options: opts}.Test(t, engine)
@@ -54,8 +55,8 @@ func (c Config) Test(t testing.TB, engine stm.Definition) {
 		})
 	}
 	switch level := s.subject.Traits.Isolation; {
-	case results == nil: // which is how any test ends whose subtests are all filtered out
-		t.Logf("%s: -run has selected no check", engine.Name)
+	case results == nil: // The skip waits for the test's end, since -run may have selected a later subtest of the caller's.
+		t.Cleanup(func() { t.Skipf("%s was not tested: -run has selected no check", engine.Name) })
 	case !tested(results) && !c.Lenient:
 		t.Errorf("%s: %v", engine.Name, errUntested)
 	case level != "":

@@ -71,6 +71,12 @@ func TestEachCheckIsASubtest(t *testing.T) {
 	assert.Regexp(t, `(?s)FAIL: TestSubject/hooks.*Only: \[\]string\{"hooks"\}, Program: ".*hook`, out)
 }
 
+func TestATestWithNoCheckSelectedDoesNotPass(t *testing.T) {
+	t.Parallel()
+	out, _ := goTest(t, "forgetful", "-test.v", "-test.run=^TestSubject$/^write-skwe$")
+	assert.Regexp(t, `(?s)forgetful was not tested.*--- SKIP: TestSubject `, out)
+}
+
 func TestFailuresOfOneCauseAreFolded(t *testing.T) {
 	t.Parallel()
 	tr := &transcript{TB: t}

@@ -67,9 +67,9 @@ func failDirectly(t *probe.T, e exit, mode probe.Mode) (*perform.LibraryFixture,
 	t.Doing("ending an attempt of Run(readOnly %t) by %s", bool(mode), e.name)
 	t.Wait(e.suffer(t, a, mode, func(at perform.Accessor) {
 		if at.Get(z); mode == probe.Update {
-			at.Edit(x, increment)
-			at.Edit(x, increment)
-			at.Edit(y, increment)
+			at.Edit(x, perform.Increment)
+			at.Edit(x, perform.Increment)
+			at.Edit(y, perform.Increment)
 		}
 	}))
 	t.Doing("after an attempt of Run(readOnly %t) was ended by %s", bool(mode), e.name)
@@ -82,7 +82,7 @@ func adapterExit(exits []exit) func(*probe.T) string {
 			for _, mode := range []probe.Mode{probe.ReadOnly, probe.Update} {
 				a, want := failDirectly(t, e, mode)
 				for v := range want {
-					commitAlone(t, a, probe.Update, func(at perform.Accessor) { at.Edit(v, increment) })
+					commitAlone(t, a, probe.Update, func(at perform.Accessor) { at.Edit(v, perform.Increment) })
 					want[v]++
 				}
 				if got := valuesOf(t, a); !slices.Equal(got, want) {
@@ -98,7 +98,7 @@ func adapterRollback(t *probe.T) string {
 	for _, e := range slices.Concat(exitByError, exitByPanic[:1]) {
 		a, left := failDirectly(t, e, probe.Update)
 		// A write that stayed in a reused log would come out with the next commit.
-		commitAlone(t, a, probe.Update, func(at perform.Accessor) { at.Edit(z, increment) })
+		commitAlone(t, a, probe.Update, func(at perform.Accessor) { at.Edit(z, perform.Increment) })
 		switch later := valuesOf(t, a); {
 		case slices.Equal(left, []int64{0, 0, 0}) && slices.Equal(later, []int64{0, 0, 1}):
 		case t.Traits.RollsBack:
@@ -146,8 +146,8 @@ func (r refusal) play(t *probe.T) (refused, committed bool) {
 		var rivalSaw int64
 		rival := t.Rival(pause, func() {
 			commit(t, a, probe.Update, func(at perform.Accessor) {
-				if at.Edit(y, increment); stale {
-					at.Edit(x, increment)
+				if at.Edit(y, perform.Increment); stale {
+					at.Edit(x, perform.Increment)
 					rivalSaw = at.Get(late)
 				}
 			})
@@ -158,7 +158,7 @@ func (r refusal) play(t *probe.T) (refused, committed bool) {
 				return nil
 			}
 			at.Get(x)
-			at.Edit(early, increment)
+			at.Edit(early, perform.Increment)
 			rival.Interject()
 			tx := at.(perform.LibraryAttempt).Tx
 			_, err := a.Load(tx, a.Vars[y])

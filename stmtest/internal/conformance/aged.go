@@ -24,7 +24,7 @@ func aged(t *probe.T) string {
 	}
 	t.Doing("committing %s times, alone", probe.Count(total))
 	for ; commits < total; commits++ {
-		commitAlone(t, old.Fixture, probe.Update, func(at perform.Accessor) { at.Edit(x, increment) })
+		commitAlone(t, old.Fixture, probe.Update, func(at perform.Accessor) { at.Edit(x, perform.Increment) })
 	}
 	t.Doing("after %s commits", probe.Count(commits))
 	programs := t.Scaled(2*usual, 50)
@@ -42,7 +42,7 @@ func outlast(t *probe.T, a perform.Fixture, n int) {
 	)
 	rival := t.Rival(0, func() {
 		var sawY int64
-		body := func(at perform.Accessor) error { sawY = at.Get(y); at.Edit(x, increment); return nil }
+		body := func(at perform.Accessor) error { sawY = at.Get(y); at.Edit(x, perform.Increment); return nil }
 		for range n {
 			t.Must(try(t, a, probe.Update, body))
 			if commits.Add(1); sawY == 0 {
@@ -57,7 +57,7 @@ func outlast(t *probe.T, a perform.Fixture, n int) {
 				seen = commits.Load()
 			}
 		}
-		if at.Edit(y, increment); t.Traits.Isolation == stm.SnapshotIsolation { // which only a write in common makes conflict
+		if at.Edit(y, perform.Increment); t.Traits.Isolation == stm.SnapshotIsolation { // which only a write in common makes conflict
 			at.Edit(x, func(old int64) int64 { return old })
 		}
 	})

@@ -79,7 +79,7 @@ func raceOutsider(t *probe.T) string {
 		var made, overlaps atomic.Int64
 		written := t.Go(func() {
 			for n := int64(0); n < commits || n < 20*commits && overlaps.Load() < commits/5; n = made.Add(1) {
-				commit(t, f, probe.Update, func(at perform.Accessor) { at.Edit(x, increment); at.Edit(y, increment) })
+				commit(t, f, probe.Update, func(at perform.Accessor) { at.Edit(x, perform.Increment); at.Edit(y, perform.Increment) })
 			}
 		})
 		// The outsider takes breaks, or its writes could keep the commits from ever getting through.

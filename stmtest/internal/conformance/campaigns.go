@@ -222,7 +222,7 @@ func schedules(t *probe.T) string {
 		if token := report.Failure.Token; token != nil {
 			o.Detail += "\ntoken for explore --schedule: " + token.String()
 		}
-		t.End(o)
+		t.Fail(o)
 	case report.Obstacle != "":
 		t.Skipf("%s", report.Obstacle)
 	}

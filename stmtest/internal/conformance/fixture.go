@@ -81,5 +81,3 @@ func valuesOf(t *probe.T, f perform.Fixture) []int64 {
 	})
 	return values
 }
-
-func increment(old int64) int64 { return old + 1 }

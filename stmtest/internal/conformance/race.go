@@ -61,7 +61,11 @@ func raceReader(t *probe.T, each int) (commits int) {
 	var over atomic.Bool
 	written := t.Go(func() {
 		defer over.Store(true)
-		body := func(at perform.Accessor) error { at.Edit(x, increment); at.Edit(y, increment); return nil }
+		body := func(at perform.Accessor) error {
+			at.Edit(x, perform.Increment)
+			at.Edit(y, perform.Increment)
+			return nil
+		}
 		for ; commits < each && !over.Load(); commits++ {
 			t.Must(try(t, a, probe.Update, body))
 			for began := time.Now(); time.Since(began) < gap; {

@@ -234,7 +234,7 @@ func (m *machine) runAlone(what string, do func() problem) {
 	m.progress()
 	defer func() {
 		switch p := recover(); {
-		case p == errStuck && m.attempts[m.current] > manyAttempts:
+		case p == errStuck && m.attempts[m.current] > perform.LivelockAttempts:
 			m.problem = problem{livelock, "livelock", "livelock: " + what + " restarts for ever, though no other transaction is running"}
 		case p == errStuck:
 			m.problem = problem{deadlock, "deadlock", "deadlock: " + what + " cannot finish a transaction, though no other is running"}

@@ -36,8 +36,6 @@ const (
 	// so that a zombie's endless loop has time to use up its budget of accesses.
 	maxStalls      = 1 << 17
 	stallsPerPause = 1 << 6
-	// manyAttempts is how often a goroutine must have restarted for a hang to be a livelock.
-	manyAttempts = 32
 	// maxSteps bounds the steps that a policy decides.
 	maxSteps = 1 << 16
 	// maxJitterSteps ends a schedule that neither hangs nor finishes.
@@ -300,7 +298,7 @@ func (m *machine) hang() problem {
 	for id := range m.goroutines {
 		switch name := perform.GoroutineName(id); {
 		case !m.live.has(id) || m.awaiting.has(id):
-		case m.attempts[id] > manyAttempts:
+		case m.attempts[id] > perform.LivelockAttempts:
 			restarting = append(restarting, name)
 		default:
 			waiting = append(waiting, name)

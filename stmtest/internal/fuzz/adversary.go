@@ -138,7 +138,7 @@ func (a *adversary) transact(tx *program.Transaction, first, last func()) {
 			if a.step(); w.Verb == program.Read {
 				at.Get(w.Var)
 			} else {
-				at.Edit(w.Var, func(old int64) int64 { return old + 1 })
+				at.Edit(w.Var, perform.Increment)
 			}
 		}
 		a.step()

@@ -43,6 +43,8 @@ type fuzzer struct {
 	abilities perform.Abilities
 	avoid     []program.Features
 	drawn     int
+	// unparked counts the runs whose pace was changed because the engine spins.
+	unparked int
 }
 
 // start skips the check if the engine can run none of its programs.
@@ -126,7 +128,7 @@ func (c Campaign) Run(t *probe.T) string {
 	var weakness *finding
 	for range programs {
 		tr := trial{program: f.next(), faults: new(atomic.Pointer[perform.Fault])}
-		if !f.affords(tr.program) {
+		if f.thinsOut(tr.program) {
 			continue
 		}
 		for _, pace := range paces {
@@ -159,48 +161,35 @@ func countRuns(programs, runs int) string {
 	return fmt.Sprintf("%s programs in %s runs", probe.Count(programs), probe.Count(runs))
 }
 
-// Two kinds of engine would make a campaign take minutes, and each has a budget. Neither is charged for a busy machine.
-//
-//   - One sleeps, as in a backoff. The campaign ends once it has slept for sleepBudget.
-//   - One spins, with no step or pause, on something that a parked goroutine holds. With every processor
-//     spinning, the watcher waits for a time slice. After narrowAt of such waits, only programs of
-//     two goroutines are run, which leave it a processor. After freeAt, no goroutine is parked.
-const (
-	sleepBudget      = time.Second / 2
-	narrowAt, freeAt = time.Second / 5, time.Second
-)
+// bridgedUnderRace thins out, under the race detector, the programs that only an adapter's bridge can run. The
+// detector keeps some 15 kB for each transaction through a bridge, which would add up to gigabytes.
+const bridgedUnderRace = 7
 
-func (f *fuzzer) sleptEnough() bool {
-	return float64(f.slept) > max(f.t.Scale, 1)*float64(sleepBudget) && f.t.Program == nil
+func (f *fuzzer) thinsOut(p *program.Program) bool {
+	_, directly := f.abilities.Ways(p.Features)
+	return probe.RaceDetector && f.t.Adapted && !directly && f.t.Program == nil && f.drawn%bridgedUnderRace != 1
 }
 
-func (f *fuzzer) affords(p *program.Program) bool {
-	// The race detector keeps some 15 kB for each transaction through a bridge, which would add up to gigabytes.
-	if _, directly := f.abilities.Ways(p.Features); probe.RaceDetector && f.t.Adapted && !directly && f.t.Program == nil && f.drawn%7 != 1 {
-		return false
-	}
-	narrow := len(p.Goroutines) <= 2 && !p.Features.Has(program.Starved|program.Crowded)
-	return !f.sleptEnough() && (f.spun <= narrowAt || narrow || f.t.Program != nil)
-}
+// An engine may spin, with no step or pause, on something that a parked goroutine holds. With every processor
+// spinning, the watcher waits a time slice for each switch. Once that has cost wideSpin, the kit parks goroutines
+// only in programs of two, which leave the watcher a processor. After anySpin it parks none. Every run is still made.
+const wideSpin, anySpin = time.Second / 5, time.Second
 
 func (f *fuzzer) tryInTime(tr trial) *finding {
-	if f.spun > freeAt && tr.pace < Shaken {
+	wide := len(tr.program.Goroutines) > 2 || tr.program.Features.Has(program.Starved|program.Crowded)
+	if tr.pace < Shaken && (f.spun > anySpin || wide && f.spun > wideSpin) {
 		tr.pace = Shaken
+		f.unparked++
 	}
 	return f.try(tr, f.random)
 }
 
 // remark is for the end of a pass's detail.
 func (f *fuzzer) remark() string {
-	switch {
-	case f.sleptEnough():
-		return "; it stopped there, since the engine sleeps so much"
-	case f.spun > freeAt:
-		return "; the later ones ran freely, since goroutines spun while others were parked"
-	case f.spun > narrowAt:
-		return "; the later ones had only two goroutines, since more would spin while others were parked"
+	if f.unparked == 0 {
+		return f.yielder.Remark()
 	}
-	return f.yielder.Remark()
+	return fmt.Sprintf("; in %s of the runs all goroutines went at once, since the engine spins while one is parked%s", probe.Count(f.unparked), f.yielder.Remark())
 }
 
 // report shrinks a finding, and ends the check with it.
@@ -210,14 +199,7 @@ func (f *fuzzer) report(found *finding) {
 	}
 	small := f.shrink(found)
 	text := small.Text + found.whereabouts + "\n" + small.legend + f.way(small.manner) + small.events
-	f.t.End(probe.Outcome{Kind: failure(found.Oracle == perform.Weakness), Detail: text, Cause: small.Cause, Program: small.program.String()})
-}
-
-func failure(declared bool) probe.Kind {
-	if declared {
-		return probe.Declared
-	}
-	return probe.Failed
+	f.t.Fail(probe.Outcome{Kind: probe.Failure(found.Oracle == perform.Weakness), Detail: text, Cause: small.Cause, Program: small.program.String()})
 }
 
 func (f *fuzzer) way(m manner) string {

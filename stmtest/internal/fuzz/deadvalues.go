@@ -74,7 +74,7 @@ func (f *fuzzer) keepsValues(next func() *program.Program, programs int) bool {
 		for _, r := range all {
 			for n := range r.threads << (2 * round) {
 				s.name(n % r.threads)
-				f.t.Must(r.other.Run(f.t.Ctx, perform.Call{}, func(at perform.Accessor) error { at.Edit(0, func(old int64) int64 { return old + 1 }); return nil }))
+				f.t.Must(r.other.Run(f.t.Ctx, perform.Call{}, func(at perform.Accessor) error { at.Edit(0, perform.Increment); return nil }))
 				f.t.Progress()
 			}
 		}

@@ -26,14 +26,14 @@ func (c Campaign) Lasting(t *probe.T) *Lasting {
 }
 
 func (f *fuzzer) lasting() *Lasting {
-	const usualVars, kitsOwn = 3, 3
+	const usualVars = 3
 	own := *f
 	own.stage = newStage(f.t)
 	l := &Lasting{fuzzer: &own, written: usualVars, manner: manner{pace: ByWords, direct: f.t.Adapted}}
 	if f.t.Program != nil {
 		l.written = f.t.Program.Vars
 	}
-	l.Fixture = l.fixture(l.manner, l.written+1+kitsOwn)
+	l.Fixture = l.fixture(l.manner, l.written+1+perform.OwnVars)
 	return l
 }
 
@@ -136,5 +136,5 @@ func (f *fuzzer) blame(cause, text string, shows func(*program.Program) bool) {
 			o.Detail += "\nprogram: " + o.Program
 		}
 	}
-	f.t.End(o)
+	f.t.Fail(o)
 }

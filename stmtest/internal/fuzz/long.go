@@ -38,7 +38,7 @@ func (l Long) Run(t *probe.T) string {
 	t.Doing("%d goroutines on %d Vars", goroutines, l.Vars)
 	m := manner{pace: l.Pace, direct: l.Directly, lowThresholds: l.Pace == Shaken}
 	if found := f.try(trial{program: p, manner: m, demand: l.Demand}, f.random); found != nil {
-		t.End(probe.Outcome{Kind: failure(found.Oracle == perform.Weakness), Detail: found.Text + found.whereabouts, Cause: found.Cause})
+		t.Fail(probe.Outcome{Kind: probe.Failure(found.Oracle == perform.Weakness), Detail: found.Text + found.whereabouts, Cause: found.Cause})
 	}
 	detail := fmt.Sprintf("%s: %s transactions in %s attempts", t.Traits.Isolation, probe.Count(goroutines*each), probe.Count(len(f.judge.History)-1))
 	switch {

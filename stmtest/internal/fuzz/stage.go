@@ -209,8 +209,7 @@ func (s *stage) name(g int) {
 
 // hang names a stall for which no call in particular is to blame.
 func (d *director) hang() *perform.Fault {
-	const many = 32
-	if d.attempts.Load() > many {
+	if d.attempts.Load() > perform.LivelockAttempts {
 		return &perform.Fault{Oracle: perform.Hang, Cause: "livelock", Text: "hung: a livelock, in which attempts keep restarting and no transaction ends"}
 	}
 	return &perform.Fault{Oracle: perform.Hang, Cause: "deadlock", Text: "hung: a deadlock or an endless wait, in which nothing restarts and no transaction ends"}

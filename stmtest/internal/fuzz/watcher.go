@@ -13,8 +13,6 @@ import (
 const (
 	// quiet is how long the running goroutine may take no step before it counts as blocked. For an interjection it is longQuiet.
 	quiet, longQuiet = 25 * time.Microsecond, 300 * time.Microsecond
-	// leastSleep is how long a run must be quiet before the watcher asks whether the engine sleeps.
-	leastSleep = 150 * time.Microsecond
 	// mostSpin is how long the watcher looks without sleeping.
 	mostSpin = time.Millisecond
 	// leastRounds is how often it must have looked at a run before that can be hung.
@@ -23,11 +21,9 @@ const (
 	mostAcquittals = 8
 )
 
-// waste is the time that an engine has cost a stage's runs, by its own ways and not through a busy machine.
+// waste is the time that an engine has cost a stage's runs by spinning.
 type waste struct {
-	// slept is the time in which the whole process did, as in a backoff.
-	slept time.Duration
-	// spun is the time for which goroutines that spin in the engine kept the watcher off every processor.
+	// spun is the CPU time in which goroutines that spin in the engine kept the watcher off every processor.
 	spun time.Duration
 	// acquittals counts the times that something else did.
 	acquittals int
@@ -42,8 +38,6 @@ type watcher struct {
 	// The counts of steps and of ended transactions, with when each was last seen to change or was looked at.
 	steps, progress int64
 	stepped, ticked time.Duration
-	// looked says that it has asked about sleep since the last step, and asleep is the answer.
-	looked, asleep bool
 
 	own             *owntime.Clock // nil unless no transaction has ended for a tick
 	stalled, rounds int
@@ -81,33 +75,32 @@ func (w *watcher) watch(patience int) bool {
 			nap.Reset(probe.Tick)
 		}
 	}
-	w.noteSteps(clock.Now())
 	w.noteProgress()
 	return true
 }
 
-// yield looks at the goroutines if the yield takes a time slice. Looking is slow, so it stops once the engine has mostly been innocent.
+// yield looks at the goroutines if the process computes for a time slice during the yield. A yield that only a busy
+// machine has made slow takes no CPU time. Looking is slow, so it stops once the engine has mostly been innocent.
 func (w *watcher) yield(now time.Duration) {
 	const slice = 5 * time.Millisecond
+	cpu := owntime.CPU()
 	runtime.Gosched()
-	if took := clock.Now() - now; took > slice && w.acquittals < mostAcquittals {
-		if slices.ContainsFunc(w.t.Goroutines(), func(c probe.Crowd) bool { return c.Computing }) {
-			w.spun, w.acquittals = w.spun+took, 0
-		} else {
-			w.acquittals++
-		}
+	if clock.Now()-now <= slice || w.acquittals >= mostAcquittals {
+		return
+	}
+	switch took := min(clock.Now()-now, owntime.CPU()-cpu); {
+	case took <= slice:
+	case slices.ContainsFunc(w.t.Goroutines(), func(c probe.Crowd) bool { return c.Computing }):
+		w.spun, w.acquittals = w.spun+took, 0
+	default:
+		w.acquittals++
 	}
 }
 
 func (w *watcher) noteSteps(now time.Duration) {
-	latest := w.director.steps.Load()
-	if latest == w.steps {
-		return
+	if latest := w.director.steps.Load(); latest != w.steps {
+		w.steps, w.stepped = latest, now
 	}
-	if w.asleep {
-		w.slept += now - w.stepped
-	}
-	w.steps, w.stepped, w.looked, w.asleep = latest, now, false, false
 }
 
 // relieve reports whether it has let a parked goroutine go.
@@ -117,13 +110,7 @@ func (w *watcher) relieve(now time.Duration) bool {
 	if interjecting && still > longQuiet {
 		w.endInterjections()
 	}
-	if (w.free.Load() || still > quiet && !interjecting) && w.handOver(nil) {
-		return true
-	}
-	if still > leastSleep && !w.looked {
-		w.looked, w.asleep = true, owntime.Asleep()
-	}
-	return false
+	return (w.free.Load() || still > quiet && !interjecting) && w.handOver(nil)
 }
 
 func (w *watcher) noteProgress() (some bool) {

@@ -246,15 +246,15 @@ func (b *body) cancel(g int) {
 // rival wait, the transaction has lost often enough.
 func (b *body) lose(at Accessor) {
 	c, r := b.call, b.call.actor.run
-	first, second, increment := r.flag()-1, r.flag()-2, func(old int64) int64 { return old + 1 }
+	first, second := r.flag()-1, r.flag()-2
 	at.Get(first)
 	b.defeated = r.Host.(Interjector).Interject(func(func()) {
 		tries := 0
 		err := r.Fixture.Run(r.ctx, Call{}, func(at Accessor) error {
 			r.Host.Attempt(c.actor.id, tries)
 			tries++
-			at.Edit(first, increment)
-			at.Edit(second, increment)
+			at.Edit(first, Increment)
+			at.Edit(second, Increment)
 			return nil
 		})
 		if err != nil {
@@ -265,7 +265,7 @@ func (b *body) lose(at Accessor) {
 		c.stopStarving()
 	}
 	if at.Get(second); !c.ReadOnly() && !r.Traits.NoRollback {
-		at.Edit(first, increment)
+		at.Edit(first, Increment)
 	}
 }
 

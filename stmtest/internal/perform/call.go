@@ -251,6 +251,9 @@ func (c *call) privatize() {
 // repeat runs all but the last of a repeated transaction. They write back what they have read,
 // so they change only the engine's counters, and the history need not have them.
 func (c *call) repeat() {
+	if c.Repeat <= 1 {
+		return
+	}
 	r, tries := c.actor.run, 0
 	body := func(at Accessor) error {
 		r.Host.Attempt(c.actor.id, tries)
@@ -266,16 +269,14 @@ func (c *call) repeat() {
 		}
 		return nil
 	}
-	for n, how := 1, (Call{ReadOnly: c.Repeat > 1 && c.ReadOnly()}); n < c.Repeat; n, tries = n+1, 0 {
+	for n, how := 1, (Call{ReadOnly: c.ReadOnly()}); n < c.Repeat; n, tries = n+1, 0 {
 		if err := r.Fixture.Run(c.ctx, how, body); err != nil {
 			r.Failf(ExactlyOnce, "wrong result", "%s returned %v in its round %d", c.name(), err, n)
 			return
 		}
 		r.rounds.Add(1)
 	}
-	if c.Repeat > 1 {
-		c.note("has run %d times, writing back what it read", c.Repeat-1)
-	}
+	c.note("has run %d times, writing back what it read", c.Repeat-1)
 }
 
 // gatherCrowd starts the readers one by one, and lets the other goroutines run while they are paused.

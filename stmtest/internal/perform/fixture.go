@@ -117,7 +117,7 @@ func (f *LibraryFixture) point() {
 	}
 }
 
-// Run runs a transaction. Whether or not the library has the context, an attempt that begins after its end returns its error.
+// Run runs a transaction. A Cancellable call hands the context to the library. In any other, an attempt that begins after the context's end returns its error.
 func (f *LibraryFixture) Run(ctx context.Context, c Call, body func(Accessor) error) (err error) {
 	attempt := func(tx library.Tx) error {
 		if !c.Cancellable && ctx.Err() != nil {
@@ -142,6 +142,9 @@ func (f *LibraryFixture) Run(ctx context.Context, c Call, body func(Accessor) er
 		f.Pause()
 	}
 }
+
+// Increment is the edit that adds one.
+func Increment(old int64) int64 { return old + 1 }
 
 // A refusal carries an error from the STM out of a body, so that a body need not pass it on by hand.
 type refusal struct{ err error }

@@ -46,6 +46,9 @@ type Interjector interface {
 // An Oracle is a property that every run must have.
 type Oracle uint8
 
+// LivelockAttempts is how many restarts make a hang a livelock, and not a deadlock.
+const LivelockAttempts = 32
+
 // The oracles. A host finds those from Hang on.
 const (
 	Isolation Oracle = iota + 1
@@ -102,10 +105,13 @@ type actor struct {
 	writes atomic.Int64
 }
 
+// OwnVars is the most Vars that a run needs beside its program's.
+const OwnVars = 3
+
 // VarsFor returns how many Vars a run needs. The last few are the kit's own.
 func VarsFor(p *program.Program, h Host) int {
 	if _, interjects := h.(Interjector); interjects && p.Features.Has(program.Starved) {
-		return p.Vars + 3
+		return p.Vars + OwnVars
 	}
 	if p.Features.Has(program.Privatizing) {
 		return p.Vars + 1

@@ -70,6 +70,14 @@ const (
 	Skipped
 )
 
+// Failure is the kind of a failure that the traits may have declared.
+func Failure(declared bool) Kind {
+	if declared {
+		return Declared
+	}
+	return Failed
+}
+
 // An Outcome is how a check ended.
 type Outcome struct {
 	Kind   Kind
@@ -156,8 +164,8 @@ func (t *T) end(kind Kind, detail string) {
 	runtime.Goexit()
 }
 
-// End gives the check a failure, and ends the calling goroutine.
-func (t *T) End(o Outcome) {
+// Fail gives the check a failure, and ends the calling goroutine.
+func (t *T) Fail(o Outcome) {
 	o.Detail = t.describe(o.Detail)
 	t.report(o)
 	runtime.Goexit()
@@ -181,7 +189,7 @@ func (t *T) Failf(format string, args ...any) { t.Weakf(false, format, args...) 
 
 // Blamef is Failf for a failure that has a Cause.
 func (t *T) Blamef(cause, format string, args ...any) {
-	t.End(Outcome{Kind: Failed, Detail: fmt.Sprintf(format, args...), Cause: cause})
+	t.Fail(Outcome{Kind: Failed, Detail: fmt.Sprintf(format, args...), Cause: cause})
 }
 
 // Undecidedf ends a check that cannot come to a verdict.
@@ -189,11 +197,7 @@ func (t *T) Undecidedf(format string, args ...any) { t.end(Undecided, fmt.Sprint
 
 // Weakf is Failf for a weakness that the engine's traits may have declared.
 func (t *T) Weakf(declared bool, format string, args ...any) {
-	kind := Failed
-	if declared {
-		kind = Declared
-	}
-	t.end(kind, t.describe(fmt.Sprintf(format, args...)))
+	t.Fail(Outcome{Kind: Failure(declared), Detail: fmt.Sprintf(format, args...)})
 }
 
 // Skipf ends a check that does not apply, or that could not test what it is for.

@@ -15,7 +15,7 @@ import (
 // the process computed counts, since a busy machine also makes a yield slow.
 type Yielder struct{ lost atomic.Duration }
 
-const slowYield, yieldBudget = 5 * time.Millisecond, 2 * time.Second
+const slowYield, yieldBudget = 5 * time.Millisecond, 4 * time.Second
 
 func (y *Yielder) spent() bool { return y.lost.Load() > yieldBudget }
 
