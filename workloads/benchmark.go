@@ -18,8 +18,8 @@ type Definition struct {
 	Name Benchmark
 	// Summary describes it in one line.
 	Summary string
-	// Job says that its work ends by itself, after [Plan.Tasks] operations, so that the
-	// result is the time to finish. Any other benchmark is a mix that runs for as long as it is asked to.
+	// Job says that its work ends by itself, after [Plan.Tasks] operations or with its [Program], so that
+	// the result is the time to finish. Any other benchmark is a mix that runs for as long as it is asked to.
 	Job bool
 	// ReadShare says that it takes a share of read-only operations, in [Settings.ReadPercent].
 	ReadShare bool
@@ -54,11 +54,16 @@ type Plan struct {
 	Operations []Operation
 	// Tasks is how many operations a job has. Their seeds count from 0, and threads take them in that order.
 	Tasks int64
-	// Build makes the shared data. Equal settings must give equal data, or a replay cannot check the run.
+	// Build makes the shared data, to whose clients the runner deals operations. Equal settings must give equal data, or a replay cannot check the run.
 	Build func(ctx context.Context, mem *stm.Memory) (Instance, error)
+	// BuildProgram takes the place of Build and Tasks, for a job whose threads choose their own transactions.
+	// Its operations need no shares.
+	BuildProgram func(ctx context.Context, mem *stm.Memory, threads int) (Program, error)
 
 	// The rest is optional.
 
+	// Transactions is about how many a program commits. It only serves to show a run's progress.
+	Transactions int64
 	// Accesses is about the most reads and writes that one operation makes, by default 4 million.
 	// A simulation takes an attempt with many times that for an endless loop, and the time that
 	// a run waits for a commit grows with it.
@@ -74,6 +79,8 @@ type Plan struct {
 	Batch int
 	// Sizes lists the values of the parameter "size", if the operations' work changes with it. Calibration then times each.
 	Sizes []string
+
+	program bool // it came with BuildProgram
 }
 
 // An Operation is one kind of transaction in a mix.
@@ -98,16 +105,29 @@ type Operation struct {
 	number int // its index in the plan
 }
 
-// An Instance is a benchmark's shared data, built in one Memory. Its methods are
+// Data is a benchmark's shared data, built in one Memory. Its methods are
 // called one at a time, and while no operation runs.
-type Instance interface {
-	// NewClient is called once for each thread.
-	NewClient() Client
-	// Check tests the invariants, and that the data is what its clients' commits leave, so that a lost
+type Data interface {
+	// Check tests the invariants, and that the data is what its threads' commits leave, so that a lost
 	// update makes the run invalid. It is called after the run, and for a mix before it too. The outcome may be nil.
 	Check(ctx context.Context) (Outcome, error)
 	// State describes the data in a few KEY=VALUE words, such as a hash. The sequential replay must end with the same.
 	State(ctx context.Context) (string, error)
+}
+
+// An Instance is the data of a benchmark whose operations the runner deals.
+type Instance interface {
+	Data
+	// NewClient is called once for each thread, and while no operation runs.
+	NewClient() Client
+}
+
+// build makes the data for a run on so many threads. It is a Program if the plan has one, and otherwise an Instance.
+func (p Plan) build(ctx context.Context, mem *stm.Memory, threads int) (Data, error) {
+	if p.program {
+		return p.BuildProgram(ctx, mem, threads)
+	}
+	return p.Build(ctx, mem)
 }
 
 // A Client runs operations for one thread.
@@ -128,12 +148,12 @@ type Result struct {
 	Failed bool
 }
 
-// A Drawer is an [Instance] that can draw its data as SVG, after the run.
+// A Drawer is [Data] that can draw itself as SVG, after the run.
 type Drawer interface {
 	Draw(ctx context.Context, svg io.Writer) error
 }
 
-// A Counter is an [Instance] that keeps a census of its data, for the record.
+// A Counter is [Data] that keeps a census of itself, for the record.
 type Counter interface {
 	// Census returns the counts that the latest Check found, and the one of them that a run's timeline follows.
 	Census() (counts record.Census, size int)

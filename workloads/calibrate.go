@@ -95,8 +95,13 @@ const calibrationSeed = -1 << 40
 // A sampler runs one sequence of operations on one thread, again and again.
 type sampler struct {
 	setup
-	cards []card
+	// cards is the sequence. A program chooses its own, so its cards are those of its longest run so far.
+	cards     []card
+	described *calibrate.Sampler
 }
+
+// programSamples is enough for every phase of a small program.
+const programSamples = 100_000
 
 // newSampler deals short operations as a mix has them, so that the caches hold what they would
 // in a run. Each long one follows once.
@@ -123,23 +128,28 @@ func newSampler(c Config) (_ *calibrate.Sampler, err error) {
 			}
 		}
 	}
-	described := &calibrate.Sampler{Engine: s.modelledEngine(), Benchmark: string(s.config.Benchmark), Structure: s.structureName(), Slow: s.slow(), Run: s.run}
-	for _, c := range s.cards {
-		described.Operations = append(described.Operations, s.mix[c.op()].Name)
+	s.described = &calibrate.Sampler{Engine: s.modelledEngine(), Benchmark: string(s.config.Benchmark), Structure: s.structureName(), Slow: s.slow(), Run: s.run}
+	s.describeCards()
+	return s.described, nil
+}
+
+// describeCards names the operations that have no name yet.
+func (s *sampler) describeCards() {
+	for _, c := range s.cards[len(s.described.Operations):] {
+		s.described.Operations = append(s.described.Operations, s.mix[c.op()].Name)
 	}
-	return described, nil
 }
 
 // slow reports whether the operations take far longer than a microbenchmark's.
 func (s *setup) slow() bool { return s.config.Job || s.plan.batch() < defaultBatch }
 
 // buildForTiming lets a check take each Var's first use, as in a run, since that would outweigh a short operation.
-func (s *setup) buildForTiming(ctx context.Context, mem *stm.Memory) (Instance, error) {
-	instance, err := s.plan.Build(ctx, mem)
+func (s *setup) buildForTiming(ctx context.Context, mem *stm.Memory) (Data, error) {
+	data, err := s.plan.build(ctx, mem, 1)
 	if err == nil && !s.slow() {
-		_, err = instance.Check(ctx)
+		_, err = data.Check(ctx)
 	}
-	return instance, err
+	return data, err
 }
 
 // run times as many of the cards as it can within limit, on a new structure. It simulates them if there is a model.
@@ -160,14 +170,17 @@ func (s *sampler) run(ctx context.Context, model *sim.Model, limit time.Duration
 			return faultOfJob(host.machine.Run(ctx, job), r.config.STM)
 		}
 	}
-	var timings []calibrate.Timing
+	var (
+		timings []calibrate.Timing
+		chosen  []card // by a program
+	)
 	const patience = 10 * time.Second
 	f := r.step(ctx, PhaseMeasure, limit+patience, func(ctx context.Context) (f *fault) {
 		timed, cancel := context.WithTimeout(ctx, limit)
 		defer cancel()
 		mem, err := r.open(r.host.options()...)
 		if err == nil {
-			r.instance, err = s.buildForTiming(ctx, mem)
+			r.data, err = s.buildForTiming(ctx, mem)
 		}
 		if err != nil {
 			return faultOf(err, record.StatusCrashed, record.FailureError, "building")
@@ -177,7 +190,12 @@ func (s *sampler) run(ctx context.Context, model *sim.Model, limit time.Duration
 			protect(func() *fault {
 				lease := mem.Lease(timed)
 				defer lease.Release()
-				timings, err = s.time(lease, r.host.client(r.instance.NewClient()), read, model != nil)
+				lease.SetBrief(s.plan.Brief)
+				if s.plan.program {
+					timings, chosen, err = timeProgram(lease, r.host.thread(s.newThread(mem, 0, 1, new(stm.Report))), r.data.(Program), read)
+				} else {
+					timings, err = s.time(lease, r.host.client(r.data.(Instance).NewClient()), read, model != nil)
+				}
 				return faultOf(err, record.StatusCrashed, record.FailureError, "running")
 			}, func(failed *fault) { f = failed })
 		}); stuck != nil {
@@ -188,14 +206,51 @@ func (s *sampler) run(ctx context.Context, model *sim.Model, limit time.Duration
 	if f != nil {
 		return nil, errors.New(f.cause)
 	}
+	if len(chosen) > len(s.cards) {
+		s.cards = chosen
+		s.describeCards()
+	}
 	return timings, nil
+}
+
+// costOf returns the least time between two readings.
+func costOf(read func() calibrate.Timing) time.Duration {
+	least := time.Duration(math.MaxInt64)
+	for range 100 {
+		before := read()
+		least = min(least, read().Took-before.Took)
+	}
+	return least
+}
+
+var errSampled = errors.New("there are samples enough")
+
+// timeProgram times a program's first transactions, and says which they were. It leaves out
+// the work between them, which the program tells a simulation of itself.
+func timeProgram(lease *stm.Lease, t *Thread, p Program, read func() calibrate.Timing) (timings []calibrate.Timing, chosen []card, err error) {
+	var before calibrate.Timing
+	reading := costOf(read)
+	err = t.run(lease, p, solo{
+		before: func(int) { before = read() },
+		after: func(op int) error {
+			took := read().Since(before)
+			took.Took = max(took.Took-reading, 0)
+			if timings, chosen = append(timings, took), append(chosen, card(op)); len(timings) == programSamples {
+				return errSampled
+			}
+			return lease.Err()
+		},
+	})
+	if errors.Is(err, errSampled) || lease.Err() != nil {
+		err = nil
+	}
+	return timings, chosen, err
 }
 
 // time gives each operation what it costs a worker. A worker reads no clock for most brief ones, and a reading
 // also keeps one from overlapping the next. So those run a second time with no readings, and share that time out.
 func (s *sampler) time(lease *stm.Lease, c Client, read func() calibrate.Timing, simulated bool) ([]calibrate.Timing, error) {
 	var report stm.Report
-	lease.SetBrief(s.plan.Brief)
 	do := func(cards []card, after func()) error {
 		for _, card := range cards {
 			if _, err := c.Do(lease, s.mix[card.op()].number, card.seed(), &report); lease.Err() != nil {
@@ -207,11 +262,7 @@ func (s *sampler) time(lease *stm.Lease, c Client, read func() calibrate.Timing,
 		}
 		return nil
 	}
-	reading := time.Duration(math.MaxInt64)
-	for range 100 {
-		before := read()
-		reading = min(reading, read().Took-before.Took)
-	}
+	reading := costOf(read)
 	var sum time.Duration
 	timings, before := make([]calibrate.Timing, 0, len(s.cards)), read()
 	err := do(s.cards, func() {

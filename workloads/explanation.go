@@ -37,7 +37,7 @@ func (p Plan) lockName(class stm.LockSet) string {
 // An explanation is an interval's account, once every worker has ended.
 type explanation struct {
 	*explain.Account
-	// origin is the host's time at the start. ran sums the times from each worker's start to its end.
+	// origin is the host's time at the start. ran sums the times from each worker's start to its end, less its waits at barriers.
 	origin, ran time.Duration
 }
 
@@ -48,7 +48,7 @@ func (iv *interval) explanation() *explanation {
 	}
 	e, first := &explanation{Account: iv.account, origin: iv.origin}, iv.workers[0].started
 	for _, w := range iv.workers {
-		e.ran, first = e.ran+w.ended-w.started, min(first, w.started)
+		e.ran, first = e.ran+w.ended-w.started-w.atBarriers, min(first, w.started)
 	}
 	// What it took to release the first is the harness's doing, and no thread's wait.
 	e.ran += first * time.Duration(len(iv.workers))

@@ -20,6 +20,10 @@ type host interface {
 	clock() func() time.Duration
 	// client returns what a worker is to use for c.
 	client(c Client) Client
+	// thread readies a program's thread for this host, and returns it.
+	thread(t *Thread) *Thread
+	// newGate returns what threads wait on at a barrier.
+	newGate() gate
 	// run runs the workers, and sums up what they did. It does not wait long for them once ctx has ended.
 	run(ctx context.Context, r *runner, iv *interval, p intervalPlan) (measurement, *fault)
 	// complete has the last word on the record of a run that ended with f, which may be nil.
@@ -31,7 +35,9 @@ type thisMachine struct {
 	pinned []placement.Processor // by worker, or nil
 }
 
-func (thisMachine) client(c Client) Client { return c }
+func (thisMachine) client(c Client) Client   { return c }
+func (thisMachine) thread(t *Thread) *Thread { return t }
+func (thisMachine) newGate() gate            { return make(channelGate) }
 
 func (thisMachine) complete(rec *Record, f *fault) {
 	// The machine can explain a low figure or a missed deadline, and no other failure.
@@ -39,14 +45,14 @@ func (thisMachine) complete(rec *Record, f *fault) {
 }
 
 func (h thisMachine) run(_ context.Context, r *runner, iv *interval, p intervalPlan) (measurement, *fault) {
-	gate, placed := make(chan struct{}), make(chan error)
+	start, placed := make(chan struct{}), make(chan error)
 	for i, w := range iv.workers {
 		go func() {
 			unpin, err := h.pin(i)
 			if placed <- err; err == nil {
 				defer unpin()
 			}
-			<-gate
+			<-start
 			w.work(iv)
 		}()
 	}
@@ -67,7 +73,7 @@ func (h thisMachine) run(_ context.Context, r *runner, iv *interval, p intervalP
 		if p.duration > 0 {
 			defer time.AfterFunc(p.duration, iv.timeUp).Stop()
 		}
-		close(gate)
+		close(start)
 		r.await(iv, p, line, heart)
 		heart.Beat()
 	})

@@ -21,7 +21,12 @@ import (
 type interval struct {
 	mem *stm.Memory
 	// dealer serves the workers that are not in the background.
-	dealer     *dealer
+	dealer *dealer
+	// A program's threads take no cards. completed counts those that have run it to its end.
+	program    Program
+	barrier    *barrier
+	completed  atomic.Int32
+	expected   int64 // Plan.Transactions
 	workers    []*worker
 	histograms []histogramSet
 	account    *explain.Account // nil unless the run is explained
@@ -57,7 +62,9 @@ func (iv *interval) now() time.Duration { return iv.clock() - iv.origin }
 // progress is the share of p that is done at the given time.
 func (iv *interval) progress(p intervalPlan, now time.Duration) float64 {
 	done := float64(now) / float64(iv.deadline)
-	if p.fixed {
+	if iv.program != nil {
+		done = max(done, float64(iv.finished())/float64(cmp.Or(iv.expected, math.MaxInt64)))
+	} else if p.fixed {
 		done = max(done, float64(iv.dealer.dealt())/float64(max(p.ops, 1)))
 	} else if !iv.dealtEnough() {
 		done = min(done, float64(iv.dealer.dealt())/float64(iv.least))
@@ -91,14 +98,18 @@ func (iv *interval) giveUpIfOverdue(now, limit time.Duration) {
 	}
 }
 
-// giveUpIfStalled ends the interval if no operation of the mix has finished for longer than limit.
-func (iv *interval) giveUpIfStalled(now, limit time.Duration) {
-	var finished uint64
+// finished counts the operations of the mix that have.
+func (iv *interval) finished() (n uint64) {
 	for _, w := range iv.workers {
 		succeeded, failed := w.progress()
-		finished += succeeded + failed
+		n += succeeded + failed
 	}
-	switch length := iv.stall.length(float64(finished), now); {
+	return n
+}
+
+// giveUpIfStalled ends the interval if no operation of the mix has finished for longer than limit.
+func (iv *interval) giveUpIfStalled(now, limit time.Duration) {
+	switch length := iv.stall.length(float64(iv.finished()), now); {
 	case length <= limit:
 	case iv.hasBackground() && !iv.drains:
 		iv.giveUp(record.FailureStarved, "and then none for %v, while the threads in the background went on", length)
@@ -134,7 +145,7 @@ func (r *runner) newInterval(p intervalPlan) *interval {
 	iv := &interval{
 		mem:        r.mem,
 		dealer:     r.newDealer(r.config.Seed, p.stream, quota),
-		histograms: newHistogramSets(len(r.mix), min(len(r.clients), runtime.GOMAXPROCS(0))),
+		histograms: newHistogramSets(len(r.mix), min(r.config.Threads, runtime.GOMAXPROCS(0))),
 		clock:      r.host.clock(),
 		deadline:   math.MaxInt64,
 		done:       make(chan struct{}),
@@ -146,6 +157,9 @@ func (r *runner) newInterval(p intervalPlan) *interval {
 	if p.duration > 0 {
 		iv.deadline = p.duration
 	}
+	if r.plan.program {
+		iv.program, iv.barrier, iv.expected = r.data.(Program), newBarrier(r.config.Threads, r.host.newGate), r.plan.Transactions
+	}
 	iv.account = r.newAccount()
 	if r.options.ProfileLabels {
 		for _, op := range r.mix {
@@ -153,21 +167,25 @@ func (r *runner) newInterval(p intervalPlan) *interval {
 		}
 	}
 	// The last threads go to the background.
-	foreground := len(r.clients) - backgroundThreads(r.mix)
+	foreground := r.config.Threads - backgroundThreads(r.mix)
 	dealers := slices.Repeat([]*dealer{iv.dealer}, foreground)
 	for i, op := range r.mix {
 		if op.background() {
 			dealers = append(dealers, slices.Repeat([]*dealer{newBackgroundDealer(r.mix, i, r.config.Seed, p.stream, room)}, op.Threads)...)
 		}
 	}
-	for i, c := range r.clients {
+	for i := range r.config.Threads {
 		w := &worker{
-			client: r.host.client(c), background: i >= foreground, samples: r.samples(), deadline: iv.deadline,
+			background: i >= foreground, samples: r.samples(), deadline: iv.deadline,
 			histograms: &iv.histograms[i%len(iv.histograms)], hand: dealers[i].newHand(r.handSize(dealers[i].limit)), kinds: newKinds(r.mix),
-			tallies: make([]tally, len(r.mix)), gaps: gaps{estimated: make([]times, len(r.mix))}, latencies: make([]latency, 0, latencyBatch),
+			tallies: make([]tally, len(r.mix)), gaps: gaps{estimated: make([]times, len(r.mix)), withWork: r.plan.program}, latencies: make([]latency, 0, latencyBatch),
 		}
-		if w.grower, _ = c.(Grower); w.grower != nil {
-			w.grown.Store(int64(w.grower.Grown()))
+		if r.plan.program {
+			w.thread = r.host.thread(r.newThread(r.mem, i, r.config.Threads, &w.report))
+		} else {
+			w.client = r.host.client(r.clients[i])
+			w.grower, _ = r.clients[i].(Grower)
+			w.noteGrowth()
 		}
 		if r.log != nil {
 			w.log = &r.writers[i]
@@ -195,7 +213,7 @@ func (r *runner) handSize(limit int64) int64 {
 	if r.config.Job || anyLong(r.mix) {
 		size = 1
 	}
-	return max(1, min(size, limit/int64(16*len(r.clients))))
+	return max(1, min(size, limit/int64(16*r.config.Threads)))
 }
 
 // A thread shuffles each deck that it has a card from, which would show beside brief operations if it claimed fewer.
@@ -222,14 +240,18 @@ func (r *runner) runInterval(ctx context.Context, p intervalPlan) (measurement, 
 
 	m, f := r.host.run(ctx, r, iv, p)
 	finished := int64(m.all.Succeeded + m.all.Failed)
-	logFull := r.config.SeqReplay && slices.ContainsFunc(iv.workers, func(w *worker) bool {
+	logFull := r.config.SeqReplay && iv.program == nil && slices.ContainsFunc(iv.workers, func(w *worker) bool {
 		return w.hand.dealer.left.Load() == 0 && (w.background || !p.fixed && finished == r.logRoom)
 	})
 	dealt := max(p.ops, iv.least, finished+int64(m.all.Unfinished))
-	shortfall := func(failure record.Failure, when string) *fault {
-		return &fault{record.StatusTimeout, failure, fmt.Sprintf("%d of %d operations were done %s", finished, dealt, when)}
+	workLeft, done := finished < dealt, fmt.Sprintf("%d of %d operations were done", finished, dealt)
+	if iv.program != nil {
+		workLeft, done = int(iv.completed.Load()) < len(iv.workers), fmt.Sprintf("the job was unfinished, with %d operations done", finished)
 	}
-	switch short := f == nil && finished < dealt && p.phase == PhaseMeasure; {
+	shortfall := func(failure record.Failure, when string) *fault {
+		return &fault{record.StatusTimeout, failure, done + " " + when}
+	}
+	switch short := f == nil && workLeft && p.phase == PhaseMeasure; {
 	case ctx.Err() != nil:
 		f = stopped(ctx, p.phase)
 	case short && iv.gaveUp != nil:

@@ -14,6 +14,7 @@ import (
 // A measurement is what one interval did.
 type measurement struct {
 	elapsed, suspended     time.Duration
+	atBarriers             time.Duration  // summed over the threads
 	drain                  *time.Duration // nil unless the interval drains
 	least                  int64
 	all                    tally
@@ -51,7 +52,7 @@ func (iv *interval) sum(now time.Duration, keepHistograms bool) (m measurement, 
 					mix[op].Name, (ended - w.began).Round(time.Second))}
 			}
 		}
-		m.elapsed = max(m.elapsed, ended)
+		m.elapsed, m.atBarriers = max(m.elapsed, ended), m.atBarriers+w.atBarriers
 		// One worker's panic can make the others fail with errors.
 		if w.fault != nil && (worst == nil || worst.failure == record.FailureError && w.fault.failure != record.FailureError) {
 			worst = w.fault
@@ -131,7 +132,7 @@ func (t tally) stats(name string, kind Operation, latencies *hdrhistogram.Histog
 
 // fill puts m into rec, all but the throughputs, which have to wait for the verdict.
 func (m measurement) fill(rec *Record) {
-	rec.ElapsedS, rec.CPUS = m.elapsed.Seconds(), m.meters.cpu.Seconds()
+	rec.ElapsedS, rec.CPUS, rec.BarrierS = m.elapsed.Seconds(), m.meters.cpu.Seconds(), m.atBarriers.Seconds()
 	if m.drain != nil {
 		rec.DrainS, rec.LeastOps = new(m.drain.Seconds()), m.least
 	}

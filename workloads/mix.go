@@ -14,11 +14,14 @@ const mostOperations = 255
 
 // checked returns the plan's operations, numbered and with each category's together, or says what its author got wrong.
 func (p Plan) checked() ([]Operation, error) {
-	if p.Build == nil || len(p.Operations) == 0 || len(p.Operations) > mostOperations {
-		return nil, fmt.Errorf("its plan needs Build, and from 1 to %d operations", mostOperations)
+	if (p.Build != nil) == p.program || len(p.Operations) == 0 || len(p.Operations) > mostOperations {
+		return nil, fmt.Errorf("its plan needs either Build or BuildProgram, and from 1 to %d operations", mostOperations)
 	}
 	if p.Tasks < 0 || p.Tasks > maxOps {
 		return nil, fmt.Errorf("its plan has %d tasks", p.Tasks)
+	}
+	if p.program && (p.Tasks != 0 || backgroundThreads(p.Operations) != 0) {
+		return nil, errors.New("its plan has a program, which can have neither tasks to deal nor threads in the background")
 	}
 	var (
 		ops   = slices.Clone(p.Operations)
@@ -40,6 +43,8 @@ func (p Plan) checked() ([]Operation, error) {
 			return nil, fmt.Errorf("operations %s and %s share a category, so both or neither must be apart, or in the background", fellow.Name, op.Name)
 		case op.background():
 			op.Share = 0
+		case p.program:
+			op.Share = cmp.Or(op.Share, 1) // or it would be left out of the mix
 		}
 		names = append(names, op.Name)
 	}

@@ -39,8 +39,8 @@ const (
 )
 
 // Profile describes each operation of c's mix. It runs them in turn, c.Ops times
-// each (200 by default; the long traversals only every hundredth time) or a job's first c.Ops, and does so
-// three times over: to count objects, to count bytes and to take the time. It
+// each (200 by default; the long traversals only every hundredth time) or a job's first c.Ops,
+// or a program's first c.Ops of each kind. It does so three times over: to count objects, to count bytes and to take the time. It
 // ignores c's threads, durations and simulation, and the byte counts are right only if nothing
 // else in the process allocates. For every operation there is, call it once for
 // each of [Definitions].
@@ -109,11 +109,14 @@ func (pass profilePass) run(ctx context.Context, rounds int64, profiles []Operat
 	if err != nil {
 		return err
 	}
-	instance, err := pass.buildForTiming(ctx, mem)
+	data, err := pass.buildForTiming(ctx, mem)
 	if err != nil {
 		return err
 	}
-	client := instance.NewClient()
+	if pass.plan.program {
+		return pass.runProgram(ctx, mem, data.(Program), rounds, profiles)
+	}
+	client := data.(Instance).NewClient()
 	for c := range pass.samples(rounds) {
 		p := &profiles[c.op()]
 		pass.before()
@@ -126,6 +129,24 @@ func (pass profilePass) run(ctx context.Context, rounds int64, profiles []Operat
 		}
 	}
 	return nil
+}
+
+// runProgram runs the whole program, since some operations come only in its last phase.
+func (pass profilePass) runProgram(ctx context.Context, mem *stm.Memory, p Program, rounds int64, profiles []OperationProfile) error {
+	seen := make([]int64, len(profiles))
+	return pass.newThread(mem, 0, 1, nil).run(ctx, p, solo{
+		before: func(op int) {
+			if seen[op]++; seen[op] <= rounds {
+				pass.before()
+			}
+		},
+		after: func(op int) error {
+			if seen[op] <= rounds {
+				pass.succeeded(&profiles[op])
+			}
+			return nil
+		},
+	})
 }
 
 // samples yields a mix's operations in turn, or the start of a job.

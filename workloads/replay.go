@@ -40,49 +40,71 @@ func (r *runner) startLog() error {
 
 // replay runs the logged operations again, one at a time in serialization order, on
 // a new structure with no synchronization. A serializable run gave the same results
-// and ended in the same state.
-func (r *runner) replay(ctx context.Context) *fault {
+// and ended in the same state. It reports whether the log allowed a replay.
+func (r *runner) replay(ctx context.Context) (possible bool, _ *fault) {
+	entries := r.log.serialOrder()
+	defer runtime.KeepAlive(r.log)
+	if r.plan.program && !inProgramOrder(entries, r.config.Threads) {
+		return false, nil
+	}
+	return true, r.replayEntries(ctx, entries)
+}
+
+func (r *runner) replayEntries(ctx context.Context, entries []entry) *fault {
 	broke := func(err error) *fault { return faultOf(err, record.StatusCrashed, record.FailureError, "replaying") }
 	mem, err := stm.Open("none")
 	if err != nil {
 		return broke(err)
 	}
-	twin, err := r.plan.Build(ctx, mem)
+	twin, err := r.plan.build(ctx, mem, r.config.Threads)
 	if err != nil {
 		return broke(err)
 	}
-	entries, c := r.log.serialOrder(), twin.NewClient()
-	defer runtime.KeepAlive(r.log)
-	built := mem.Stats().Commits
-	// disagree blames the engine, unless the benchmark has broken the rule that the order rests on.
-	disagree := func(replayed int, format string, args ...any) *fault {
-		if commits := mem.Stats().Commits - built; commits != uint64(replayed) {
-			return broke(fmt.Errorf("%d operations made %d commits, but a replay needs one for each", replayed, commits))
-		}
-		return &fault{record.StatusInvalid, record.FailureReplay, fmt.Sprintf(format, args...)}
+	var (
+		built      = mem.Stats().Commits
+		replayed   int
+		difference string
+	)
+	if r.plan.program {
+		replayed, difference, err = r.replayProgram(ctx, mem, twin.(Program), entries)
+	} else {
+		replayed, difference, err = r.replayOperations(ctx, twin.(Instance).NewClient(), entries)
 	}
+	commits := mem.Stats().Commits - built
+	if err == nil && difference == "" {
+		got, unreadable := r.data.State(ctx)
+		if unreadable != nil {
+			return faultOf(unreadable, record.StatusInvalid, record.FailureInvariant, "reading the final state")
+		}
+		var want string
+		if want, err = twin.State(ctx); got != want {
+			difference = fmt.Sprintf("the final state has %.500s, but the sequential replay's has %.500s", differences(got, want), differences(want, got))
+		}
+	}
+	switch {
+	case err != nil || difference == "":
+		return broke(err)
+	case commits != uint64(replayed): // the benchmark has broken the rule that the order rests on, so the engine is not to blame
+		return broke(fmt.Errorf("%d operations made %d commits, but a replay needs one for each", replayed, commits))
+	}
+	return &fault{record.StatusInvalid, record.FailureReplay, difference}
+}
+
+// replayOperations runs the entries until one gives another result. It returns how many it ran, and that difference in words.
+func (r *runner) replayOperations(ctx context.Context, c Client, entries []entry) (replayed int, difference string, err error) {
 	for i, e := range entries {
 		op := &r.mix[e.card.op()]
 		want, err := c.Do(ctx, op.number, e.card.seed(), nil)
 		if err != nil {
-			return broke(err)
+			return i, "", err
 		}
 		if got := e.result(); got != want {
-			return disagree(i+1, "operation %d of %d in serialization order, %s with seed %d, gave %s, but gives %s in the sequential replay",
-				i+1, len(entries), op.Name, e.card.seed(), oo7.Result(got), oo7.Result(want))
+			return i + 1, fmt.Sprintf("operation %d of %d in serialization order, %s with seed %d, gave %s, but gives %s in the sequential replay",
+				i+1, len(entries), op.Name, e.card.seed(), oo7.Result(got), oo7.Result(want)), nil
 		}
 		r.done.Store(float64(i) / float64(len(entries)))
 	}
-	got, err := r.instance.State(ctx)
-	if err != nil {
-		return faultOf(err, record.StatusInvalid, record.FailureInvariant, "reading the final state")
-	}
-	commits := mem.Stats().Commits
-	want, err := twin.State(ctx)
-	if built += mem.Stats().Commits - commits; err == nil && got != want {
-		return disagree(len(entries), "the final state has %.500s, but the sequential replay's has %.500s", differences(got, want), differences(want, got))
-	}
-	return broke(err)
+	return len(entries), "", nil
 }
 
 // differences returns the words of state that other lacks.

@@ -10,7 +10,7 @@ import (
 	"github.com/stmbench7-go/stmbench7/workloads/internal/system"
 )
 
-// An entry is one committed operation.
+// An entry is one committed operation. In a program's, the card's seed is the thread's ID and the value is a programPlace.
 type entry struct {
 	order uint64
 	card  card // with loggedMark, and with failedMark if it failed
@@ -57,7 +57,12 @@ func (l *replayLog) overflowed() bool { return l.claimed.Load() > int64(len(l.en
 // serialOrder sorts a log that has not overflowed, in place. The result is valid for as long as l is reachable.
 func (l *replayLog) serialOrder() []entry {
 	entries := slices.DeleteFunc(l.entries[:l.claimed.Load()], func(e entry) bool { return e.card&loggedMark == 0 })
-	slices.SortFunc(entries, func(a, b entry) int { return cmp.Compare(a.order, b.order) })
+	slices.SortFunc(entries, func(a, b entry) int {
+		if a.order == b.order { // they only read, and those of a program must keep their places
+			return cmp.Compare(a.value, b.value)
+		}
+		return cmp.Compare(a.order, b.order)
+	})
 	return entries
 }
 

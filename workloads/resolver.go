@@ -140,10 +140,10 @@ func (r *Resolver) plan(c *Config, d Definition) (Plan, error) {
 	var first Plan
 	p, err := remembered(&r.plans, planKey{d.Name, param.Words(c.Params), c.InputDigest, s.ReadPercent, s.Seed}, func() (planned, error) {
 		p, err := ask(c, d, s)
-		first, p.Build = p.Plan, nil
+		first, p.Build, p.BuildProgram = p.Plan, nil, nil
 		return p, err
 	})
-	c.Params, p.Build = p.params, first.Build
+	c.Params, p.Build, p.BuildProgram = p.params, first.Build, first.BuildProgram
 	return p.Plan, err
 }
 
@@ -159,8 +159,9 @@ func ask(c *Config, d Definition, s Settings) (p planned, err error) {
 	case err != nil:
 		return p, err
 	}
-	if p.Operations, err = p.checked(); err == nil && p.Tasks != 0 && !d.Job {
-		err = errors.New("its plan has tasks, but it is not defined as a job")
+	p.program = p.BuildProgram != nil
+	if p.Operations, err = p.checked(); err == nil && (p.Tasks != 0 || p.program) && !d.Job {
+		err = errors.New("its plan has tasks or a program, but it is not defined as a job")
 	}
 	if err != nil {
 		return p, fmt.Errorf("benchmark %s: %w", d.Name, err)

@@ -53,9 +53,9 @@ type runner struct {
 	host      host
 	mem       *stm.Memory
 	record    Record
-	instance  Instance
+	data      Data
 	builtSize int         // as a Counter has it
-	clients   []Client    // by thread
+	clients   []Client    // by thread, unless the data is a Program
 	log       *replayLog  // nil without a replay
 	writers   []logWriter // by thread
 	// logRoom is how many operations a dealer may deal under Config.SeqReplay.
@@ -153,8 +153,8 @@ func (r *runner) prepare(ctx context.Context) *fault {
 	var took time.Duration
 	if f := r.step(ctx, PhaseBuild, r.stall(1, 1), func(ctx context.Context) *fault {
 		began := time.Now()
-		instance, err := r.plan.Build(ctx, r.mem)
-		r.instance, took = instance, time.Since(began)
+		data, err := r.plan.build(ctx, r.mem, r.config.Threads)
+		r.data, took = data, time.Since(began)
 		return faultOf(err, record.StatusCrashed, record.FailureError, "building")
 	}); f != nil {
 		return f
@@ -172,10 +172,13 @@ func (r *runner) prepare(ctx context.Context) *fault {
 		r.record.Census.Start, r.record.Memory.BuiltHeapBytes, r.checkTook = found.census, found.heap, time.Since(began)
 		r.builtSize = found.size
 	}
+	if r.plan.program {
+		return nil
+	}
 	var f *fault
 	protect(func() *fault {
 		for range r.config.Threads {
-			r.clients = append(r.clients, r.instance.NewClient())
+			r.clients = append(r.clients, r.data.(Instance).NewClient())
 		}
 		return nil
 	}, func(panicked *fault) { f = panicked })
@@ -198,10 +201,10 @@ func (r *runner) check(ctx context.Context, when string) (finding, *fault) {
 	var found finding
 	if f := r.step(ctx, PhaseCheck, r.checkLimit(), func(ctx context.Context) *fault {
 		var err error
-		if found.outcome, err = r.instance.Check(ctx); err != nil {
+		if found.outcome, err = r.data.Check(ctx); err != nil {
 			return faultOf(err, record.StatusInvalid, record.FailureInvariant, when)
 		}
-		if c, ok := r.instance.(Counter); ok {
+		if c, ok := r.data.(Counter); ok {
 			found.census, found.size = c.Census()
 		}
 		found.heap = collect()
@@ -222,11 +225,22 @@ func (r *runner) verify(ctx context.Context) *fault {
 		return f
 	}
 	rec.Census.End, rec.Memory.LiveHeapBytes, rec.Verified = found.census, found.heap, record.VerifiedUpdates
-	if r.log != nil && !r.log.overflowed() {
-		if f := r.step(ctx, PhaseReplay, r.checkLimit()+r.longestOp, r.replay); f != nil {
+	switch {
+	case r.log == nil:
+	case r.log.overflowed():
+		// Only a program can outrun the log of a run that asked for the replay.
+		rec.ReplayLogFull = rec.ReplayLogFull || r.config.SeqReplay
+	default:
+		var replayed bool
+		if f := r.step(ctx, PhaseReplay, r.checkLimit()+r.longestOp, func(ctx context.Context) (f *fault) {
+			replayed, f = r.replay(ctx)
+			return f
+		}); f != nil {
 			return f
 		}
-		rec.Verified = record.VerifiedReplay
+		if replayed {
+			rec.Verified = record.VerifiedReplay
+		}
 	}
 	rec.Outcome = found.outcome
 	return nil
@@ -235,7 +249,7 @@ func (r *runner) verify(ctx context.Context) *fault {
 func (r *runner) draw(ctx context.Context) *fault {
 	var svg bytes.Buffer
 	f := r.step(ctx, PhaseCheck, r.checkLimit(), func(ctx context.Context) *fault {
-		return faultOf(r.instance.(Drawer).Draw(ctx, &svg), record.StatusCrashed, record.FailureError, "drawing")
+		return faultOf(r.data.(Drawer).Draw(ctx, &svg), record.StatusCrashed, record.FailureError, "drawing")
 	})
 	if f == nil {
 		r.options.OnDrawing(svg.Bytes())

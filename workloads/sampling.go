@@ -42,6 +42,8 @@ type gaps struct {
 	total, longest time.Duration
 	// estimated has, by operation, the times of the untimed ones as the sample suggests them.
 	estimated []times
+	// withWork says that they also hold a program's private work.
+	withWork bool
 }
 
 func (g *gaps) add(length time.Duration) { g.total, g.longest = g.total+length, max(g.longest, length) }
@@ -53,9 +55,13 @@ func (g *gaps) complete(tallies []tally) {
 	for _, e := range g.estimated {
 		all.add(e)
 	}
+	scale := float64(g.total) / float64(max(all.total, 1))
+	if g.withWork {
+		scale = min(scale, 1)
+	}
 	for op := range tallies {
 		if t := &tallies[op]; t.timed < t.Succeeded+t.Failed {
-			t.add(g.estimated[op].scaled(float64(g.total) / float64(max(all.total, 1))))
+			t.add(g.estimated[op].scaled(scale))
 			t.slowest = max(t.slowest, g.longest)
 		}
 	}

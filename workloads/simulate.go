@@ -113,15 +113,24 @@ func (r *runner) newSimulator(model *sim.Model) *simulator {
 func (s *simulator) options() []stm.Option       { return s.machine.Options() }
 func (s *simulator) clock() func() time.Duration { return s.machine.Now }
 func (s *simulator) client(c Client) Client      { return pricedClient{c, s} }
+func (s *simulator) newGate() gate               { return s.machine.NewGate() }
 
-// A pricedClient tells the machine which operation its thread is about to run.
+func (s *simulator) thread(t *Thread) *Thread {
+	t.simulator = s
+	return t
+}
+
+// charge tells the machine which operation of the plan the calling thread is about to run.
+func (s *simulator) charge(op int) { s.machine.Charge(s.prices[op]) }
+
+// A pricedClient charges for each operation.
 type pricedClient struct {
 	Client
 	*simulator
 }
 
 func (c pricedClient) Do(ctx context.Context, op int, seed int64, report *stm.Report) (Result, error) {
-	c.machine.Charge(c.prices[op])
+	c.charge(op)
 	return c.Client.Do(ctx, op, seed, report)
 }
 

@@ -21,8 +21,9 @@ type cacheLinePad [128]byte
 // A worker is one thread for one interval.
 type worker struct {
 	_          cacheLinePad
-	client     Client
-	grower     Grower // or nil
+	client     Client  // nil in a program
+	thread     *Thread // nil unless in a program
+	grower     Grower  // or nil
 	background bool
 	samples    bool          // it may leave operations untimed
 	deadline   time.Duration // the interval's
@@ -51,6 +52,7 @@ type worker struct {
 	latencies    []latency
 	began        time.Duration // when the operation in flight did, as near as is known
 	ended        time.Duration // when the worker did; 0 until then
+	atBarriers   time.Duration
 	fault        *fault
 	bodyPanicked bool
 	_            cacheLinePad
@@ -92,6 +94,9 @@ func (w *worker) run(ctx context.Context, iv *interval) *fault {
 	}
 	lease := iv.mem.Lease(ctx)
 	defer lease.Release()
+	if w.thread != nil {
+		return w.runProgram(lease, iv)
+	}
 	for w.now = w.started; !w.timeIsUp(iv); {
 		cards := w.hand.draw()
 		if len(cards) == 0 {
@@ -212,20 +217,34 @@ func (w *worker) flush() {
 
 // stopped says why an operation did not commit as it should. It returns nil if ctx cancelled it.
 func (w *worker) stopped(ctx context.Context, c card, err error, now time.Duration) *fault {
-	switch {
-	case err == nil:
+	if err == nil {
 		return &fault{record.StatusCrashed, record.FailureError, "the benchmark ran no transaction with stm.Observe(report), so its aborts cannot be counted"}
+	}
+	f := faultOfOperation(ctx, err)
+	if f == nil {
+		w.cancelled(c.op(), now)
+	}
+	return f
+}
+
+// faultOfOperation returns nil if err only says that ctx has ended.
+func faultOfOperation(ctx context.Context, err error) *fault {
+	switch {
 	case errors.Is(err, ErrInvalid):
 		return &fault{record.StatusInvalid, record.FailureInvariant, err.Error()}
 	case ctx.Err() == nil || !errors.Is(err, ctx.Err()):
 		return &fault{record.StatusCrashed, record.FailureError, err.Error()}
 	}
+	return nil
+}
+
+// cancelled counts the operation in flight as unfinished.
+func (w *worker) cancelled(op int, now time.Duration) {
 	if w.report.Attempts > 0 { // or it never began
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		w.tallies[c.op()].cutShort(&w.report, now-w.now)
+		w.tallies[op].cutShort(&w.report, now-w.now)
 	}
-	return nil
 }
 
 // counted returns the worker's complete tallies. It needs mu.
@@ -258,6 +277,9 @@ func (w *worker) work(iv *interval) {
 		w.mu.Unlock()
 		if f != nil {
 			iv.fail()
+		}
+		if iv.barrier != nil {
+			iv.barrier.leave()
 		}
 		// The background runs for just as long as the mix is dealt.
 		if w.background || iv.foreground.Dec() == 0 {

@@ -253,7 +253,8 @@ func runNotes(r record.Record) (notes []string) {
 		noteIf(oversubscribed && cores != r.Env.CPUQuota, fmt.Sprintf("oversubscribed: more threads than cores (%g)", cores))
 		noteIf(r.Env.Race, "the race detector is on, so the times mean little")
 	}
-	noteIf(r.ReplayLogFull, "ended early, since the replay's log was full")
+	noteIf(r.ReplayLogFull && !r.Config.Job, "ended early, since the replay's log was full")
+	noteIf(r.ReplayLogFull && r.Config.Job, "had no replay, since the replay's log was full")
 	return notes
 }
 

@@ -23,6 +23,7 @@ type Record struct {
 	Cause    string       `json:"cause,omitempty"`
 	Verified Verification `json:"verified"`
 	// ReplayLogFull says that a timed run under [Config.SeqReplay] ended early, when the log was full.
+	// A job with phases runs to its end all the same, and then has no replay.
 	ReplayLogFull bool `json:"replay_log_full,omitempty"`
 	// Started is when the run began, in RFC 3339 form.
 	Started string `json:"started,omitempty"`
@@ -45,6 +46,8 @@ type Record struct {
 	LeastOps int64 `json:"least_ops,omitempty"`
 	// CPUS is the process's user and system time, or the time that virtual cores were busy.
 	CPUS float64 `json:"cpu_s"`
+	// BarrierS is the time that a job's threads waited at its barriers, summed over them.
+	BarrierS float64 `json:"barrier_s,omitempty"`
 	// OpsPerS counts the operations that succeeded, and OpsPerSWithFailed all that
 	// finished. Both are nil unless the status is ok. Like Ops, they leave out the operations in the background.
 	OpsPerS           *float64 `json:"ops_per_s"`
@@ -61,7 +64,7 @@ type Record struct {
 
 	// These five are set under [Config.Explain], unless a thread was given up on. Time
 	// adds up to the threads times ElapsedS. HarnessNS is the part of its useful time that
-	// lay between transactions, and IdleNS the part of its waiting that came before a thread's start or after its end.
+	// lay between transactions, and IdleNS the part of its waiting that came before a thread's start, at a barrier or after its end.
 	Time      *TimeSplit `json:"time,omitempty"`
 	HarnessNS int64      `json:"harness_ns,omitempty"`
 	IdleNS    int64      `json:"idle_ns,omitempty"`
@@ -248,7 +251,7 @@ type TimeSplit struct {
 	UsefulNS int64 `json:"useful_ns"`
 	// WastedNS is the aborted attempts, less their waiting and validation.
 	WastedNS int64 `json:"wasted_ns"`
-	// WaitingNS is the waits inside attempts, and the time of threads that have yet to start or have run out of work.
+	// WaitingNS is the waits inside attempts, and the time of threads that have yet to start, wait at a barrier or have run out of work.
 	WaitingNS int64 `json:"waiting_ns"`
 	// BackoffNS is the time between the attempts of one transaction.
 	BackoffNS int64 `json:"backoff_ns"`
