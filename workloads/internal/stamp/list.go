@@ -1,0 +1,90 @@
+package stamp
+
+import (
+	"iter"
+
+	"github.com/stmbench7-go/stmbench7/stm"
+)
+
+// A List is a sorted, singly linked list that counts its items. As in STAMP, each link and the count
+// is a Var of its own, so two insertions always conflict, but a search conflicts only with an insertion on its way.
+//
+// The zero List is empty. An item never changes, and every call on one list must give the same order.
+type List[T any] struct {
+	head stm.Var[*link[T]]
+	size stm.Var[listSize]
+}
+
+type link[T any] struct {
+	item T
+	next stm.Var[*link[T]]
+}
+
+type listSize int
+
+// Class is what an explanation calls a Var that holds one.
+func (*link[T]) Class() string { return "list link" }
+
+// Class is what an explanation calls a Var that holds one.
+func (listSize) Class() string { return "list size" }
+
+// Init prepares a List that the attempt has just made, as [stm.Var.Init] does. It is optional, and makes the first use cheaper.
+func (l *List[T]) Init(tx *stm.Tx) {
+	l.head.Init(tx, nil)
+	l.size.Init(tx, 0)
+}
+
+// Len returns the number of items.
+func (l *List[T]) Len(tx *stm.Tx) int { return int(l.size.Get(tx)) }
+
+// All yields the items in order. It reads a link only when the item behind it is wanted.
+func (l *List[T]) All(tx *stm.Tx) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		for at := l.head.Get(tx); at != nil && yield(at.item); {
+			at = at.next.Get(tx)
+		}
+	}
+}
+
+// seek returns the first link whose item is not below item, the Var that points to the link, and whether the items are equal.
+func (l *List[T]) seek(tx *stm.Tx, item T, compare func(a, b T) int) (from *stm.Var[*link[T]], at *link[T], equal bool) {
+	for from = &l.head; ; from = &at.next {
+		if at = from.Get(tx); at == nil {
+			return from, nil, false
+		}
+		if order := compare(at.item, item); order >= 0 {
+			return from, at, order == 0
+		}
+	}
+}
+
+// Find returns the first item that equals item, if there is one.
+func (l *List[T]) Find(tx *stm.Tx, item T, compare func(a, b T) int) (first T, found bool) {
+	if _, at, equal := l.seek(tx, item, compare); equal {
+		return at.item, true
+	}
+	return first, false
+}
+
+// Insert adds item in front of any that equal it.
+func (l *List[T]) Insert(tx *stm.Tx, item T, compare func(a, b T) int) {
+	from, at, _ := l.seek(tx, item, compare)
+	l.splice(tx, from, item, at)
+}
+
+// InsertUnique adds item unless the list has an equal one, and reports whether it did.
+// It is the insertion of the programs that STAMP builds with LIST_NO_DUPLICATES.
+func (l *List[T]) InsertUnique(tx *stm.Tx, item T, compare func(a, b T) int) bool {
+	from, at, equal := l.seek(tx, item, compare)
+	if !equal {
+		l.splice(tx, from, item, at)
+	}
+	return !equal
+}
+
+func (l *List[T]) splice(tx *stm.Tx, from *stm.Var[*link[T]], item T, next *link[T]) {
+	added := &link[T]{item: item}
+	added.next.Init(tx, next)
+	from.Set(tx, added)
+	*l.size.Edit(tx)++
+}
