@@ -104,7 +104,8 @@ func (t *Thread) Sequential(step func() error) error {
 }
 
 // Work tells a simulation of work outside any transaction, which would otherwise take no virtual time.
-// A step is about one cycle of a processor. In a real run Work does nothing.
+// A step is about one cycle of a processor. In a real run Work does nothing. A simulation takes
+// a thread for blocked if it computes for some seconds with no call.
 func (t *Thread) Work(steps int) {
 	if t.simulator != nil {
 		t.simulator.machine.Work(steps)

@@ -24,7 +24,7 @@ type sequencer struct {
 	unique table[segment]
 	// prefixes has a table for each length, from 1 up to a whole segment's. STAMP fills the last one too, and never reads it.
 	prefixes []table[*entry]
-	// entries has room for a segment at every offset. The first inUse are used.
+	// entries has room for a segment at every offset. A run uses the first inUse of them.
 	entries []entry
 	// added counts, by thread, the segments that it added to the set.
 	added    []int

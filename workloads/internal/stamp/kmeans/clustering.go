@@ -73,7 +73,7 @@ const (
 	// centreSeed picks the first centres.
 	centreSeed = 7
 	// stepsPerCoordinate is what one term of a distance costs, for [workloads.Thread.Work].
-	stepsPerCoordinate = 3
+	stepsPerCoordinate = 1
 )
 
 // The medium-grained baseline has a lock for the round's counts, and spreads the clusters over the rest.
@@ -152,8 +152,8 @@ func (c *clustering) assign(t *workloads.Thread) error {
 	}
 	c.claimed[t.ID()] = claimed
 	return t.Atomically(opReport, func(tx *stm.Tx) error {
-		so := c.changes.Get(tx)
-		c.changes.Set(tx, changeCount{so.points + changed, so.reports + 1})
+		before := c.changes.Get(tx)
+		c.changes.Set(tx, changeCount{before.points + changed, before.reports + 1})
 		return nil
 	}, stm.Locks(0, lockCounts))
 }

@@ -72,6 +72,7 @@ func split(line string) ([]string, error) {
 		return strings.Fields(line), nil
 	}
 	words := strings.Fields(fields[0])
+	first := len(words)
 	for _, field := range fields[1:] {
 		words = append(words, strings.TrimSpace(field))
 	}
@@ -79,7 +80,7 @@ func split(line string) ([]string, error) {
 		words = words[:len(words)-1]
 	}
 	// Spaces between some coordinates and commas between others would be how "0,5 1,5" looks.
-	if first := len(strings.Fields(fields[0])); first < 1 || first > 2 || strings.ContainsFunc(strings.Join(words, ""), unicode.IsSpace) {
+	if first < 1 || first > 2 || strings.ContainsFunc(strings.Join(words, ""), unicode.IsSpace) {
 		return nil, fmt.Errorf("want an ID, and then coordinates with decimal points and either spaces or commas between them, not %.40q", line)
 	}
 	return words, nil
