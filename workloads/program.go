@@ -78,10 +78,7 @@ func (t *Thread) begin(op int, opts []stm.TxOption) bool {
 	if t.simulator != nil {
 		t.simulator.charge(op)
 	}
-	t.options = t.options[:1]
-	for _, o := range opts { // for one option, a loop is quicker than a copy
-		t.options = append(t.options, o)
-	}
+	t.options = append(t.options[:1], opts...) // the first is Observe
 	return true
 }
 
