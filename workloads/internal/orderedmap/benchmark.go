@@ -1,74 +1,146 @@
-// Package orderedmap registers the benchmark map: lookups, updates and range queries on a balanced tree.
+// Package orderedmap registers the benchmark map: an ordered map under its own mix of
+// lookups, updates and range queries, or under one of YCSB's core workloads.
 package orderedmap
 
 import (
 	"cmp"
 	"context"
+	"errors"
 	"flag"
+	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/stmbench7-go/stmbench7/internal/param"
 	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/workloads"
+	results "github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 func init() {
 	workloads.Register(workloads.Definition{
 		Name:       "map",
-		Summary:    "an ordered map with skewed keys, range queries and threads that only update",
+		Summary:    "an ordered map with skewed keys, range queries and threads that only update, or YCSB's workloads",
 		ReadShare:  true,
 		Parameters: declare,
 	})
 }
 
 const (
-	mostKeys     = 10_000_000
-	mostPerTx    = 10_000
-	steepestZipf = 10
-	// deepest is the most nodes on a way down a red-black tree of mostKeys.
+	mostKeys      = 10_000_000
+	mostPerTx     = 10_000
+	steepestZipf  = 10
+	largestRecord = 1 << 16
+	// mostLoadedBytes limits the records that are built, and mostTxBytes those that one transaction may copy.
+	mostLoadedBytes = 4_000_000_000
+	mostTxBytes     = 100_000_000
+
+	// wordSize is the record size if overwrites need a record and no size is given.
+	wordSize = 8
+	// deepest is the most nodes on a way down a red-black tree of mostKeys. A search of a skip list reads about as many links.
 	deepest = 48
 )
 
-const (
-	opLookup = iota
-	opUpdate
-	opRange
-	opBackground
-)
-
 type parameters struct {
-	keys, perTx, rangeLength, updaters int
-	zipf, rangePercent                 float64
+	// ycsb is empty for the benchmark's own mix.
+	ycsb, structure                                string
+	keys, perTx, rangeLength, updaters, recordSize int
+	zipf, rangePercent, overwritePercent           float64
 }
 
+// notWithYCSB names the parameters that a YCSB workload decides for itself.
+var notWithYCSB = []string{"zipf", "range-percent", "range-length", "updaters", "overwrite-percent"}
+
 func declare(flags *flag.FlagSet) workloads.Planner {
-	p := new(parameters)
+	p := &parameters{structure: defaultIndex}
 	flags.IntVar(&p.keys, "keys", 100_000, "how many keys the map holds, up to ten million")
-	flags.Float64Var(&p.zipf, "zipf", 0, "the exponent of the keys' Zipf distribution: 0 is uniform, and 0.99 is YCSB's")
+	flags.Float64Var(&p.zipf, "zipf", 0, "the exponent of the keys' Zipf distribution: 0 is uniform, and 0.99 is the usual skew")
 	flags.IntVar(&p.perTx, "per-tx", 1, "how many lookups, or updates, a transaction makes")
 	flags.Float64Var(&p.rangePercent, "range-percent", 1, "the share of read-only transactions that are range queries")
 	flags.IntVar(&p.rangeLength, "range-length", 1000, "how many keys a range query finds, if the map has that many")
 	flags.IntVar(&p.updaters, "updaters", 0, "how many of the threads only update, in the background")
-	return p.plan
+	var (
+		ycsb = declareOptional(flags, &p.ycsb, "ycsb", param.OneOf(slices.Sorted(maps.Keys(ycsbMixes))...),
+			"a YCSB workload, with its own mix and distribution: a, b, c, e or f")
+		structure = declareOptional(flags, &p.structure, "index", param.OneOf(slices.Sorted(maps.Keys(indexes))...),
+			"the data structure: rbtree (the default), skiplist or btree")
+		overwrites = declareOptional(flags, &p.overwritePercent, "overwrite-percent", param.ParseFloat,
+			"the share of updates that overwrite a field of a record, and change no key (default 0)")
+		recordSize = declareOptional(flags, &p.recordSize, "record-size", param.ParseInteger[int],
+			"the bytes in each key's record, up to 65536 (default 0, or 8 with overwrites, or 1000 with ycsb)")
+	)
+	return func(s workloads.Settings) (workloads.Plan, error) {
+		// Once one optional parameter is given, the record has the others too, so that naming a default changes nothing.
+		if ycsb.isSet || structure.isSet || overwrites.isSet || recordSize.isSet {
+			structure.settle(defaultIndex)
+			overwrites.settle(0)
+			recordSize.settle(p.defaultRecordSize())
+		}
+		if ycsb.isSet {
+			if err := p.yieldToYCSB(flags, s); err != nil {
+				return workloads.Plan{}, err
+			}
+		}
+		if err := p.check(); err != nil {
+			return workloads.Plan{}, err
+		}
+		return p.plan(s), nil
+	}
 }
 
-func (p *parameters) plan(s workloads.Settings) (workloads.Plan, error) {
-	reads := float64(s.ReadPercent)
-	plan := workloads.Plan{
-		Operations: []workloads.Operation{
-			opLookup: {Name: "lookup", Summary: "look up random keys, of which half are there", ReadOnly: true, Share: reads * (100 - p.rangePercent) / 100},
-			opUpdate: {Name: "update", Summary: "remove random keys, and insert the twin of each", Share: 100 - reads},
-			opRange: {
-				Name: "range", Category: "range query", Summary: "read a run of keys in order, and check that they are a snapshot",
-				ReadOnly: true, Share: reads * p.rangePercent / 100, Apart: true,
-			},
-			opBackground: {Name: "updater", Category: "background update", Summary: "update, on a thread that does nothing else", Threads: p.updaters},
-		},
-		Accesses: min(p.rangeLength, p.keys) + 8*deepest*p.perTx,
-		Brief:    true,
-		Build:    func(_ context.Context, mem *stm.Memory) (workloads.Instance, error) { return build(mem, *p), nil },
+func (p *parameters) defaultRecordSize() int {
+	switch {
+	case p.ycsb != "":
+		return ycsbRecordSize
+	case p.overwritePercent > 0:
+		return wordSize
 	}
-	return plan, cmp.Or(
+	return 0
+}
+
+// yieldToYCSB refuses the settings that the workload decides for itself, and keeps their defaults out of the record.
+func (p *parameters) yieldToYCSB(flags *flag.FlagSet, s workloads.Settings) (err error) {
+	refuse := func(what string) error {
+		return fmt.Errorf("%s %w to ycsb=%s, which has its own mix and distribution", what, stm.ErrNotApplicable, p.ycsb)
+	}
+	if s.ReadPercent != results.Read.ReadPercent() { // which a run has if it gives none
+		return refuse("a share of read-only operations")
+	}
+	flags.Visit(func(given *flag.Flag) {
+		if slices.Contains(notWithYCSB, given.Name) {
+			err = cmp.Or(err, refuse(given.Name))
+		}
+	})
+	for _, name := range notWithYCSB {
+		withdraw(flags.Lookup(name))
+	}
+	return err
+}
+
+func (p *parameters) check() error {
+	if p.recordSize == 0 && p.defaultRecordSize() > 0 {
+		return errors.New("record-size cannot be 0 with ycsb or overwrite-percent, which need records")
+	}
+	return cmp.Or(
 		param.InRange("keys", p.keys, 1, mostKeys), param.InRange("zipf", p.zipf, 0, steepestZipf), param.InRange("per-tx", p.perTx, 1, mostPerTx),
 		param.InRange("range-percent", p.rangePercent, 0, 100), param.InRange("range-length", p.rangeLength, 1, mostKeys),
-		param.InRange("updaters", p.updaters, 0, workloads.MaxThreads-1))
+		param.InRange("updaters", p.updaters, 0, workloads.MaxThreads-1),
+		param.InRange("overwrite-percent", p.overwritePercent, 0, 100), param.InRange("record-size", p.recordSize, 0, largestRecord),
+		param.InRange("keys times record-size", int64(p.keys)*int64(p.recordSize), 0, mostLoadedBytes),
+		param.InRange("per-tx times record-size", int64(p.perTx)*int64(p.recordSize), 0, mostTxBytes))
+}
+
+func (p *parameters) plan(s workloads.Settings) workloads.Plan {
+	// A search counts for the nodes that an update may touch, and a record for its cache lines.
+	search, lines := 8*deepest, (p.recordSize+63)/64
+	if p.ycsb != "" {
+		return workloads.Plan{
+			Operations: ycsbOperations(p.ycsb), Accesses: p.perTx * (search + longestScan*(1+lines)), Brief: true,
+			Build: func(_ context.Context, mem *stm.Memory) (workloads.Instance, error) { return newYCSBMap(mem, *p), nil },
+		}
+	}
+	return workloads.Plan{
+		Operations: p.twinOperations(s.ReadPercent), Accesses: min(p.rangeLength, p.keys)*(1+lines) + p.perTx*(search+lines), Brief: true,
+		Build: func(_ context.Context, mem *stm.Memory) (workloads.Instance, error) { return newTwinMap(mem, *p), nil },
+	}
 }

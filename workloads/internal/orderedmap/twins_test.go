@@ -1,6 +1,7 @@
 package orderedmap
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"testing"
@@ -30,10 +31,11 @@ func TestRanksFollowZipfsLaw(t *testing.T) {
 	}
 }
 
-func built(t *testing.T, engine string, p parameters, options ...stm.Option) *orderedMap {
+func built(t *testing.T, engine string, p parameters, options ...stm.Option) *twinMap {
 	mem, err := stm.Open(engine, options...)
 	require.NoError(t, err)
-	return build(mem, p)
+	p.structure = cmp.Or(p.structure, defaultIndex)
+	return newTwinMap(mem, p)
 }
 
 func TestEveryShapeOfWindowsHolds(t *testing.T) {
@@ -76,10 +78,10 @@ func TestOperationsAreAsLargeAsTheirParametersSay(t *testing.T) {
 
 // The first window of this map has the keys 0, 2, 5 and 7, of the twins (0, 4), (1, 5), (2, 6) and (3, 7).
 func TestDamageIsFound(t *testing.T) {
-	for want, damage := range map[string]func(*stm.Tx, *orderedMap){
-		"key 4 is there twice, or together with its twin": func(tx *stm.Tx, m *orderedMap) { m.tree.Add(tx, 4, 1) },
-		"there are 3 keys from 0 to 7, not 4":             func(tx *stm.Tx, m *orderedMap) { m.tree.Take(tx, 0) },
-		"key 0 cannot be there after 1 updates":           func(tx *stm.Tx, m *orderedMap) { m.tree.Take(tx, 0); m.tree.Add(tx, 0, 1) },
+	for want, damage := range map[string]func(*stm.Tx, *twinMap){
+		"key 4 is there twice, or together with its twin": func(tx *stm.Tx, m *twinMap) { m.index.Add(tx, 4, 1) },
+		"there are 3 keys from 0 to 7, not 4":             func(tx *stm.Tx, m *twinMap) { m.index.Take(tx, 0) },
+		"key 0 cannot be there after 1 updates":           func(tx *stm.Tx, m *twinMap) { m.index.Take(tx, 0); m.index.Add(tx, 0, 1) },
 	} {
 		m := built(t, "none", parameters{keys: 4, rangeLength: 4, perTx: 1})
 		require.NoError(t, m.mem.Atomically(t.Context(), func(tx *stm.Tx) error { damage(tx, m); return nil }))
@@ -90,10 +92,10 @@ func TestDamageIsFound(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 	m := built(t, "none", parameters{keys: 2, rangeLength: 1, perTx: 1})
-	m.NewClient().(*client).updates++
+	m.NewClient().(*twinClient).updates++
 	_, err := m.Check(t.Context())
 	assert.ErrorContains(t, err, "the map shows 0 updates, but 1 have committed")
-	require.NoError(t, m.mem.Atomically(t.Context(), func(tx *stm.Tx) error { m.tree.Take(tx, 2); return nil }))
+	require.NoError(t, m.mem.Atomically(t.Context(), func(tx *stm.Tx) error { m.index.Take(tx, 2); return nil }))
 	_, err = m.Check(t.Context())
 	assert.ErrorContains(t, err, "the keys from 2 on are gone")
 }

@@ -1,0 +1,86 @@
+package orderedmap
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"math/rand/v2"
+)
+
+// A record is the data that belongs to a key. It is one Var, which an STM copies whole.
+//
+// An overwrite that is lost leaves no trace in the data once another has followed it. So each record
+// counts its writes, and the counts must add up to those that have committed.
+type record struct {
+	data []byte
+	// id is the key, or the pair of twins, that it belongs to.
+	id     int
+	writes int64
+	// sum is the checksum of data. Every read works it out again, and so reads every byte.
+	sum uint64
+}
+
+// fieldCount is how many fields a record has, as in YCSB. A record of fewer bytes has a field for each.
+const fieldCount = 10
+
+func (r record) Clone() record {
+	r.data = bytes.Clone(r.data)
+	return r
+}
+
+// Class is what an explanation calls a Var that holds one.
+func (record) Class() string { return "record" }
+
+// newRecord makes the first contents of a record in data.
+func newRecord(id int, data []byte) record {
+	randomize(data, rand.NewPCG(scramble(id), 0))
+	return record{data: data, id: id, sum: checksum(data)}
+}
+
+// overwrite gives a random field random contents.
+func (r *record) overwrite(random *rand.PCG) {
+	size, fields := len(r.data), min(len(r.data), fieldCount)
+	field := int(random.Uint64() % uint64(fields))
+	from, to := field*size/fields, (field+1)*size/fields
+	words := r.data[from&^7 : to] // the checksum's words start at multiples of 8
+	r.sum -= checksum(words)
+	randomize(r.data[from:to], random)
+	r.sum += checksum(words)
+	r.writes++
+}
+
+// read reads the whole record and folds it into a digest. It fails unless the record is a sound one for id.
+func (r *record) read(digest uint64, id, size int) (uint64, error) {
+	switch sum := checksum(r.data); {
+	case r.id != id || len(r.data) != size:
+		return 0, fmt.Errorf("in place of record %d there are %d bytes of record %d", id, len(r.data), r.id)
+	case sum != r.sum:
+		return 0, fmt.Errorf("record %d does not match its checksum", id)
+	default:
+		return foldWord(foldWord(digest, sum), uint64(r.writes)), nil
+	}
+}
+
+// checksum adds up data as little-endian words. Unlike a CRC, it can be brought up to date from one field alone.
+func checksum(data []byte) (sum uint64) {
+	le := binary.LittleEndian
+	for ; len(data) >= 32; data = data[32:] {
+		sum += le.Uint64(data) + le.Uint64(data[8:]) + le.Uint64(data[16:]) + le.Uint64(data[24:])
+	}
+	for ; len(data) >= 8; data = data[8:] {
+		sum += le.Uint64(data)
+	}
+	for i, b := range data {
+		sum += uint64(b) << (8 * i)
+	}
+	return sum
+}
+
+func randomize(data []byte, random *rand.PCG) {
+	for ; len(data) >= 8; data = data[8:] {
+		binary.LittleEndian.PutUint64(data, random.Uint64())
+	}
+	for i, word := 0, random.Uint64(); i < len(data); i++ {
+		data[i] = byte(word >> (8 * i))
+	}
+}
