@@ -39,17 +39,20 @@ func newTable(n, recordSize int, idOf func(row int) int) *table {
 	return t
 }
 
-// grow adds n empty rows, and returns the number of the first. Like an allocation, it is no part of any transaction.
-func (t *table) grow(n int) (first int) {
+// grow adds n empty rows if it may, and returns the number of the first. Like an allocation, it is no part of any transaction.
+func (t *table) grow(n int) (first int, ok bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if t.rows+n > mostRecords {
+		return 0, false
+	}
 	first, t.rows = t.rows, t.rows+n
 	chunks := *t.chunks.Load()
 	for len(chunks)*chunkRows < t.rows {
 		chunks = append(chunks, new(chunk))
 	}
 	t.chunks.Store(&chunks)
-	return first
+	return first, true
 }
 
 func (t *table) row(n int) *stm.Var[record] {

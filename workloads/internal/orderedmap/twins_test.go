@@ -32,10 +32,8 @@ func TestRanksFollowZipfsLaw(t *testing.T) {
 }
 
 func built(t *testing.T, engine string, p parameters, options ...stm.Option) *twinMap {
-	mem, err := stm.Open(engine, options...)
-	require.NoError(t, err)
 	p.structure = cmp.Or(p.structure, defaultIndex)
-	return newTwinMap(mem, p)
+	return newTwinMap(open(t, engine, options...), p)
 }
 
 func TestEveryShapeOfWindowsHolds(t *testing.T) {

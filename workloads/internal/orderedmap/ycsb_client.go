@@ -168,8 +168,8 @@ const insertsPerGrowth = 16
 func (c *ycsbClient) insert(ctx context.Context, seed int64, report *stm.Report) (workloads.Result, error) {
 	if c.spareRow == c.endRow {
 		rows := insertsPerGrowth * c.perTx
-		first := c.records.grow(rows)
-		if first+rows > mostRecords {
+		first, ok := c.records.grow(rows)
+		if !ok {
 			return workloads.Result{}, fmt.Errorf("the map has grown to its limit of %d records: run fewer operations", mostRecords)
 		}
 		c.spareRow, c.endRow = first, first+rows
