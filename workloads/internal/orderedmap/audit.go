@@ -23,13 +23,19 @@ func (r *reading) fail(err error) {
 	}
 }
 
-// result is for an operation that has committed.
-func (r *reading) result() (workloads.Result, error) {
+// result is for an operation that has committed. It is kept small enough to be inlined.
+func (r *reading) result() (_ workloads.Result, err error) {
 	if r.damage != nil {
-		return workloads.Result{}, fmt.Errorf("%w: %w", workloads.ErrInvalid, r.damage)
+		err = impossible{r.damage}
 	}
-	return workloads.Result{Value: int64(r.digest)}, nil
+	return workloads.Result{Value: int64(r.digest)}, err
 }
+
+// impossible is damage that a committed operation has seen. It makes the run invalid.
+type impossible struct{ damage error }
+
+func (e impossible) Error() string { return fmt.Sprintf("%v: %v", workloads.ErrInvalid, e.damage) }
+func (impossible) Unwrap() error   { return workloads.ErrInvalid }
 
 // A writeSum adds up writes to records, in any order. The hash keeps a write
 // that one record has lost from being made up for by a write that another has twice.

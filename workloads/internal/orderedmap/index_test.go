@@ -165,6 +165,6 @@ func TestDamageToASkipListIsFound(t *testing.T) {
 		"level 1 does not lead to key": func(tx *stm.Tx, s *skipList) { skip(tx, s, 1) },
 		"and the list has 1":           func(tx *stm.Tx, s *skipList) { s.height.Set(tx, 1) },
 		"which the lowest level lacks": func(tx *stm.Tx, s *skipList) { s.head[0].Set(tx, endOfList) },
-		"key 0 is out of order":        func(tx *stm.Tx, s *skipList) { s.ceiling(tx, 10).tower[0].Set(tx, s.head[0].Get(tx)) },
+		"key 0 is out of order":        func(tx *stm.Tx, s *skipList) { s.search(tx, 10, nil).tower[0].Set(tx, s.head[0].Get(tx)) },
 	})
 }

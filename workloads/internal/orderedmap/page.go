@@ -1,7 +1,7 @@
 package orderedmap
 
 const (
-	// fanout is small because an STM copies a whole page to change one entry.
+	// fanout is small because an STM copies a whole page to change one entry. The steps in floor must be enough for it.
 	fanout = 32
 	// leastFill is well under half, so that a page which has just split is far from being merged again.
 	leastFill = fanout / 4
@@ -30,13 +30,19 @@ func (page[Slot]) Class() string {
 	return "B+tree branch"
 }
 
-// floor returns the position of the last key that is at most key, or 0 if there is none.
-// Each step uses the sign of a difference, because a jump on a random key would often be mispredicted.
-func (p *pageKeys) floor(key int) (at int) {
-	for step := fanout / 2; step > 0; step >>= 1 {
-		at += step &^ ((key - int(p.keys[(at+step)&(fanout-1)])) >> 31)
-	}
-	return at
+// floor returns the position of the last key that is at most key, or 0 if there is none. It is a binary search, unrolled.
+func (p *pageKeys) floor(key int) int {
+	at := p.probe(0, fanout/2, key)
+	at = p.probe(at, fanout/4, key)
+	at = p.probe(at, fanout/8, key)
+	at = p.probe(at, fanout/16, key)
+	return p.probe(at, 1, key)
+}
+
+// probe moves on by step, unless the key there is too high. It uses the sign
+// of a difference, because a jump on a random key would often be mispredicted.
+func (p *pageKeys) probe(at, step, key int) int {
+	return at + step&^((key-int(p.keys[(at+step)&(fanout-1)]))>>31)
 }
 
 // find returns the position that key has, or would have.

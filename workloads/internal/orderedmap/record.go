@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
-	"math/rand/v2"
 )
 
 // A record is the data that belongs to a key. It is one Var, which an STM copies whole.
@@ -33,18 +32,18 @@ func (record) Class() string { return "record" }
 
 // newRecord makes the first contents of a record in data.
 func newRecord(id int, data []byte) record {
-	randomize(data, rand.NewPCG(scramble(id), 0))
+	randomize(data, scramble(id))
 	return record{data: data, id: id, sum: checksum(data)}
 }
 
-// overwrite gives a random field random contents.
-func (r *record) overwrite(random *rand.PCG) {
+// overwrite gives one field new contents. The seed picks both.
+func (r *record) overwrite(seed uint64) {
 	size, fields := len(r.data), min(len(r.data), fieldCount)
-	field := int(random.Uint64() % uint64(fields))
+	field := int(seed % uint64(fields))
 	from, to := field*size/fields, (field+1)*size/fields
 	words := r.data[from&^7 : to] // the checksum's words start at multiples of 8
 	r.sum -= checksum(words)
-	randomize(r.data[from:to], random)
+	randomize(r.data[from:to], seed)
 	r.sum += checksum(words)
 	r.writes++
 }
@@ -76,11 +75,16 @@ func checksum(data []byte) (sum uint64) {
 	return sum
 }
 
-func randomize(data []byte, random *rand.PCG) {
-	for ; len(data) >= 8; data = data[8:] {
-		binary.LittleEndian.PutUint64(data, random.Uint64())
+// randomize fills data from a linear congruential generator. A better one would take longer than the rest of an overwrite.
+func randomize(data []byte, state uint64) {
+	next := func() uint64 {
+		state = state*6364136223846793005 + 1
+		return state ^ state>>32
 	}
-	for i, word := 0, random.Uint64(); i < len(data); i++ {
+	for ; len(data) >= 8; data = data[8:] {
+		binary.LittleEndian.PutUint64(data, next())
+	}
+	for i, word := 0, next(); i < len(data); i++ {
 		data[i] = byte(word >> (8 * i))
 	}
 }

@@ -26,7 +26,7 @@ func TestARecordOfAnySizeStaysSoundUnderOverwrites(t *testing.T) {
 	for size := 1; size <= 90; size++ {
 		r, random := newRecord(3, make([]byte, size)), rand.NewPCG(1, 2)
 		for range 30 {
-			r.overwrite(random)
+			r.overwrite(random.Uint64())
 		}
 		_, err := r.read(0, 3, size)
 		require.NoError(t, err, "%d bytes", size)
@@ -37,7 +37,7 @@ func TestAnOverwriteChangesOneOfTenFields(t *testing.T) {
 	r, random, all := newRecord(3, make([]byte, ycsbRecordSize)), rand.NewPCG(1, 2), map[int]bool{}
 	for range 100 {
 		before, changed := r.Clone(), map[int]int{}
-		r.overwrite(random)
+		r.overwrite(random.Uint64())
 		for i := range r.data {
 			if r.data[i] != before.data[i] {
 				changed[i/100]++

@@ -63,63 +63,55 @@ func newSkipList(n int, entry entries) *skipList {
 	return s
 }
 
-// advance follows one level from a tower. It returns the last tower before key, and that tower's link.
-func advance(tx *stm.Tx, tower []stm.Var[link], level, key int) ([]stm.Var[link], *link) {
-	for {
-		next := tower[level].View(tx)
-		if next.key >= key {
-			return tower, next
-		}
-		tower = next.tower
-	}
-}
+// predecessors has, for each level, the link that leads to some key or passes over it.
+type predecessors [mostLevels]*stm.Var[link]
 
-// ceiling returns a link to the first key that is at least key.
-func (s *skipList) ceiling(tx *stm.Tx, key int) (next *link) {
-	tower := s.head[:]
-	for level := int(s.height.Get(tx)) - 1; level >= 0; level-- {
-		if tower, next = advance(tx, tower, level, key); next.key == key {
-			break
+// search returns a link to the first key that is at least key. It fills in before, as far as the list is high.
+// If before is nil, it stops at the first level that has the key.
+func (s *skipList) search(tx *stm.Tx, key int, before *predecessors) *link {
+	tower, level := s.head[:], int(s.height.Get(tx))-1
+	for {
+		at := &tower[level]
+		next := at.View(tx)
+		if next.key < key {
+			tower = next.tower
+			continue
+		}
+		if before != nil {
+			before[level] = at
+		} else if next.key == key {
+			return next
+		}
+		if level--; level < 0 {
+			return next
 		}
 	}
-	return next
 }
 
 func (s *skipList) Get(tx *stm.Tx, key int) (value int, found bool) {
-	if next := s.ceiling(tx, key); next.key == key {
+	if next := s.search(tx, key, nil); next.key == key {
 		return next.value, true
 	}
 	return 0, false
 }
 
 func (s *skipList) Range(tx *stm.Tx, low, high int, visit func(key, value int) bool) {
-	for next := s.ceiling(tx, low); next.key < high && visit(next.key, next.value); {
+	for next := s.search(tx, low, nil); next.key < high && visit(next.key, next.value); {
 		next = next.tower[0].View(tx)
 	}
 }
 
-// predecessors sets, for each level of the list, the link that leads to key or passes over it. It returns the lowest one's value.
-func (s *skipList) predecessors(tx *stm.Tx, key int, before *[mostLevels]*stm.Var[link]) (next *link, height int) {
-	tower, height := s.head[:], int(s.height.Get(tx))
-	for level := height - 1; level >= 0; level-- {
-		tower, next = advance(tx, tower, level, key)
-		before[level] = &tower[level]
-	}
-	return next, height
-}
-
 func (s *skipList) Add(tx *stm.Tx, key, value int) bool {
-	var before [mostLevels]*stm.Var[link]
-	next, height := s.predecessors(tx, key, &before)
-	if next.key == key {
+	var before predecessors
+	if s.search(tx, key, &before).key == key {
 		return false
 	}
 	node := link{make([]stm.Var[link], towerHeight(key)), key, value}
-	if len(node.tower) > height {
+	if before[len(node.tower)-1] == nil { // the tower is higher than the list
 		s.height.Set(tx, listHeight(len(node.tower)))
 	}
 	for level := range node.tower {
-		if level >= height {
+		if before[level] == nil {
 			before[level] = &s.head[level]
 		}
 		passing := before[level].Edit(tx)
@@ -130,8 +122,8 @@ func (s *skipList) Add(tx *stm.Tx, key, value int) bool {
 }
 
 func (s *skipList) Take(tx *stm.Tx, key int) (value int, found bool) {
-	var before [mostLevels]*stm.Var[link]
-	next, _ := s.predecessors(tx, key, &before)
+	var before predecessors
+	next := s.search(tx, key, &before)
 	if next.key != key {
 		return 0, false
 	}

@@ -1,7 +1,6 @@
 package orderedmap
 
 import (
-	"math/rand/v2"
 	"sync"
 	"sync/atomic"
 
@@ -70,5 +69,5 @@ func (t *table) read(tx *stm.Tx, row, id int, into *reading) (writes int64) {
 
 // overwrite makes the i-th overwrite of the operation that has the given seed.
 func (t *table) overwrite(tx *stm.Tx, row int, seed int64, i int) {
-	t.row(row).Edit(tx).overwrite(rand.NewPCG(uint64(seed), scramble(i)))
+	t.row(row).Edit(tx).overwrite(scramble(seed*mostPerTx + int64(i)))
 }
