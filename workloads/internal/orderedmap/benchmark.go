@@ -64,7 +64,7 @@ func declare(flags *flag.FlagSet) workloads.Planner {
 			"a YCSB workload, with its own mix and distribution: a, b, c, e or f")
 		structure = declareOptional(flags, &p.structure, "index", param.OneOf(slices.Sorted(maps.Keys(indexes))...),
 			"the data structure: rbtree (the default), skiplist or btree")
-		overwrites = declareOptional(flags, &p.overwritePercent, "overwrite-percent", param.ParseFloat,
+		overwrites = declareOptional(flags, &p.overwritePercent, "overwrite-percent", parseShare,
 			"the share of updates that overwrite a field of a record, and change no key (default 0)")
 		recordSize = declareOptional(flags, &p.recordSize, "record-size", param.ParseInteger[int],
 			"the bytes in each key's record, up to 65536 (default 0, or 8 with overwrites, or 1000 with ycsb)")
@@ -86,6 +86,14 @@ func declare(flags *flag.FlagSet) workloads.Planner {
 		}
 		return p.plan(s), nil
 	}
+}
+
+func parseShare(text string) (float64, error) {
+	percent, err := param.ParseFloat(text)
+	if err != nil {
+		return 0, errors.New("want a number from 0 to 100")
+	}
+	return percent, nil
 }
 
 func (p *parameters) defaultRecordSize() int {
