@@ -15,7 +15,7 @@ import (
 //
 // OO7's indexes are B+trees of another kind. They are tuned for dense ids that arrive in order, never
 // merge, and count every edit for OO7's own check. Keys that come and go at random would leave them lopsided.
-type bTree struct{ root bTreeNode }
+type bTree struct{ root *bTreeNode }
 
 // A bTreeNode uses one of its Vars, as its distance from the root says.
 type bTreeNode struct {
@@ -47,7 +47,7 @@ func newBTree(n int, entry entries) *bTree {
 	keys, nodes := buildLevel(asLeaf, 0, keys, values)
 	for height := int32(1); ; height++ {
 		if keys, nodes = buildLevel(asBranch, height, keys, nodes); len(nodes) == 1 {
-			return &bTree{*nodes[0]}
+			return &bTree{nodes[0]}
 		}
 	}
 }
@@ -66,7 +66,7 @@ func buildLevel[Slot any](pageOf pageOf[Slot], height int32, keys []int32, slots
 
 // descend appends the turns that lead to key's leaf, and returns that leaf.
 func (t *bTree) descend(tx *stm.Tx, key int, path []turn) ([]turn, *bTreeNode) {
-	node, branch := &t.root, t.root.branch.View(tx)
+	node, branch := t.root, t.root.branch.View(tx)
 	for height := branch.height; ; height-- {
 		at := branch.floor(key)
 		if path, node = append(path, turn{node, at}), branch.slots[at]; height <= 1 {
@@ -217,7 +217,7 @@ func (t *bTree) CheckEach(ctx context.Context, mem *stm.Memory, each func(key, v
 	if err := inspect(ctx, mem, func(tx *stm.Tx) { height = max(t.root.branch.View(tx).height, 1) }); err != nil {
 		return err
 	}
-	return visit(&t.root, bounds{height: height, least: min(height, 2), high: noKey})
+	return visit(t.root, bounds{height: height, least: min(height, 2), high: noKey})
 }
 
 // bounds are what its place in the tree asks of a page. Its keys are from low up to but not including high.
