@@ -133,16 +133,15 @@ func (c *ycsbClient) write(ctx context.Context, body func(*stm.Tx) error, report
 
 // access reads a loaded record, overwrites one of its fields, or does both. It is the i-th request of its operation.
 func (c *ycsbClient) access(tx *stm.Tx, op, key int, seed int64, i int) {
-	row, found := c.index.Get(tx, key)
-	if !found {
+	switch row, found := c.index.Get(tx, key); {
+	case !found:
 		c.found.fail(missing(key))
-		return
-	}
-	if op != ycsbUpdate {
+	case op == ycsbRead:
 		c.records.read(tx, row, key, &c.found)
-	}
-	if op != ycsbRead {
+	case op == ycsbUpdate:
 		c.records.overwrite(tx, row, seed, i)
+	default:
+		c.records.readModifyWrite(tx, row, key, seed, i, &c.found)
 	}
 }
 

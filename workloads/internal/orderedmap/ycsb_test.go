@@ -106,6 +106,23 @@ func TestAWriteToAnotherRecordCannotMakeUpForALostOne(t *testing.T) {
 	assert.ErrorContains(t, err, "not those that were written")
 }
 
+func TestAWriteBetweenTheTwoHalvesOfAReadModifyWriteIsFound(t *testing.T) {
+	var rival *ycsbClient
+	mem := open(t, "tl2", stm.WithObserver(func(*stm.Thread) stm.Observer {
+		return stm.Observer{Write: func(a stm.Access) { // as if the engine had opened a newer version than it read
+			r := a.Value().(*record)
+			r.overwrite(1)
+			rival.writes.add(r.id, 1)
+		}}
+	}))
+	m := newYCSBMap(mem, parameters{structure: defaultIndex, keys: 2, perTx: 1, recordSize: 16})
+	rival = m.NewClient().(*ycsbClient)
+	_, err := m.NewClient().Do(t.Context(), ycsbReadModifyWrite, 1, nil)
+	require.NoError(t, err)
+	_, err = m.Check(t.Context())
+	assert.ErrorContains(t, err, "the records show 1 writes, but 2 have committed")
+}
+
 func TestAnInsertAlwaysAddsAKey(t *testing.T) {
 	m := smallYCSB(t)
 	c := m.NewClient()
