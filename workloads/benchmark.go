@@ -72,6 +72,9 @@ type Plan struct {
 	// measured run, so it gets no sequential replay unless it asks, and [Instance.Check] has the last word.
 	// Timing them all would slow it too, so their latencies are sampled.
 	Brief bool
+	// OwnMix says that the parameters have fixed the shares, although the benchmark has [Definition.ReadShare].
+	// A run then refuses a share of read-only operations, and its record has none.
+	OwnMix bool
 	// LockName says, for an explanation, what a class of [stm.Locks] covers.
 	LockName func(class stm.LockSet) string
 	// Batch is how many operations of a mix a thread claims at once, by default and at most 256, or 2,048 if they are Brief.

@@ -153,6 +153,7 @@ func (s *setup) resolveBenchmark(r *Resolver) error {
 	if err := s.refuseInapplicable(d); err != nil {
 		return err
 	}
+	shareGiven := c.Workload != "" || c.ReadPercent != nil
 	if d.ReadShare {
 		if err := resolveWorkload(c); err != nil {
 			return err
@@ -160,6 +161,12 @@ func (s *setup) resolveBenchmark(r *Resolver) error {
 	}
 	if s.plan, err = r.plan(c, d); err != nil {
 		return err
+	}
+	if s.plan.OwnMix {
+		if shareGiven {
+			return fmt.Errorf("%w with these parameters, which fix its mix", refuse(c, "a share of read-only operations"))
+		}
+		c.Workload, c.ReadPercent = "", nil
 	}
 	s.mix, err = choose(c, slices.Clone(s.plan.Operations))
 	return err

@@ -129,7 +129,7 @@ func TestWhatTheMapRefuses(t *testing.T) {
 		"zipf does not apply to ycsb=a":                  {Params: params{"ycsb": "a", "zipf": "0"}},
 		"range-length does not apply to ycsb=e":          {Params: params{"ycsb": "e", "range-length": "10"}},
 		"overwrite-percent does not apply to ycsb=b":     {Params: params{"ycsb": "b", "overwrite-percent": "10"}},
-		"read-only operations does not apply to ycsb=a":  {Params: params{"ycsb": "a"}, Workload: record.Write},
+		"with these parameters, which fix its mix":       {Params: params{"ycsb": "a"}, Workload: record.Write},
 		"record-size cannot be 0":                        {Params: params{"overwrite-percent": "1", "record-size": "0"}},
 		"record-size must be from 0 to 65536":            {Params: params{"record-size": "65537"}},
 		"overwrite-percent must be from 0 to 100":        {Params: params{"overwrite-percent": "101"}},

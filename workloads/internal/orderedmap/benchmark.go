@@ -14,7 +14,6 @@ import (
 	"github.com/stmbench7-go/stmbench7/internal/param"
 	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/workloads"
-	results "github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 func init() {
@@ -77,7 +76,7 @@ func declare(flags *flag.FlagSet) workloads.Planner {
 			recordSize.settle(p.defaultRecordSize())
 		}
 		if ycsb.isSet {
-			if err := p.yieldToYCSB(flags, s); err != nil {
+			if err := p.yieldToYCSB(flags); err != nil {
 				return workloads.Plan{}, err
 			}
 		}
@@ -107,16 +106,10 @@ func (p *parameters) defaultRecordSize() int {
 }
 
 // yieldToYCSB refuses the settings that the workload decides for itself, and keeps their defaults out of the record.
-func (p *parameters) yieldToYCSB(flags *flag.FlagSet, s workloads.Settings) (err error) {
-	refuse := func(what string) error {
-		return fmt.Errorf("%s %w to ycsb=%s, which has its own mix and distribution", what, stm.ErrNotApplicable, p.ycsb)
-	}
-	if s.ReadPercent != results.Read.ReadPercent() { // which a run has if it gives none
-		return refuse("a share of read-only operations")
-	}
+func (p *parameters) yieldToYCSB(flags *flag.FlagSet) (err error) {
 	flags.Visit(func(given *flag.Flag) {
 		if slices.Contains(notWithYCSB, given.Name) {
-			err = cmp.Or(err, refuse(given.Name))
+			err = cmp.Or(err, fmt.Errorf("%s %w to ycsb=%s, which has its own mix and distribution", given.Name, stm.ErrNotApplicable, p.ycsb))
 		}
 	})
 	for _, name := range notWithYCSB {
@@ -143,7 +136,7 @@ func (p *parameters) plan(s workloads.Settings) workloads.Plan {
 	search, lines := 8*deepest, (p.recordSize+63)/64
 	if p.ycsb != "" {
 		return workloads.Plan{
-			Operations: ycsbOperations(p.ycsb), Accesses: p.perTx * (search + longestScan*(1+lines)), Brief: true,
+			Operations: ycsbOperations(p.ycsb), Accesses: p.perTx * (search + longestScan*(1+lines)), Brief: true, OwnMix: true,
 			Build: func(_ context.Context, mem *stm.Memory) (workloads.Instance, error) { return newYCSBMap(mem, *p), nil },
 		}
 	}
