@@ -95,6 +95,16 @@ func Values(flags *flag.FlagSet, given map[string]string) (values map[string]str
 	return values
 }
 
+// Withdraw keeps a parameter that was not given out of [Values], for a run to which it does not apply.
+func Withdraw(flags *flag.FlagSet, name string) {
+	f := flags.Lookup(name)
+	f.Value, f.DefValue = withdrawn{f.Value}, ""
+}
+
+type withdrawn struct{ flag.Value }
+
+func (withdrawn) String() string { return "" }
+
 // With returns a copy of values in which one is set.
 func With(values map[string]string, name, value string) map[string]string {
 	values = maps.Collect(maps.All(values)) // a copy that is not nil

@@ -1,6 +1,7 @@
 package all
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"sync/atomic"
@@ -107,11 +108,18 @@ func TestUpdatersOverwriteTheirShare(t *testing.T) {
 	assert.InEpsilon(t, must(outcome["updates"].Float64()), must(outcome["overwrites"].Float64()), 0.4)
 }
 
+func TestAMapOfSchema1HasTodaysDefaults(t *testing.T) {
+	var old record.Record
+	require.NoError(t, json.Unmarshal([]byte(`{"schema": 1, "config": {"benchmark": "map", "keys": 100000,
+		"params": {"per-tx": "1", "range-length": "1000", "range-percent": "1", "updaters": "0", "zipf": "0"}}}`), &old))
+	assert.Equal(t, must(workloads.Resolve(config{Benchmark: "map"})).Params, old.Config.Params)
+}
+
 func TestTheMapsRecordHasOnlyTheParametersThatApply(t *testing.T) {
 	own := params{"keys": "100000", "per-tx": "1", "zipf": "0", "range-percent": "1", "range-length": "1000", "updaters": "0"}
 	with := func(more params) params { maps.Copy(more, own); return more }
 	for _, each := range []struct{ given, want params }{
-		{nil, own},
+		{nil, with(params{"index": "rbtree", "overwrite-percent": "0", "record-size": "0"})},
 		{params{"index": "BTree"}, with(params{"index": "btree", "overwrite-percent": "0", "record-size": "0"})},
 		{params{"overwrite-percent": "5.0"}, with(params{"index": "rbtree", "overwrite-percent": "5", "record-size": "8"})},
 		{params{"ycsb": "E"}, params{"ycsb": "e", "index": "rbtree", "record-size": "1000", "keys": "100000", "per-tx": "1"}},

@@ -56,6 +56,9 @@ func (r *Record) upgrade(text []byte) error {
 	if slices.Contains([]Benchmark{"list", "hash", "rbtree"}, c.Benchmark) {
 		moved["updates"] = "split"
 	}
+	if c.Benchmark == "map" {
+		moved["index"], moved["overwrite-percent"], moved["record-size"] = "rbtree", "0", "0"
+	}
 	for name, off := range map[string]bool{"traversals": was.NoTraversals, "sms": was.NoSMs} {
 		if off {
 			moved[name] = "off"

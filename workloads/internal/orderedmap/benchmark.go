@@ -51,34 +51,20 @@ type parameters struct {
 var notWithYCSB = []string{"zipf", "range-percent", "range-length", "updaters", "overwrite-percent"}
 
 func declare(flags *flag.FlagSet) workloads.Planner {
-	p := &parameters{structure: defaultIndex}
+	p := new(parameters)
 	flags.IntVar(&p.keys, "keys", 100_000, "how many keys the map holds, up to ten million")
 	flags.Float64Var(&p.zipf, "zipf", 0, "the exponent of the keys' Zipf distribution: 0 is uniform, and 0.99 is the usual skew")
 	flags.IntVar(&p.perTx, "per-tx", 1, "how many lookups, or updates, a transaction makes")
 	flags.Float64Var(&p.rangePercent, "range-percent", 1, "the share of read-only transactions that are range queries")
 	flags.IntVar(&p.rangeLength, "range-length", 1000, "how many keys a range query finds, if the map has that many")
 	flags.IntVar(&p.updaters, "updaters", 0, "how many of the threads only update, in the background")
-	var (
-		ycsb = declareOptional(flags, &p.ycsb, "ycsb", param.OneOf(slices.Sorted(maps.Keys(ycsbMixes))...),
-			"a YCSB workload, with its own mix and distribution: a, b, c, e or f")
-		structure = declareOptional(flags, &p.structure, "index", param.OneOf(slices.Sorted(maps.Keys(indexes))...),
-			"the data structure: rbtree (the default), skiplist or btree")
-		overwrites = declareOptional(flags, &p.overwritePercent, "overwrite-percent", parseShare,
-			"the share of updates that overwrite a field of a record, and change no key (default 0)")
-		recordSize = declareOptional(flags, &p.recordSize, "record-size", param.ParseInteger[int],
-			"the bytes in each key's record, up to 65536 (default 0, or 8 with overwrites, or 1000 with ycsb)")
-	)
+	flags.StringVar(&p.ycsb, "ycsb", "", "a YCSB workload, with its own mix and distribution: a, b, c, e or f")
+	flags.StringVar(&p.structure, "index", defaultIndex, "the data structure: rbtree, skiplist or btree")
+	flags.Float64Var(&p.overwritePercent, "overwrite-percent", 0, "the share of updates that overwrite a field of a record, and change no key")
+	flags.IntVar(&p.recordSize, "record-size", 0, "the bytes in each key's record, up to 65536; the default is 8 with overwrites, and 1000 with ycsb")
 	return func(s workloads.Settings) (workloads.Plan, error) {
-		// Once one optional parameter is given, the record has the others too, so that naming a default changes nothing.
-		if ycsb.isSet || structure.isSet || overwrites.isSet || recordSize.isSet {
-			structure.settle(defaultIndex)
-			overwrites.settle(0)
-			recordSize.settle(p.defaultRecordSize())
-		}
-		if ycsb.isSet {
-			if err := p.yieldToYCSB(flags); err != nil {
-				return workloads.Plan{}, err
-			}
+		if err := p.settle(flags); err != nil {
+			return workloads.Plan{}, err
 		}
 		if err := p.check(); err != nil {
 			return workloads.Plan{}, err
@@ -87,12 +73,36 @@ func declare(flags *flag.FlagSet) workloads.Planner {
 	}
 }
 
-func parseShare(text string) (float64, error) {
-	percent, err := param.ParseFloat(text)
-	if err != nil {
-		return 0, errors.New("want a number from 0 to 100")
+// settle spells the names, and fills in or withdraws the defaults that depend on other parameters.
+func (p *parameters) settle(flags *flag.FlagSet) error {
+	given := map[string]bool{}
+	flags.Visit(func(f *flag.Flag) { given[f.Name] = true })
+	if !given["record-size"] {
+		p.recordSize = p.defaultRecordSize()
 	}
-	return percent, nil
+	if err := choose("index", &p.structure, indexes); err != nil || !given["ycsb"] {
+		return err
+	}
+	if err := choose("ycsb", &p.ycsb, ycsbMixes); err != nil {
+		return err
+	}
+	for _, name := range notWithYCSB {
+		if given[name] {
+			return fmt.Errorf("%s %w to ycsb=%s, which has its own mix and distribution", name, stm.ErrNotApplicable, p.ycsb)
+		}
+		param.Withdraw(flags, name)
+	}
+	return nil
+}
+
+// choose puts the parameter's value in the spelling of one of the choices.
+func choose[T any](name string, value *string, choices map[string]T) error {
+	spelt, err := param.OneOf(slices.Sorted(maps.Keys(choices))...)(*value)
+	if err != nil {
+		return fmt.Errorf("%s cannot be %q: %w", name, *value, err)
+	}
+	*value = spelt
+	return nil
 }
 
 func (p *parameters) defaultRecordSize() int {
@@ -103,19 +113,6 @@ func (p *parameters) defaultRecordSize() int {
 		return wordSize
 	}
 	return 0
-}
-
-// yieldToYCSB refuses the settings that the workload decides for itself, and keeps their defaults out of the record.
-func (p *parameters) yieldToYCSB(flags *flag.FlagSet) (err error) {
-	flags.Visit(func(given *flag.Flag) {
-		if slices.Contains(notWithYCSB, given.Name) {
-			err = cmp.Or(err, fmt.Errorf("%s %w to ycsb=%s, which has its own mix and distribution", given.Name, stm.ErrNotApplicable, p.ycsb))
-		}
-	})
-	for _, name := range notWithYCSB {
-		withdraw(flags.Lookup(name))
-	}
-	return err
 }
 
 func (p *parameters) check() error {
