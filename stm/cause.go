@@ -32,6 +32,8 @@ type Conflict struct {
 	Cell *Cell
 	// Rival is the attempt on the other side, or the zero Attempt.
 	Rival Attempt
+	// False says that the rival did not want Cell, but another cell that shares its lock.
+	False bool
 	// Object names what the conflict is over if that is the engine's own, such as a
 	// global lock. Lock has the lock classes that it is over, if any.
 	Object string

@@ -44,6 +44,8 @@ type Observer struct {
 	Step func(object any, write bool)
 	// PrivateWork hears of each [Thread.PrivateWork].
 	PrivateWork func(words int)
+	// Array hears of each [Thread.DeclareArray].
+	Array func(words []Word)
 
 	// Pause takes the place of the wait policy. It reports whether the time that
 	// the wait had left has now passed.
@@ -121,7 +123,7 @@ func (o *Observer) add(next Observer) {
 	o.Phase, o.Step = chain2(o.Phase, next.Phase), chain2(o.Step, next.Step)
 	o.Lock, o.Unlock = chain2(o.Lock, next.Lock), chain2(o.Unlock, next.Unlock)
 	o.Advance, o.returned = chain0(o.Advance, next.Advance), chain0(o.returned, next.returned)
-	o.PrivateWork = chain(o.PrivateWork, next.PrivateWork)
+	o.PrivateWork, o.Array = chain(o.PrivateWork, next.PrivateWork), chain(o.Array, next.Array)
 	if next.Pause != nil {
 		o.Pause = next.Pause
 	}

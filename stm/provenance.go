@@ -23,6 +23,18 @@ import (
 // For an adapted STM, the cell is the first that the attempt read and a rival replaced.
 func WithProvenance() Option { return func(o *options) { o.provenance = true } }
 
+// Explaining calls note only under [WithProvenance]. It is for what an engine keeps or looks up just
+// to describe its conflicts. The accesses that note makes are no scheduling points, and cost nothing
+// in a simulation. So the engine must decide nothing by them, and note must neither wait nor unwind.
+func (t *Thread) Explaining(note func()) {
+	if t.provenance != nil {
+		stepped := t.stepped
+		t.stepped = false
+		note()
+		t.stepped = stepped
+	}
+}
+
 // An origin is shared by the versions of one type that one attempt makes.
 type origin struct {
 	// ended is the moment at which the attempt's transaction did, or running or discarded.
@@ -129,5 +141,5 @@ func (t *Thread) withProvenance(c Conflict) Conflict {
 	if writer == nil {
 		return t.withType(c)
 	}
-	return Conflict{Cause: c.Cause, Cell: c.Cell, Rival: writer.attempt, Type: writer.valueType}
+	return Conflict{Cause: c.Cause, Cell: c.Cell, Rival: writer.attempt, False: c.False, Type: writer.valueType}
 }

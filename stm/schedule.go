@@ -50,6 +50,14 @@ func (t *Thread) PrivateWork(words int) {
 	}
 }
 
+// DeclareArray tells a simulation that words lie side by side, eight to a cache line. It takes any
+// other Word to have a line of its own. Call it in NewTransaction.
+func (t *Thread) DeclareArray(words []Word) {
+	if t.observer.Array != nil {
+		t.observer.Array(words)
+	}
+}
+
 // beforeManager precedes every call of the contender. All count as writes to one
 // object, since any of them may use what the manager's contenders share.
 func (t *Thread) beforeManager() {

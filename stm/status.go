@@ -72,7 +72,7 @@ func (t *Thread) Kill(c Conflict) {
 	if note := &victim.thread.killedBy; victim.thread.observer.End != nil {
 		// Of several attackers, the first to come is named.
 		if old := note.Load(); old == nil || old.victim.number&countMask < victim.number&countMask {
-			note.CompareAndSwap(old, &kill{victim, Conflict{Cause: CauseKilled, Cell: c.Cell, Rival: t.Attempt(), Object: c.Object}})
+			note.CompareAndSwap(old, &kill{victim, Conflict{Cause: CauseKilled, Cell: c.Cell, Rival: t.Attempt(), False: c.False, Object: c.Object}})
 		}
 	}
 	victim.thread.status.CompareAndSwap(t, victim.number, victim.number|uint64(Aborted))

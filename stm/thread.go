@@ -26,7 +26,7 @@ type Thread struct {
 	since release.Uint64
 
 	// Fixed at creation.
-	stepped          bool // the observer has a Step
+	stepped          bool // the observer has a Step. Explaining clears it for a moment
 	observesAccesses bool // it needs every access to take the slow path
 	// hooked says that attempts need more than the engine and the manager: for a tool, an adapter or a lack of opacity.
 	hooked         bool

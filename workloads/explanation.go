@@ -76,10 +76,10 @@ func (e *explanation) fill(rec *Record, elapsed time.Duration) {
 
 	rec.Conflicts, rec.Waits = []record.Conflict{}, []record.Wait{}
 	for _, row := range e.Conflicts() {
-		rec.Conflicts = append(rec.Conflicts, record.Conflict{Victim: row.Victim, Rival: row.Rival, Object: row.Object, Cause: row.Cause, Aborts: row.Count, WastedNS: int64(row.Time)})
+		rec.Conflicts = append(rec.Conflicts, record.Conflict{Victim: row.Victim, Rival: row.Rival, Object: row.Object, Cause: row.Cause, False: row.False, Aborts: row.Count, WastedNS: int64(row.Time)})
 	}
 	for _, row := range e.Waits() {
-		rec.Waits = append(rec.Waits, record.Wait{Waiter: row.Victim, Rival: row.Rival, Object: row.Object, Cause: row.Cause, WaitingNS: int64(row.Time)})
+		rec.Waits = append(rec.Waits, record.Wait{Waiter: row.Victim, Rival: row.Rival, Object: row.Object, Cause: row.Cause, False: row.False, WaitingNS: int64(row.Time)})
 	}
 }
 

@@ -210,3 +210,29 @@ func TestWorkersCarryTheirOperationAsAProfileLabel(t *testing.T) {
 	runOK(t, c)
 	assert.Equal(t, []bool{true}, labelled)
 }
+
+func TestALockTablesFalseConflictsAreToldApart(t *testing.T) {
+	for _, engine := range []string{"tl2", "tinystm"} {
+		c := Config{STM: engine, Benchmark: Hash, Params: params{"keys": "64"}, Workload: record.Write, SimulatedCores: 4, Ops: 1000, Explain: true}
+		abortsUnder := func(locks string) (ofFalse, ofTrue uint64) {
+			c.STMParams = params{"locks": locks}
+			rec := runOK(t, c)
+			requireSums(t, rec)
+			for _, conflict := range rec.Conflicts {
+				if conflict.False {
+					ofFalse += conflict.Aborts
+					assert.NotContains(t, []string{conflict.Rival, conflict.Object}, "")
+				}
+			}
+			return ofFalse, rec.Aborts.Total - ofFalse
+		}
+		ofFalse, ofTrue := abortsUnder("1048576")
+		assert.Zero(t, ofFalse, engine)
+		assert.Positive(t, ofTrue, engine)
+		ofFalse, ofTrue = abortsUnder("2")
+		assert.Greater(t, ofFalse, ofTrue, engine)
+
+		c.Explain = false
+		assert.Equal(t, ofFalse+ofTrue, runOK(t, c).Aborts.Total, "explaining must change no simulated figure")
+	}
+}

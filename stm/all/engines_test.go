@@ -36,7 +36,7 @@ func (v variant) open(t testing.TB, opts ...stm.Option) *stm.Memory {
 	return mem
 }
 
-// variants lists every engine in each of its validation modes, and with each of its clocks.
+// variants lists every engine in each of its validation modes, with each of its clocks, and with tables of locks.
 func variants() (all []variant) {
 	for _, d := range stm.Engines() {
 		all = append(all, variant{engine: d.Name})
@@ -44,7 +44,7 @@ func variants() (all []variant) {
 			all = append(all, variant{engine: d.Name, validation: mode})
 		}
 	}
-	return append(all, variant{engine: "tl2", param: "clock=gv4"})
+	return append(all, variant{engine: "tl2", param: "clock=gv4"}, variant{engine: "tl2", param: "locks=4096"}, variant{engine: "tinystm", param: "locks=4096"})
 }
 
 // attackersWin lists the STMs on which a rival inside a paused victim's body need never wait for it.

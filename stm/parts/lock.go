@@ -2,7 +2,7 @@ package parts
 
 import "github.com/stmbench7-go/stmbench7/stm"
 
-// Held marks a held versioned lock, which is kept in a cell's Word.
+// Held marks a held versioned lock, which is kept in a cell's Word or in a [LockTable].
 //
 // A free lock is the clock value of the last commit to the cell. A held one has
 // this top bit set, so that one comparison with a snapshot tests both "free" and
@@ -38,8 +38,11 @@ func Position(word uint64) int { return int(word & (1<<positionBits - 1)) }
 // Contend hands the conflict over c, whose lock was the held word, to t's contention
 // manager. It returns as [stm.Thread.Contend] does.
 func Contend(t *stm.Thread, c *stm.Cell, word uint64, cause stm.Cause) {
-	conflict := conflictOver(t, c, word, cause)
-	if t.Consult(conflict, func() bool { return c.Word.Load(t) == word }) {
+	contend(t, &c.Word, word, conflictOver(t, c, word, cause))
+}
+
+func contend(t *stm.Thread, lock *stm.Word, word uint64, conflict stm.Conflict) {
+	if t.Consult(conflict, func() bool { return lock.Load(t) == word }) {
 		t.Kill(conflict)
 	}
 }

@@ -19,11 +19,15 @@
 //	I2. A cell is locked only at a version no newer than the snapshot, so
 //	    validation can pass the attempt's own locks without looking further.
 //
+// Under locks=N the cells share a table of locks, as the words do in the original (table.go).
+//
 // Unlike in tl2, an updater survives commits to what it has not read yet, and wastes
 // no work on a doomed write. The price is that a long writer shuts out readers.
 package tinystm
 
 import (
+	"flag"
+
 	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/stm/parts"
 )
@@ -33,18 +37,35 @@ func init() {
 		Name:           "tinystm",
 		Summary:        "global clock, locks taken at the write, write-back, snapshot extension",
 		DefaultManager: "suicide",
-		New:            func(stm.Settings) stm.Engine { return new(engine) },
+		Parameters:     parameters,
 	})
 }
 
-type engine struct{ clock parts.Clock }
+func parameters(flags *flag.FlagSet) func(*stm.Definition) error {
+	checkLocks := parts.DeclareLocks(flags)
+	return func(d *stm.Definition) error {
+		newTable, err := checkLocks()
+		d.New = func(s stm.Settings) stm.Engine { return &engine{table: newTable(s)} }
+		return err
+	}
+}
+
+type engine struct {
+	table *parts.LockTable
+	clock parts.Clock
+}
 
 func (*engine) Traits() stm.Traits {
 	return stm.Traits{Acquire: stm.Eager, Reads: stm.Invisible, Progress: stm.Blocking, Opaque: true}
 }
 
-func (e *engine) NewTransaction(t *stm.Thread) stm.Transaction {
-	x := &transaction{thread: t, clock: &e.clock}
+func (e *engine) NewTransaction(t *stm.Thread) (x stm.Transaction) {
+	if e.table == nil {
+		x = &transaction{thread: t, clock: &e.clock}
+	} else {
+		x = &tableTransaction{transaction{thread: t, clock: &e.clock, locks: e.table}}
+		e.table.Enrol(t)
+	}
 	t.Identify(x)
 	return x
 }
@@ -59,9 +80,11 @@ type transaction struct {
 	thread   *stm.Thread
 	snapshot uint64 // after Commit, the stamp
 	readOnly bool
-	writes   parts.Log[write]
+	writes   parts.Log[write] // those that took a lock
 	reads    parts.Log[*stm.Cell]
 	clock    *parts.Clock
+	locks    *parts.LockTable         // nil if each cell has its own
+	sharers  parts.Table[stm.Version] // the other writes, which only a table has
 	_        [64]byte
 }
 
@@ -107,11 +130,7 @@ func (x *transaction) Write(c *stm.Cell, draft stm.Draft) stm.Version {
 	for {
 		word := c.Word.Load(t)
 		switch {
-		case parts.IsOwn(t, word):
-			return x.writes.Entries[parts.Position(word)].own
-		case word > x.snapshot:
-			x.overcome(c, word, stm.CauseWriteWrite)
-		default:
+		case word <= x.snapshot:
 			// Copying first keeps a panicking Clone from leaving a lock without a
 			// copy. The swap succeeds only if the copy is of word's version.
 			own := draft.From(c.Current(t))
@@ -120,6 +139,10 @@ func (x *transaction) Write(c *stm.Cell, draft stm.Draft) stm.Version {
 				t.OpenedForWrite()
 				return own
 			}
+		case parts.IsOwn(t, word):
+			return x.writes.Entries[parts.Position(word)].own
+		default:
+			x.overcome(c, word, stm.CauseWriteWrite)
 		}
 	}
 }
@@ -127,16 +150,20 @@ func (x *transaction) Write(c *stm.Cell, draft stm.Draft) stm.Version {
 // overcome deals with a lock word that is another's, or newer than the snapshot.
 func (x *transaction) overcome(c *stm.Cell, word uint64, cause stm.Cause) {
 	switch t := x.thread; {
+	case parts.IsHeld(word) && x.readOnly:
+		x.locks.Contend(t, c, word, x.snapshot, cause)
 	case parts.IsHeld(word):
-		parts.Contend(t, c, word, cause)
+		x.locks.Contend(t, c, word, parts.Held-1, cause) // an updater can extend to any version
 	case x.readOnly:
-		t.AbortOn(stm.Conflict{Cause: stm.CauseStale, Cell: c})
+		x.locks.AbortOnNewer(t, c, word, x.snapshot, stm.CauseStale)
 	default:
 		t.Poll()
 		now := x.clock.Load(t) // before validating, which proves the reads current at least until then
-		parts.Validate(t, x.reads.Entries, x.snapshot)
+		x.locks.Validate(t, x.reads.Entries, x.snapshot)
 		x.snapshot = now
-		t.Bypass(now+1, &x.reads.Entries)
+		if x.locks == nil {
+			t.Bypass(now+1, &x.reads.Entries)
+		}
 	}
 }
 
@@ -144,12 +171,16 @@ func (x *transaction) Commit() {
 	if t := x.thread; len(x.writes.Entries) > 0 {
 		stamp := x.clock.Add(t, 1)
 		if stamp != x.snapshot+1 { // otherwise nobody else has committed
-			parts.Validate(t, x.reads.Entries, x.snapshot)
+			x.locks.Validate(t, x.reads.Entries, x.snapshot)
 		}
 		t.Seal()
-		for _, w := range x.writes.Entries {
-			w.cell.PublishRelease(t, w.own)
-			w.cell.Word.StoreRelease(t, stamp) // after the version, which it vouches for
+		if x.locks != nil {
+			x.publishUnderTable(stamp)
+		} else {
+			for _, w := range x.writes.Entries {
+				w.cell.PublishRelease(t, w.own)
+				w.cell.Word.StoreRelease(t, stamp) // after the version, which it vouches for
+			}
 		}
 		x.snapshot = stamp
 		x.writes.Reset()
@@ -159,8 +190,9 @@ func (x *transaction) Commit() {
 
 func (x *transaction) Abort() {
 	for _, w := range x.writes.Entries {
-		w.cell.Word.StoreRelease(x.thread, w.before)
+		x.locks.Of(w.cell).StoreRelease(x.thread, w.before)
 	}
+	x.sharers.Reset()
 	x.writes.Reset()
 	x.reads.Reset()
 }

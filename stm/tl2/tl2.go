@@ -21,6 +21,9 @@
 // time that a rival has just set. The clock still reached that time after the locks were taken, so
 // I2 holds. But a time no longer shows that nobody else has committed, so every commit validates.
 //
+// Under locks=N the cells share a table of locks, as the words do in the authors' library (table.go). A
+// commit may then meet a lock that it holds already, so it publishes all its cells before it frees any lock.
+//
 // The fixed snapshot is the weakness: any commit to something that a long
 // transaction has yet to read aborts it, so short writers starve it.
 package tl2
@@ -45,13 +48,17 @@ func init() {
 
 func parameters(flags *flag.FlagSet) func(*stm.Definition) error {
 	clock := flags.String("clock", "gv1", "gv1 gives each commit a time of its own; under gv4, commits that race share one")
+	checkLocks := parts.DeclareLocks(flags)
 	return func(d *stm.Definition) error {
 		if *clock = strings.ToLower(*clock); *clock != "gv1" && *clock != "gv4" {
 			return fmt.Errorf("unknown clock %q (choose from gv1, gv4)", *clock)
 		}
 		gv4 := *clock == "gv4"
-		d.New = func(s stm.Settings) stm.Engine { return &engine{gv4: gv4, counted: gv4 && s.Stamps} }
-		return nil
+		newTable, err := checkLocks()
+		d.New = func(s stm.Settings) stm.Engine {
+			return &engine{gv4: gv4, counted: gv4 && s.Stamps, table: newTable(s)}
+		}
+		return err
 	}
 }
 
@@ -59,6 +66,7 @@ type engine struct {
 	gv4 bool
 	// counted says that commits gives the stamps, since the clock's times are not unique.
 	counted bool
+	table   *parts.LockTable
 	clock   parts.Clock
 	commits stm.StampCounter
 }
@@ -67,20 +75,29 @@ func (*engine) Traits() stm.Traits {
 	return stm.Traits{Acquire: stm.Lazy, Reads: stm.Invisible, Progress: stm.Blocking, Opaque: true}
 }
 
-func (e *engine) NewTransaction(t *stm.Thread) stm.Transaction {
-	x := &transaction{thread: t, engine: e}
+func (e *engine) NewTransaction(t *stm.Thread) (x stm.Transaction) {
+	if e.table == nil {
+		x = &transaction{thread: t, engine: e}
+	} else {
+		x = &tableTransaction{transaction{thread: t, engine: e, locks: e.table}}
+		e.table.Enrol(t)
+	}
 	t.Identify(x)
 	return x
 }
 
 type write struct {
-	own    stm.Version
-	before uint64 // the lock word to restore on abort
+	own stm.Version
+	// before is the lock word to restore on abort. It is a held one if an earlier write took the lock.
+	before uint64
 }
+
+func (w write) tookLock() bool { return !parts.IsHeld(w.before) }
 
 type transaction struct {
 	*engine
 	thread      *stm.Thread
+	locks       *parts.LockTable // nil if each cell has its own
 	readVersion uint64
 	readOnly    bool
 	writes      parts.Table[write]
@@ -114,7 +131,7 @@ func (x *transaction) Read(c *stm.Cell) stm.Version {
 	v := c.Current(t)
 	// The second load shows that no commit published between the first and Current.
 	if word > x.readVersion || c.Word.Load(t) != word {
-		v = x.load(c, stm.CauseReadWrite)
+		v = x.load(c, &c.Word, stm.CauseReadWrite)
 	}
 	if !x.readOnly {
 		x.reads.Append(c)
@@ -124,26 +141,22 @@ func (x *transaction) Read(c *stm.Cell) stm.Version {
 }
 
 // load is step 2 in full.
-func (x *transaction) load(c *stm.Cell, cause stm.Cause) stm.Version {
+func (x *transaction) load(c *stm.Cell, lock *stm.Word, cause stm.Cause) stm.Version {
 	for t := x.thread; ; {
-		word := x.awaitFree(c, cause, stm.CauseStale)
-		if v := c.Current(t); c.Word.Load(t) == word {
+		if word := lock.Load(t); word > x.readVersion {
+			x.overcome(c, word, cause, stm.CauseStale)
+		} else if v := c.Current(t); lock.Load(t) == word {
 			return v
 		}
 	}
 }
 
-// awaitFree returns c's lock word once it is free, and no newer than the read version.
-func (x *transaction) awaitFree(c *stm.Cell, ifHeld, ifNewer stm.Cause) uint64 {
-	for t := x.thread; ; {
-		switch word := c.Word.Load(t); {
-		case word <= x.readVersion:
-			return word
-		case parts.IsHeld(word):
-			parts.Contend(t, c, word, ifHeld)
-		default:
-			t.AbortOn(stm.Conflict{Cause: ifNewer, Cell: c})
-		}
+// overcome deals with a lock word that is another's, or newer than the read version.
+func (x *transaction) overcome(c *stm.Cell, word uint64, ifHeld, ifNewer stm.Cause) {
+	if parts.IsHeld(word) {
+		x.locks.Contend(x.thread, c, word, x.readVersion, ifHeld)
+	} else {
+		x.locks.AbortOnNewer(x.thread, c, word, x.readVersion, ifNewer)
 	}
 }
 
@@ -152,7 +165,7 @@ func (x *transaction) Write(c *stm.Cell, draft stm.Draft) stm.Version {
 	if w := x.writes.Find(c); w != nil {
 		return w.own
 	}
-	own := draft.From(x.load(c, stm.CauseWriteWrite))
+	own := draft.From(x.load(c, x.locks.Of(c), stm.CauseWriteWrite))
 	x.writes.Insert(c, write{own: own})
 	x.thread.Bypass(0, nil) // reads must search the write set now
 	x.thread.OpenedForWrite()
@@ -164,12 +177,16 @@ func (x *transaction) Commit() {
 		x.lockWrites()
 		writeVersion := x.advanceClock()
 		if x.gv4 || writeVersion != x.readVersion+1 { // otherwise nobody else has committed
-			parts.Validate(t, x.reads.Entries, x.readVersion)
+			x.locks.Validate(t, x.reads.Entries, x.readVersion)
 		}
 		t.Seal()
-		for _, w := range x.writes.Entries {
-			w.Cell.PublishRelease(t, w.Value.own)
-			w.Cell.Word.StoreRelease(t, writeVersion) // after the version, which it vouches for
+		if x.locks != nil {
+			x.publishUnderTable(writeVersion)
+		} else {
+			for _, w := range x.writes.Entries {
+				w.Cell.PublishRelease(t, w.Value.own)
+				w.Cell.Word.StoreRelease(t, writeVersion) // after the version, which it vouches for
+			}
 		}
 	}
 	x.reset()
@@ -195,19 +212,29 @@ func (x *transaction) advanceClock() uint64 {
 func (x *transaction) lockWrites() {
 	for t := x.thread; x.locked < len(x.writes.Entries); {
 		w := &x.writes.Entries[x.locked]
-		w.Value.before = x.awaitFree(w.Cell, stm.CauseWriteWrite, stm.CauseWriteWrite)
-		if w.Cell.Word.CompareAndSwap(t, w.Value.before, parts.HeldBy(t, x.locked)) {
-			x.locked++
-			if x.locked%256 == 0 {
-				t.Poll()
+		lock := x.locks.Of(w.Cell)
+		word := lock.Load(t)
+		if word <= x.readVersion {
+			if !lock.CompareAndSwap(t, word, parts.HeldBy(t, x.locked)) {
+				continue
 			}
+		} else if !parts.IsOwn(t, word) {
+			x.overcome(w.Cell, word, stm.CauseWriteWrite, stm.CauseWriteWrite)
+			continue
+		}
+		w.Value.before = word
+		x.locks.NoteAcquired(t, w.Cell)
+		if x.locked++; x.locked%256 == 0 {
+			t.Poll()
 		}
 	}
 }
 
 func (x *transaction) Abort() {
 	for _, w := range x.writes.Entries[:x.locked] {
-		w.Cell.Word.StoreRelease(x.thread, w.Value.before)
+		if w.Value.tookLock() {
+			x.locks.Of(w.Cell).StoreRelease(x.thread, w.Value.before)
+		}
 	}
 	x.reset()
 }

@@ -261,12 +261,22 @@ type TimeSplit struct {
 // A Conflict is all the aborts of one operation by another, over one class of object and
 // with one cause. Rival and Object are empty where they are unknown.
 type Conflict struct {
-	Victim   string `json:"victim"`
-	Rival    string `json:"rival"`
-	Object   string `json:"object"`
-	Cause    string `json:"cause"`
+	Victim string `json:"victim"`
+	Rival  string `json:"rival"`
+	Object string `json:"object"`
+	Cause  string `json:"cause"`
+	// False says that the rival wanted another Var, which shares a lock with the object.
+	False    bool   `json:"false_conflict,omitempty"`
 	Aborts   uint64 `json:"aborts"`
 	WastedNS int64  `json:"wasted_ns"`
+}
+
+// FullCause returns the cause of a [Conflict] or a [Wait] as people read it, which says whether the conflict is false.
+func FullCause(cause string, isFalse bool) string {
+	if isFalse {
+		return "false " + cause
+	}
+	return cause
 }
 
 // A Wait is like a [Conflict], for the time that an operation waited inside its attempts.
@@ -275,6 +285,7 @@ type Wait struct {
 	Rival     string `json:"rival"`
 	Object    string `json:"object"`
 	Cause     string `json:"cause"`
+	False     bool   `json:"false_conflict,omitempty"`
 	WaitingNS int64  `json:"waiting_ns"`
 }
 

@@ -57,7 +57,7 @@ func sharesOf(s table.TimeSplit) (texts []string) {
 func orUnknown(name string) string { return cmp.Or(name, "unknown") }
 
 func namesOf(c table.Conflict) []string {
-	return []string{c.Victim, orUnknown(c.Rival), orUnknown(c.Object), orUnknown(c.Cause)}
+	return []string{c.Victim, orUnknown(c.Rival), orUnknown(c.Object), orUnknown(c.FullCause())}
 }
 
 // addExplanations adds each explained cell's time, and the rest for each series' busiest.
@@ -94,6 +94,10 @@ func addLosses(e *table.Explanation, d *document.Document, prefix string, rows d
 		d.Table(t)
 		if unnamed := 1 - e.Named(); unnamed >= visibleShare {
 			d.List(stats.Percent(unnamed) + " of the wasted time has an unknown rival or object")
+		}
+		if ofFalse, all := e.Conflicts.FalseAndAll(); ofFalse.Aborts > 0 {
+			d.List(fmt.Sprintf("false conflicts, over a shared lock: %s of the aborts, %s of the wasted time",
+				stats.Percent(float64(ofFalse.Aborts)/float64(all.Aborts)), stats.Percent(ofFalse.Seconds/all.Seconds)))
 		}
 	}
 	if t := waitTable(e, rows.waits, cost); len(t.Rows) > 0 {
@@ -152,7 +156,7 @@ func waitTable(e *table.Explanation, most int, cost func(float64) []string) *doc
 
 func operationTable(e *table.Explanation, operations []*table.OperationTime) *document.Table {
 	worst := map[string]string{}
-	for _, l := range e.Conflicts.By(func(c table.Conflict) table.Conflict { c.Cause = ""; return c }).Ranked() {
+	for _, l := range e.Conflicts.By(func(c table.Conflict) table.Conflict { c.Cause, c.False = "", false; return c }).Ranked() {
 		worst[l.Victim] = cmp.Or(worst[l.Victim], orUnknown(l.Rival)+" on "+orUnknown(l.Object))
 	}
 	t := document.NewTable(slices.Concat([]string{"operation", ">finished", ">aborts", ">time"}, partColumns(), []string{"loses most to"})...)

@@ -85,3 +85,13 @@ func TestExplainedMeasurementsStayApartFromPlainOnes(t *testing.T) {
 	assert.ErrorIs(t, err, errNothingInCommon)
 	assert.Contains(t, strings.Join(c.Warnings, "\n"), "only one of the files is explained")
 }
+
+func TestFalseConflictsAreKeptApartAndSummed(t *testing.T) {
+	records := explain(trials("tl2", 2, 10))
+	assert.NotContains(t, text(t, reportOf(records)), "false")
+	got := text(t, reportOf(with(records, func(r *record.Record) {
+		r.Conflicts[0] = record.Conflict{Victim: "OP4", Rival: "OP11", Object: "manual", Cause: "stale", False: true, Aborts: 30, WastedNS: 100 * millisecond}
+	})))
+	assert.Contains(t, got, "OP4 OP11 manual stale 10 400 ms 20.0% OP4 OP11 manual false stale 30 100 ms 5.0%")
+	assert.Contains(t, got, "false conflicts, over a shared lock: 75.0% of the aborts, 20.0% of the wasted time")
+}

@@ -59,7 +59,13 @@ type OperationTime struct {
 }
 
 // A Conflict is a kind of abort, or of wait. An empty name is unknown.
-type Conflict struct{ Victim, Rival, Object, Cause string }
+type Conflict struct {
+	Victim, Rival, Object, Cause string
+	False                        bool // as in a [record.Conflict]
+}
+
+// FullCause is the cause as people read it.
+func (c Conflict) FullCause() string { return record.FullCause(c.Cause, c.False) }
 
 type loss struct {
 	Conflict
@@ -81,7 +87,7 @@ func (ls Losses) Ranked() []loss {
 		if a.Seconds != b.Seconds {
 			return cmp.Compare(b.Seconds, a.Seconds)
 		}
-		return slices.Compare([]string{a.Victim, a.Rival, a.Object, a.Cause}, []string{b.Victim, b.Rival, b.Object, b.Cause})
+		return slices.Compare([]string{a.Victim, a.Rival, a.Object, a.FullCause()}, []string{b.Victim, b.Rival, b.Object, b.FullCause()})
 	})
 }
 
@@ -94,6 +100,12 @@ func (ls Losses) By(keep func(Conflict) Conflict) Losses {
 	return merged
 }
 
+// FalseAndAll returns the sum of the false conflicts, and that of all.
+func (ls Losses) FalseAndAll() (ofFalse, all loss) {
+	byKind := ls.By(func(c Conflict) Conflict { return Conflict{False: c.False} })
+	return byKind[Conflict{False: true}], ls.By(func(Conflict) Conflict { return Conflict{} })[Conflict{}]
+}
+
 // NewExplanation returns the explanation of no trials.
 func NewExplanation() *Explanation {
 	return &Explanation{Conflicts: Losses{}, Waits: Losses{}, operations: map[string]*OperationTime{}}
@@ -104,10 +116,10 @@ func (e *Explanation) Add(r *record.Record) {
 	e.Time.add(r.Time)
 	e.Idle += seconds(r.IdleNS)
 	for _, c := range r.Conflicts {
-		e.Conflicts.Add(Conflict{c.Victim, c.Rival, c.Object, c.Cause}, c.Aborts, seconds(c.WastedNS))
+		e.Conflicts.Add(Conflict{c.Victim, c.Rival, c.Object, c.Cause, c.False}, c.Aborts, seconds(c.WastedNS))
 	}
 	for _, w := range r.Waits {
-		e.Waits.Add(Conflict{w.Waiter, w.Rival, w.Object, w.Cause}, 0, seconds(w.WaitingNS))
+		e.Waits.Add(Conflict{w.Waiter, w.Rival, w.Object, w.Cause, w.False}, 0, seconds(w.WaitingNS))
 	}
 	for _, op := range r.Operations {
 		if op.Time == nil {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/stmbench7-go/stmbench7/stm"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // A Plan says what an [Account] is to keep, and in which words of the benchmark's. A Var is called by the
@@ -54,10 +55,17 @@ func (a *Account) Times(operation int) (sum Times) {
 }
 
 // A Conflict is a kind of abort, or of wait. What is not known of it is empty.
-type Conflict struct{ Victim, Rival, Object, Cause string }
+type Conflict struct {
+	Victim, Rival, Object, Cause string
+	// False says that the rival wanted another Var, which shares a lock with the object.
+	False bool
+}
+
+// fullCause is the cause as people read it.
+func (c Conflict) fullCause() string { return record.FullCause(c.Cause, c.False) }
 
 func (c Conflict) compare(d Conflict) int {
-	return slices.Compare([]string{c.Victim, c.Rival, c.Object, c.Cause}, []string{d.Victim, d.Rival, d.Object, d.Cause})
+	return slices.Compare([]string{c.Victim, c.Rival, c.Object, c.fullCause()}, []string{d.Victim, d.Rival, d.Object, d.fullCause()})
 }
 
 // A Row is all the aborts, or all the waits, of one kind.
@@ -93,7 +101,7 @@ func (a *Account) rows(of func(*Recorder) map[key]Cost) []Row {
 	rows := ranked(costs)
 	kept := min(len(rows), maxRows)
 	for _, row := range rows[kept:] {
-		c := Conflict{row.Victim, others, others, row.Cause}
+		c := Conflict{row.Victim, others, others, row.Cause, row.False}
 		rest[c] = rest[c].plus(row.Cost)
 	}
 	return append(rows[:kept], ranked(rest)...)
@@ -108,7 +116,7 @@ func ranked(costs map[Conflict]Cost) (rows []Row) {
 }
 
 func (a *Account) conflict(k key) Conflict {
-	return Conflict{a.operation(k.victim), a.operation(k.rival), a.object(k), string(k.cause)}
+	return Conflict{a.operation(k.victim), a.operation(k.rival), a.object(k), string(k.cause), k.isFalse}
 }
 
 func (a *Account) operation(l stm.Label) string {

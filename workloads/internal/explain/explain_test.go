@@ -125,10 +125,10 @@ func TestEachStretchGoesToItsPart(t *testing.T) {
 	assert.Equal(t, Times{Useful: time.Second, Wasted: wastedTime, Waiting: 2 * waiting, Backoff: pausing, Validation: 2 * validating, Commit: committing}, s.Times(audit))
 	assert.Equal(t, s.now, s.Times(audit).Total())
 	assert.Equal(t, s.now, s.Recorders[0].Ended())
-	assert.Equal(t, []Row{{Conflict{"audit", "deposit", "account", "validation"}, Cost{1, wastedTime}}}, s.Conflicts())
+	assert.Equal(t, []Row{{Conflict{"audit", "deposit", "account", "validation", false}, Cost{1, wastedTime}}}, s.Conflicts())
 	assert.Equal(t, []Row{
-		{Conflict{"audit", "", "turnstile", "queued"}, Cost{2, 2 * waiting}},
-		{Conflict{"deposit", "", "turnstile", "queued"}, Cost{1, waiting}},
+		{Conflict{"audit", "", "turnstile", "queued", false}, Cost{2, 2 * waiting}},
+		{Conflict{"deposit", "", "turnstile", "queued", false}, Cost{1, waiting}},
 	}, s.Waits())
 }
 

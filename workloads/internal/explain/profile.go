@@ -87,7 +87,7 @@ func (b *profileBuilder) add(c Conflict, frames []runtime.Frame, cost Cost) {
 	rival, object := orUnknown(c.Rival), orUnknown(c.Object)
 	s := &profile.Sample{
 		Value: []int64{int64(cost.Count), int64(cost.Time)},
-		Label: map[string][]string{"victim": {c.Victim}, "rival": {rival}, "object": {object}, "cause": {c.Cause}},
+		Label: map[string][]string{"victim": {c.Victim}, "rival": {rival}, "object": {object}, "cause": {c.fullCause()}},
 	}
 	leaf := runtime.Frame{Function: fmt.Sprintf("%s loses to %s on %s", c.Victim, rival, object)}
 	for _, frame := range slices.Concat([]runtime.Frame{leaf}, frames, []runtime.Frame{{Function: c.Victim}}) {

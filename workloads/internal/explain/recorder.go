@@ -41,6 +41,7 @@ func (t Times) Total() time.Duration {
 type key struct {
 	victim, rival stm.Label
 	cause         stm.Cause
+	isFalse       bool
 	// At most one of these three is set.
 	valueType reflect.Type
 	object    string
@@ -169,7 +170,7 @@ func (l *listener) phase(phase stm.Phase, length time.Duration) {
 }
 
 func (r *Recorder) keyOf(c stm.Conflict) key {
-	return key{victim: r.label, rival: c.Rival.Label(), cause: c.Cause, valueType: c.Type, object: c.Object, lock: c.Lock}
+	return key{victim: r.label, rival: c.Rival.Label(), cause: c.Cause, isFalse: c.False, valueType: c.Type, object: c.Object, lock: c.Lock}
 }
 
 func (r *Recorder) closeAttempt() {

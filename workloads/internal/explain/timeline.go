@@ -179,7 +179,7 @@ func (a *Account) slices(p placed, rivalThread int) []event {
 
 func (a *Account) arguments(k key) arguments {
 	c := a.conflict(k)
-	return arguments{Cause: c.Cause, Object: orUnknown(c.Object), Rival: orUnknown(c.Rival)}
+	return arguments{Cause: c.fullCause(), Object: orUnknown(c.Object), Rival: orUnknown(c.Rival)}
 }
 
 // arrow starts and ends just inside the two attempts, since a viewer binds each end to the slice around it.

@@ -9,6 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/stmbench7-go/stmbench7/contention"
 	"github.com/stmbench7-go/stmbench7/stm"
@@ -163,5 +164,16 @@ func TestTheOrderFindsTheTwoEarliestCores(t *testing.T) {
 			assert.Equal(t, slices.Index(clocks, slices.Min(clocks)), first)
 			assert.Equal(t, append(slices.Sorted(slices.Values(clocks)), never)[1], second)
 		}
+	}
+}
+
+func TestNeighbouringLocksOfATableShareALine(t *testing.T) {
+	b := newBench(t, 4, loaded(t, slow), "tl2", stm.WithParams(map[string]string{"locks": "20"}))
+	require.Len(t, b.arrays, 1)
+	locks := b.arrays[0]
+	for i, sharesFirst := range map[int]bool{1: true, 7: true, 8: false, 19: false} {
+		b.took(0, func(own *stm.Thread) { locks[0].Store(own, 0) })
+		took := b.took(1, func(own *stm.Thread) { locks[i].Load(own) })
+		assert.Equal(t, sharesFirst, took > far/2, "lock %d", i)
 	}
 }

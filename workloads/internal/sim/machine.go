@@ -72,6 +72,7 @@ type Machine struct {
 
 	prices   prices
 	lines    lineTable
+	arrays   arrays
 	sizes    sizer
 	mutexes  map[*sync.RWMutex]*mutex
 	observed []*stm.Thread // by ID

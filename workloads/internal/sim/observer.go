@@ -16,7 +16,7 @@ func (m *Machine) observer(t *stm.Thread) stm.Observer {
 		Read:  func(a stm.Access) { m.access(a, false) },
 		Write: func(a stm.Access) { m.access(a, true) },
 		Pause: m.pause, Lock: m.lock, Unlock: m.unlock, Now: m.Now, Random: random.Int64N,
-		PrivateWork: m.privateWork,
+		PrivateWork: m.privateWork, Array: m.arrays.add,
 		Phase: func(stm.Phase, time.Duration) {
 			if t := m.running; t != nil {
 				t.wait.polling = false
@@ -44,7 +44,7 @@ func (m *Machine) spend(cost picos) {
 // step is stm.Observer.Step. The access follows its return, with no other thread between.
 func (m *Machine) step(object any, write bool) {
 	t := m.running
-	word := stm.LineOf(object)
+	word := m.arrays.lineOf(stm.LineOf(object))
 	if t == nil || word == nil && onlyForChecking(object) {
 		return
 	}
