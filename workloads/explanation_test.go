@@ -68,7 +68,7 @@ func TestOnlyTheManualIsContestedByItsOwnOperations(t *testing.T) {
 	forEachHost(t, Config{Params: params{"size": "tiny"}, Workload: record.ReadWrite, Only: []string{"OP4", "OP11"}, Ops: 2000}, func(t *testing.T, c Config) {
 		rec := runOK(t, c)
 		requireSums(t, rec)
-		readersAbortWriters := strings.HasPrefix(c.STM, "rstm") || slices.Contains([]string{"astm", "2plsf"}, c.STM)
+		readersAbortWriters := strings.HasPrefix(c.STM, "rstm") || slices.Contains([]string{"astm", "2plsf", "dstm2"}, c.STM)
 		readersAbortAll := c.STM == "dctl" // one that has become irrevocable locks what it reads
 		for _, conflict := range rec.Conflicts {
 			assert.Equal(t, "manual", conflict.Object)

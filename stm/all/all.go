@@ -4,6 +4,7 @@ package all
 import (
 	_ "github.com/stmbench7-go/stmbench7/stm/anacrolix"
 	_ "github.com/stmbench7-go/stmbench7/stm/dctl"
+	_ "github.com/stmbench7-go/stmbench7/stm/dstm2"
 	_ "github.com/stmbench7-go/stmbench7/stm/lock"
 	_ "github.com/stmbench7-go/stmbench7/stm/multiversion"
 	_ "github.com/stmbench7-go/stmbench7/stm/norec"

@@ -62,10 +62,14 @@ func TestABurstLeavesLittleMemoryAndFewActiveThreads(t *testing.T) {
 		if v.engine == "anacrolix" {
 			writes = 1 // the library starts a goroutine for each write, and Go keeps their descriptors
 		}
+		most := 4000 * (threads + threads/4) // threads are made a quarter more at a time
+		if v.engine == "dstm2" {
+			most += 32 * threads * len(shared) // each Var keeps the room that its readers took
+		}
 		burst(t, mem, 1, shared, writes)
 		before := liveHeap()
 		burst(t, mem, threads, shared, writes)
-		assert.Less(t, liveHeap()-before, int64(4000*(threads+threads/4)), "threads are made a quarter more at a time")
+		assert.Less(t, liveHeap()-before, int64(most))
 
 		for range 16 * threads { // the race detector makes a goroutine change threads often
 			increment(t, mem, &shared[0])

@@ -66,7 +66,7 @@ func aside(f func()) {
 func nothing(*stm.Tx) {}
 
 func TestEagerFindsAWriteConflictAtTheWrite(t *testing.T) {
-	eager := []string{"tinystm", "swisstm", "multiversion", "adaptive", "dctl", "rstm-eager-visible", "rstm-eager-invisible"}
+	eager := []string{"tinystm", "swisstm", "multiversion", "adaptive", "dctl", "dstm2", "rstm-eager-visible", "rstm-eager-invisible"}
 	forEach(t, under("suicide", eager...), always, func(t *testing.T, v variant) {
 		mem, x := v.open(t), new(stm.Var[int])
 		assert.Equal(t, stm.Eager, mem.Traits().Acquire)
@@ -103,7 +103,7 @@ func TestAWriterSeesOnlyVisibleReaders(t *testing.T) {
 }
 
 func TestVisibleReadersHaveNoCap(t *testing.T) {
-	forEach(t, under("suicide", "rstm-eager-visible", "rstm-lazy-visible"), always, func(t *testing.T, v variant) {
+	forEach(t, under("suicide", "rstm-eager-visible", "rstm-lazy-visible", "dstm2"), always, func(t *testing.T, v variant) {
 		mem, shared, own := v.open(t), new(stm.Var[int]), make([]stm.Var[int], 150)
 		var read func(depth int)
 		read = func(depth int) {

@@ -64,7 +64,7 @@ func TestAnAbortedOwnerStopsAtItsNextRead(t *testing.T) {
 
 // A reader that comes while the writer waits for another finds the cell free.
 func TestAWriterAsksAboutVisibleReadersBeforeItAcquires(t *testing.T) {
-	forEach(t, under("greedy", "rstm-eager-visible", "rstm-lazy-visible"), always, func(t *testing.T, v variant) {
+	forEach(t, under("greedy", "rstm-eager-visible", "rstm-lazy-visible", "dstm2"), always, func(t *testing.T, v variant) {
 		d := new(duel)
 		var conflicts []stm.Conflict
 		mem := v.open(t, append(d.options(), decisions(func(c stm.Conflict, _ contention.Decision) { conflicts = append(conflicts, c) }))...)
@@ -84,7 +84,7 @@ func TestAWriterAsksAboutVisibleReadersBeforeItAcquires(t *testing.T) {
 
 // The writer outranks the first reader that it asks about, and gives way to the second.
 func TestAWriterAbortsNoVisibleReaderUnlessItMayAbortAll(t *testing.T) {
-	forEach(t, under("polka", "rstm-eager-visible", "rstm-lazy-visible"), always, func(t *testing.T, v variant) {
+	forEach(t, under("polka", "rstm-eager-visible", "rstm-lazy-visible", "dstm2"), always, func(t *testing.T, v variant) {
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
 		var actions []contention.Action

@@ -192,7 +192,7 @@ func TestEveryNativeEngineInlinesReadsUnlessToldNotTo(t *testing.T) {
 					}
 				})))
 			}
-			if inline == "off" || mem.Library() != nil {
+			if inline == "off" || mem.Library() != nil || d.Name == "dstm2" { // each access of dstm2's enters a monitor
 				assert.Equal(t, []int{reads, writes}, []int{x.reads, x.writes}, d.Name)
 			} else {
 				assert.Less(t, x.reads, reads/10, d.Name)

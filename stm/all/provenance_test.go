@@ -155,7 +155,7 @@ func TestProvenanceNamesTheCommitThatMadeASuspect(t *testing.T) {
 }
 
 func TestProvenanceNamesTheHolderOfALock(t *testing.T) {
-	eager := []string{"tinystm", "swisstm", "multiversion", "adaptive", "astm", "rstm-eager-visible", "rstm-eager-invisible"}
+	eager := []string{"tinystm", "swisstm", "multiversion", "adaptive", "astm", "dstm2", "rstm-eager-visible", "rstm-eager-invisible"}
 	forEach(t, under("suicide", eager...), always, func(t *testing.T, v variant) {
 		c := &court{T: t}
 		c.mem = v.open(t, c.options()...)

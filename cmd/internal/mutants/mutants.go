@@ -109,6 +109,18 @@ func mutants() (all []mutant) {
 	drop("dctl-irrevocable-passes-writers", "\t\tx.awaitFree(c, stm.CauseReadWrite)")
 	change("dctl-keeps-read-locks", "StoreRelease(x.thread, nil)", "Load(x.thread)")
 
+	in("dstm2", "dstm2/dstm2.go")
+	drop("dstm2-reader-unlisted", "h.addReader(x.self)")
+	change("dstm2-dead-reader-goes-on", "t.CheckAlive() // after the load", "//")
+	change("dstm2-dead-writer-goes-on", "t.CheckAlive() // as in Read", "//")
+	change("dstm2-passes-aborted-writer", "if status == stm.Over {\n\t\t\th.writer", "if status != stm.Active {\n\t\t\th.writer")
+	change("dstm2-writes-under-aborted-reader", "case h.hasReaderBut(x.self):", "case false:")
+	change("dstm2-no-shadow-copy", "own = t.WriteInPlace(c, draft)", "own = c.Current(t)")
+	drop("dstm2-aborted-attempt-commits", "t.Seal()")
+	in("dstm2", "dstm2/header.go")
+	change("dstm2-takes-a-running-place", "!other.isRunning(reader.by.thread)", "true")
+	change("dstm2-no-monitor", "for !c.Word.CompareAndSwap(t, 0, 1) {", "for false {")
+
 	in("astm", "rstm/astm.go")
 	change("astm-lazy-never-acquires", "x.invisible.Commit()", "x.acquired = len(x.writes.Entries)\n\tx.invisible.Commit()")
 	in("astm", "rstm/rstm.go")
