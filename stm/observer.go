@@ -36,6 +36,8 @@ type Observer struct {
 	Phase func(phase Phase, length time.Duration)
 	// Lock precedes a [Thread.LockMutex], and Unlock follows a [Thread.UnlockMutex].
 	Lock, Unlock func(mu *sync.RWMutex, exclusive bool)
+	// LockBiased and UnlockBiased are the same for a [BiasedMutex].
+	LockBiased, UnlockBiased func(mu BiasedMutex, exclusive bool)
 
 	// Step precedes each access by the engine to shared memory. Two steps commute unless
 	// they name the same object and one writes. The object is a pointer: to the word
@@ -122,6 +124,7 @@ func (o *Observer) add(next Observer) {
 	o.End, o.Conflict = chain2(o.End, next.End), chain2(o.Conflict, next.Conflict)
 	o.Phase, o.Step = chain2(o.Phase, next.Phase), chain2(o.Step, next.Step)
 	o.Lock, o.Unlock = chain2(o.Lock, next.Lock), chain2(o.Unlock, next.Unlock)
+	o.LockBiased, o.UnlockBiased = chain2(o.LockBiased, next.LockBiased), chain2(o.UnlockBiased, next.UnlockBiased)
 	o.Advance, o.returned = chain0(o.Advance, next.Advance), chain0(o.returned, next.returned)
 	o.PrivateWork, o.Array = chain(o.PrivateWork, next.PrivateWork), chain(o.Array, next.Array)
 	if next.Pause != nil {

@@ -138,7 +138,7 @@ func TestEachIndexAndPoolHasItsOwnName(t *testing.T) {
 }
 
 func TestALockBaselineSaysWhoWaitedForWhichLock(t *testing.T) {
-	for engine, lock := range map[string]string{"coarse": "global lock", "medium": "manual lock"} {
+	for engine, lock := range map[string]string{"coarse": "global lock", "biased": "global lock", "medium": "manual lock"} {
 		rec := runOK(t, Config{STM: engine, Params: params{"size": "tiny"}, Workload: record.ReadWrite, Only: []string{"OP4", "OP11"}, SimulatedCores: 4, Ops: 500, Explain: true})
 		var longest []record.Wait
 		for _, w := range rec.Waits[:2] {

@@ -1,5 +1,5 @@
-// Package lock registers the baselines none, coarse and medium. They take their
-// locks before the body and let it work in place, with no copy and no log, so
+// Package lock registers the baselines none, coarse, biased and medium. They take
+// their locks before the body and let it work in place, with no copy and no log, so
 // they never abort and cannot roll back.
 package lock
 
@@ -16,6 +16,7 @@ import (
 func init() {
 	register("none", "no synchronization, one thread only: the ceiling", true, func() scheme { return new(none) })
 	register("coarse", "one reader-writer lock", false, func() scheme { return new(coarse) })
+	register("biased", "one reader-writer lock, on which readers share no cache line until a writer comes", false, func() scheme { return biased{stm.NewBiasedMutex()} })
 	register("medium", "a structure lock, and a reader-writer lock for each class of object", false, func() scheme { return new(medium) })
 }
 
@@ -58,6 +59,16 @@ func (c *coarse) lock(x *transaction, readOnly bool) {
 }
 
 func (c *coarse) unlock(x *transaction) { x.thread.UnlockMutex(&c.mu, x.exclusive != 0) }
+
+// biased is coarse on a [stm.BiasedMutex]. Readers of coarse all write the one word that counts them.
+type biased struct{ mu stm.BiasedMutex }
+
+func (b biased) lock(x *transaction, readOnly bool) {
+	x.hold = x.thread.LockBiased(^stm.LockSet(0), b.mu, !readOnly)
+	x.locked = stm.LockStructure
+}
+
+func (b biased) unlock(x *transaction) { x.thread.UnlockBiased(b.mu, x.hold) }
 
 // medium takes a lock for each class, lowest bit first, so it cannot deadlock.
 type medium struct{ classes [32]rwLock }
@@ -114,7 +125,8 @@ type transaction struct {
 	thread *stm.Thread
 	// locked has the classes that are held, and exclusive says which of them in that mode.
 	locked, exclusive stm.LockSet
-	wrote             bool // the first write of a body always reaches Write
+	hold              stm.BiasedHold // of biased
+	wrote             bool           // the first write of a body always reaches Write
 	stamp             uint64
 	_                 [64]byte
 }

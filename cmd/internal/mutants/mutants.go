@@ -138,6 +138,11 @@ func mutants() (all []mutant) {
 	change("rstm-dead-reader-goes-on", "t.CheckAlive() // after the load", "//")
 	in("coarse", "lock/lock.go")
 	change("coarse-reader-takes-no-lock", "x.scheme.lock(x, readOnly)", "if !readOnly { x.scheme.lock(x, false) }")
+	in("biased", "lock/lock.go")
+	change("biased-writer-shares", "b.mu, !readOnly)", "b.mu, false)")
+	change("biased-reader-leaves-early", "x.hold = x.thread.LockBiased(^stm.LockSet(0), b.mu, !readOnly)", "if x.hold = x.thread.LockBiased(0, b.mu, !readOnly); readOnly { b.unlock(x); return }")
+	in("biased", "biased.go")
+	change("biased-reader-stays-counted", "mu.mu.RUnlock(hold.slot)", "if hold.slot == nil { mu.mu.RUnlock(nil) }")
 
 	in("tinystm", "parts/lock.go")
 	change("validation-bound", "word > snapshot && ", "word > snapshot+1 && ")

@@ -13,7 +13,7 @@ import (
 // report. Those that are most often drawn together come first, where the colours all differ.
 var houseStyles = []string{
 	"coarse", "tinystm", "tl2", "multiversion", "rstm-eager-invisible", "rstm-eager-visible", "swisstm", "adaptive",
-	"rstm-lazy-invisible", "rstm-lazy-visible", "medium", "norec", "2plsf", "none", "dctl", "astm", "anacrolix", "dstm2",
+	"rstm-lazy-invisible", "rstm-lazy-visible", "medium", "norec", "2plsf", "none", "dctl", "astm", "anacrolix", "dstm2", "biased",
 }
 
 // HouseStyle returns a built-in engine's style, or -1 for any other.

@@ -75,6 +75,7 @@ type Machine struct {
 	arrays   arrays
 	sizes    sizer
 	mutexes  map[*sync.RWMutex]*mutex
+	biased   biasedMutexes
 	observed []*stm.Thread // by ID
 
 	job     Job
@@ -221,6 +222,7 @@ func (m *Machine) start(job Job) {
 	m.random.Seed(job.Seed, job.Stream)
 	m.noise = m.random.Uint64()
 	m.lines.restart()
+	m.biased.restart()
 	m.jitters = min(job.Threads, len(m.cores)) > 1
 	for id := range job.Threads {
 		t := &thread{id: id, price: Price{Factor: 1}, drift: noDrift}

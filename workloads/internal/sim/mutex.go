@@ -28,32 +28,34 @@ type mutex struct {
 
 const starvesAfter = millisecond
 
-func (m *Machine) touch(real *sync.RWMutex) *mutex {
+func (m *Machine) mutex(real *sync.RWMutex) *mutex {
 	mu := m.mutexes[real]
 	if mu == nil {
 		mu = new(mutex)
 		m.mutexes[real] = mu
 	}
-	m.change(mu)
 	return mu
 }
 
-// change is one atomic operation on the mutex.
-func (m *Machine) change(mu *mutex) {
+// change is one atomic operation on a word of a lock.
+func (m *Machine) change(word *stm.Word) {
 	m.steps++
 	if m.now > m.horizon {
 		m.giveWay()
 	}
 	m.running.held = nil // a core does not keep the line from one operation to the next
-	m.write(&mu.word, false)
+	m.write(word, false)
 }
 
 // lock is stm.Observer.Lock.
 func (m *Machine) lock(real *sync.RWMutex, exclusive bool) {
-	if m.running == nil {
-		return
+	if m.running != nil {
+		m.acquire(m.mutex(real), exclusive)
 	}
-	switch mu := m.touch(real); {
+}
+
+func (m *Machine) acquire(mu *mutex, exclusive bool) {
+	switch m.change(&mu.word); {
 	case exclusive:
 		m.excludeWriters(mu)
 		if mu.closed = true; mu.readers > 0 {
@@ -73,7 +75,7 @@ func (m *Machine) excludeWriters(mu *mutex) {
 		mu.starving = mu.starving || m.now-began > starvesAfter
 		mu.writers, place = slices.Insert(mu.writers, place, t), 0
 		m.block()
-		m.change(mu)
+		m.change(&mu.word)
 		mu.woken = false
 	}
 	if mu.owner == t && (len(mu.writers) == 0 || m.now-began <= starvesAfter) {
@@ -84,10 +86,13 @@ func (m *Machine) excludeWriters(mu *mutex) {
 
 // unlock is stm.Observer.Unlock.
 func (m *Machine) unlock(real *sync.RWMutex, exclusive bool) {
-	if m.running == nil {
-		return
+	if m.running != nil {
+		m.release(m.mutex(real), exclusive)
 	}
-	mu := m.touch(real)
+}
+
+func (m *Machine) release(mu *mutex, exclusive bool) {
+	m.change(&mu.word)
 	if !exclusive {
 		if mu.readers--; mu.readers == 0 && mu.closed {
 			m.wake(mu.owner)

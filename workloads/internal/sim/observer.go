@@ -16,6 +16,7 @@ func (m *Machine) observer(t *stm.Thread) stm.Observer {
 		Read:  func(a stm.Access) { m.access(a, false) },
 		Write: func(a stm.Access) { m.access(a, true) },
 		Pause: m.pause, Lock: m.lock, Unlock: m.unlock, Now: m.Now, Random: random.Int64N,
+		LockBiased: m.lockBiased, UnlockBiased: m.unlockBiased,
 		PrivateWork: m.privateWork, Array: m.arrays.add,
 		Phase: func(stm.Phase, time.Duration) {
 			if t := m.running; t != nil {
