@@ -57,7 +57,7 @@ func TestBuiltInEnginesConform(t *testing.T) {
 			t.Parallel()
 			expected := checkSuite.sound(t, d, stmtest.Config{Scale: 0.05})
 			switch d.Name {
-			case "none", "coarse", "medium":
+			case "none", "coarse", "biased", "medium":
 				assert.Equal(t, []string{"rollback-error", "rollback-panic", "rollback-goexit", "cancel"}, expected)
 			case "anacrolix":
 				assert.Subset(t, expected, []string{"torn-attempt", "blocking-panic"})
