@@ -17,7 +17,7 @@ func TestResolveFillsInDefaults(t *testing.T) {
 	c, err := Resolve(Config{STM: "TL2"})
 	require.NoError(t, err)
 	require.Equal(t, Config{
-		STM: "tl2", STMParams: params{"clock": "gv1", "cm": "backoff", "inline": "on", "wait": "yield"}, Threads: 1, Benchmark: OO7, Workload: record.Read, ReadPercent: new(90),
+		STM: "tl2", STMParams: params{"clock": "gv1", "cm": "backoff", "inline": "on", "locks": "0", "wait": "yield"}, Threads: 1, Benchmark: OO7, Workload: record.Read, ReadPercent: new(90),
 		Params: params{"size": "default", "structure": "steady", "traversals": "on", "sms": "on"}, Duration: defaultDuration,
 	}, c)
 

@@ -33,6 +33,7 @@ func mutants() (all []mutant) {
 	change("gv4-loser-keeps-its-time", "return x.clock.Load(t)", "return x.readVersion")
 	in("tl2:locks=1", "tl2/tl2.go")
 	change("tl2-table-own-lock-conflicts", "} else if !parts.IsOwn(t, word) {", "} else {")
+	in("tl2:locks=2", "tl2/tl2.go") // a commit that holds the only lock cannot fail validation
 	change("tl2-table-abort-restores-held", "if w.Value.tookLock() {", "if true {")
 	in("tl2:locks=1", "tl2/table.go")
 	drop("tl2-table-read-inlined", "x.thread.Bypass(0, nil)")
