@@ -117,7 +117,7 @@ func mutants() (all []mutant) {
 	change("dstm2-passes-aborted-writer", "if status == stm.Over {\n\t\t\th.writer", "if status != stm.Active {\n\t\t\th.writer")
 	change("dstm2-writes-under-aborted-reader", "case h.hasReaderBut(x.self):", "case false:")
 	change("dstm2-no-shadow-copy", "own = t.WriteInPlace(c, draft)", "own = c.Current(t)")
-	drop("dstm2-aborted-attempt-commits", "t.Seal()")
+	change("dstm2-spares-readers", "if status == stm.Active {", "if false {")
 	in("dstm2", "dstm2/header.go")
 	change("dstm2-takes-a-running-place", "!other.isRunning(reader.by.thread)", "true")
 	change("dstm2-no-monitor", "for !c.Word.CompareAndSwap(t, 0, 1) {", "for false {")
