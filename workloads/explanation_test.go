@@ -68,7 +68,7 @@ func TestOnlyTheManualIsContestedByItsOwnOperations(t *testing.T) {
 	forEachHost(t, Config{Params: params{"size": "tiny"}, Workload: record.ReadWrite, Only: []string{"OP4", "OP11"}, Ops: 2000}, func(t *testing.T, c Config) {
 		rec := runOK(t, c)
 		requireSums(t, rec)
-		readersAbortWriters := strings.HasPrefix(c.STM, "rstm") || slices.Contains([]string{"astm", "2plsf"}, c.STM)
+		readersAbortWriters := strings.HasPrefix(c.STM, "rstm") || slices.Contains([]string{"astm", "2plsf", "dstm2"}, c.STM)
 		readersAbortAll := c.STM == "dctl" // one that has become irrevocable locks what it reads
 		for _, conflict := range rec.Conflicts {
 			assert.Equal(t, "manual", conflict.Object)
@@ -138,7 +138,7 @@ func TestEachIndexAndPoolHasItsOwnName(t *testing.T) {
 }
 
 func TestALockBaselineSaysWhoWaitedForWhichLock(t *testing.T) {
-	for engine, lock := range map[string]string{"coarse": "global lock", "medium": "manual lock"} {
+	for engine, lock := range map[string]string{"coarse": "global lock", "biased": "global lock", "medium": "manual lock"} {
 		rec := runOK(t, Config{STM: engine, Params: params{"size": "tiny"}, Workload: record.ReadWrite, Only: []string{"OP4", "OP11"}, SimulatedCores: 4, Ops: 500, Explain: true})
 		var longest []record.Wait
 		for _, w := range rec.Waits[:2] {
@@ -209,4 +209,30 @@ func TestWorkersCarryTheirOperationAsAProfileLabel(t *testing.T) {
 	c.ProfileLabels = true
 	runOK(t, c)
 	assert.Equal(t, []bool{true}, labelled)
+}
+
+func TestALockTablesFalseConflictsAreToldApart(t *testing.T) {
+	for _, engine := range []string{"tl2", "tinystm"} {
+		c := Config{STM: engine, Benchmark: Hash, Params: params{"keys": "64"}, Workload: record.Write, SimulatedCores: 4, Ops: 1000, Explain: true}
+		abortsUnder := func(locks string) (ofFalse, ofTrue uint64) {
+			c.STMParams = params{"locks": locks}
+			rec := runOK(t, c)
+			requireSums(t, rec)
+			for _, conflict := range rec.Conflicts {
+				if conflict.False {
+					ofFalse += conflict.Aborts
+					assert.NotContains(t, []string{conflict.Rival, conflict.Object}, "")
+				}
+			}
+			return ofFalse, rec.Aborts.Total - ofFalse
+		}
+		ofFalse, ofTrue := abortsUnder("1048576")
+		assert.Zero(t, ofFalse, engine)
+		assert.Positive(t, ofTrue, engine)
+		ofFalse, ofTrue = abortsUnder("2")
+		assert.Greater(t, ofFalse, ofTrue, engine)
+
+		c.Explain = false
+		assert.Equal(t, ofFalse+ofTrue, runOK(t, c).Aborts.Total, "explaining must change no simulated figure")
+	}
 }
