@@ -1,4 +1,5 @@
-// Package intset holds the transactional sets of integers behind the microbenchmarks and the ordered map.
+// Package intset holds the transactional sets of integers behind the microbenchmarks. Its red-black
+// tree also serves the ordered map and STAMP.
 package intset
 
 import (

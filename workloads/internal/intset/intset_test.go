@@ -2,7 +2,9 @@ package intset
 
 import (
 	"context"
+	"fmt"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -65,7 +67,7 @@ func TestTreeStaysBalancedAfterEveryStep(t *testing.T) {
 
 func TestCheckFindsDamage(t *testing.T) {
 	head := func(s Set, bucket int) *stm.Var[*link] { return &s.(*chains).heads[bucket] }
-	root := func(tx *stm.Tx, s Set) *node { return s.(*Tree).head.child(tx, left) }
+	root := func(tx *stm.Tx, s Set) *node[int] { return s.(*Tree).head.child(tx, left) }
 	for _, c := range []struct {
 		want   string
 		set    Set
@@ -73,9 +75,9 @@ func TestCheckFindsDamage(t *testing.T) {
 	}{
 		{"key 0 follows key 0", NewList(), func(tx *stm.Tx, s Set) { head(s, 0).Get(tx).next.Set(tx, head(s, 0).Get(tx)) }},
 		{"key 1 is in bucket 0", NewHash(2), func(tx *stm.Tx, s Set) { head(s, 0).Set(tx, head(s, 1).Get(tx)) }},
-		{"out of order", emptyTree(), func(tx *stm.Tx, s Set) { edge{root(tx, s), left}.attach(tx, root(tx, s)) }},
+		{"out of order", emptyTree(), func(tx *stm.Tx, s Set) { edge[int]{root(tx, s), left}.attach(tx, root(tx, s)) }},
 		{"is red", emptyTree(), func(tx *stm.Tx, s Set) { root(tx, s).paint(tx, red) }},
-		{"black heights", emptyTree(), func(tx *stm.Tx, s Set) { edge{root(tx, s), left}.attach(tx, nil) }},
+		{"black heights", emptyTree(), func(tx *stm.Tx, s Set) { edge[int]{root(tx, s), left}.attach(tx, nil) }},
 		{"above the root", emptyTree(), func(tx *stm.Tx, s Set) { s.(*Tree).head.paint(tx, red) }},
 	} {
 		t.Run(c.want, func(t *testing.T) {
@@ -127,12 +129,34 @@ func TestNoOperationFollowsACycleForEver(t *testing.T) {
 	tree := NewTree(3, func(i int) (int, int) { return 10 * i, 0 })
 	update(t, mem, func(tx *stm.Tx) {
 		last := tree.head.child(tx, left).child(tx, right)
-		edge{last, left}.attach(tx, last)
+		edge[int]{last, left}.attach(tx, last)
 		for _, walk := range []func(){
 			func() { tree.Get(tx, 15) }, func() { tree.Insert(tx, 15) }, func() { tree.Remove(tx, 10) },
 			func() { tree.Range(tx, 0, 99, func(int, int) bool { return true }) },
 		} {
 			require.PanicsWithValue(t, "a way down the tree is longer than any can be", walk)
 		}
+	})
+}
+
+func TestGrowGivesTheShapeThatInsertionsGive(t *testing.T) {
+	mem, err := stm.Open("tl2")
+	require.NoError(t, err)
+	keys := rand.New(rand.NewPCG(1, 2)).Perm(300)
+	grown, err := Grow(t.Context(), mem, keys, func(key int) int { return -key })
+	require.NoError(t, err)
+	update(t, mem, func(tx *stm.Tx) {
+		var inserted Tree
+		for _, key := range keys {
+			inserted.Add(tx, key, -key)
+		}
+		var describe func(n *node[int]) string
+		describe = func(n *node[int]) string {
+			if n == nil {
+				return "."
+			}
+			return fmt.Sprintf("(%d %d %t %s %s)", n.key, n.value, n.isRed(tx), describe(n.child(tx, left)), describe(n.child(tx, right)))
+		}
+		require.Equal(t, describe(&inserted.head), describe(&grown.head))
 	})
 }

@@ -11,25 +11,29 @@ import (
 	"github.com/stmbench7-go/stmbench7/stm"
 )
 
-// A Tree is a red-black tree that is rebalanced from the bottom up, so that an
+// A Map is a red-black tree that is rebalanced from the bottom up, so that an
 // update writes few nodes and seldom the root. Nodes have no parent pointers: an
-// update remembers its way down. Each key has a value, and the zero Tree is empty.
-type Tree struct {
-	head node // its left child is the root
+// update remembers its way down. Each key has a value, and the zero Map is empty.
+type Map[V any] struct {
+	head node[V] // its left child is the root
 }
 
-type node struct {
-	key, value int
-	state      stm.Var[nodeState]
+// A Tree is a Map of integers. It is also a [Set].
+type Tree = Map[int]
+
+type node[V any] struct {
+	key   int
+	value V
+	state stm.Var[nodeState[V]]
 }
 
-type nodeState struct {
-	child [2]*node
+type nodeState[V any] struct {
+	child [2]*node[V]
 	red   bool
 }
 
 // Class is what an explanation calls a Var that holds one.
-func (nodeState) Class() string { return "tree node" }
+func (nodeState[V]) Class() string { return "tree node" }
 
 const (
 	left, right = 0, 1
@@ -47,38 +51,42 @@ func checkDepth(depth int) {
 }
 
 // An edge is the place of one of a node's children.
-type edge struct {
-	from *node
+type edge[V any] struct {
+	from *node[V]
 	side int
 }
 
 // NewTree returns a balanced tree of n entries, and takes no transaction. Their keys must rise with i.
-func NewTree(n int, entry func(i int) (key, value int)) *Tree {
+func NewTree[V any](n int, entry func(i int) (key int, value V)) *Map[V] {
 	// Only the lowest level can be partly filled. Painting it red leaves equal black heights.
-	var grow func(from, to, blackLevels int) *node
-	grow = func(from, to, blackLevels int) *node {
+	var grow func(from, to, blackLevels int) *node[V]
+	grow = func(from, to, blackLevels int) *node[V] {
 		if from == to {
 			return nil
 		}
 		middle := (from + to) / 2
-		children := [2]*node{grow(from, middle, blackLevels-1), grow(middle+1, to, blackLevels-1)}
+		children := [2]*node[V]{grow(from, middle, blackLevels-1), grow(middle+1, to, blackLevels-1)}
 		key, value := entry(middle)
-		return &node{key: key, value: value, state: *stm.NewVar(nodeState{children, blackLevels == 0})}
+		return &node[V]{key: key, value: value, state: *stm.NewVar(nodeState[V]{children, blackLevels == 0})}
 	}
-	return &Tree{node{state: *stm.NewVar(nodeState{child: [2]*node{grow(0, n, bits.Len(uint(n+1))-1)}})}}
+	return withRoot(grow(0, n, bits.Len(uint(n+1))-1))
 }
 
-func (n *node) child(tx *stm.Tx, side int) *node { return n.state.View(tx).child[side] }
-func (n *node) isRed(tx *stm.Tx) bool            { return n != nil && n.state.View(tx).red }
-func (e edge) attach(tx *stm.Tx, n *node)        { e.from.state.Edit(tx).child[e.side] = n }
+func withRoot[V any](root *node[V]) *Map[V] {
+	return &Map[V]{node[V]{state: *stm.NewVar(nodeState[V]{child: [2]*node[V]{root}})}}
+}
 
-func (n *node) paint(tx *stm.Tx, colour bool) {
+func (n *node[V]) child(tx *stm.Tx, side int) *node[V] { return n.state.View(tx).child[side] }
+func (n *node[V]) isRed(tx *stm.Tx) bool               { return n != nil && n.state.View(tx).red }
+func (e edge[V]) attach(tx *stm.Tx, n *node[V])        { e.from.state.Edit(tx).child[e.side] = n }
+
+func (n *node[V]) paint(tx *stm.Tx, colour bool) {
 	if n.isRed(tx) != colour {
 		n.state.Edit(tx).red = colour
 	}
 }
 
-func (n *node) toward(key int) int {
+func (n *node[V]) toward(key int) int {
 	if key < n.key {
 		return left
 	}
@@ -86,34 +94,34 @@ func (n *node) toward(key int) int {
 }
 
 // rotate moves the node at e down to the given side, and returns the child that rose.
-func (e edge) rotate(tx *stm.Tx, down int) *node {
+func (e edge[V]) rotate(tx *stm.Tx, down int) *node[V] {
 	n := e.from.child(tx, e.side)
 	up := n.child(tx, 1-down)
-	edge{n, 1 - down}.attach(tx, up.child(tx, down))
-	edge{up, down}.attach(tx, n)
+	edge[V]{n, 1 - down}.attach(tx, up.child(tx, down))
+	edge[V]{up, down}.attach(tx, n)
 	e.attach(tx, up)
 	return up
 }
 
-func (t *Tree) Contains(tx *stm.Tx, key int) bool {
+func (t *Map[V]) Contains(tx *stm.Tx, key int) bool {
 	_, found := t.Get(tx, key)
 	return found
 }
 
 // Get returns the key's value, if it is there.
-func (t *Tree) Get(tx *stm.Tx, key int) (value int, found bool) {
+func (t *Map[V]) Get(tx *stm.Tx, key int) (value V, found bool) {
 	for n, depth := t.head.child(tx, left), 0; n != nil; n, depth = n.child(tx, n.toward(key)), depth+1 {
 		if checkDepth(depth); n.key == key {
 			return n.value, true
 		}
 	}
-	return 0, false
+	return value, false
 }
 
 // Range visits the keys from low up to but not including high, in order, for as long as visit returns true.
-func (t *Tree) Range(tx *stm.Tx, low, high int, visit func(key, value int) bool) {
+func (t *Map[V]) Range(tx *stm.Tx, low, high int, visit func(key int, value V) bool) {
 	// A turn is a node that is yet to be visited, with its right child, which was read on the way down.
-	type turn struct{ at, right *node }
+	type turn struct{ at, right *node[V] }
 	turns := make([]turn, 0, usualDepth)
 	for n := t.head.child(tx, left); ; {
 		for depth := len(turns); n != nil; depth++ {
@@ -137,28 +145,31 @@ func (t *Tree) Range(tx *stm.Tx, low, high int, visit func(key, value int) bool)
 }
 
 // descend appends the edges that lead to key's place, and returns the node there, if any.
-func (t *Tree) descend(tx *stm.Tx, key int, path []edge) ([]edge, *node) {
-	for e := (edge{&t.head, left}); ; {
+func (t *Map[V]) descend(tx *stm.Tx, key int, path []edge[V]) ([]edge[V], *node[V]) {
+	for e := (edge[V]{&t.head, left}); ; {
 		path = append(path, e)
 		checkDepth(len(path))
 		n := e.from.child(tx, e.side)
 		if n == nil || n.key == key {
 			return path, n
 		}
-		e = edge{n, n.toward(key)}
+		e = edge[V]{n, n.toward(key)}
 	}
 }
 
-func (t *Tree) Insert(tx *stm.Tx, key int) bool { return t.Add(tx, key, 0) }
+func (t *Map[V]) Insert(tx *stm.Tx, key int) bool {
+	var zero V
+	return t.Add(tx, key, zero)
+}
 
 // Add is Insert with a value.
-func (t *Tree) Add(tx *stm.Tx, key, value int) bool {
-	path, n := t.descend(tx, key, make([]edge, 0, usualDepth))
+func (t *Map[V]) Add(tx *stm.Tx, key int, value V) bool {
+	path, n := t.descend(tx, key, make([]edge[V], 0, usualDepth))
 	if n != nil {
 		return false
 	}
-	n = &node{key: key, value: value}
-	n.state.Set(tx, nodeState{red: red})
+	n = &node[V]{key: key, value: value}
+	n.state.Set(tx, nodeState[V]{red: red})
 	path[len(path)-1].attach(tx, n)
 
 	// n is red, and hangs from path[i].
@@ -184,24 +195,24 @@ func (t *Tree) Add(tx *stm.Tx, key, value int) bool {
 	return true
 }
 
-func (t *Tree) Remove(tx *stm.Tx, key int) bool {
+func (t *Map[V]) Remove(tx *stm.Tx, key int) bool {
 	_, found := t.Take(tx, key)
 	return found
 }
 
 // Take is Remove, and returns the value.
-func (t *Tree) Take(tx *stm.Tx, key int) (value int, found bool) {
-	path, n := t.descend(tx, key, make([]edge, 0, usualDepth))
+func (t *Map[V]) Take(tx *stm.Tx, key int) (value V, found bool) {
+	path, n := t.descend(tx, key, make([]edge[V], 0, usualDepth))
 	if n == nil {
-		return 0, false
+		return value, false
 	}
 	gone := n.state.Get(tx)
 	if gone.child[left] != nil && gone.child[right] != nil {
 		// The successor takes n's place and colour, and its own place goes instead.
 		at, next := len(path), gone.child[right]
-		path = append(path, edge{n, right})
+		path = append(path, edge[V]{n, right})
 		for lower := next.child(tx, left); lower != nil; lower = next.child(tx, left) {
-			path, next = append(path, edge{next, left}), lower
+			path, next = append(path, edge[V]{next, left}), lower
 			checkDepth(len(path))
 		}
 		state := next.state.Edit(tx)
@@ -223,13 +234,13 @@ func (t *Tree) Take(tx *stm.Tx, key int) (value int, found bool) {
 }
 
 // refill makes up for the black node that the subtree at the end of path has lost.
-func refill(tx *stm.Tx, path []edge) {
+func refill[V any](tx *stm.Tx, path []edge[V]) {
 	for i := len(path) - 1; i > 0; i-- {
 		above, parent, side := path[i-1], path[i].from, path[i].side
 		if sibling := parent.child(tx, 1-side); sibling.isRed(tx) {
 			sibling.paint(tx, black)
 			parent.paint(tx, red)
-			above = edge{above.rotate(tx, side), side}
+			above = edge[V]{above.rotate(tx, side), side}
 		}
 		sibling := parent.child(tx, 1-side)
 		near, far := sibling.child(tx, side), sibling.child(tx, 1-side)
@@ -237,7 +248,7 @@ func refill(tx *stm.Tx, path []edge) {
 		case far.isRed(tx):
 			far.paint(tx, black)
 		case near.isRed(tx):
-			edge{parent, 1 - side}.rotate(tx, 1-side)
+			edge[V]{parent, 1 - side}.rotate(tx, 1-side)
 		case parent.isRed(tx):
 			sibling.paint(tx, red)
 			parent.paint(tx, black)
@@ -252,17 +263,17 @@ func refill(tx *stm.Tx, path []edge) {
 	}
 }
 
-func (t *Tree) Check(ctx context.Context, mem *stm.Memory) (keys []int, err error) {
-	err = t.CheckEach(ctx, mem, func(key, _ int) { keys = append(keys, key) })
+func (t *Map[V]) Check(ctx context.Context, mem *stm.Memory) (keys []int, err error) {
+	err = t.CheckEach(ctx, mem, func(key int, _ V) { keys = append(keys, key) })
 	return keys, err
 }
 
 // CheckEach is Check, but hands over each key with its value, in order.
-func (t *Tree) CheckEach(ctx context.Context, mem *stm.Memory, each func(key, value int)) error {
+func (t *Map[V]) CheckEach(ctx context.Context, mem *stm.Memory, each func(key int, value V)) error {
 	// visit returns the black height of n, whose keys must lie strictly between low
 	// and high. The bounds also end a cycle.
-	var visit func(n *node, low, high int, mayBeRed bool) (int, error)
-	visit = func(n *node, low, high int, mayBeRed bool) (int, error) {
+	var visit func(n *node[V], low, high int, mayBeRed bool) (int, error)
+	visit = func(n *node[V], low, high int, mayBeRed bool) (int, error) {
 		if n == nil {
 			return 0, nil
 		}
