@@ -11,11 +11,11 @@ import (
 	_ "github.com/stmbench7-go/stmbench7/stm/tl2"
 )
 
-// updater returns a function that runs each body as a transaction on one new Memory.
-func updater(t *testing.T) func(body func(*stm.Tx)) {
+// open returns a new Memory, and a function that runs a body as a transaction on it.
+func open(t *testing.T) (*stm.Memory, func(body func(*stm.Tx))) {
 	mem, err := stm.Open("tl2")
 	require.NoError(t, err)
-	return func(body func(*stm.Tx)) {
+	return mem, func(body func(*stm.Tx)) {
 		require.NoError(t, mem.Atomically(t.Context(), func(tx *stm.Tx) error { body(tx); return nil }))
 	}
 }
@@ -34,7 +34,8 @@ func TestRandomDrawsWhatTheOriginalDraws(t *testing.T) {
 func TestAListAgreesWithASortedSlice(t *testing.T) {
 	type item struct{ key, serial int }
 	byKey := func(a, b item) int { return cmp.Compare(a.key, b.key) }
-	update, r := updater(t), NewRandom(0)
+	_, update := open(t)
+	r := NewRandom(0)
 	var list List[item]
 	var model []item
 	for serial := range 200 {
@@ -60,4 +61,28 @@ func TestAListAgreesWithASortedSlice(t *testing.T) {
 		require.Equal(t, model, slices.Collect(list.All(tx)))
 		require.Equal(t, len(model), list.Len(tx))
 	})
+}
+
+func TestAQueueAgreesWithASliceAsItWrapsAndGrows(t *testing.T) {
+	mem, update := open(t)
+	r, model := NewRandom(0), []int{-1, -2, -3}
+	q, err := NewQueue(t.Context(), mem, 0, model)
+	require.NoError(t, err)
+	for step := range 600 {
+		// The queue grows for the first half of the steps, and then runs empty.
+		pushes := r.Below(100) < 60-40*(step/300)
+		update(func(tx *stm.Tx) {
+			require.Equal(t, len(model), q.Len(tx))
+			if pushes {
+				q.Push(tx, step)
+				model = append(model, step)
+				return
+			}
+			item, found := q.Pop(tx)
+			if require.Equal(t, len(model) > 0, found); found {
+				require.Equal(t, model[0], item)
+				model = model[1:]
+			}
+		})
+	}
 }
