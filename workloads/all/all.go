@@ -5,5 +5,6 @@ import (
 	_ "github.com/stmbench7-go/stmbench7/workloads/internal/bank"
 	_ "github.com/stmbench7-go/stmbench7/workloads/internal/lee"
 	_ "github.com/stmbench7-go/stmbench7/workloads/internal/orderedmap"
+	_ "github.com/stmbench7-go/stmbench7/workloads/internal/stamp/intruder"
 	_ "github.com/stmbench7-go/stmbench7/workloads/internal/stamp/vacation"
 )

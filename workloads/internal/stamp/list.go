@@ -37,6 +37,14 @@ func (l *List[T]) Init(tx *stm.Tx) {
 // Len returns the number of items.
 func (l *List[T]) Len(tx *stm.Tx) int { return int(l.size.Get(tx)) }
 
+// First returns the first item, if there is one.
+func (l *List[T]) First(tx *stm.Tx) (first T, found bool) {
+	if at := l.head.Get(tx); at != nil {
+		return at.item, true
+	}
+	return first, false
+}
+
 // All yields the items in order. It reads a link only when the item behind it is wanted.
 func (l *List[T]) All(tx *stm.Tx) iter.Seq[T] {
 	return func(yield func(T) bool) {

@@ -24,14 +24,22 @@ func init() {
 const (
 	mostQueries   = 1024
 	mostRelations = 1 << 24
-	mostTasks     = 1 << 26
-	// mostDrawn limits tasks times queries, since every task is drawn before the run.
-	mostDrawn = 1 << 28
+	mostTasks     = 1 << 30
 	// deepest is the most nodes on a way down a red-black tree of mostRelations.
 	deepest = 48
 )
 
-type parameters struct{ queries, queriedPercent, userPercent, relations, tasks int }
+const (
+	opReserve = iota
+	opDeleteCustomer
+	opUpdateTables
+)
+
+type parameters struct {
+	queries, queriedPercent, userPercent, relations, tasks int
+	// queried is the highest ID that a task can name.
+	queried int
+}
 
 func declare(flags *flag.FlagSet) workloads.Planner {
 	p := new(parameters)
@@ -39,41 +47,34 @@ func declare(flags *flag.FlagSet) workloads.Planner {
 	flags.IntVar(&p.queriedPercent, "q", 90, "the percentage of the relations that tasks use: less gives more contention")
 	flags.IntVar(&p.userPercent, "u", 98, "the percentage of tasks that make a reservation")
 	flags.IntVar(&p.relations, "r", 1<<16, "how many relations each table starts with, up to 16,777,216")
-	flags.IntVar(&p.tasks, "t", 1<<18, "how many tasks there are, up to 67,108,864")
+	flags.IntVar(&p.tasks, "t", 1<<18, "how many tasks the threads share, up to 1,073,741,824")
 	return func(workloads.Settings) (workloads.Plan, error) { return p.plan() }
 }
 
-// queried returns the highest ID that a task can name.
-func (p parameters) queried() int {
-	// The conversion rounds the product, so that every processor gives the original's answer.
-	return int(float64(float64(p.queriedPercent)/100*float64(p.relations)) + 0.5)
-}
-
-func (p parameters) check() error {
-	switch err := cmp.Or(
-		param.InRange("n", p.queries, 1, mostQueries), param.InRange("q", p.queriedPercent, 1, 100), param.InRange("u", p.userPercent, 0, 100),
-		param.InRange("r", p.relations, 1, mostRelations), param.InRange("t", p.tasks, 1, mostTasks)); {
-	case err != nil:
-		return err
-	case p.tasks > mostDrawn/p.queries:
-		return fmt.Errorf("t times n must be at most %d, not %d", mostDrawn, int64(p.tasks)*int64(p.queries))
-	case p.queried() == 0:
-		return fmt.Errorf("q=%d percent of r=%d relations leaves none to query: raise q or r", p.queriedPercent, p.relations)
-	}
-	return nil
-}
-
 func (p parameters) plan() (workloads.Plan, error) {
-	if err := p.check(); err != nil {
+	if err := cmp.Or(
+		param.InRange("n", p.queries, 1, mostQueries), param.InRange("q", p.queriedPercent, 1, 100), param.InRange("u", p.userPercent, 0, 100),
+		param.InRange("r", p.relations, 1, mostRelations), param.InRange("t", p.tasks, 1, mostTasks)); err != nil {
 		return workloads.Plan{}, err
 	}
-	// Deleting a customer looks up each booking, and no customer is likely to get eight times the mean number of tasks.
-	bookings := kinds * min(p.queried(), 8*(1+p.tasks/p.queried()))
+	// The outer conversion to float64 rounds the product, so that every processor gives the original's answer.
+	if p.queried = int(float64(float64(p.queriedPercent)/100*float64(p.relations)) + 0.5); p.queried == 0 {
+		return workloads.Plan{}, fmt.Errorf("q=%d percent of r=%d relations leaves none to query: raise q or r", p.queriedPercent, p.relations)
+	}
+	// Deleting a customer looks up each booking. Unless u is 100, at least one task in a hundred
+	// is a deletion, so a customer seldom lasts for a thousand tasks that name it.
+	bookings := kinds * min(1000, p.tasks)
 	return workloads.Plan{
-		Operations: []workloads.Operation{{Name: "task", Summary: "make a reservation, delete a customer or update the tables", Share: 1}},
-		Tasks:      int64(p.tasks),
-		Accesses:   deepest * (8*(p.queries+kinds) + bookings),
-		Brief:      true,
-		Build:      func(ctx context.Context, mem *stm.Memory) (workloads.Instance, error) { return build(ctx, mem, p) },
+		Operations: []workloads.Operation{
+			opReserve:        {Name: "reserve", Summary: "query items, and book the dearest car, flight and room for a customer"},
+			opDeleteCustomer: {Name: "delete-customer", Summary: "add up a customer's bill, cancel the bookings and remove the customer"},
+			opUpdateTables:   {Name: "update-tables", Summary: "add units of items at a new price, or remove units"},
+		},
+		Transactions: int64(p.tasks),
+		Accesses:     deepest * (8*(p.queries+kinds) + bookings),
+		Brief:        true,
+		BuildProgram: func(ctx context.Context, mem *stm.Memory, threads int) (workloads.Program, error) {
+			return build(ctx, mem, p, threads)
+		},
 	}, nil
 }

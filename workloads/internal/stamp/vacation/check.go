@@ -106,8 +106,8 @@ func (db *database) Check(ctx context.Context) (workloads.Outcome, error) {
 		return nil, err
 	}
 	want := db.built
-	for _, c := range db.clients {
-		want += c.committed
+	for _, added := range db.added {
+		want += added
 	}
 	if found.checksum != want {
 		return nil, errors.New("the tables are not those that the tasks that committed leave")

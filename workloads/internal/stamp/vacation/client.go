@@ -1,56 +1,57 @@
 package vacation
 
 import (
-	"context"
 	"fmt"
 
 	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/workloads"
+	"github.com/stmbench7-go/stmbench7/workloads/internal/stamp"
 )
 
 // A client runs tasks for one thread. It looks a key up again wherever the original does, since those reads are much of the workload.
 type client struct {
 	db *database
-	// committed is what its commits have added to the checksum.
-	committed checksum
-
 	// pending is what the running attempt adds to the checksum, and impossible is what it has seen that no serial run has.
 	// The original restarts such an attempt. Here the engine must abort it, or the run is invalid.
 	pending    checksum
 	impossible error
-	_          [128]byte // keeps the next client off these cache lines
 }
 
-func (db *database) NewClient() workloads.Client {
-	c := &client{db: db}
-	db.clients = append(db.clients, c)
-	return c
-}
-
-// Do gives the price of what it booked, the bill of the customer that it deleted, or how many updates took effect.
-func (c *client) Do(ctx context.Context, _ int, seed int64, report *stm.Report) (workloads.Result, error) {
-	t := c.db.tasks[seed]
-	var value int64
-	err := c.db.mem.Atomically(ctx, func(tx *stm.Tx) error {
-		c.pending, c.impossible = 0, nil
-		switch t.action {
-		case makeReservation:
-			value = c.makeReservation(tx, int(t.customer), c.db.queriesOf(t))
-		case deleteCustomer:
-			value = c.deleteCustomer(tx, int(t.customer))
-		case updateTables:
-			value = c.updateTables(tx, c.db.queriesOf(t))
-		}
-		return nil
-	}, stm.Observe(report))
-	switch {
-	case err != nil:
-		return workloads.Result{}, err
-	case c.impossible != nil:
-		return workloads.Result{}, fmt.Errorf("%w: %w", workloads.ErrInvalid, c.impossible)
+// Run does one thread's share of the tasks. As in the original, the thread's ID is the seed from which it draws them.
+func (db *database) Run(thread *workloads.Thread) error {
+	share := db.tasks / thread.Threads()
+	if thread.ID() < db.tasks%thread.Threads() {
+		share++
 	}
-	c.committed += c.pending
-	return workloads.Result{Value: value}, nil
+	r, c := stamp.NewRandom(uint32(thread.ID())), client{db: db}
+	// The spare room keeps other threads' queries off these cache lines.
+	t := task{queries: make([]query, 0, db.queries+16)}
+	var added checksum
+	for range share {
+		t.draw(r, &db.parameters)
+		thread.Work(stepsPerQuery * (1 + len(t.queries)))
+		if err := thread.Atomically(t.op, func(tx *stm.Tx) error { c.attempt(tx, &t); return nil }); err != nil {
+			return err
+		}
+		if c.impossible != nil {
+			return fmt.Errorf("%w: %w", workloads.ErrInvalid, c.impossible)
+		}
+		added += c.pending
+	}
+	db.added[thread.ID()] = added
+	return nil
+}
+
+func (c *client) attempt(tx *stm.Tx, t *task) {
+	c.pending, c.impossible = 0, nil
+	switch t.op {
+	case opReserve:
+		c.reserve(tx, t.customer, t.queries)
+	case opDeleteCustomer:
+		c.deleteCustomer(tx, t.customer)
+	case opUpdateTables:
+		c.updateTables(tx, t.queries)
+	}
 }
 
 // find returns nil for an item that is not on offer.
@@ -75,17 +76,17 @@ func (c *client) edit(tx *stm.Tx, i item, v *stm.Var[reservation], change func(*
 func take(r *reservation)     { r.used, r.free = r.used+1, r.free-1 }
 func giveBack(r *reservation) { r.used, r.free = r.used-1, r.free+1 }
 
-// makeReservation books the dearest car, flight and room among those queried, for a customer who may be new.
-func (c *client) makeReservation(tx *stm.Tx, customerID int, queries []query) (cost int64) {
+// reserve books the dearest car, flight and room among those queried, for a customer who may be new.
+func (c *client) reserve(tx *stm.Tx, customerID int, queries []query) {
 	var dearest [kinds]booking
 	found := false
 	for _, q := range queries {
-		if v := c.find(tx, q.item()); v == nil || v.View(tx).free < 0 {
+		if v := c.find(tx, q.item); v == nil || v.View(tx).free < 0 {
 			continue
 		}
-		if v := c.find(tx, q.item()); v != nil {
+		if v := c.find(tx, q.item); v != nil {
 			if price := v.View(tx).price; price > dearest[q.kind].price {
-				dearest[q.kind], found = booking{q.item(), price}, true
+				dearest[q.kind], found = booking{q.item, price}, true
 			}
 		}
 	}
@@ -97,37 +98,38 @@ func (c *client) makeReservation(tx *stm.Tx, customerID int, queries []query) (c
 	}
 	for _, b := range dearest {
 		if b.id != 0 {
-			cost += c.book(tx, customerID, b.item)
+			c.book(tx, customerID, b.item)
 		}
 	}
-	return cost
 }
 
-// book gives a customer one unit, and returns its price. It returns 0 if none is free, or the customer has one already.
-func (c *client) book(tx *stm.Tx, customerID int, i item) int64 {
+// book gives a customer one unit, unless none is free or the search finds that the customer has one already.
+func (c *client) book(tx *stm.Tx, customerID int, i item) {
 	bookings, found := c.db.customers.Get(tx, customerID)
 	v := c.find(tx, i)
 	if !found || v == nil || v.View(tx).free < 1 {
-		return 0
+		return
 	}
 	b := booking{i, c.edit(tx, i, v, take).price}
 	if !bookings.InsertUnique(tx, b, byItem) {
 		c.edit(tx, i, v, giveBack)
-		return 0
+		return
 	}
 	c.pending += b.hash(customerID)
-	return int64(b.price)
 }
 
 // deleteCustomer adds up a customer's bill, and then cancels the bookings and removes the customer.
-func (c *client) deleteCustomer(tx *stm.Tx, id int) (bill int64) {
+func (c *client) deleteCustomer(tx *stm.Tx, id int) {
 	bookings, found := c.db.customers.Get(tx, id)
 	if !found {
-		return 0
+		return
 	}
-	count := 0
+	count, bill := 0, 0
 	for b := range bookings.All(tx) {
-		bill, count = bill+int64(b.price), count+1
+		count, bill = count+1, bill+int(b.price)
+	}
+	if bill < count {
+		c.impossible = fmt.Errorf("customer %d has a bill of %d for %d bookings", id, bill, count)
 	}
 	// The original does not read the size. That adds no conflict, since whoever writes the size also writes a link.
 	if size := bookings.Len(tx); size != count {
@@ -135,7 +137,7 @@ func (c *client) deleteCustomer(tx *stm.Tx, id int) (bill int64) {
 	}
 	if bookings, found = c.db.customers.Get(tx, id); !found {
 		c.impossible = fmt.Errorf("customer %d vanished in mid-transaction", id)
-		return bill
+		return
 	}
 	for b := range bookings.All(tx) {
 		if v := c.find(tx, b.item); v != nil {
@@ -147,11 +149,10 @@ func (c *client) deleteCustomer(tx *stm.Tx, id int) (bill int64) {
 	}
 	c.db.customers.Remove(tx, id)
 	c.pending -= customerHash(id)
-	return bill
 }
 
 // updateTables adds units at a new price, or removes them. A flight goes whole, and only if nobody has booked it.
-func (c *client) updateTables(tx *stm.Tx, queries []query) (changed int64) {
+func (c *client) updateTables(tx *stm.Tx, queries []query) {
 	for _, q := range queries {
 		units := int64(unitsAtOnce)
 		switch {
@@ -159,22 +160,19 @@ func (c *client) updateTables(tx *stm.Tx, queries []query) (changed int64) {
 		case q.kind != flight:
 			units = -unitsAtOnce
 		default:
-			v := c.find(tx, q.item())
+			v := c.find(tx, q.item)
 			if v == nil || v.View(tx).used > 0 {
 				continue
 			}
 			units = -v.View(tx).total
 		}
-		if c.addUnits(tx, q.item(), units, int32(q.price)) {
-			changed++
-		}
+		c.addUnits(tx, q.item, units, q.price)
 	}
-	return changed
 }
 
-// addUnits adds free units, or removes them if there are enough, and reports whether it did. A price of 0 keeps the old one.
+// addUnits adds free units, or removes them if there are enough. A price of 0 keeps the old one.
 // An item enters its table with its first unit, and leaves with its last.
-func (c *client) addUnits(tx *stm.Tx, i item, units int64, price int32) bool {
+func (c *client) addUnits(tx *stm.Tx, i item, units int64, price int32) {
 	v := c.find(tx, i)
 	switch {
 	case v == nil && units > 0:
@@ -183,9 +181,9 @@ func (c *client) addUnits(tx *stm.Tx, i item, units int64, price int32) bool {
 		v.Init(tx, first)
 		c.db.tables[i.kind].Add(tx, int(i.id), v)
 		c.pending += first.hash(i)
-		return true
+		return
 	case v == nil || v.View(tx).free+units < 0:
-		return false
+		return
 	}
 	r := c.edit(tx, i, v, func(r *reservation) {
 		if r.free, r.total = r.free+units, r.total+units; price != 0 {
@@ -196,5 +194,4 @@ func (c *client) addUnits(tx *stm.Tx, i item, units int64, price int32) bool {
 		c.pending -= r.hash(i)
 		c.db.tables[i.kind].Remove(tx, int(i.id))
 	}
-	return true
 }

@@ -52,31 +52,37 @@ type booking struct {
 	price int32
 }
 
-func byItem(a, b booking) int { return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.id, b.id)) }
+// byItem is the original's order. That subtracts kinds as unsigned numbers, so a booking comes after any of another kind.
+// A search therefore ends at the first such booking, and a customer can book an item again. The original's results depend on this.
+func byItem(a, b booking) int {
+	if a.kind != b.kind {
+		return 1
+	}
+	return cmp.Compare(a.id, b.id)
+}
 
 type (
 	table    = intset.Map[*stm.Var[reservation]]
 	customer = stamp.List[booking]
 )
 
-// A database is the shared data, with the tasks to run on it.
+// A database is the shared data.
 type database struct {
+	parameters
 	mem       *stm.Memory
-	relations int
 	tables    [kinds]*table
 	customers *intset.Map[*customer]
-	taskList
-	// built is the checksum before the first task.
-	built   checksum
-	clients []*client
+	// built is the checksum before the first task, and added is what each thread's commits have added once it has ended.
+	built checksum
+	added []checksum
 }
 
 // unitsAtOnce is the step in which units come and go.
 const unitsAtOnce = 100
 
 // build fills the tables with the original's values, in the original's order.
-func build(ctx context.Context, mem *stm.Memory, p parameters) (_ *database, err error) {
-	db := &database{mem: mem, relations: p.relations, taskList: drawTasks(p)}
+func build(ctx context.Context, mem *stm.Memory, p parameters, threads int) (_ *database, err error) {
+	db := &database{parameters: p, mem: mem, added: make([]checksum, threads)}
 	r, ids, drawn := stamp.NewRandom(0), make([]int, p.relations), make([]reservation, p.relations+1)
 	for i := range ids {
 		ids[i] = i + 1
@@ -85,7 +91,7 @@ func build(ctx context.Context, mem *stm.Memory, p parameters) (_ *database, err
 		stamp.Shuffle(r, ids)
 		for _, id := range ids {
 			units := int64(unitsAtOnce * (1 + r.Below(5)))
-			drawn[id] = reservation{free: units, total: units, price: int32(drawPrice(r))}
+			drawn[id] = reservation{free: units, total: units, price: drawPrice(r)}
 		}
 		if db.tables[k], err = intset.Grow(ctx, mem, ids, func(id int) *stm.Var[reservation] { return stm.NewVar(drawn[id]) }); err != nil {
 			return nil, err
