@@ -11,26 +11,31 @@ import (
 //
 // The zero List is empty. An item never changes, and every call on one list must give the same order.
 type List[T any] struct {
-	head stm.Var[*link[T]]
+	head stm.Var[link[T]]
 	size stm.Var[listSize]
 }
 
+// A link has the item that it leads to, and the Var of the link after that item. The link at the end is zero.
+//
+// Each step of a search goes from a Var to its version, and on to the next Var. That would be two cache misses.
+// But an insertion allocates a version, the new Var and its first version in a row. If a link is as large as a Var, as it is
+// for an item of 17 to 24 bytes, the three lie side by side, and one of the two misses is nearly free.
 type link[T any] struct {
 	item T
-	next stm.Var[*link[T]]
+	next *stm.Var[link[T]]
 }
 
 type listSize int
 
 // Class is what an explanation calls a Var that holds one.
-func (*link[T]) Class() string { return "list link" }
+func (link[T]) Class() string { return "list link" }
 
 // Class is what an explanation calls a Var that holds one.
 func (listSize) Class() string { return "list size" }
 
 // Init prepares a List that the attempt has just made, as [stm.Var.Init] does. It is optional, and makes the first use cheaper.
 func (l *List[T]) Init(tx *stm.Tx) {
-	l.head.Init(tx, nil)
+	l.head.Init(tx, link[T]{})
 	l.size.Init(tx, 0)
 }
 
@@ -39,29 +44,27 @@ func (l *List[T]) Len(tx *stm.Tx) int { return int(l.size.Get(tx)) }
 
 // First returns the first item, if there is one.
 func (l *List[T]) First(tx *stm.Tx) (first T, found bool) {
-	if at := l.head.Get(tx); at != nil {
-		return at.item, true
-	}
-	return first, false
+	at := l.head.View(tx)
+	return at.item, at.next != nil
 }
 
 // All yields the items in order. It reads a link only when the item behind it is wanted.
 func (l *List[T]) All(tx *stm.Tx) iter.Seq[T] {
 	return func(yield func(T) bool) {
-		for at := l.head.Get(tx); at != nil && yield(at.item); {
+		for at := l.head.Get(tx); at.next != nil && yield(at.item); {
 			at = at.next.Get(tx)
 		}
 	}
 }
 
-// seek returns the first link whose item is not below item, the Var that points to the link, and whether the items are equal.
-func (l *List[T]) seek(tx *stm.Tx, item T, compare func(a, b T) int) (from *stm.Var[*link[T]], at *link[T], equal bool) {
-	for from = &l.head; ; from = &at.next {
-		if at = from.Get(tx); at == nil {
-			return from, nil, false
+// seek returns the first link whose item is not below item, or else the end, and whether the two items are equal.
+func (l *List[T]) seek(tx *stm.Tx, item T, compare func(a, b T) int) (v *stm.Var[link[T]], at *link[T], equal bool) {
+	for v = &l.head; ; v = at.next {
+		if at = v.View(tx); at.next == nil {
+			return v, at, false
 		}
 		if order := compare(at.item, item); order >= 0 {
-			return from, at, order == 0
+			return v, at, order == 0
 		}
 	}
 }
@@ -76,23 +79,24 @@ func (l *List[T]) Find(tx *stm.Tx, item T, compare func(a, b T) int) (first T, f
 
 // Insert adds item in front of any that equal it.
 func (l *List[T]) Insert(tx *stm.Tx, item T, compare func(a, b T) int) {
-	from, at, _ := l.seek(tx, item, compare)
-	l.splice(tx, from, item, at)
+	v, _, _ := l.seek(tx, item, compare)
+	l.splice(tx, v, item)
 }
 
 // InsertUnique adds item unless the list has an equal one, and reports whether it did.
 // It is the insertion of the programs that STAMP builds with LIST_NO_DUPLICATES.
 func (l *List[T]) InsertUnique(tx *stm.Tx, item T, compare func(a, b T) int) bool {
-	from, at, equal := l.seek(tx, item, compare)
+	v, _, equal := l.seek(tx, item, compare)
 	if !equal {
-		l.splice(tx, from, item, at)
+		l.splice(tx, v, item)
 	}
 	return !equal
 }
 
-func (l *List[T]) splice(tx *stm.Tx, from *stm.Var[*link[T]], item T, next *link[T]) {
-	added := &link[T]{item: item}
-	added.next.Init(tx, next)
-	from.Set(tx, added)
+// splice puts item in front of the one that v leads to.
+func (l *List[T]) splice(tx *stm.Tx, v *stm.Var[link[T]], item T) {
+	at, next := v.Edit(tx), new(stm.Var[link[T]])
+	next.Init(tx, *at)
+	*at = link[T]{item, next}
 	*l.size.Edit(tx)++
 }

@@ -39,10 +39,12 @@ func (d *decoder) process(tx *stm.Tx, p packet) error {
 		d.partial.Add(tx, flow, arrived)
 		return nil
 	}
+	// The original reads the size after the insertion. Here its cache miss overlaps that of the first link.
+	before := arrived.Len(tx)
 	if first, _ := arrived.First(tx); first.fragments != p.fragments {
 		return fmt.Errorf("flow %d has %d packets, but its list says %d", flow, p.fragments, first.fragments)
 	}
-	if arrived.Insert(tx, p, byFragment); arrived.Len(tx) != int(p.fragments) {
+	if arrived.Insert(tx, p, byFragment); before+1 != int(p.fragments) {
 		return nil
 	}
 	data, err := d.join(tx, arrived)
@@ -59,7 +61,7 @@ func (d *decoder) process(tx *stm.Tx, p packet) error {
 
 // join returns the data of a flow's packets.
 func (d *decoder) join(tx *stm.Tx, packets *stamp.List[packet]) ([]byte, error) {
-	next, length := uint16(0), 0
+	next, length := int32(0), 0
 	for p := range packets.All(tx) {
 		if p.fragment != next {
 			return nil, fmt.Errorf("it has packet %d in place of packet %d", p.fragment, next)

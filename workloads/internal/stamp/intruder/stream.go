@@ -9,9 +9,8 @@ import (
 
 // A packet is one fragment of a flow. Flows count from 1, and fragments from 0.
 type packet struct {
-	flow                        int32
-	offset                      int32 // of its data in the traffic's payload
-	fragment, fragments, length uint16
+	flow, fragment, fragments int32
+	offset, length            int32 // of its data in the traffic's payload
 }
 
 // traffic is what was sent. It never changes.
@@ -63,8 +62,8 @@ func split(packets []packet, r *stamp.Random, flow, offset, length int) []packet
 	fragments := 1 + r.Below(length)
 	each := length / fragments
 	for i := range fragments {
-		packets = append(packets, packet{int32(flow), int32(offset + i*each), uint16(i), uint16(fragments), uint16(each)})
+		packets = append(packets, packet{int32(flow), int32(i), int32(fragments), int32(offset + i*each), int32(each)})
 	}
-	packets[len(packets)-1].length += uint16(length % fragments)
+	packets[len(packets)-1].length += int32(length % fragments)
 	return packets
 }
