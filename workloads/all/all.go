@@ -1,4 +1,4 @@
-// Package all registers the benchmarks that stand outside package workloads, as a user's own do: bank, lee and map.
+// Package all registers the benchmarks that stand outside package workloads, as a user's own do: bank, lee, map and STAMP's.
 package all
 
 import (

@@ -2,7 +2,6 @@ package stamp
 
 import (
 	"context"
-	"slices"
 
 	"github.com/stmbench7-go/stmbench7/stm"
 )
@@ -45,14 +44,15 @@ func (r ring[T]) after(i int) int {
 // NewQueue returns a queue that holds items, and has at least the given number of slots.
 func NewQueue[T any](ctx context.Context, mem *stm.Memory, slots int, items []T) (*Queue[T], error) {
 	r := make(ring[T], max(slots, len(items)+2)) // two slots of a full ring are unused
-	for i, item := range items {
-		r[i] = *stm.NewVar(slot[T]{item})
-	}
-	// A Var's first use costs more than the others, and is no part of a job.
-	for some := range slices.Chunk(r, 256) {
+	const chunk = 256
+	for from := 0; from < len(r); from += chunk {
+		for i := from; i < min(from+chunk, len(items)); i++ {
+			r[i] = *stm.NewVar(slot[T]{items[i]})
+		}
+		// A Var's first use costs more than the others, and is no part of a job.
 		if err := mem.ReadOnly(ctx, func(tx *stm.Tx) error {
-			for i := range some {
-				some[i].View(tx)
+			for i := from; i < min(from+chunk, len(r)); i++ {
+				r[i].View(tx)
 			}
 			return nil
 		}); err != nil {

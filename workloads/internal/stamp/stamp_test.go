@@ -60,6 +60,9 @@ func TestAListAgreesWithASortedSlice(t *testing.T) {
 	update(func(tx *stm.Tx) {
 		require.Equal(t, model, slices.Collect(list.All(tx)))
 		require.Equal(t, len(model), list.Len(tx))
+		first, found := list.First(tx)
+		require.True(t, found)
+		require.Equal(t, model[0], first)
 	})
 }
 
