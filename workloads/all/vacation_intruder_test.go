@@ -116,6 +116,41 @@ func TestVacationAndIntruderEndWhenEveryCommitIsLost(t *testing.T) {
 	}
 }
 
+// A tearing descriptor drops one write, and commits the rest of its transaction.
+type tearing struct {
+	stm.Transaction
+	thread    *stm.Thread
+	measuring *atomic.Bool
+	// countdown counts the writes to tree nodes. The one that takes it to zero is lost.
+	countdown int
+}
+
+func (x *tearing) Write(c *stm.Cell, d stm.Draft) stm.Version {
+	current := c.Current(x.thread)
+	if classed, ok := d.Value(current).(interface{ Class() string }); ok && x.measuring.Load() && classed.Class() == "tree node" {
+		if x.countdown--; x.countdown == 0 {
+			return d.From(current)
+		}
+	}
+	return x.Transaction.Write(c, d)
+}
+
+func TestVacationAndIntruderBlameTheEngineForADamagedTree(t *testing.T) {
+	for _, c := range []config{smallVacation, smallIntruder} {
+		var causes []string
+		for lost := range 40 {
+			rec, err := tamper(t, func(measuring *atomic.Bool, thread *stm.Thread, inner stm.Transaction) stm.Transaction {
+				return &tearing{inner, thread, measuring, 1 + lost}
+			}).Run(t.Context(), c)
+			require.NoError(t, err)
+			// A write to a node that is being removed is not missed.
+			assert.Contains(t, []record.Status{record.StatusInvalid, record.StatusOK}, rec.Status, rec.Cause)
+			causes = append(causes, rec.Cause)
+		}
+		assert.Contains(t, fmt.Sprint(causes), "impossible result: the tree's black heights differ")
+	}
+}
+
 func TestVacationAndIntruderRefuseWhatIsPastTheirLimits(t *testing.T) {
 	for benchmark, cases := range map[workloads.Benchmark]map[string]params{
 		"vacation": {

@@ -137,6 +137,7 @@ func TestNoOperationFollowsACycleForEver(t *testing.T) {
 			require.PanicsWithValue(t, "a way down the tree is longer than any can be", walk)
 		}
 	})
+	require.Equal(t, "a way down the tree is longer than any can be", tree.Damage())
 }
 
 func TestGrowGivesTheShapeThatInsertionsGive(t *testing.T) {

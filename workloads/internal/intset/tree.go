@@ -16,6 +16,7 @@ import (
 // update remembers its way down. Each key has a value, and the zero Map is empty.
 type Map[V any] struct {
 	head node[V] // its left child is the root
+	damage
 }
 
 // A Tree is a Map of integers. It is also a [Set].
@@ -43,13 +44,6 @@ const (
 	mostDepth  = 128
 )
 
-// checkDepth keeps a cycle, which a faulty engine can make, from taking all the memory there is.
-func checkDepth(depth int) {
-	if depth > mostDepth {
-		panic("a way down the tree is longer than any can be")
-	}
-}
-
 // An edge is the place of one of a node's children.
 type edge[V any] struct {
 	from *node[V]
@@ -73,7 +67,7 @@ func NewTree[V any](n int, entry func(i int) (key int, value V)) *Map[V] {
 }
 
 func withRoot[V any](root *node[V]) *Map[V] {
-	return &Map[V]{node[V]{state: *stm.NewVar(nodeState[V]{child: [2]*node[V]{root}})}}
+	return &Map[V]{head: node[V]{state: *stm.NewVar(nodeState[V]{child: [2]*node[V]{root}})}}
 }
 
 func (n *node[V]) child(tx *stm.Tx, side int) *node[V] { return n.state.View(tx).child[side] }
@@ -81,7 +75,7 @@ func (n *node[V]) isRed(tx *stm.Tx) bool               { return n != nil && n.st
 func (e edge[V]) attach(tx *stm.Tx, n *node[V])        { e.from.state.Edit(tx).child[e.side] = n }
 
 func (n *node[V]) paint(tx *stm.Tx, colour bool) {
-	if n.isRed(tx) != colour {
+	if n.state.View(tx).red != colour {
 		n.state.Edit(tx).red = colour
 	}
 }
@@ -94,9 +88,15 @@ func (n *node[V]) toward(key int) int {
 }
 
 // rotate moves the node at e down to the given side, and returns the child that rose.
-func (e edge[V]) rotate(tx *stm.Tx, down int) *node[V] {
+func (t *Map[V]) rotate(tx *stm.Tx, e edge[V], down int) *node[V] {
 	n := e.from.child(tx, e.side)
-	up := n.child(tx, 1-down)
+	var up *node[V]
+	if n != nil {
+		up = n.child(tx, 1-down)
+	}
+	if up == nil {
+		t.fail("a node that the tree must rotate is missing")
+	}
 	edge[V]{n, 1 - down}.attach(tx, up.child(tx, down))
 	edge[V]{up, down}.attach(tx, n)
 	e.attach(tx, up)
@@ -111,7 +111,7 @@ func (t *Map[V]) Contains(tx *stm.Tx, key int) bool {
 // Get returns the key's value, if it is there.
 func (t *Map[V]) Get(tx *stm.Tx, key int) (value V, found bool) {
 	for n, depth := t.head.child(tx, left), 0; n != nil; n, depth = n.child(tx, n.toward(key)), depth+1 {
-		if checkDepth(depth); n.key == key {
+		if t.checkDepth(depth); n.key == key {
 			return n.value, true
 		}
 	}
@@ -125,7 +125,7 @@ func (t *Map[V]) Range(tx *stm.Tx, low, high int, visit func(key int, value V) b
 	turns := make([]turn, 0, usualDepth)
 	for n := t.head.child(tx, left); ; {
 		for depth := len(turns); n != nil; depth++ {
-			checkDepth(depth)
+			t.checkDepth(depth)
 			children := n.state.View(tx).child
 			if n.key < low {
 				n = children[right]
@@ -148,7 +148,7 @@ func (t *Map[V]) Range(tx *stm.Tx, low, high int, visit func(key int, value V) b
 func (t *Map[V]) descend(tx *stm.Tx, key int, path []edge[V]) ([]edge[V], *node[V]) {
 	for e := (edge[V]{&t.head, left}); ; {
 		path = append(path, e)
-		checkDepth(len(path))
+		t.checkDepth(len(path))
 		n := e.from.child(tx, e.side)
 		if n == nil || n.key == key {
 			return path, n
@@ -178,6 +178,9 @@ func (t *Map[V]) Add(tx *stm.Tx, key int, value V) bool {
 		if !parent.from.isRed(tx) {
 			return true
 		}
+		if i == 1 {
+			t.fail("the root of the tree is red")
+		}
 		grand.from.paint(tx, red)
 		if uncle := grand.from.child(tx, 1-grand.side); uncle.isRed(tx) {
 			parent.from.paint(tx, black)
@@ -186,9 +189,9 @@ func (t *Map[V]) Add(tx *stm.Tx, key int, value V) bool {
 			continue
 		}
 		if parent.side != grand.side {
-			grand.rotate(tx, grand.side)
+			t.rotate(tx, grand, grand.side)
 		}
-		path[i-2].rotate(tx, 1-grand.side).paint(tx, black)
+		t.rotate(tx, path[i-2], 1-grand.side).paint(tx, black)
 		return true
 	}
 	n.paint(tx, black) // it is the root
@@ -213,7 +216,7 @@ func (t *Map[V]) Take(tx *stm.Tx, key int) (value V, found bool) {
 		path = append(path, edge[V]{n, right})
 		for lower := next.child(tx, left); lower != nil; lower = next.child(tx, left) {
 			path, next = append(path, edge[V]{next, left}), lower
-			checkDepth(len(path))
+			t.checkDepth(len(path))
 		}
 		state := next.state.Edit(tx)
 		*state, gone = gone, *state
@@ -228,27 +231,30 @@ func (t *Map[V]) Take(tx *stm.Tx, key int) (value V, found bool) {
 	if orphan.isRed(tx) {
 		orphan.paint(tx, black)
 	} else if !gone.red {
-		refill(tx, path)
+		t.refill(tx, path)
 	}
 	return n.value, true
 }
 
 // refill makes up for the black node that the subtree at the end of path has lost.
-func refill[V any](tx *stm.Tx, path []edge[V]) {
+func (t *Map[V]) refill(tx *stm.Tx, path []edge[V]) {
 	for i := len(path) - 1; i > 0; i-- {
 		above, parent, side := path[i-1], path[i].from, path[i].side
 		if sibling := parent.child(tx, 1-side); sibling.isRed(tx) {
 			sibling.paint(tx, black)
 			parent.paint(tx, red)
-			above = edge[V]{above.rotate(tx, side), side}
+			above = edge[V]{t.rotate(tx, above, side), side}
 		}
 		sibling := parent.child(tx, 1-side)
+		if sibling == nil {
+			t.fail("the tree's black heights differ")
+		}
 		near, far := sibling.child(tx, side), sibling.child(tx, 1-side)
 		switch {
 		case far.isRed(tx):
 			far.paint(tx, black)
 		case near.isRed(tx):
-			edge[V]{parent, 1 - side}.rotate(tx, 1-side)
+			t.rotate(tx, edge[V]{parent, 1 - side}, 1-side)
 		case parent.isRed(tx):
 			sibling.paint(tx, red)
 			parent.paint(tx, black)
@@ -257,7 +263,7 @@ func refill[V any](tx *stm.Tx, path []edge[V]) {
 			sibling.paint(tx, red)
 			continue
 		}
-		above.rotate(tx, side).paint(tx, parent.isRed(tx))
+		t.rotate(tx, above, side).paint(tx, parent.isRed(tx))
 		parent.paint(tx, black)
 		return
 	}

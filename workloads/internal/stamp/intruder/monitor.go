@@ -46,7 +46,8 @@ func build(ctx context.Context, mem *stm.Memory, p parameters, threads int) (*mo
 }
 
 // Run handles packets until the stream is empty. Whoever completes a flow then tries to collect one, so none is left at the end.
-func (m *monitor) Run(t *workloads.Thread) error {
+func (m *monitor) Run(t *workloads.Thread) (err error) {
+	defer stamp.RecoverDamage(&err, &m.partial)
 	var done log
 	var scratch []byte
 	for {

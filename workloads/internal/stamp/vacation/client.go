@@ -18,7 +18,8 @@ type client struct {
 }
 
 // Run does one thread's share of the tasks. As in the original, the thread's ID is the seed from which it draws them.
-func (db *database) Run(thread *workloads.Thread) error {
+func (db *database) Run(thread *workloads.Thread) (err error) {
+	defer stamp.RecoverDamage(&err, db.customers, db.tables[car], db.tables[flight], db.tables[room])
 	share := db.tasks / thread.Threads()
 	if thread.ID() < db.tasks%thread.Threads() {
 		share++

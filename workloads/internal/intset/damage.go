@@ -1,0 +1,30 @@
+package intset
+
+import "sync/atomic"
+
+// damage remembers why an operation on a tree panicked.
+type damage struct{ latest atomic.Pointer[string] }
+
+// Damage returns the value of the latest panic of an operation that met a state which no tree can be in, or "" if
+// there was none. An engine that is not opaque may have restarted that attempt, so it only explains a panic that gets out.
+func (d *damage) Damage() string {
+	if what := d.latest.Load(); what != nil {
+		return *what
+	}
+	return ""
+}
+
+// fail stays out of line so that checkDepth can be inlined.
+//
+//go:noinline
+func (d *damage) fail(what string) {
+	d.latest.Store(new(what))
+	panic(what)
+}
+
+// checkDepth keeps a cycle, which a faulty engine can make, from taking all the memory there is.
+func (d *damage) checkDepth(depth int) {
+	if depth > mostDepth {
+		d.fail("a way down the tree is longer than any can be")
+	}
+}

@@ -1,0 +1,18 @@
+package stamp
+
+import (
+	"fmt"
+
+	"github.com/stmbench7-go/stmbench7/workloads"
+)
+
+// RecoverDamage is for a program's Run to defer. A tree panics when it meets damage that a faulty engine has done.
+// RecoverDamage turns that panic into an error that makes the run invalid, and leaves a panic alone if no tree has met damage.
+func RecoverDamage(err *error, trees ...interface{ Damage() string }) {
+	for _, tree := range trees {
+		if damage := tree.Damage(); damage != "" && recover() != nil {
+			*err = fmt.Errorf("%w: %s", workloads.ErrInvalid, damage)
+			return
+		}
+	}
+}
