@@ -80,8 +80,12 @@ type Plan struct {
 	// Batch is how many operations of a mix a thread claims at once, by default and at most 256, or 2,048 if they are Brief.
 	// Fewer keep the threads level at the end of fixed work, if operations are slow.
 	Batch int
-	// Sizes lists the values of the parameter "size", if the operations' work changes with it. Calibration then times each.
-	Sizes []string
+	// Variant is a name for these parameters, if they give operations other work than the defaults do, as another
+	// data structure does. A simulation says that its work is guessed unless the model has timed that variant.
+	Variant string
+	// Calibrated has the parameters of each run that calibration is to time: one for each
+	// Variant, or each value of the parameter "size". If it is nil, calibration times the defaults.
+	Calibrated []map[string]string
 
 	program bool // it came with BuildProgram
 }

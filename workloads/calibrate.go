@@ -63,11 +63,10 @@ func addSamplers(k *calibrate.Calibrator, engines []string) error {
 			k.Note("%s is left out, since it does not run on one thread with its defaults: %v", d.Name, err)
 			continue
 		}
-		if benchmarks = append(benchmarks, d.Name); s.plan.Sizes == nil {
+		if benchmarks = append(benchmarks, d.Name); s.plan.Calibrated == nil {
 			add(&k.Work, c)
 		}
-		for _, size := range s.plan.Sizes {
-			c.Params = map[string]string{"size": size}
+		for _, c.Params = range s.plan.Calibrated {
 			add(&k.Work, c)
 		}
 	}
@@ -106,8 +105,11 @@ const programSamples = 100_000
 // newSampler deals short operations as a mix has them, so that the caches hold what they would
 // in a run. Each long one follows once.
 func newSampler(c Config) (_ *calibrate.Sampler, err error) {
-	if d, _ := Lookup(c.Benchmark); d.ReadShare { // newSetup reports an unknown one
-		c.ReadPercent = new(60)
+	if c, err = Resolve(c); err != nil {
+		return nil, err
+	}
+	if c.ReadPercent != nil {
+		c.Workload, c.ReadPercent = "", new(60)
 	}
 	s := new(sampler)
 	if s.setup, err = newSetup(c, Options{}, new(Resolver)); err != nil {

@@ -36,12 +36,12 @@ func declareDesign(flags *flag.FlagSet) Planner {
 		}
 		d := c.Size.Dimensions()
 		built := d.Census()
-		var sizes []string
+		var sizes []map[string]string
 		for _, size := range oo7.Sizes() {
-			sizes = append(sizes, string(size))
+			sizes = append(sizes, map[string]string{"size": string(size)})
 		}
 		return Plan{
-			Operations: designOperations(weights, s.ReadPercent), Batch: 8, LockName: oo7.LockName, Sizes: sizes,
+			Operations: designOperations(weights, s.ReadPercent), Batch: 8, LockName: oo7.LockName, Calibrated: sizes,
 			Accesses: built.Atomics + built.Links*d.PartsPerComposite, // each part under each link
 			Build: func(ctx context.Context, mem *stm.Memory) (Instance, error) {
 				structure, err := oo7.Build(ctx, mem, c)

@@ -57,7 +57,7 @@ func (s *setup) simulation() *record.Simulation {
 		described.Topology = placement.Count(t.Place(c.SimulatedCores, c.Pin))
 		described.Topology.Sockets = 0
 		described.EngineFactors, described.EqualTerms = model.Measured(s.modelledEngine()), model.EqualTerms()
-		described.WorkGuessed = !model.HasWork(string(c.Benchmark))
+		described.WorkGuessed = !model.HasWork(s.variantName())
 	}
 	return described
 }
@@ -83,9 +83,14 @@ func (s *setup) modelledEngine() sim.Engine {
 	return e
 }
 
+// variantName is the benchmark's name, with its plan's variant.
+func (s *setup) variantName() string {
+	return strings.TrimSuffix(string(s.config.Benchmark)+":"+s.plan.Variant, ":")
+}
+
 // structureName is what a model knows the benchmark's structure by.
 func (s *setup) structureName() string {
-	return strings.TrimSuffix(string(s.config.Benchmark)+"/"+s.config.Params["size"], "/")
+	return strings.TrimSuffix(s.variantName()+"/"+s.config.Params["size"], "/")
 }
 
 func (s *setup) wait() contention.WaitPolicy {

@@ -108,6 +108,20 @@ func TestUpdatersOverwriteTheirShare(t *testing.T) {
 	assert.InEpsilon(t, must(outcome["updates"].Float64()), must(outcome["overwrites"].Float64()), 0.4)
 }
 
+func TestASimulatedMapSaysIfItsWorkIsGuessed(t *testing.T) {
+	for _, each := range []struct {
+		given   params
+		guessed bool
+	}{
+		{params{}, false}, {params{"index": "btree"}, false}, {params{"ycsb": "c"}, false}, {params{"ycsb": "e"}, false},
+		{params{"record-size": "64"}, true}, {params{"ycsb": "a", "record-size": "64"}, true}, {params{"ycsb": "a", "index": "skiplist"}, true},
+	} {
+		each.given["keys"] = "48"
+		rec := run(t, config{Benchmark: "map", Ops: 10, SimulatedCores: 1, Params: each.given}, record.StatusOK)
+		assert.Equal(t, each.guessed, rec.Simulation.WorkGuessed, each.given)
+	}
+}
+
 func TestAMapOfSchema1HasTodaysDefaults(t *testing.T) {
 	var old record.Record
 	require.NoError(t, json.Unmarshal([]byte(`{"schema": 1, "config": {"benchmark": "map", "keys": 100000,

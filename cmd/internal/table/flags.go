@@ -122,4 +122,4 @@ const NoFactors = "the model was fitted to other engines, and not to this one wi
 	"its scaling is predicted, but not its speed against theirs"
 
 // WorkGuessed says what it means that a model has not timed a benchmark.
-const WorkGuessed = "the model has not timed the benchmark, whose own work is taken to be like that of the others: stmbench7 calibrate makes one that has"
+const WorkGuessed = "the model has not timed the benchmark with these parameters, so its own work is taken to be like that of the others: stmbench7 calibrate times each benchmark's usual ones"

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/stmbench7-go/stmbench7/internal/param"
 	"github.com/stmbench7-go/stmbench7/stm"
@@ -129,16 +130,33 @@ func (p *parameters) check() error {
 }
 
 func (p *parameters) plan(s workloads.Settings) workloads.Plan {
+	plan := workloads.Plan{
+		Brief: true, Variant: p.variant(),
+		Calibrated: []map[string]string{nil, {"index": "skiplist"}, {"index": "btree"}, {"ycsb": "a"}, {"ycsb": "e"}, {"ycsb": "f"}},
+	}
 	// A search counts for the nodes that an update may touch, and a record for its cache lines.
 	search, lines := 8*deepest, (p.recordSize+63)/64
 	if p.ycsb != "" {
-		return workloads.Plan{
-			Operations: ycsbOperations(p.ycsb), Accesses: p.perTx * (search + longestScan*(1+lines)), Brief: true, OwnMix: true,
-			Build: func(_ context.Context, mem *stm.Memory) (workloads.Instance, error) { return newYCSBMap(mem, *p), nil },
-		}
+		plan.Operations, plan.Accesses, plan.OwnMix = ycsbOperations(p.ycsb), p.perTx*(search+longestScan*(1+lines)), true
+		plan.Build = func(_ context.Context, mem *stm.Memory) (workloads.Instance, error) { return newYCSBMap(mem, *p), nil }
+	} else {
+		plan.Operations, plan.Accesses = p.twinOperations(s.ReadPercent), min(p.rangeLength, p.keys)*(1+lines)+p.perTx*(search+lines)
+		plan.Build = func(_ context.Context, mem *stm.Memory) (workloads.Instance, error) { return newTwinMap(mem, *p), nil }
 	}
-	return workloads.Plan{
-		Operations: p.twinOperations(s.ReadPercent), Accesses: min(p.rangeLength, p.keys)*(1+lines) + p.perTx*(search+lines), Brief: true,
-		Build: func(_ context.Context, mem *stm.Memory) (workloads.Instance, error) { return newTwinMap(mem, *p), nil },
+	return plan
+}
+
+// variant names what decides the work for each access.
+func (p *parameters) variant() string {
+	var words []string
+	if p.structure != defaultIndex {
+		words = append(words, p.structure)
 	}
+	if p.ycsb != "" { // workloads b and c have no operation that a lacks
+		words = append(words, "ycsb="+strings.NewReplacer("b", "a", "c", "a").Replace(p.ycsb))
+	}
+	if p.recordSize > 0 {
+		words = append(words, fmt.Sprint("record-size=", p.recordSize))
+	}
+	return strings.Join(words, ",")
 }
