@@ -138,7 +138,8 @@ func TestAnAuthorsMistakeIsNamedAndNeverBlamedOnTheEngine(t *testing.T) {
 func TestParametersResolveToOneSpelling(t *testing.T) {
 	given := params{"KEYS": "50", "zipf": "0.90"}
 	c := must(workloads.Resolve(config{Benchmark: "map", Params: given}))
-	assert.Equal(t, params{"keys": "50", "zipf": "0.9", "per-tx": "1", "range-percent": "1", "range-length": "1000", "updaters": "0"}, c.Params)
+	assert.Equal(t, params{"keys": "50", "zipf": "0.9", "per-tx": "1", "range-percent": "1", "range-length": "1000", "updaters": "0",
+		"index": "rbtree", "overwrite-percent": "0", "record-size": "0"}, c.Params)
 	assert.Equal(t, c, must(workloads.Resolve(c)))
 	assert.Len(t, given, 2, "the caller's map is its own")
 

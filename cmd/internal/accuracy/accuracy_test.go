@@ -60,7 +60,8 @@ func TestEveryThreadCountOfTheMachineIsChecked(t *testing.T) {
 }
 
 func TestVerdicts(t *testing.T) {
-	measured, simulated, err := Plans(Options{Benchmarks: onlyOO7}, fourCores)
+	engines := []string{"coarse", "medium", "rstm-eager-visible", "rstm-lazy-visible", "tl2", "tinystm", "swisstm", "norec", "multiversion"}
+	measured, simulated, err := Plans(Options{Benchmarks: onlyOO7, Engines: engines}, fourCores)
 	require.NoError(t, err)
 	random := rand.New(rand.NewPCG(1, 1))
 	noisy := func(most float64) func(string) float64 {

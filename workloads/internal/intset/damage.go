@@ -14,17 +14,17 @@ func (d *damage) Damage() string {
 	return ""
 }
 
-// fail stays out of line so that checkDepth can be inlined.
+// note returns the value to panic with. It stays out of line so that checkDepth can be inlined.
 //
 //go:noinline
-func (d *damage) fail(what string) {
+func (d *damage) note(what string) string {
 	d.latest.Store(new(what))
-	panic(what)
+	return what
 }
 
 // checkDepth keeps a cycle, which a faulty engine can make, from taking all the memory there is.
 func (d *damage) checkDepth(depth int) {
 	if depth > mostDepth {
-		d.fail("a way down the tree is longer than any can be")
+		panic(d.note("a way down the tree is longer than any can be"))
 	}
 }

@@ -95,7 +95,7 @@ func (t *Map[V]) rotate(tx *stm.Tx, e edge[V], down int) *node[V] {
 		up = n.child(tx, 1-down)
 	}
 	if up == nil {
-		t.fail("a node that the tree must rotate is missing")
+		panic(t.note("a node that the tree must rotate is missing"))
 	}
 	edge[V]{n, 1 - down}.attach(tx, up.child(tx, down))
 	edge[V]{up, down}.attach(tx, n)
@@ -179,7 +179,7 @@ func (t *Map[V]) Add(tx *stm.Tx, key int, value V) bool {
 			return true
 		}
 		if i == 1 {
-			t.fail("the root of the tree is red")
+			panic(t.note("the root of the tree is red"))
 		}
 		grand.from.paint(tx, red)
 		if uncle := grand.from.child(tx, 1-grand.side); uncle.isRed(tx) {
@@ -247,7 +247,7 @@ func (t *Map[V]) refill(tx *stm.Tx, path []edge[V]) {
 		}
 		sibling := parent.child(tx, 1-side)
 		if sibling == nil {
-			t.fail("the tree's black heights differ")
+			panic(t.note("the tree's black heights differ"))
 		}
 		near, far := sibling.child(tx, side), sibling.child(tx, 1-side)
 		switch {

@@ -10,9 +10,12 @@ import (
 // RecoverDamage turns that panic into an error that makes the run invalid, and leaves a panic alone if no tree has met damage.
 func RecoverDamage(err *error, trees ...interface{ Damage() string }) {
 	for _, tree := range trees {
-		if damage := tree.Damage(); damage != "" && recover() != nil {
-			*err = fmt.Errorf("%w: %s", workloads.ErrInvalid, damage)
-			return
+		if tree.Damage() == "" {
+			continue
 		}
+		if value := recover(); value != nil {
+			*err = fmt.Errorf("%w: %v", workloads.ErrInvalid, value)
+		}
+		return
 	}
 }
