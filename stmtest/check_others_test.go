@@ -1,6 +1,7 @@
 package stmtest_test
 
 import (
+	"container/list"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -154,6 +155,22 @@ func TestLeakedGoroutinesAreFound(t *testing.T) {
 	t.Parallel()
 	leaky := tampered{undo: func() { go func() { <-t.Context().Done() }() }}
 	checkSuite.catches(t, leaky.over(t, "tl2"), "goroutines", 1, `by an error: \d+ more goroutines remain.*check_others_test\.go`)
+}
+
+func TestAnotherGoroutinesGrowthIsNoLeak(t *testing.T) {
+	ticker := time.NewTicker(time.Millisecond)
+	defer ticker.Stop()
+	go func() {
+		var kept list.List
+		for t.Context().Err() == nil {
+			select {
+			case <-ticker.C:
+				kept.PushBack(new([1024]byte))
+			case <-t.Context().Done():
+			}
+		}
+	}()
+	checkSuite.sound(t, engineNamed(t, "tl2"), stmtest.Config{Only: []string{"leftovers"}, Scale: 0.1})
 }
 
 func TestFalsePromiseOfProgressIsFound(t *testing.T) {

@@ -3,6 +3,7 @@ package fuzz
 import (
 	"fmt"
 	"runtime"
+	"time"
 
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/perform"
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/probe"
@@ -70,24 +71,45 @@ const leastLeak = 4
 
 // grows reports by how many bytes for each run the heap has grown in the last of some batches, or 0 if any batch left it
 // as it was. Each batch is twice the one before, so a cache that is only filling up, or a slice's spare room, does not mislead.
+//
+// Other goroutines of the process may grow the heap too, however slowly. So after a batch that has grown it, the engine
+// rests for as long as the batch took. If the heap grows then as well, the engine's share cannot be told.
 func (l *Lasting) grows(next func() *program.Program, first, batches int) (bytes int64) {
+	giveUp := func() {
+		l.t.Skipf("other goroutines of this process are allocating, so the engine's share of the heap cannot be measured; run nothing beside it")
+	}
 	run := func(n int) int64 {
 		for range n {
 			l.perform(next())
 		}
 		if l.judge = (perform.Judge{}); !probe.HeapAtRest() { // its buffers grow with the longest history
-			l.t.Skipf("other goroutines of this process are allocating, so the engine's share of the heap cannot be measured; run nothing beside it")
+			giveUp()
 		}
 		return probe.LiveHeap()
 	}
 	defer runtime.KeepAlive(l)
 	for n, before := first, run(first/2); batches > 0; n, batches = 2*n, batches-1 {
+		began := time.Now()
 		after := run(n)
-		if bytes, before = (after-before)/int64(n), after; bytes < leastLeak {
+		if bytes = (after - before) / int64(n); bytes < leastLeak {
 			return 0
 		}
+		l.rest(time.Since(began))
+		rested := probe.LiveHeap()
+		if rested-after > (after-before)/4 {
+			giveUp()
+		}
+		before = rested
 	}
 	return bytes
+}
+
+// rest sleeps in short spells, so that the check is not taken to have hung.
+func (l *Lasting) rest(length time.Duration) {
+	for end := time.Now().Add(length); time.Now().Before(end); l.t.StopIfOver() {
+		time.Sleep(probe.Tick)
+		l.t.Progress()
+	}
 }
 
 // leaksGoroutines runs a batch to warm up and one more, and describes the goroutines that stay for so many ticks after the second.
