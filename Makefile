@@ -10,7 +10,7 @@ build:
 # "make lint" vets everything, so the tests need not analyse every dependency again for each kind of build.
 # The slowest packages start first. Many of their tests wait for a timeout, so more packages run at once than there are cores.
 TEST = $(GO) test -vet=off -p 4
-PACKAGES = ./stmtest ./workloads ./cmd/cli ./oo7 ./...
+PACKAGES = ./stmtest ./workloads ./cmd/cli ./stmtest/builtin ./oo7 ./...
 test:
 	$(TEST) $(PACKAGES)
 
@@ -20,8 +20,13 @@ SERIAL = ^Test(Explore(Exhausts|Covers|FindsNothing|FindsTheProtocol|HoldsTicToc
 SERIAL := $(SERIAL)|^Test(ASimulat(ion(Repeats|Has|Treats)|edRunCatches|edFailure)|SimulatedRivals|EveryManagerAndWaitPolicyRepeats|NoOperationIsTaken|CalibrationRecovers)
 SERIAL := $(SERIAL)|^Test(ATimedRunFinishes|TheReplayChangesNo|ADryRunOfTheStudy)|^Test(OnlyTheManual|TheReadWriteMix)/./simulated|^TestScripts/(simulate|paper_size)
 SERIAL := $(SERIAL)|^Test(TimedFindingsReach|NoiseAmongEquals|HowOftenTheGate|TooManyCells|OutsideModule|AHarmlessChange)
+SERIAL := $(SERIAL)|^Test(VacationAndIntruder(GiveThe|FindAny|EndWhen)|EveryEngineFindsTheOriginals|ALostWriteInAnyPhase)
+# Nor do all the seeded engines need it. The remaining ones take the kit through the same code.
+SEEDED = ^Test(SizeFaultsPass|SeededFaultsCrash|EnginesOfEachIsolation|WaitersThatStay|LibraryWithoutAFlaw)
+SEEDED := $(SEEDED)|^TestSeededFaultsFailConformance/(short-|learned-|late-ticket|kept-|branch-)
+SEEDED := $(SEEDED)|^TestEveryBaseIsSound/sound-(engine|fallback|gate|journal|library|snapshots|tickets|tictoc)
 race:
-	GORACE="atexit_sleep_ms=0 $$GORACE" $(TEST) -race -skip '$(SERIAL)' $(PACKAGES)
+	GORACE="atexit_sleep_ms=0 $$GORACE" $(TEST) -race -skip '$(SERIAL)|$(SEEDED)' $(PACKAGES)
 
 lint:
 	@unformatted=$$($$($(GO) env GOROOT)/bin/gofmt -l .) || exit 1; \

@@ -48,38 +48,6 @@ func (run suite) catches(t *testing.T, d stm.Definition, name string, scale floa
 
 var checkSuite, crashSuite suite = stmtest.Check, stmtest.Crash
 
-func TestBuiltInEnginesConform(t *testing.T) {
-	for _, d := range stm.Engines() {
-		if d.Hidden {
-			continue
-		}
-		t.Run(d.Name, func(t *testing.T) {
-			t.Parallel()
-			expected := checkSuite.sound(t, d, stmtest.Config{Scale: 0.05})
-			switch d.Name {
-			case "none", "coarse", "biased", "medium":
-				assert.Equal(t, []string{"rollback-error", "rollback-panic", "rollback-goexit", "cancel"}, expected)
-			case "anacrolix":
-				assert.Subset(t, expected, []string{"torn-attempt", "blocking-panic"})
-			default:
-				assert.Empty(t, expected)
-			}
-		})
-	}
-}
-
-func TestEnginesThatWaitOrLagConform(t *testing.T) {
-	for engine, option := range map[string]stm.Option{
-		"rstm-eager-visible":  stm.WithManager("greedy"),
-		"rstm-lazy-invisible": stm.WithValidation("commit"),
-	} {
-		t.Run(engine, func(t *testing.T) {
-			t.Parallel()
-			checkSuite.sound(t, engineNamed(t, engine), stmtest.Config{Scale: 0.05, Options: []stm.Option{option}})
-		})
-	}
-}
-
 func TestSeededFaultsFailConformance(t *testing.T) {
 	for fault, want := range map[string]struct{ check, detail string }{
 		"late-validation":  {"torn-attempt", "the history breaks"},
