@@ -4,6 +4,8 @@ package bom
 import (
 	"bytes"
 	"io"
+	"iter"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -16,4 +18,11 @@ func Text(r io.Reader) io.Reader { return transform.NewReader(r, unicode.BOMOver
 func Decode(content []byte) []byte {
 	text, _ := io.ReadAll(Text(bytes.NewReader(content))) // whatever cannot be decoded is replaced
 	return text
+}
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// Lines yields the lines of what [Decode] returns. Each kind of line end becomes a line feed.
+func Lines(content []byte) iter.Seq[string] {
+	return strings.Lines(lineEnds.Replace(string(Decode(content))))
 }

@@ -31,12 +31,10 @@ type board struct {
 	routes []route
 }
 
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
 // parse reads a board file. Its error names the line.
 func parse(content []byte) (*board, error) {
 	var p parser
-	for line := range strings.Lines(lineEnds.Replace(string(bom.Decode(content)))) {
+	for line := range bom.Lines(content) {
 		p.line++
 		ended, err := p.record(line)
 		if err != nil {

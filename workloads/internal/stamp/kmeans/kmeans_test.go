@@ -5,12 +5,14 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/stmbench7-go/stmbench7/internal/bom"
 	"github.com/stmbench7-go/stmbench7/stm"
 	"github.com/stmbench7-go/stmbench7/workloads"
 	"github.com/stmbench7-go/stmbench7/workloads/record"
@@ -58,7 +60,7 @@ func TestEveryEngineFindsTheOriginalsCentres(t *testing.T) {
 		want, err := os.ReadFile("testdata/" + file)
 		require.NoError(t, err)
 		for _, d := range stm.Engines() {
-			assert.Equal(t, lineEnds.Replace(string(want)), centresOf(t, d.Name, "testdata/points.txt", given), d.Name)
+			assert.Equal(t, strings.Join(slices.Collect(bom.Lines(want)), ""), centresOf(t, d.Name, "testdata/points.txt", given), d.Name)
 		}
 	}
 }

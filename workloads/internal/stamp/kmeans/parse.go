@@ -15,12 +15,10 @@ import (
 // largestValue keeps every sum of squares within a float32.
 const largestValue = 1e12
 
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
 // parse reads STAMP's text format, in which each line has a point's ID and then its coordinates. Its error names the line.
 func parse(content []byte) (p points, err error) {
 	number := 0
-	for line := range strings.Lines(lineEnds.Replace(string(bom.Decode(content)))) {
+	for line := range bom.Lines(content) {
 		number++
 		if err := p.add(strings.TrimSpace(line)); err != nil {
 			return points{}, fmt.Errorf("line %d: %w", number, err)
