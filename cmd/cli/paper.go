@@ -27,6 +27,7 @@ Runs the experiments behind the nine findings of the 2008 study of STMs under ST
 and calls each reproduced, not reproduced or undecided on this machine. DIR gets the
 measurements, report.html, summary.md and the figures. The same command resumes.
 With --simulate, the report sets the simulated verdicts beside those measured into DIR.
+Those stand only where all the named machines agree, by more than the model's known error.
 No verdict changes the exit status; a failed trial of a sound engine gives 1.
 
   stmbench7 paper -o study --quick
@@ -44,6 +45,7 @@ No verdict changes the exit status; a failed trial of a sound engine gives 1.
 			inline := flags.Bool("inline", false, "let accesses skip the call to the engine, as other commands do; the engines' paths are then unequal")
 			given := setting.Given{}
 			given.Declare(flags, false, "simulate", "model")
+			flags.Lookup("model").Usage = "simulate the whole study on this machine (default " + workloads.DefaultMachine + ", with its cores in pairs)"
 			flags.BoolVar(&f.dryRun, "dry-run", false, "print the files to write, the number of trials and an estimate of the time, and run nothing")
 			flags.BoolVar(&f.resumeAnyway, "resume-anyway", false, "keep measurements from another machine or build")
 			return func(ctx context.Context, con console, _ []string) error {

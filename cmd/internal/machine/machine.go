@@ -166,11 +166,11 @@ func Heading(r *record.Record) string {
 	if !r.Simulated() {
 		return ""
 	}
-	return "Simulated on " + VirtualCores(r) + ". "
+	return "Simulated on " + virtualCores(r) + ". "
 }
 
-// VirtualCores names those of a simulated record, as in "8 cores of two-sockets".
-func VirtualCores(r *record.Record) string {
+// virtualCores names those of a simulated record, as in "8 cores of two-sockets".
+func virtualCores(r *record.Record) string {
 	noun := "core"
 	if s := r.Simulation; s != nil && s.Topology.Cores < s.Topology.HardwareThreads {
 		noun = "hardware thread"

@@ -52,7 +52,7 @@ func (c cell) String() string {
 func (s *Study) config(c cell) record.Config {
 	config := record.Config{
 		STM: c.engine, STMParams: c.variant().Params(), Threads: c.threads,
-		Benchmark: c.benchmark, Workload: c.mix, Seed: 1, SimulatedCores: s.SimulatedCores, Model: s.Model,
+		Benchmark: c.benchmark, Workload: c.mix, Seed: 1, SimulatedCores: s.SimulatedCores, Model: s.model,
 	}
 	if s.EqualPaths {
 		config.STMParams = param.With(config.STMParams, "inline", "off")

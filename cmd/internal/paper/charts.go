@@ -21,7 +21,7 @@ func (l *lab) againstThreads(name, title, caption string) plots.Figure {
 func (l *lab) threadPanel(title string, mix record.Workload, threads []int, cells []cell) plots.Panel {
 	p := plots.Panel{Title: title, X: plots.Axis{Label: "threads", Scale: plots.Steps}, Y: rateAxis}
 	for _, c := range cells {
-		s := plots.Series{Name: c.label(), Style: table.HouseStyle(c.engine)}
+		s := plots.Series{Name: c.label(), Style: plots.Numbered(table.HouseStyle(c.engine))}
 		for _, n := range threads {
 			s.Points = append(s.Points, l.point(float64(n), c.at(n).in(mix)))
 		}
@@ -76,7 +76,7 @@ func addPoint(panel *plots.Panel, series string, p plots.Point) {
 		if style < 0 { // it is no engine
 			style = i
 		}
-		panel.Series = append(panel.Series, plots.Series{Name: series, Style: style})
+		panel.Series = append(panel.Series, plots.Series{Name: series, Style: plots.Numbered(style)})
 	}
 	panel.Series[i].Points = append(panel.Series[i].Points, p)
 }

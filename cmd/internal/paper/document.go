@@ -1,7 +1,6 @@
 package paper
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -14,7 +13,6 @@ import (
 	"github.com/stmbench7-go/stmbench7/internal/param"
 	"github.com/stmbench7-go/stmbench7/stmtest/faulty"
 	"github.com/stmbench7-go/stmbench7/workloads"
-	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // A Result is a study with its verdicts.
@@ -46,14 +44,11 @@ func (r *Result) Failures() (lines []string) {
 }
 
 // prefix begins each title of a simulated study.
-func (r *Result) prefix() string { return machine.Heading(r.sample()) }
-
-// sample returns a record that names the study's machine, even if there is no trial.
-func (r *Result) sample() *record.Record {
-	if l := r.lab; len(l.Trials) > 0 {
-		return &l.Trials[0]
+func (r *Result) prefix() string {
+	if l := r.lab; l.simulated() {
+		return fmt.Sprintf("Simulated on %s of %s. ", stats.Count(l.cores, "core"), l.machineName())
 	}
-	return &record.Record{Config: record.Config{SimulatedCores: r.lab.SimulatedCores, Model: cmp.Or(r.lab.Model, workloads.DefaultMachine)}}
+	return ""
 }
 
 func (f finding) heading() string { return fmt.Sprintf("%d. %s", f.number, f.statement) }
@@ -71,8 +66,14 @@ func (r *Result) WriteText(w io.Writer) error {
 	for _, j := range r.judgements {
 		d.Section(fmt.Sprintf("%s%d %s: %s", r.prefix(), j.number, j.name, j.summary()))
 		lines := []string{"the study: " + j.statement}
-		for _, c := range j.claims {
-			lines = append(lines, fmt.Sprintf("%s: %s is %s; it must be above %s", c.outcome(), c.quantity, c.measured(), c.format(c.bar)))
+		for _, c := range j.rulings {
+			figures := c.figures()
+			for i, l := range r.lab.machines() {
+				if l.simulated() {
+					figures[i] += " on " + l.machineName()
+				}
+			}
+			lines = append(lines, fmt.Sprintf("%s: %s is %s; it must be above %s", c.outcome(), c.quantity, strings.Join(figures, "; "), c.describeBar()))
 		}
 		d.List(lines...)
 	}
@@ -99,7 +100,7 @@ func (r *Result) addSideBySide(d *document.Document, name func(finding) string) 
 	if measured != nil {
 		heading += " on " + stats.Count(measured.lab.cores, "core")
 	}
-	t := document.NewTable("finding", heading, "simulated on "+machine.VirtualCores(simulated.sample()))
+	t := document.NewTable("finding", heading, "simulated on "+stats.Count(simulated.lab.cores, "core"))
 	for _, f := range findings() {
 		t.Add(name(f), measured.verdictOn(f, "not measured"), simulated.verdictOn(f, "not simulated"))
 	}
@@ -128,13 +129,18 @@ func (r *Result) addCaveats(d *document.Document) {
 		d.List(failures...)
 	}
 	var flagged, livelocks []string
-	for _, c := range r.lab.asked {
-		trials := r.lab.found[c].AllTrials()
-		if flag := flagOf(trials); flag != 0 {
-			flagged = append(flagged, fmt.Sprintf("%v: %v", c, flag))
-		}
-		if n := countLivelocks(trials); n > 0 {
-			livelocks = append(livelocks, fmt.Sprintf("%v: %d of %d", c, n, len(trials)))
+	for _, l := range r.lab.machines() {
+		for _, c := range l.asked {
+			name, trials := c.String(), l.found[c].AllTrials()
+			if l != r.lab {
+				name += ", on " + l.machineName()
+			}
+			if flag := flagOf(trials); flag != 0 {
+				flagged = append(flagged, fmt.Sprintf("%s: %v", name, flag))
+			}
+			if n := countLivelocks(trials); n > 0 {
+				livelocks = append(livelocks, fmt.Sprintf("%s: %d of %d", name, n, len(trials)))
+			}
 		}
 	}
 	if len(livelocks) > 0 {
@@ -180,11 +186,18 @@ func (r *Result) document() *document.Document {
 }
 
 func (r *Result) addFindings(d *document.Document) {
-	value := ">" + r.lab.kind() + " (95% interval)"
+	var values []string // a column for each machine
+	for _, l := range r.lab.machines() {
+		name := l.kind()
+		if l.simulated() {
+			name += " on " + l.machineName()
+		}
+		values = append(values, ">"+name+" (95% interval)")
+	}
 	d.Section(r.prefix() + "Verdicts")
-	t := document.NewTable("finding", "verdict", "deciding claim", value, ">must be above")
+	t := document.NewTable(slices.Concat([]string{"finding", "verdict", "deciding claim"}, values, []string{">must be above"})...)
 	for _, j := range r.judgements {
-		t.Add(j.heading(), j.summary(), j.decisive.quantity, j.decisive.measured(), j.decisive.format(j.decisive.bar))
+		t.Add(slices.Concat([]string{j.heading(), j.summary(), j.decisive.quantity}, j.decisive.figures(), []string{j.decisive.describeBar()})...)
 	}
 	d.Table(t)
 	d.List(r.lab.describe()...)
@@ -196,9 +209,9 @@ func (r *Result) addFindings(d *document.Document) {
 		d.Section(r.prefix() + j.heading())
 		d.Paragraph("Verdict: " + j.summary() + ".")
 		d.Paragraph(j.rule)
-		claims := document.NewTable("claim", value, ">must be above", "outcome")
-		for _, c := range j.claims {
-			claims.Add(c.quantity, c.measured(), c.format(c.bar), string(c.outcome()))
+		claims := document.NewTable(slices.Concat([]string{"claim"}, values, []string{">must be above", "outcome"})...)
+		for _, c := range j.rulings {
+			claims.Add(slices.Concat([]string{c.quantity}, c.figures(), []string{c.describeBar(), string(c.outcome())})...)
 		}
 		d.Table(claims)
 		for _, t := range j.tables {
@@ -220,17 +233,22 @@ var method = []string{
 	"A ratio is the median of the ratios within each repetition. Its 95% interval is Student's t on their logarithms, or distribution-free if a throughput is zero.",
 	"To beat the best of several is to beat each. Where a spread or a cost needs the best or worst itself, each repetition uses the one that the other repetitions pick, so that noise is not taken for a difference.",
 	"A claim holds if its whole interval is above its bar, fails if none of it is, and is otherwise open. Intervals are not corrected for the number of claims.",
+	fmt.Sprintf("A simulated claim holds or fails only if it does so on every named machine, and by more than the model's known error. "+
+		"That is a factor of %g for a ratio, and %.0f points for a share of the pairs of engines. The named machines have their cores in pairs, as the study's had.", ratioError, 100*orderError),
 	"A finding is reproduced if all its claims hold, not reproduced if any fails, and otherwise undecided.",
 	fmt.Sprintf("Whatever its claims say, a finding is undecided on too few cores: 3, 4, 5, 8 and 9 take 2, and 6 and 7 take %d, since two threads never give a transaction more than one rival. "+
 		"It is also undecided below the default size, and if it was measured under the race detector.", managerCores),
 }
 
 // describeMachine names where the trials ran. A resumed study may hold some from elsewhere, if the user insisted.
-func (l *lab) describeMachine() []string {
-	if l.simulated() && len(l.Trials) > 0 {
-		return []string{"Machine: simulated, " + machine.DescribeSimulation(&l.Trials[0])}
+func (l *lab) describeMachine() (lines []string) {
+	if l.simulated() {
+		for _, m := range l.machines() {
+			lines = append(lines, "Machine: simulated, "+machine.DescribeSimulation(m.sample()))
+		}
+		return lines
 	}
-	lines := []string{"Machine: " + machine.Describe(l.env)}
+	lines = []string{"Machine: " + machine.Describe(l.env)}
 	for _, t := range slices.Concat(l.Trials, l.FaultTrials) {
 		if other := "Some trials ran on: " + machine.Describe(t.Env); machine.Describe(t.Env) != machine.Describe(l.env) && !slices.Contains(lines, other) {
 			lines = append(lines, other)
@@ -256,8 +274,8 @@ func (l *lab) describe() []string {
 
 func (l *lab) differences() []string {
 	if l.simulated() {
-		return []string{fmt.Sprintf("Simulated cores: %d, against the study's %d real ones. A simulated verdict is about the model, which was fitted to one machine of today "+
-			"and not to the study's. It has no garbage collector, no limit on memory bandwidth and no sockets.", l.cores, studyCores)}
+		return []string{fmt.Sprintf("Simulated cores: %d, against the study's %d real ones. A simulated verdict is about the model, whose costs are those of today's machines "+
+			"and not of the study's. It has no garbage collector, and no limit on its caches or on memory bandwidth.", l.cores, studyCores)}
 	}
 	return []string{
 		fmt.Sprintf("Cores: %d here, against the study's %d. A verdict is about this machine, and says nothing of the study's own measurements.", l.cores, studyCores),

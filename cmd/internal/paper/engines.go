@@ -191,7 +191,7 @@ var rankingFinding = finding{
 			}
 		}
 		return analysis{tables: []*document.Table{t}, figures: chart.figures(), claims: []claim{
-			{"pairs of engines that microbenchmarks misorder, beyond noise", excess.estimate(), 0.1, stats.Percent},
+			{quantity: "pairs of engines that microbenchmarks misorder, beyond noise", Estimate: excess.estimate(), bar: 0.1, format: stats.Percent, ofPairs: true},
 		}}
 	},
 }

@@ -85,7 +85,7 @@ func all(quantity string, outcomes []outcome) claim {
 	}
 	total := float64(len(outcomes))
 	e := stats.Estimate{Median: n[holds], Lo: n[holds], Hi: n[holds] + n[open], N: len(outcomes) - int(n[open])}
-	return claim{quantity, e, total - 1, func(v float64) string { return fmt.Sprintf("%g of %g", v, total) }}
+	return claim{quantity: quantity, Estimate: e, bar: total - 1, format: func(v float64) string { return fmt.Sprintf("%g of %g", v, total) }}
 }
 
 var crashFinding = finding{

@@ -25,6 +25,10 @@ type Measurements struct {
 type lab struct {
 	*Study
 	Measurements
+	// own are the trials of this lab's machine, and others the labs of a simulated study's other machines.
+	own    []record.Record
+	others []*lab
+
 	results  *table.Table
 	resolved map[cell]cell
 	asked    []cell               // resolved
@@ -34,11 +38,20 @@ type lab struct {
 }
 
 func (s *Study) newLab(m Measurements) *lab {
-	planned := slices.DeleteFunc(slices.Clone(m.Trials), func(r record.Record) bool {
+	l := s.labOf(s.trialsOn("", m.Trials))
+	l.Measurements = m
+	for _, model := range s.otherModels {
+		l.others = append(l.others, s.on(model).labOf(s.trialsOn(model, m.Trials)))
+	}
+	return l
+}
+
+func (s *Study) labOf(trials []record.Record) *lab {
+	planned := slices.DeleteFunc(trials, func(r record.Record) bool {
 		return r.Sweep == nil || r.Sweep.Repetition < 1 || r.Sweep.Repetition > s.Count
 	})
 	return &lab{
-		Study: s, Measurements: m, results: table.OfPlan(planned), found: map[cell]*table.Cell{},
+		Study: s, own: planned, results: table.OfPlan(planned), found: map[cell]*table.Cell{},
 		resolved: map[cell]cell{}, current: map[cell]bool{}, claimed: map[cell]bool{},
 	}
 }

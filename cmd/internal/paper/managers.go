@@ -89,7 +89,7 @@ var waitFinding = finding{
 			}
 			panel := l.threadPanel(c.label(), record.ReadWrite, threads, lines)
 			for i, w := range waits {
-				panel.Series[i].Name, panel.Series[i].Style = string(w), i
+				panel.Series[i].Name, panel.Series[i].Style = string(w), plots.Numbered(i)
 			}
 			f.Panels = append(f.Panels, panel)
 

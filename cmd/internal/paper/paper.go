@@ -35,9 +35,10 @@ type Options struct {
 	Traversals bool
 	// EqualPaths runs every engine under inline=off, so that each access is one call to the engine.
 	EqualPaths bool
-	// SimulatedCores and Model, if given, are those of every trial. It then does fixed work, unless it has a Duration.
+	// SimulatedCores, if given, are those of every trial. It then does fixed work, unless it has a Duration.
 	SimulatedCores int
-	Model          string
+	// Model replaces the machine on which the whole study is simulated.
+	Model string
 }
 
 func (o Options) simulated() bool { return o.SimulatedCores != 0 }
@@ -63,6 +64,9 @@ type Study struct {
 	contended, crowded int
 	threads            []int
 	mixes              []record.Workload
+	// A simulated study runs in full on model, and tests its claims on otherModels too.
+	model       string
+	otherModels []string
 }
 
 // studyCores and studyThreads are the most that the study had.
@@ -79,7 +83,9 @@ func New(o Options, env record.Env) *Study {
 	if o.Quick {
 		length, s.mixes, s.threads = 400*time.Millisecond, []record.Workload{record.ReadWrite}, []int{1, s.contended}
 	}
-	if !o.simulated() {
+	if o.simulated() {
+		s.chooseMachines()
+	} else {
 		s.Duration = cmp.Or(o.Duration, length)
 	}
 	for _, f := range findings() {
@@ -135,16 +141,19 @@ func (s *Study) includes(f finding) bool {
 }
 
 // cells returns the timed configurations that the findings need, each once.
-func (s *Study) cells() []record.Config {
+func (s *Study) cells() (configs []record.Config) {
 	once := *s
 	once.Count = 1 // the cells are the same, and the count is not yet checked against its limit
-	l := once.newLab(Measurements{})
-	for _, f := range s.findings {
-		f.analyse(l)
-	}
-	configs := make([]record.Config, len(l.asked))
-	for i, c := range l.asked {
-		configs[i] = s.config(c)
+	first := once.newLab(Measurements{})
+	for _, l := range first.machines() {
+		for _, f := range s.findings {
+			f.analyse(l)
+		}
+		for _, c := range l.asked {
+			if l == first || l.claimed[c] {
+				configs = append(configs, l.config(c))
+			}
+		}
 	}
 	return configs
 }

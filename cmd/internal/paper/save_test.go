@@ -74,9 +74,9 @@ func TestAFoldersReportHasBothOfItsStudies(t *testing.T) {
 	}
 	assert.Contains(t, study(8), "| not measured | reproduced |")
 	both := study(0)
-	assert.Contains(t, both, "| finding | measured on 2 cores | simulated on 8 cores of two-sockets |")
+	assert.Contains(t, both, "| finding | measured on 2 cores | simulated on 8 cores |")
 	assert.Contains(t, both, "| undecided (too few cores: it takes 4) | reproduced |")
-	assert.Regexp(t, `(?s)figures/acquire.svg.*## Simulated on 8 cores of two-sockets\. 6\. .*\| claim \| simulated .*figures/simulated-acquire.svg`, both)
+	assert.Regexp(t, `(?s)figures/acquire.svg.*## Simulated on 8 cores of two-sockets, in pairs\. 6\. .*\| claim \| simulated .*figures/simulated-acquire.svg`, both)
 	assert.Equal(t, both, study(8))
 
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "measured.json"), []byte("{"), 0o666))
