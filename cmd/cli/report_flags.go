@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -27,7 +26,7 @@ type reportFlags struct {
 }
 
 func addReportFlags(flags *pflag.FlagSet) *reportFlags {
-	f := &reportFlags{set: flags, view: report.View{Selection: table.Selection{Labels: map[string]string{}, Where: map[string][]string{}}}}
+	f := &reportFlags{set: flags, view: report.View{Selection: table.Selection{Labels: map[string]string{}, Styles: map[string]plots.Custom{}, Where: map[string][]string{}}}}
 	v := &f.view
 	f.format = addFormatFlag(flags, "text", "markdown", "csv", "trials", "bench", "html", "latex", "pdf", "svg")
 	flags.StringVarP(&f.output, "output", "o", "", "write to `FILE`, whose extension (.html, .md, .csv, .bench, .tex, .pdf, .svg) is the default format")
@@ -35,7 +34,8 @@ func addReportFlags(flags *pflag.FlagSet) *reportFlags {
 	flags.BoolVar(&v.MergeBuilds, "merge-builds", false, "put the builds of one machine in one table")
 	flags.Var(nameValue(&v.Baseline), "baseline", "give speed-ups over this engine, or over the sequential none (default: the best lock)")
 	flags.Var(listValue(&v.Engines, param.ParseName), "stm", "show only these engines, in this order")
-	flags.Var(labels(v.Labels), "label", "what to call an engine, such as tl2/greedy=TL2; repeat it for each")
+	flags.Var(byEngine[string]{v.Labels, "TEXT", "tl2=TL2", param.ParseName}, "label", "what to call an engine, such as tl2/greedy=TL2; repeat it for each")
+	flags.Var(byEngine[plots.Custom]{v.Styles, "WORDS", "tl2=navy,square,dashed", plots.ParseCustom}, "style", "how to draw an engine, with any of: "+plots.CustomWords())
 	flags.Var(param.Lists(v.Where), "where", "show only the cells with these settings, such as workload=r,rw or threads=8")
 	flags.Var(nameValue(&v.X), "x", "what runs across figures and LaTeX tables: read-percent, or any setting, or a parameter of the benchmark, the engine or its manager (default threads)")
 	flags.Var(nameValue(&v.Y), "y", "what a PDF, SVG or LaTeX file shows: "+strings.Join(report.Quantities(), ", ")+" or apart:CATEGORY (default throughput, or a job's time)")
@@ -66,7 +66,7 @@ func (f *reportFlags) settle() error {
 		used bool
 	}{
 		{"x", draws || latex}, {"x-label", draws || latex}, {"y", f.oneFigure() || latex}, {"y-label", f.oneFigure() || latex},
-		{"scale", draws}, {"width", draws}, {"title", f.oneFigure() || latex || *f.format == "html" || *f.format == "markdown"},
+		{"scale", draws}, {"width", draws}, {"style", draws}, {"title", f.oneFigure() || latex || *f.format == "html" || *f.format == "markdown"},
 	} {
 		if f.set.Changed(flag.name) && !flag.used {
 			return fmt.Errorf("--%s does not apply to the format %s", flag.name, *f.format)
@@ -75,20 +75,24 @@ func (f *reportFlags) settle() error {
 	return nil
 }
 
-// labels is the flag --label.
-type labels map[string]string
+// byEngine is a flag that gives engines a value each, as --label does.
+type byEngine[V any] struct {
+	values        map[string]V
+	kind, example string
+	parse         func(string) (V, error)
+}
 
-func (labels) Type() string   { return "ENGINE=TEXT" }
-func (labels) String() string { return "" }
+func (f byEngine[V]) Type() string { return "ENGINE=" + f.kind }
+func (byEngine[V]) String() string { return "" }
 
-// labelled allows for a manager's parameters in the name, as in tl2/polka:max-wait=1ms=Patient.
-var labelled = regexp.MustCompile(`^([^=:]+(?::[^=:]+=[^=:]+)*)=(.*\S.*)$`)
+// engineAndValue allows for a manager's parameters in the name, as in tl2/polka:max-wait=1ms=Patient.
+var engineAndValue = regexp.MustCompile(`^([^=:]+(?::[^=:]+=[^=:]+)*)=(.*\S.*)$`)
 
-func (l labels) Set(text string) error {
-	parts := labelled.FindStringSubmatch(text)
+func (f byEngine[V]) Set(text string) (err error) {
+	parts := engineAndValue.FindStringSubmatch(text)
 	if parts == nil {
-		return errors.New("want ENGINE=TEXT, such as tl2=TL2")
+		return fmt.Errorf("want %s, such as %s", f.Type(), f.example)
 	}
-	l[strings.TrimSpace(parts[1])] = strings.TrimSpace(parts[2])
-	return nil
+	f.values[strings.TrimSpace(parts[1])], err = f.parse(strings.TrimSpace(parts[2]))
+	return err
 }

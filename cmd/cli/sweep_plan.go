@@ -56,8 +56,12 @@ func planSweep(ctx context.Context, flags *pflag.FlagSet, args []string) (e *pla
 	return e, e.planOutputs()
 }
 
+// forOutputs reports whether a setting at the top of the file is for all its figures and tables, and not for the sweep.
+func forOutputs(s experiment.Setting) bool { return s.Name == "label" || s.Name == "style" }
+
 func (e *plannedSweep) planMatrices(ctx context.Context) error {
 	top, matrices := e.file.Top, e.file.Sections[experiment.Matrix]
+	top.Settings = slices.DeleteFunc(slices.Clone(top.Settings), forOutputs)
 	if matrices == nil {
 		matrices = []experiment.Section{{Place: top.Place}}
 	}
@@ -110,15 +114,21 @@ func (e *plannedSweep) checkRenewals() error {
 }
 
 func (e *plannedSweep) planOutputs() error {
+	shared := slices.DeleteFunc(slices.Clone(e.file.Top.Settings), func(s experiment.Setting) bool { return !forOutputs(s) })
+	if len(shared) > 0 && len(e.file.Sections[experiment.Figure])+len(e.file.Sections[experiment.Table]) == 0 {
+		return shared[0].Blame(fmt.Errorf("%s is for figures and tables, and the file has none", shared[0].Name))
+	}
 	for _, kind := range []experiment.Kind{experiment.Figure, experiment.Table} {
 		for _, section := range e.file.Sections[kind] {
 			flags := pflag.NewFlagSet("report", pflag.ContinueOnError)
 			o := plannedOutput{addReportFlags(flags), kind, section.Place}
 			o.view.MergeBuilds = e.options.Extend
-			if err := apply(flags, section.Settings); err != nil {
+			err := apply(flags, shared)
+			flags.Lookup("style").Changed = false // a table may ignore the shared styles
+			if err = cmp.Or(err, apply(flags, section.Settings)); err != nil {
 				return err
 			}
-			err := o.settle()
+			err = o.settle()
 			switch {
 			case !o.toFile():
 				err = fmt.Errorf("a %s needs an output, the file to write", kind)

@@ -186,9 +186,9 @@ const mostPanels = 30
 func (e *Errors) Figure() plots.Figure {
 	f := plots.Figure{Title: "Speed-ups simulated on " + e.model + " (lines), and measured (framed points)"}
 	var palette plots.Palette
-	styles := map[string]int{}
+	styles := map[string]plots.Style{}
 	for _, points := range table.Groups(e.points, func(p point) string { return p.engine }) {
-		styles[points[0].engine] = palette.Take(points[0].engine, table.HouseStyle(points[0].config.STM))
+		styles[points[0].engine] = table.FirstStyle(&palette, points[0].engine, points[0].config.STM)
 	}
 	works := table.Groups(e.points, point.work)
 	if len(works) > mostPanels {

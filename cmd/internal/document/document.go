@@ -17,6 +17,7 @@ import (
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/outfile"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/plots"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
 )
 
 // A Document is a title and a sequence of blocks.
@@ -86,11 +87,41 @@ func (d *Document) List(items ...string) {
 	}
 }
 
-// Table adds t, if it has rows.
+// Table adds t without its empty columns, if it has rows.
 func (d *Document) Table(t *Table) {
-	if len(t.Rows) > 0 {
-		d.add(block{Table: t})
+	if len(t.Rows) == 0 {
+		return
 	}
+	kept := filledColumns(t.Rows, blank)
+	shown := &Table{Columns: pick(t.Columns, kept)}
+	for _, row := range t.Rows {
+		shown.Rows = append(shown.Rows, pick(row, kept))
+	}
+	d.add(block{Table: shown})
+}
+
+func blank(text string) bool { return text == "" || text == stats.None }
+
+// filledColumns returns the places of the first column, and of the others that have anything in some row.
+// If none has, it returns them all, so that the table still shows what it lacks.
+func filledColumns[E any](rows [][]E, blank func(E) bool) []int {
+	all, filled := []int{0}, []int{0}
+	for i := 1; i < len(rows[0]); i++ {
+		if all = append(all, i); slices.ContainsFunc(rows, func(row []E) bool { return !blank(row[i]) }) {
+			filled = append(filled, i)
+		}
+	}
+	if len(filled) == 1 {
+		return all
+	}
+	return filled
+}
+
+func pick[E any](row []E, places []int) (picked []E) {
+	for _, i := range places {
+		picked = append(picked, row[i])
+	}
+	return picked
 }
 
 // Figures adds those that have something to show, under names that are safe and unique.

@@ -27,27 +27,32 @@ type Block struct {
 // An Entry is a text with its uncertainty in smaller type, and with the letters of its notes raised.
 type Entry struct{ Text, Doubt, Marks string }
 
-// LaTeX returns a tabular environment for the booktabs package. The float and its caption are the author's.
+// LaTeX returns a tabular environment for the booktabs package, without the empty columns. The float and its caption are the author's.
 func (t Tabular) LaTeX() string {
 	var b strings.Builder
 	for _, comment := range t.Comments {
 		fmt.Fprintf(&b, "%% %s\n", Printable(comment))
 	}
-	figures := len(t.Columns)
+	var rows [][]Entry
+	for _, block := range t.Blocks {
+		rows = append(rows, block.Rows...)
+	}
+	kept := filledColumns(rows, func(e Entry) bool { return blank(e.Text) && e.Marks == "" })
+	figures := len(kept) - 1
 	span := func(text string) { fmt.Fprintf(&b, "\\multicolumn{%d}{@{}l@{}}{%s} \\\\\n", 1+figures, text) }
 	fmt.Fprintf(&b, "\\begin{tabular}{@{}l%s@{}}\n", strings.Repeat("r", figures))
 	if t.Title != "" {
 		span(escapeLaTeX(t.Title))
 	}
 	fmt.Fprintf(&b, "\\toprule\n & \\multicolumn{%d}{c}{%s} \\\\\n\\cmidrule(l){2-%d}\n", figures, escapeLaTeX(t.Spanner), 1+figures)
-	fmt.Fprintf(&b, "%s \\\\\n", strings.Join(mapped(append([]string{t.Stub}, t.Columns...), escapeLaTeX), " & "))
+	fmt.Fprintf(&b, "%s \\\\\n", strings.Join(mapped(pick(append([]string{t.Stub}, t.Columns...), kept), escapeLaTeX), " & "))
 	for _, block := range t.Blocks {
 		if b.WriteString("\\midrule\n"); block.Heading != "" {
 			span(`\emph{` + escapeLaTeX(block.Heading) + "}")
 		}
 		for _, row := range block.Rows {
-			cells := make([]string, len(row))
-			for i, e := range row {
+			cells := make([]string, len(kept))
+			for i, e := range pick(row, kept) {
 				if cells[i] = escapeLaTeX(e.Text) + raised(e.Marks); e.Doubt != "" {
 					cells[i] += `\,{\footnotesize ` + escapeLaTeX(e.Doubt) + "}"
 				}

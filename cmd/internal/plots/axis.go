@@ -23,21 +23,19 @@ func setAxis(a *plot.Axis, axis Axis, values []float64, room, spacing vg.Length)
 	if len(values) == 0 {
 		values = []float64{1}
 	}
+	if axis.Scale.ticksEachValue() {
+		setSteps(a, axis, values, room)
+		return
+	}
 	ticks, lo, hi := max(int(room/spacing), 5), slices.Min(values), slices.Max(values)
 	format := axis.Format
 	if format == nil {
 		format = func(v float64) string { return stats.Trim(stats.Short(v)) }
 	}
 	var at []float64
-	switch {
-	case axis.Scale == Steps:
-		if axis.Format == nil {
-			format = stats.Trimmed
-		}
-		at = steps(a, values, func(v float64) float64 { return float64((tickText.Width(format(v)) + 3) / room) })
-	case axis.Scale == Log && positive(lo):
+	if axis.Scale == Log && positive(lo) {
 		at = decades(a, lo, hi, ticks)
-	default:
+	} else {
 		at = evenly(a, min(lo, 0), max(hi, 0), ticks)
 	}
 	var marks plot.ConstantTicks
@@ -45,33 +43,6 @@ func setAxis(a *plot.Axis, axis Axis, values []float64, room, spacing vg.Length)
 		marks = append(marks, plot.Tick{Value: v, Label: fit(tickText, format(v), room)})
 	}
 	a.Tick.Marker = marks
-}
-
-// steps puts a tick at each value that has room for one. A label's width is its share of the axis.
-func steps(a *plot.Axis, values []float64, width func(float64) float64) (at []float64) {
-	values = slices.Compact(slices.Sorted(slices.Values(values)))
-	lo, hi := values[0], values[len(values)-1]
-	if positive(lo) && hi >= 8*lo && !evenlySpread(values) {
-		pad := math.Pow(hi/lo, 0.06)
-		a.Min, a.Max, a.Scale = lo/pad, hi*pad, plot.LogScale{}
-	} else {
-		pad := max((hi-lo)*0.1, math.Abs(hi)*0.01, 0.01)
-		a.Min, a.Max = lo-pad, hi+pad
-	}
-	for _, v := range values {
-		if n := len(at); n == 0 || a.Norm(v)-a.Norm(at[n-1]) > (width(v)+width(at[n-1]))/2 {
-			at = append(at, v)
-		}
-	}
-	return at
-}
-
-// evenlySpread reports whether the middle of some sorted values is nearer to the middle
-// of a linear axis than to that of a logarithmic one, as with 10, 60 and 90 and unlike 1, 2, 4 and 8.
-func evenlySpread(values []float64) bool {
-	n := len(values)
-	lo, middle, hi := values[0], (values[(n-1)/2]+values[n/2])/2, values[n-1]
-	return middle > (math.Sqrt(lo*hi)+(lo+hi)/2)/2
 }
 
 // decades uses the finest pattern of ticks that gives no more than most.

@@ -80,15 +80,16 @@ const (
 	Log
 	// Auto is Log if the values in any of the figure's panels span a factor of 50, and otherwise Linear.
 	Auto
-	// Steps has a tick at each value, and is logarithmic if they span a factor of 8 and crowd at the low end.
+	// Ranks has a tick at each value, where the values only number some names.
+	Ranks
+	// Steps has a tick at each value. It is logarithmic if the values crowd at the low end, with a zero set apart.
 	Steps
 )
 
 // A Series is a named set of points. The legend shows each name once.
 type Series struct {
-	Name string
-	// Style picks the look. Styles less than [MaxSeries] apart differ in more than colour, as do the first [MaxFills] in Bars.
-	Style  int
+	Name   string
+	Style  Style
 	Points []Point
 	// Unjoined draws the points of Lines with no line.
 	Unjoined bool

@@ -18,7 +18,7 @@ const (
 // A key is an entry of the legend: for a series, a flag or the core count.
 type key struct {
 	name  string
-	style int
+	style Style
 	flag  Flag
 	cores bool
 }
@@ -100,9 +100,9 @@ func (l legend) draw(c draw.Canvas, kind Kind) {
 		case k.flag != 0:
 			drawFlag(c, k.flag, middle)
 		case kind == Bars:
-			fillBar(c, k.style, around(middle, vg.Point{X: (end - x) / 2, Y: 4.5}))
+			fillBar(c, k.style.Number, around(middle, vg.Point{X: (end - x) / 2, Y: 4.5}))
 		case kind == Lines:
-			c.StrokeLine2(stroke(k.style), x, y, end, y)
+			c.StrokeLine2(k.style.stroke(), x, y, end, y)
 			fallthrough
 		default:
 			drawMarker(c, k.style, middle)

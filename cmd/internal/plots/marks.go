@@ -55,20 +55,23 @@ func (m marks) Plot(c draw.Canvas, p *plot.Plot) {
 		shift := m.dodge(i, c.Size().X)
 		drawBand(c, m.Series[i], func(x, y float64) vg.Point { return place(x, y).Add(shift) })
 	}
-	for i, s := range m.Series {
-		shift := m.dodge(i, c.Size().X)
-		m.drawSeries(c, s, func(x, y float64) vg.Point { return place(x, y).Add(shift) })
+	for _, onTop := range []bool{false, true} {
+		for i, s := range m.Series {
+			if shift := m.dodge(i, c.Size().X); s.Style.Bold() == onTop {
+				m.drawSeries(c, s, func(x, y float64) vg.Point { return place(x, y).Add(shift) })
+			}
+		}
 	}
 	m.drawLabels(c, place)
 }
 
-// dodge moves series a little apart, so that their intervals do not hide each other.
+// dodge moves series a little apart, so that their intervals do not hide each other. It never moves one along a numeric axis.
 func (m marks) dodge(i int, room vg.Length) vg.Point {
 	n := vg.Length(len(m.Series))
 	fromMiddle := vg.Length(i) - (n-1)/2
 	switch {
-	case m.kind == Lines && m.X.Scale == Steps:
-		return vg.Point{X: fromMiddle * min(2, room*0.04/n)}
+	case m.kind == Lines && m.X.Scale == Ranks:
+		return vg.Point{X: fromMiddle * min(3, room*0.08/n)}
 	case m.kind == Dots && m.crowded():
 		return vg.Point{Y: -fromMiddle * dodgeStep}
 	}
@@ -99,7 +102,7 @@ func (m marks) drawSeries(c draw.Canvas, s Series, place placer) {
 				run = append(run, place(p.X, p.Y))
 			}
 			if !p.drawn() || i == len(s.Points)-1 {
-				c.StrokeLines(stroke(s.Style), run)
+				c.StrokeLines(s.Style.stroke(), run)
 				run = nil
 			}
 		}
@@ -109,16 +112,16 @@ func (m marks) drawSeries(c draw.Canvas, s Series, place placer) {
 		serif = vg.Point{Y: 1.8}
 	}
 	every := 1 // a long line gets only a few markers, out of step with its neighbours'
-	if m.kind == Lines && m.X.Scale != Steps {
+	if m.kind == Lines && !m.X.Scale.ticksEachValue() {
 		every = 1 + len(s.Points)/6
 	}
 	for i, p := range s.Points {
 		if p.bounded() && !m.bands {
 			lo, hi := place(p.X, p.Lo), place(p.X, p.Hi)
-			c.StrokeLines(draw.LineStyle{Color: colour(s.Style), Width: 0.6},
+			c.StrokeLines(draw.LineStyle{Color: s.Style.colour(), Width: 0.6},
 				[]vg.Point{lo, hi}, []vg.Point{lo.Sub(serif), lo.Add(serif)}, []vg.Point{hi.Sub(serif), hi.Add(serif)})
 		}
-		if p.drawn() && i%every == s.Style%every {
+		if p.drawn() && i%every == s.Style.Number%every {
 			drawMarker(c, s.Style, place(p.X, p.Y))
 			drawFlag(c, p.Flag, place(p.X, p.Y))
 		}
@@ -127,7 +130,7 @@ func (m marks) drawSeries(c draw.Canvas, s Series, place placer) {
 
 // drawBand shades the area between the ends of a line's ranges. It breaks where the line does.
 func drawBand(c draw.Canvas, s Series, place placer) {
-	ink := color.NRGBAModel.Convert(colour(s.Style)).(color.NRGBA)
+	ink := color.NRGBAModel.Convert(s.Style.colour()).(color.NRGBA)
 	ink.A = 0x30
 	var outline []vg.Point
 	for i, p := range s.Points {
@@ -150,7 +153,7 @@ func (m marks) drawBars(c draw.Canvas, place placer) {
 		for _, p := range s.Points {
 			if from := stacked[p.X]; p.drawn() && p.Y > 0 {
 				stacked[p.X] += p.Y
-				fillBar(c, s.Style, vg.Rectangle{Min: place(p.X+0.35, from), Max: place(p.X-0.35, from+p.Y)})
+				fillBar(c, s.Style.Number, vg.Rectangle{Min: place(p.X+0.35, from), Max: place(p.X-0.35, from+p.Y)})
 			}
 		}
 	}

@@ -127,8 +127,8 @@ func TestAPaletteRepeatsNoMarker(t *testing.T) {
 	markers, inks := map[int]bool{}, map[color.RGBA]bool{}
 	for i := range MaxSeries {
 		style := p.Take(fmt.Sprint("engine ", i), 3)
-		markers[style%MaxSeries], inks[colour(style)] = true, true
-		assert.True(t, i == 0 || style >= MaxSeries, "it could be taken for another series in another figure")
+		markers[style.Number%MaxSeries], inks[style.colour()] = true, true
+		assert.True(t, i == 0 || style.Number >= MaxSeries, "it could be taken for another series in another figure")
 		assert.Len(t, markers, i+1)
 		assert.Len(t, inks, min(i+1, len(colours)))
 	}
@@ -168,6 +168,9 @@ func TestAxes(t *testing.T) {
 		"10 100 1k 10k":         {Auto, []float64{10, 21000}},
 		"1 2 4 24":              {Steps, []float64{24, 1, 2, 4, 2}},
 		"1 16 1,024":            {Steps, []float64{1, 16, 1024}},
+		"64 1Ki 16Ki 1Mi":       {Steps, []float64{64, 1024, 16384, 1 << 20}},
+		"100 1,500 10k 1M":      {Steps, []float64{100, 1500, 1e4, 1e6}},
+		"0 0.5 \n0.95 0.99":     {Steps, []float64{0, 0.5, 0.95, 0.99}},
 		"0 0.1 0.2 0.3 0.4 0.5": {Log, []float64{0, 0.5}},
 	} {
 		p := plot.New()
@@ -185,19 +188,68 @@ func TestStylesDifferInMoreThanColour(t *testing.T) {
 	seen := map[string]int{}
 	for style := range MaxSeries {
 		var r recorder.Canvas
-		drawMarker(draw.NewCanvas(&r, 20, 20), style, vg.Point{})
+		drawMarker(draw.NewCanvas(&r, 20, 20), Numbered(style), vg.Point{})
 		look := ""
 		for _, action := range r.Actions {
 			switch a := action.(type) {
 			case *recorder.Fill:
 				look += fmt.Sprint(a.Path)
 			case *recorder.SetColor:
-				look += fmt.Sprint(a.Color == colour(style))
+				look += fmt.Sprint(a.Color == Numbered(style).colour())
 			}
 		}
 		require.NotContains(t, seen, look, "style %d looks like style %d", style, seen[look])
 		seen[look] = style
 	}
+}
+
+func TestValuesLieAtTheirTruePositions(t *testing.T) {
+	at := func(scale Scale, values ...float64) (positions []float64) {
+		p := plot.New()
+		setAxis(&p.X, Axis{Scale: scale}, values, 200, 40)
+		for _, v := range values {
+			positions = append(positions, (p.X.Norm(v)-p.X.Norm(values[0]))/(p.X.Norm(values[len(values)-1])-p.X.Norm(values[0])))
+		}
+		return positions
+	}
+	assert.InDeltaSlice(t, []float64{0, 0.625, 1}, at(Steps, 10, 60, 90), 1e-9)
+	assert.InDeltaSlice(t, []float64{0, 0.25, 1}, at(Steps, 1e-5, 1e-4, 1e-1), 1e-9)
+	assert.InDeltaSlice(t, []float64{0, 0.2, 0.4, 1}, at(Steps, 0, 16, 256, 1<<20), 1e-9, "a zero stands apart")
+	assert.InDeltaSlice(t, []float64{0, 0.5, 1}, at(Steps, 1e-6, 2e-6, 3e-6), 1e-9)
+
+	lines := marks{kind: Lines, Panel: Panel{X: Axis{Scale: Steps}, Series: make([]Series, 5)}}
+	assert.Zero(t, lines.dodge(0, 200))
+}
+
+func TestACustomStyleIsDrawn(t *testing.T) {
+	custom, err := ParseCustom("#0A0b0c, STAR open dotted bold")
+	require.NoError(t, err)
+	style := Numbered(0).With(custom)
+	assert.Equal(t, draw.LineStyle{Color: color.RGBA{10, 11, 12, 255}, Width: 2, Dashes: dashes[2]}, style.stroke())
+	var r recorder.Canvas
+	drawMarker(draw.NewCanvas(&r, 20, 20), style, vg.Point{})
+	assert.Equal(t, color.Color(color.White), r.Actions[0].(*recorder.SetColor).Color)
+	assert.Len(t, r.Actions[1].(*recorder.Fill).Path, 10+1, "a star's corners, and the close")
+
+	navy, err := ParseCustom("navy")
+	require.NoError(t, err)
+	assert.Equal(t, draw.LineStyle{Color: color.RGBA{0, 0, 128, 255}, Width: 2, Dashes: dashes[2]}, style.With(navy).stroke())
+	for text, want := range map[string]string{",": "want any of", "#12": `unknown word "#12"`, "0a0b0c": "unknown word", "red blue": `"blue" contradicts`} {
+		_, err := ParseCustom(text)
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestAProminentStyleIsBoldSolidAndOnTop(t *testing.T) {
+	var p Palette
+	mine := p.TakeProminent("mine")
+	assert.True(t, mine.Bold() && mine.filled() && mine.stroke().Dashes == nil)
+	assert.NotContains(t, colours, mine.colour())
+	assert.NotEqual(t, mine.colour(), p.TakeProminent("yours").colour())
+
+	points := []Point{{X: 1, Y: 1}, {X: 2, Y: 2}}
+	svg := string(Figure{Panels: []Panel{{Series: []Series{{Style: mine, Points: points}, {Style: Numbered(2), Points: points}}}}}.SVG())
+	assert.Greater(t, strings.Index(svg, "#E0004D"), strings.LastIndex(svg, "#0072B2"))
 }
 
 func TestSlug(t *testing.T) {

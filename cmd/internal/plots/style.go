@@ -1,6 +1,7 @@
 package plots
 
 import (
+	"cmp"
 	"hash/fnv"
 	"image/color"
 	"math"
@@ -17,36 +18,72 @@ const (
 	MaxFills = len(fills)
 )
 
-// A Palette gives out styles that can be told apart.
-type Palette struct{ taken []int }
+// A Style is the look of a series.
+type Style struct {
+	// Number picks a colour, a marker and a dash, or the fill of a bar. Numbers less than [MaxSeries]
+	// apart differ in more than colour, as do the first [MaxFills] in Bars.
+	Number int
+	custom Custom
+}
 
-// Take returns the wanted style, unless that is negative or has been given out. Otherwise it goes by the name, so that a
-// series tends to get the same style from any palette. It avoids the markers and colours in use while any are left,
-// and leaves the first [MaxSeries] styles for those who want them.
-func (p *Palette) Take(name string, wanted int) int {
+// Numbered returns the style of a number, with nothing replaced.
+func Numbered(n int) Style { return Style{Number: n} }
+
+// Bold reports whether the series has a thick line, and is drawn over the others.
+func (s Style) Bold() bool { return s.custom.weight == bold }
+
+// Emboldened returns the style with a thick line.
+func (s Style) Emboldened() Style { return s.With(Custom{weight: bold}) }
+
+// A Palette gives out styles that can be told apart.
+type Palette struct {
+	taken     []int
+	prominent int // how many of those are
+}
+
+// Take returns the style of the wanted number, unless that is negative or has been given out. Otherwise it goes by the name,
+// so that a series tends to get the same style from any palette.
+func (p *Palette) Take(name string, wanted int) Style {
 	if wanted < 0 || slices.Contains(p.taken, wanted) {
-		const styles = MaxSeries * (len(colours) - 1) // the others: MaxSeries has no factor in common with the colours
-		hash := fnv.New32a()
-		hash.Write([]byte(name))
-		first, fewest := int(hash.Sum32()%uint32(styles)), math.MaxInt
-		for i := range styles {
-			style := MaxSeries + (first+i)%styles
-			if clashes := p.clashes(style); clashes < fewest {
-				wanted, fewest = style, clashes
-			}
-		}
+		wanted = p.choose(name, func(int) bool { return true })
 	}
+	return p.take(wanted)
+}
+
+// TakeProminent returns a style that stands out: a bold, solid line with a filled marker, in a colour that no number has.
+func (p *Palette) TakeProminent(name string) Style {
+	ink := prominentColours[p.prominent%len(prominentColours)]
+	p.prominent++
+	return p.take(p.choose(name, func(n int) bool { return Numbered(n).filled() })).With(Custom{colour: ink, dash: dashNames[0], weight: bold})
+}
+
+func (p *Palette) take(number int) Style {
 	// Far past what one figure can show, a palette starts again.
-	if p.taken = append(p.taken, wanted); len(p.taken) > 4*MaxSeries {
+	if p.taken = append(p.taken, number); len(p.taken) > 4*MaxSeries {
 		p.taken = nil
 	}
-	return wanted
+	return Numbered(number)
+}
+
+// choose avoids the markers and colours in use while any are left. It leaves the first [MaxSeries] numbers for those who want them.
+func (p *Palette) choose(name string, allowed func(number int) bool) (best int) {
+	const numbers = MaxSeries * (len(colours) - 1) // the others: MaxSeries has no factor in common with the colours
+	hash := fnv.New32a()
+	hash.Write([]byte(name))
+	first, fewest := int(hash.Sum32()%uint32(numbers)), math.MaxInt
+	for i := range numbers {
+		number := MaxSeries + (first+i)%numbers
+		if clashes := p.clashes(number); clashes < fewest && allowed(number) {
+			best, fewest = number, clashes
+		}
+	}
+	return best
 }
 
 // clashes weighs a shared marker above a shared colour, which print may lose anyway.
-func (p *Palette) clashes(style int) (weight int) {
+func (p *Palette) clashes(number int) (weight int) {
 	for _, other := range p.taken {
-		marker, ink := other%MaxSeries == style%MaxSeries, colour(other) == colour(style)
+		marker, ink := other%MaxSeries == number%MaxSeries, other%len(colours) == number%len(colours)
 		switch {
 		case marker && ink:
 			weight += 10_000
@@ -67,7 +104,9 @@ var colours = [...]color.RGBA{
 	{0xaa, 0x44, 0x99, 0xff},
 }
 
-var dashes = [][]vg.Length{nil, {5, 2}, {1.2, 1.8}, {6, 2, 1.2, 2}, {2.8, 2.8}}
+var prominentColours = [...]color.RGBA{{0xe0, 0x00, 0x4d, 0xff}, {0x6a, 0x1b, 0xd0, 0xff}, {0x7f, 0x45, 0x00, 0xff}, {0x00, 0x5f, 0x6b, 0xff}}
+
+var dashes = [...][]vg.Length{nil, {5, 2}, {1.2, 1.8}, {6, 2, 1.2, 2}, {2.8, 2.8}}
 
 // An outline is a polygon whose corners alternate between two radii.
 type outline struct {
@@ -99,21 +138,40 @@ var outlines = [...]outline{
 	{3, 180, 3.7, 3.7}, {8, 0, 4.2, 1.5}, {5, 90, 3.2, 3.2},
 }
 
-func colour(style int) color.RGBA { return colours[style%len(colours)] }
+func (s Style) colour() color.RGBA { return cmp.Or(s.custom.colour, colours[s.Number%len(colours)]) }
 
-func stroke(style int) draw.LineStyle {
-	return draw.LineStyle{Color: colour(style), Width: 1.1, Dashes: dashes[style%len(dashes)]}
+// filled alternates with the number.
+func (s Style) filled() bool {
+	return s.custom.fill == filled || s.custom.fill == "" && s.Number%2 == 0
+}
+
+// pick returns the place of the custom word among the names, or else the place that the number gives.
+func (s Style) pick(names []string, word string) int {
+	if word != "" {
+		return slices.Index(names, word)
+	}
+	return s.Number % len(names)
+}
+
+func (s Style) stroke() draw.LineStyle {
+	line := draw.LineStyle{Color: s.colour(), Width: 1, Dashes: dashes[s.pick(dashNames[:], s.custom.dash)]}
+	if s.Bold() {
+		line.Width = 2
+	}
+	return line
 }
 
 func hairline(c color.Color) draw.LineStyle { return draw.LineStyle{Color: c, Width: 0.5} }
 
-// drawMarker alternates filled and open markers.
-func drawMarker(c draw.Canvas, style int, at vg.Point) {
-	fill := color.Color(colour(style))
-	if style%2 == 1 {
-		fill = color.White
+func drawMarker(c draw.Canvas, s Style, at vg.Point) {
+	fill, shape := color.Color(color.White), outlines[s.pick(markerNames[:], s.custom.marker)]
+	if s.filled() {
+		fill = s.colour()
 	}
-	drawShape(c, outlines[style%len(outlines)].around(at), fill, draw.LineStyle{Color: colour(style), Width: 0.8})
+	if s.Bold() {
+		shape.outer, shape.inner = 1.2*shape.outer, 1.2*shape.inner
+	}
+	drawShape(c, shape.around(at), fill, draw.LineStyle{Color: s.colour(), Width: 0.8})
 }
 
 func drawFlag(c draw.Canvas, f Flag, at vg.Point) {

@@ -30,7 +30,7 @@ func (ch *charter) addWork(w *table.Work) {
 		for _, line := range lines {
 			b = append(b, line[len(line)-1])
 		}
-		ch.add(w.Brief.Title(), w.Cells, b.aborts(), b.latency(), b.timelines())
+		ch.add(workName(ch.platform, w), w.Brief.Title(), w.Cells, b.aborts(), b.latency(), b.timelines())
 	}
 }
 
@@ -76,7 +76,7 @@ func (b busiest) aborts() plots.Figure {
 	p := plots.Panel{Y: plots.Axis{Label: "aborted attempts (% of all attempts)"}}
 	for style, cause := range slices.Concat(knownCauses, table.SortedKeys(others)) {
 		if points := byCause[cause]; points != nil {
-			p.Series = append(p.Series, plots.Series{Name: cause, Style: style, Points: points})
+			p.Series = append(p.Series, plots.Series{Name: cause, Style: plots.Numbered(style), Points: points})
 		}
 	}
 	return plots.Figure{
@@ -100,7 +100,7 @@ func (b busiest) latency() plots.Figure {
 		maps.Copy(categories, c.Latency)
 	}
 	for _, name := range table.Top(table.SortedKeys(categories), mostPanels) {
-		series := []plots.Series{{Name: "median", Style: 0}, {Name: "99th percentile", Style: 2}, {Name: "longest", Style: 3}}
+		series := []plots.Series{{Name: "median"}, {Name: "99th percentile", Style: plots.Numbered(2)}, {Name: "longest", Style: plots.Numbered(3)}}
 		for row, c := range b {
 			if l := c.Latency[name]; l != nil {
 				for i, v := range []float64{stats.Of(l.P50).Median, stats.Of(l.P99).Median, slices.Max(l.Longest)} {

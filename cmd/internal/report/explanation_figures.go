@@ -27,7 +27,7 @@ func (ch *charter) addSplits(w *table.Work, explained []*table.Cell) {
 		}
 		p := plots.Panel{Y: plots.Axis{Label: "share of the threads' time (%)"}}
 		for part, name := range table.PartNames {
-			p.Series = append(p.Series, plots.Series{Name: name, Style: partStyles[part]})
+			p.Series = append(p.Series, plots.Series{Name: name, Style: plots.Numbered(partStyles[part])})
 		}
 		for row, c := range cells {
 			f.Rows = append(f.Rows, c.Name()+flagSuffix(c))
@@ -36,7 +36,7 @@ func (ch *charter) addSplits(w *table.Work, explained []*table.Cell) {
 			}
 		}
 		f.Panels = []plots.Panel{p}
-		ch.add(w.Brief.Title(), w.Cells, f)
+		ch.add(workName(ch.platform, w), w.Brief.Title(), w.Cells, f)
 	}
 }
 
@@ -65,8 +65,8 @@ func (ch *charter) addRivals(c *table.Cell) {
 	for _, l := range e.Conflicts.Ranked() {
 		p.Series[place(rivals, orUnknown(l.Rival))].Points[place(victims, l.Victim)].Y += 100 * l.Seconds / e.Time[table.Wasted]
 	}
-	ch.add(c.Work.Brief.Title(), []*table.Cell{c}, plots.Figure{
-		Name: "rivals " + c.Name(), Title: "Who aborts whom", Kind: plots.Heat, Rows: victims, Panels: []plots.Panel{p},
+	ch.add(workName(ch.platform, c.Work), c.Work.Brief.Title(), []*table.Cell{c}, plots.Figure{
+		Name: "rivals " + c.Series.Brief().String(), Title: "Who aborts whom", Kind: plots.Heat, Rows: victims, Panels: []plots.Panel{p},
 		Caption: "Each box is a percentage of the wasted time: what the operation at its left lost to the one above it. An empty box had no aborts.",
 	})
 }

@@ -52,8 +52,8 @@ func TestExplanationsAreSummedAndRankedByTime(t *testing.T) {
 	var page strings.Builder
 	require.NoError(t, r.Document().WriteMarkdown(&page, "figures"))
 	assert.Contains(t, page.String(), "| OP4 | 14 | 2,020 | 2.00 s | 40.0% | 50.0% | 0.0% | 10.0% | 0.0% | 0.0% | OP11 on manual |")
-	assert.Contains(t, page.String(), "figures/time-split-")
-	assert.Contains(t, page.String(), "figures/rivals-tl2-2-threads-")
+	assert.Contains(t, page.String(), "-time-split.svg")
+	assert.Contains(t, page.String(), "-rivals-tl2.svg")
 }
 
 func TestTheHeatMapAccountsForAllTheWaste(t *testing.T) {

@@ -39,13 +39,13 @@ func (ch *charter) full() bool {
 	return !ch.on
 }
 
-// add names the figures after their titles and what they are about. They are drawn from the cells.
-func (ch *charter) add(about string, cells []*table.Cell, figures ...plots.Figure) {
+// add puts the subject before each figure's name, and what it is about after its title. The figures are drawn from the cells.
+func (ch *charter) add(subject, about string, cells []*table.Cell, figures ...plots.Figure) {
 	heading, about := ch.platform.Heading, ch.prefix+about
 	for i := range figures {
 		f := &figures[i]
 		f.Notes = omissions(cells)
-		f.Name, f.Title, f.Width = heading+f.Name+" "+about, strings.TrimSuffix(heading+f.Title+": "+about, ": "), ch.report.view.Width
+		f.Name, f.Title, f.Width = subject+" "+f.Name, strings.TrimSuffix(heading+f.Title+": "+about, ": "), ch.report.view.Width
 	}
 	ch.d.Figures(figures...)
 }
@@ -59,7 +59,7 @@ func (ch *charter) addSheet(s *sheet) {
 		for _, q := range ch.report.quantities(s) {
 			figures = append(figures, s.figure(lines, q, ch.report.view))
 		}
-		ch.add(s.brief, s.sources(), figures...)
+		ch.add(s.name(), s.brief, s.sources(), figures...)
 	}
 }
 
@@ -150,19 +150,20 @@ func (s *sheet) figure(lines []table.Series, q quantity, v View) plots.Figure {
 	return f
 }
 
-// position is where a column lies on the axis: at its value, or else at its rank.
+// position is where a column lies on the axis: at its amount, or else at its rank.
 func (s *sheet) position(column int) float64 {
-	if !s.numeric {
+	if s.amounts == nil {
 		return float64(column)
 	}
-	x, _ := strconv.ParseFloat(s.columns[column], 64)
-	return x
+	return s.amounts[column]
 }
 
 func (s *sheet) axis(v View) plots.Axis {
 	a := plots.Axis{Label: cmp.Or(v.XLabel, s.x.Label()), Scale: plots.Steps}
-	if !s.numeric {
-		a.Format = func(rank float64) string { return s.columns[min(int(rank), len(s.columns)-1)] }
+	if s.amounts == nil {
+		a.Scale, a.Format = plots.Ranks, func(rank float64) string { return s.columns[min(int(rank), len(s.columns)-1)] }
+	} else if _, err := strconv.ParseFloat(s.columns[len(s.columns)-1], 64); err != nil {
+		a.Format = func(ns float64) string { return stats.Trim(stats.Seconds(ns / 1e9)) }
 	}
 	return a
 }

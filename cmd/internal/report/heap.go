@@ -62,8 +62,8 @@ func (ch *charter) addHeap(h *heapStudy) {
 				relative.Series = append(relative.Series, curveOf(line, func(c *table.Cell) float64 { return c.Work.Heap }, throughputQuantity))
 				absolute.Series = append(absolute.Series, curveOf(line, func(c *table.Cell) float64 { return c.Work.Heap * c.Median(table.MinimumHeap) / 1e6 }, throughputQuantity))
 			}
-			ch.add(cells[0].Work.Brief.Without(setting.Heap).Title(), cells, plots.Figure{
-				Name: "heap " + threads, Title: "Heap size, " + threads, Panels: []plots.Panel{relative, absolute},
+			ch.add(subjectName(ch.platform, cells[0].Work, h.settings), cells[0].Work.Brief.Without(setting.Heap).Title(), cells, plots.Figure{
+				Name: fmt.Sprint("heap t", cells[0].Threads), Title: "Heap size, " + threads, Panels: []plots.Panel{relative, absolute},
 				Caption: "The same trials twice: against each engine's own minimum, and against the limit itself." + intervals,
 			})
 		}

@@ -40,7 +40,7 @@ func (r *Report) LaTeX() (string, error) {
 func (s *sheet) tabular(q quantity, v View) document.Tabular {
 	m := s.platform
 	t := document.Tabular{Comments: append([]string{s.title, m.Describe()}, checksPassed(s.cells)...), Spanner: q.axis}
-	notes := s.footnotes()
+	notes, everywhere := s.footnotes()
 	block := func(heading string, cellsOf func(table.Series) []*table.Cell) {
 		b := document.Block{Heading: heading}
 		for _, line := range s.series {
@@ -88,16 +88,31 @@ func (s *sheet) tabular(q quantity, v View) document.Tabular {
 	if len(m.Builds) > 1 {
 		t.Notes = append(t.Notes, document.Entry{Text: fmt.Sprintf("From %d builds, which were not interleaved.", len(m.Builds))})
 	}
+	for _, f := range everywhere {
+		t.Notes = append(t.Notes, document.Entry{Text: "Every cell: " + f.Word + "."})
+	}
 	for i, f := range notes {
 		t.Notes = append(t.Notes, document.Entry{Marks: footnoteMark(i), Text: f.Word})
+	}
+	for _, f := range slices.Concat(everywhere, notes) {
 		t.Comments = append(t.Comments, f.Word+": "+f.Meaning)
 	}
 	return t
 }
 
-// footnotes returns the flags that any cell has, but for the one that the table has in words.
-func (s *sheet) footnotes() []table.Flag {
-	return slices.DeleteFunc(slices.Clone(table.Flags), func(f table.Flag) bool { return f.Word == "simulated" || !slices.ContainsFunc(s.cells, f.Raised) })
+// footnotes returns the flags that only some cells have. One that every cell has needs no marks, and is
+// returned apart, unless the first note already says that the table is simulated or how few its trials are.
+func (s *sheet) footnotes() (some, everywhere []table.Flag) {
+	for _, f := range table.Flags {
+		switch all := !slices.ContainsFunc(s.cells, func(c *table.Cell) bool { return !f.Raised(c) }); {
+		case all && (f.Word == "simulated" || f.Word == "few"):
+		case all:
+			everywhere = append(everywhere, f)
+		case slices.ContainsFunc(s.cells, f.Raised):
+			some = append(some, f)
+		}
+	}
+	return some, everywhere
 }
 
 func footnoteMark(i int) string { return string(rune('a' + i)) }

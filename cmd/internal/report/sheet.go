@@ -21,9 +21,11 @@ type sheet struct {
 	title, brief string
 
 	x       table.Dimension
-	columns []string // the values of x
-	numeric bool
+	columns []string  // the values of x
+	amounts []float64 // of the columns, if they are numbers or times
 	panels  []panel
+	// oneThreadCount says that each thread count has a sheet of its own.
+	oneThreadCount bool
 }
 
 // A panel is one mix, or one thread count.
@@ -78,7 +80,8 @@ func (r *Report) sheets(m *table.Platform) (sheets []*sheet) {
 				if columns, _ := x.Values(cells); len(columns) == 0 {
 					across = table.ByThreads // no engine that has the parameter ran on this many
 				}
-				sheets = append(sheets, newSheet(cells, across, mixOf))
+				s := newSheet(cells, across, mixOf)
+				sheets, s.oneThreadCount = append(sheets, s), true
 			}
 		}
 	}
@@ -98,7 +101,7 @@ func compareMixes(a, b *table.Cell) int {
 func newSheet(cells []*table.Cell, x table.Dimension, panelOf func(*table.Cell) string) *sheet {
 	m := cells[0].Platform
 	s := &sheet{platform: m, cells: cells, x: x}
-	s.columns, s.numeric = x.Values(cells)
+	s.columns, s.amounts = x.Values(cells)
 	for _, same := range table.Groups(cells, func(c *table.Cell) *table.Work { return c.Work }) {
 		s.works = append(s.works, same[0].Work)
 	}

@@ -35,7 +35,7 @@ func (ch *charter) addMeasured(simulated *table.Work) {
 					return
 				}
 				if panel, ok := withMeasured(lines, w); ok {
-					ch.add(simulated.Brief.Title(), slices.Concat(simulated.Cells, w.Cells), plots.Figure{
+					ch.add(workName(ch.platform, simulated), simulated.Brief.Title(), slices.Concat(simulated.Cells, w.Cells), plots.Figure{
 						Name: "measured", Title: "With measured points", Panels: []plots.Panel{panel},
 						Caption: fmt.Sprintf("The lines are simulated. The framed points were measured on machine %d, with %g cores, and leave out skewed cells and disturbed trials.", m.Number, machine.Cores(m.Key.Env)) + intervals,
 					})

@@ -86,7 +86,7 @@ func (r *Report) addSpread(d *document.Document, ch *charter) {
 		for lines := range slices.Chunk(s.series, plots.MaxSeries) {
 			if !ch.full() {
 				f := s.spreadFigure(lines, mainQuantity(s.works[0]), r.view, machines)
-				f.Name, f.Title, f.Width = heading+f.Name+" "+s.brief, heading+joined(f.Title, s.brief), r.view.Width
+				f.Name, f.Title, f.Width = s.name()+" "+f.Name, heading+joined(f.Title, s.brief), r.view.Width
 				d.Figures(f)
 			}
 		}

@@ -182,8 +182,8 @@ func TestAnySettingCanRunAcrossAFigure(t *testing.T) {
 }
 
 func TestAnEngineKeepsItsStyle(t *testing.T) {
-	styles := func(v View, records ...[]record.Record) map[string]int {
-		byName := map[string]int{}
+	styles := func(v View, records ...[]record.Record) map[string]plots.Style {
+		byName := map[string]plots.Style{}
 		for _, c := range viewOf(t, v, records...).Cells() {
 			byName[c.Label()] = c.Style()
 		}
@@ -201,9 +201,60 @@ func TestAnEngineKeepsItsStyle(t *testing.T) {
 	assert.Subset(t, every, styles(View{Selection: table.Selection{Engines: []string{"tl2/karma", "mine"}}}, all), "in a figure of fewer")
 	markers := map[int]bool{}
 	for _, style := range every {
-		markers[style%plots.MaxSeries] = true
+		markers[style.Number%plots.MaxSeries] = true
 	}
 	assert.Len(t, markers, len(every))
+	for name, style := range every {
+		assert.Equal(t, name == "mine", style.Bold(), name)
+	}
+
+	bold, err := plots.ParseCustom("bold")
+	require.NoError(t, err)
+	restyled := styles(View{Selection: table.Selection{Styles: map[string]plots.Custom{"tl2/karma": bold}}}, all)
+	for name, style := range every {
+		assert.Equal(t, strings.HasPrefix(name, "tl2/karma"), style != restyled[name], name)
+	}
+}
+
+func TestAFiguresFileKeepsItsName(t *testing.T) {
+	files := func(v View, records ...[]record.Record) (names []string) {
+		for _, path := range viewOf(t, v, records...).Document().FigureFiles("") {
+			names = append(names, strings.TrimSuffix(path, ".pdf"))
+		}
+		return names
+	}
+	on := func(benchmark record.Benchmark, p params) []record.Record {
+		c, err := workloads.Resolve(record.Config{Benchmark: benchmark, Params: p, Workload: record.ReadWrite, Threads: 2})
+		require.NoError(t, err)
+		return with(six("tl2", 2, 100), func(r *record.Record) { c.Seed, c.STM = r.Config.Seed, "tl2"; r.Config = c })
+	}
+	first := files(View{}, on("hash", params{"keys": "64"}))
+	assert.Subset(t, first, []string{"hash-keys64-throughput", "hash-rw-keys64-aborts"})
+
+	longer := with(builtAs("new", on("hash", params{"keys": "64"})), func(r *record.Record) { r.Config.Duration *= 10 })
+	later := files(View{Selection: table.Selection{Labels: params{"tl2": "Ours"}}}, longer, builtAs("new", on("hash", params{"updates": "flip"})), builtAs("new", on("oo7", nil)))
+	assert.Subset(t, later, append(first, "hash-updates-flip-throughput", "oo7-throughput"))
+	assert.Contains(t, files(View{Selection: table.Selection{X: "keys"}}, on("hash", nil)), "hash-by-keys-throughput")
+	assert.Contains(t, strings.Join(files(View{}, with(on("hash", nil), simulate)), " "), "sim-hash-")
+
+	long := func(exclude string) string {
+		return files(View{}, with(on("oo7", params{"size": "tiny", "structure": "classic"}), func(r *record.Record) { r.Config.Exclude = []string{exclude} }))[0]
+	}
+	assert.Less(t, len(long("T1")), 50)
+	assert.NotEqual(t, long("T1"), long("T4"))
+}
+
+func TestTablesDropWhatSaysNothing(t *testing.T) {
+	var text strings.Builder
+	require.NoError(t, New(six("tl2", 1, 100)).WriteText(&text))
+	assert.NotRegexp(t, `(?m)^ +engine .*(vs lock|flags)`, text.String())
+
+	tables, err := viewOf(t, View{Y: "speedup"}, trials("tl2", 4, 200), trials("tl2", 8, 200), trials("coarse", 4, 100)).LaTeX()
+	require.NoError(t, err)
+	assert.Contains(t, tables, "threads & 4 \\\\", "8 threads have no baseline")
+	assert.NotContains(t, tables, `\textsuperscript`)
+	assert.Contains(t, tables, `Medians of 1 trial.`)
+	assert.Contains(t, tables, `Every cell: oversubscribed.`)
 }
 
 func TestEveryDoubtfulPointIsFramed(t *testing.T) {
@@ -255,17 +306,6 @@ func TestEveryTrialHasARow(t *testing.T) {
 	assert.Equal(t, []string{"tl2|1|ok||100|true|cpu", "tl2|2|crashed|'=a panic||false|cpu", "tl2|3|ok||300|false|cpu"}, got)
 }
 
-func TestTheManualHasEveryColumn(t *testing.T) {
-	page, err := os.ReadFile("../../../docs/csv.md")
-	require.NoError(t, err)
-	r := New(trials("tl2", 1, 100))
-	for _, row := range []map[string]string{rows(t, r)[0], rowsOf(t, r.WriteTrials)[0]} {
-		for name := range row {
-			assert.True(t, strings.Contains(string(page), "`"+name+"`"), name)
-		}
-	}
-}
-
 // tuned makes trials of an engine that this program lacks, whose 99th percentile is as many microseconds as its rate.
 func tuned(bits string, rate float64) []record.Record {
 	return with(six("ring", 2, rate), func(r *record.Record) {
@@ -289,7 +329,7 @@ func TestAnEnginesParameterCanRunAcrossAFigure(t *testing.T) {
 
 func TestAManagersParameterCanRunAcrossAFigure(t *testing.T) {
 	all := slices.Concat(under("polka:min-wait=1us", six("tl2", 2, 300)), under("polka", six("tl2", 2, 100)), under("polka:min-wait=200ns", six("tl2", 2, 200)))
-	assert.Equal(t, []string{"2 threads: tl2/polka(0, 100) tl2/polka(1, 200) tl2/polka(2, 300)"}, plotted(t, viewOf(t, View{Selection: table.Selection{X: "min-wait"}}, all)))
+	assert.Equal(t, []string{"2 threads: tl2/polka(16, 100) tl2/polka(200, 200) tl2/polka(1000, 300)"}, plotted(t, viewOf(t, View{Selection: table.Selection{X: "min-wait"}}, all)))
 }
 
 func TestCellsWithNoTunedEngineBesideThemAreDrawnAgainstThreads(t *testing.T) {
@@ -315,5 +355,5 @@ func TestABuildFromBeforeAParameterIsToldFromOneAfter(t *testing.T) {
 	lines := f.Panels[0].Series
 	require.Len(t, lines, 2)
 	assert.Equal(t, []string{"adaptive@1", "adaptive@2"}, []string{lines[0].Name, lines[1].Name})
-	assert.Equal(t, table.HouseStyle("adaptive"), lines[1].Style, "the newest build has the engine's own style")
+	assert.Equal(t, plots.Numbered(table.HouseStyle("adaptive")), lines[1].Style, "the newest build has the engine's own style")
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/machine"
+	"github.com/stmbench7-go/stmbench7/cmd/internal/plots"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
 	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
@@ -69,7 +70,7 @@ type Latency struct{ P50, P99, Longest []float64 }
 func (c *Cell) Label() string { return c.Platform.Label(c.Series) }
 
 // Style is that of the cell's series.
-func (c *Cell) Style() int { return c.Platform.Style(c.Series) }
+func (c *Cell) Style() plots.Style { return c.Platform.Style(c.Series) }
 
 // Name gives the cell's label and its threads.
 func (c *Cell) Name() string { return c.Label() + ", " + ThreadsOf(c) }

@@ -106,22 +106,25 @@ func (d Dimension) Label() string {
 }
 
 // Values returns those that the cells have, each once. They are in order of size if they are numbers, times or sizes.
-func (d Dimension) Values(cells []*Cell) (values []string, numeric bool) {
-	distinct := map[string]float64{}
-	numeric = true
+// If all are numbers or times, it returns their amounts too, with times in nanoseconds.
+func (d Dimension) Values(cells []*Cell) (values []string, amounts []float64) {
+	distinct, numeric := map[string]float64{}, true
 	for _, c := range cells {
-		if value := d.Of(c); value != "" {
-			n, err := strconv.ParseFloat(value, 64)
-			if err != nil || !stats.Finite(n) {
-				length, _ := time.ParseDuration(value) // 0 for any other text
-				n, numeric = cmp.Or(float64(length), float64(slices.Index(oo7.Sizes(), oo7.Size(value)))), false
-			}
+		value := d.Of(c)
+		if n, err := strconv.ParseFloat(value, 64); err == nil && stats.Finite(n) {
 			distinct[value] = n
+		} else if length, err := time.ParseDuration(value); err == nil {
+			distinct[value] = float64(length)
+		} else if value != "" {
+			distinct[value], numeric = float64(slices.Index(oo7.Sizes(), oo7.Size(value))), false
 		}
 	}
 	values = SortedKeys(distinct)
 	slices.SortStableFunc(values, func(a, b string) int { return cmp.Compare(distinct[a], distinct[b]) })
-	return values, numeric
+	for i := 0; numeric && i < len(values); i++ {
+		amounts = append(amounts, distinct[values[i]])
+	}
+	return values, amounts
 }
 
 // dimensions lists all that the cells may have.

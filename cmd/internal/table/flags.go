@@ -26,7 +26,7 @@ var Flags = []Flag{
 	{"invalid", "a check found a wrong result in a trial, so none of the cell's trials gives figures, and the cell is no baseline", (*Cell).IsInvalid, nil},
 	{"starved", "operations that kept losing until the end of the run, so the throughput is mostly that of the others", func(c *Cell) bool { return len(c.Starved) > 0 },
 		func(c *Cell) string { return "starved " + Some(SortedKeys(c.Starved)) }},
-	{"skewed", "an earlier release cut costly operations off at the deadline, so the throughput is that of a lighter mix and gives no speed-up: measure again with this release",
+	{"skewed", "an earlier release cut costly operations off at the deadline, so the throughput is too high and gives no speed-up: measure again with this release",
 		func(c *Cell) bool { return c.Skewed > 0 }, (*Cell).skewDetail},
 	{"disturbed", "trials from which the machine took 15% of the time or more, and which no comparison uses: measure again when it is quiet",
 		func(c *Cell) bool { return c.Disturbed > 0 }, (*Cell).disturbanceDetail},

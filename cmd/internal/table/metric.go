@@ -13,11 +13,13 @@ import (
 type MetricDefinition struct {
 	// Column names it in a CSV file, in the units of the record.
 	Column string
-	// Name is what --y calls it, if it is drawn. A figure has it in a Unit, which is given in the column's,
-	// and on a Linear scale or else on one that suits the values.
-	Name, Title, Caption, Axis string
-	Unit                       float64
-	Linear                     bool
+	// Caption defines it, under a figure and in docs/reference.md.
+	Caption string
+	// Name is what --y calls it, if it is drawn. A figure divides the column's values by Unit.
+	// Its scale is Linear, or else one that suits the values.
+	Name, Title, Axis string
+	Unit              float64
+	Linear            bool
 	// of takes a record whose status is ok, and gives NaN if that did not measure it.
 	of func(*record.Record) float64
 }
@@ -27,10 +29,11 @@ var Metrics = [...]MetricDefinition{{
 	Column: "ops_per_s", Name: "throughput", Title: "Throughput", Caption: "Operations that succeeded, each second.", Axis: "operations per second", Unit: 1,
 	of: func(r *record.Record) float64 { return orNaN(r.OpsPerS) },
 }, {
-	Column: "elapsed_s", Name: "time", Title: "Time to finish", Caption: "Of the whole job. Lower is better.", Axis: "seconds", Unit: 1,
+	Column: "elapsed_s", Name: "time", Title: "Time to finish", Caption: "The measured time, which is a job's result.", Axis: "seconds", Unit: 1,
 	of: func(r *record.Record) float64 { return Positive(r.ElapsedS) },
 }, {
-	Column: "ops_per_s_with_failed", of: func(r *record.Record) float64 { return orNaN(r.OpsPerSWithFailed) },
+	Column: "ops_per_s_with_failed", Caption: "The throughput with the operations that failed by their own rules.",
+	of: func(r *record.Record) float64 { return orNaN(r.OpsPerSWithFailed) },
 }, {
 	Column: "aborts_per_commit", Name: "aborts-per-commit", Title: "Aborts", Caption: "Aborted attempts for each commit.", Axis: "aborts per commit", Unit: 1, Linear: true,
 	of: func(r *record.Record) float64 { return float64(r.Aborts.Total) / Positive(float64(r.Commits)) },
@@ -41,10 +44,10 @@ var Metrics = [...]MetricDefinition{{
 	Column: "peak_rss_bytes", Name: "memory", Title: "Memory", Caption: "The process's peak resident size.", Axis: "peak resident (MB)", Unit: 1e6,
 	of: func(r *record.Record) float64 { return Positive(float64(r.Memory.PeakRSSBytes)) },
 }, {
-	Column: "live_heap_bytes", Name: "live-heap", Title: "Live heap", Caption: "After the run.", Axis: "live heap (MB)", Unit: 1e6,
+	Column: "live_heap_bytes", Name: "live-heap", Title: "Live heap", Caption: "What a collection leaves after the run.", Axis: "live heap (MB)", Unit: 1e6,
 	of: func(r *record.Record) float64 { return Positive(float64(r.Memory.LiveHeapBytes)) },
 }, {
-	Column: "allocated_bytes_per_op", Name: "allocation", Title: "Allocation", Caption: "For each operation that succeeded.", Axis: "kB allocated per operation", Unit: 1e3,
+	Column: "allocated_bytes_per_op", Name: "allocation", Title: "Allocation", Caption: "Heap allocation for each operation that succeeded.", Axis: "kB allocated per operation", Unit: 1e3,
 	of: func(r *record.Record) float64 {
 		if r.Simulated() {
 			return math.NaN()
@@ -53,28 +56,34 @@ var Metrics = [...]MetricDefinition{{
 	},
 }, {
 	Column: "cpu_s_per_op", Name: "cpu", Title: "Processor time", Axis: "CPU µs per operation", Unit: 1e-6,
-	Caption: "User and system time of the process, collector included, or a simulated core's busy time, for each operation that succeeded.",
+	Caption: "Processor time for each operation that succeeded, the collector's included.",
 	of:      func(r *record.Record) float64 { return perOp(r, Positive(r.CPUS)) },
 }, {
-	Column: "joules_per_op", Name: "energy", Title: "Energy", Caption: "Of the processor packages, idle draw included.", Axis: "mJ per operation", Unit: 1e-3,
+	Column: "joules_per_op", Name: "energy", Title: "Energy", Caption: "The processor packages' energy for each operation, idle draw included.", Axis: "mJ per operation", Unit: 1e-3,
 	of: func(r *record.Record) float64 { return Positive(energyOf(r).JoulesPerOp) },
 }, {
-	Column: "watts", of: func(r *record.Record) float64 { return Positive(energyOf(r).Watts) },
+	Column: "watts", Caption: "The processor packages' draw during the trial.",
+	of: func(r *record.Record) float64 { return Positive(energyOf(r).Watts) },
 }, {
-	Column: "idle_watts", of: func(r *record.Record) float64 { return Positive(energyOf(r).IdleWatts) },
+	Column: "idle_watts", Caption: "The processor packages' draw at rest.",
+	of: func(r *record.Record) float64 { return Positive(energyOf(r).IdleWatts) },
 }, {
-	Column: "gc_cpu_share", of: func(r *record.Record) float64 { return orNaN(r.Memory.GCCPUShare) },
+	Column: "gc_cpu_share", Caption: "The collector's share of the processor time.",
+	of: func(r *record.Record) float64 { return orNaN(r.Memory.GCCPUShare) },
 }, {
-	Column: "first_iteration_ops_per_s", of: func(r *record.Record) float64 {
+	Column: "first_iteration_ops_per_s", Caption: "The first iteration's throughput, under --converge.",
+	of: func(r *record.Record) float64 {
 		if all := iterationsOf(r); len(all) > 0 {
 			return orNaN(all[0].OpsPerS)
 		}
 		return math.NaN()
 	},
 }, {
-	Column: "iterations", of: func(r *record.Record) float64 { return Positive(float64(len(iterationsOf(r)))) },
+	Column: "iterations", Caption: "How many iterations ran, under --converge.",
+	of: func(r *record.Record) float64 { return Positive(float64(len(iterationsOf(r)))) },
 }, {
-	Column: "minimum_heap_bytes", of: func(r *record.Record) float64 {
+	Column: "minimum_heap_bytes", Caption: "The smallest heap that --heap-multiples found.",
+	of: func(r *record.Record) float64 {
 		return Positive(float64(cmp.Or(r.Heap, new(record.Heap)).MinimumBytes))
 	},
 },
@@ -84,7 +93,7 @@ var Metrics = [...]MetricDefinition{{
 	percentile("p99.9", "99.9th percentile of latency", func(l *record.Latency) int64 { return l.P999NS }),
 	percentile("max", "Longest latency", func(l *record.Latency) int64 { return l.MaxNS }),
 	{
-		Column: "max_attempts", Name: "attempts", Title: "Most attempts", Caption: "The most that any one operation took. It shows how near one came to starving.", Axis: "most attempts", Unit: 1,
+		Column: "max_attempts", Name: "attempts", Title: "Most attempts", Caption: "The most attempts that any one operation took.", Axis: "most attempts", Unit: 1,
 		of: func(r *record.Record) float64 {
 			most := 0
 			for _, category := range r.Categories {
@@ -93,7 +102,8 @@ var Metrics = [...]MetricDefinition{{
 			return Positive(float64(most))
 		},
 	}, {
-		Column: "latency_sample_size", of: func(r *record.Record) float64 {
+		Column: "latency_sample_size", Caption: "How many operations were timed, if not all.",
+		of: func(r *record.Record) float64 {
 			return Positive(float64(cmp.Or(r.Latency, new(record.Latency)).SampleSize))
 		},
 	},
@@ -136,7 +146,7 @@ func measure(r *record.Record) (values [len(Metrics)]float64) {
 func percentile(name, title string, of func(*record.Latency) int64) MetricDefinition {
 	return MetricDefinition{
 		Column: strings.ReplaceAll(name, ".", "_") + "_ns", Name: name, Title: title, Axis: name + " latency (µs)", Unit: 1e3,
-		Caption: "From first attempt to commit, over all of a trial's operations but those in the background.",
+		Caption: title + ", from first attempt to commit.",
 		of:      func(r *record.Record) float64 { return Positive(float64(of(cmp.Or(r.Latency, new(record.Latency))))) },
 	}
 }

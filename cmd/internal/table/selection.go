@@ -6,17 +6,20 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stmbench7-go/stmbench7/cmd/internal/plots"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/setting"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/stats"
+	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
 // A Selection says which cells a table keeps, and what it calls them. The zero Selection keeps all.
 type Selection struct {
 	// MergeBuilds puts the builds of like machines in one table.
 	MergeBuilds bool
-	// Engines chooses some by name, in their order, and Labels renames them.
+	// Engines chooses some by name, in their order, and Labels and Styles change how they are shown.
 	Engines []string
 	Labels  map[string]string
+	Styles  map[string]plots.Custom
 	// Baseline is the engine that speed-ups are over, in place of the best lock.
 	Baseline string
 	// Where keeps the cells that have one of the values, for each setting that it names.
@@ -32,11 +35,14 @@ func (t *Table) applySelection() error {
 	t.X = t.dimensionNamed(t.selection.X)
 	t.joinLines()
 	invalid := slices.DeleteFunc(t.Cells(), func(c *Cell) bool { return !c.IsInvalid() })
-	// Labels and baselines come first, since they may name engines that are then left out.
+	// Labels, styles and baselines come first, since they may name engines that are then left out.
 	for _, step := range []struct {
 		flag  string
 		apply func() error
-	}{{"label", t.applyLabels}, {"baseline", t.findBaselines}, {"stm", t.chooseEngines}, {"where", t.chooseSettings}, {"x", t.checkX}} {
+	}{
+		{"label", t.applyLabels}, {"style", t.applyStyles}, {"baseline", t.findBaselines},
+		{"stm", t.chooseEngines}, {"where", t.chooseSettings}, {"label", t.checkLabels}, {"x", t.checkX},
+	} {
 		if err := step.apply(); err != nil {
 			return fmt.Errorf("--%s: %w", step.flag, err)
 		}
@@ -53,8 +59,15 @@ func (t *Table) applySelection() error {
 	return nil
 }
 
-func (t *Table) applyLabels() error {
-	for _, name := range SortedKeys(t.selection.Labels) {
+func (t *Table) applyLabels() error { return applyByName(t, t.selection.Labels, (*Platform).relabel) }
+
+func (t *Table) applyStyles() error {
+	return applyByName(t, t.selection.Styles, func(m *Platform, s Series, c plots.Custom) { m.looks[s].style = m.looks[s].style.With(c) })
+}
+
+// applyByName applies each value to the series that its name stands for, and to the lines that join such series.
+func applyByName[V any](t *Table, values map[string]V, apply func(*Platform, Series, V)) error {
+	for _, name := range SortedKeys(values) {
 		found, err := t.find(name)
 		covered := map[*Platform][]Series{}
 		for _, m := range t.Platforms {
@@ -62,7 +75,7 @@ func (t *Table) applyLabels() error {
 		}
 		for _, c := range t.Cells() {
 			if c.Line.joined && slices.Contains(covered[c.Platform], c.Series) {
-				c.Platform.relabel(c.Line, t.selection.Labels[name])
+				apply(c.Platform, c.Line, values[name])
 				err = nil // it may name a line, and none of the line's series alone
 			}
 		}
@@ -70,7 +83,23 @@ func (t *Table) applyLabels() error {
 			return err
 		}
 		for m, s := range found {
-			m.relabel(s, t.selection.Labels[name])
+			apply(m, s, values[name])
+		}
+	}
+	return nil
+}
+
+// checkLabels lets two series share a label only if they are shown on different benchmarks.
+func (t *Table) checkLabels() error {
+	type spot struct {
+		platform  *Platform
+		benchmark record.Benchmark
+		label     string
+	}
+	for _, cells := range Groups(t.Cells(), func(c *Cell) spot { return spot{c.Platform, c.Work.Config.Benchmark, c.Label()} }) {
+		if alike := Groups(cells, SeriesOf); len(alike) > 1 && len(t.selection.Labels) > 0 {
+			names := cells[0].Platform.names([]Series{alike[0][0].Series, alike[1][0].Series})
+			return fmt.Errorf("%s would have the same label", strings.Join(names, " and "))
 		}
 	}
 	return nil
@@ -98,11 +127,6 @@ func (t *Table) chooseEngines() error {
 			if l := m.looks[s]; l.rank == 0 {
 				m.Series = append(m.Series, s)
 				l.rank = len(m.Series)
-			}
-		}
-		for _, alike := range Groups(m.Series, func(s Series) string { return m.looks[s].label }) {
-			if len(alike) > 1 && len(t.selection.Labels) > 0 {
-				return fmt.Errorf("%s would have the same label", strings.Join(m.names(alike), " and "))
 			}
 		}
 		for _, w := range m.Works {

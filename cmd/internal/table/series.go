@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/stmbench7-go/stmbench7/cmd/internal/plots"
 	"github.com/stmbench7-go/stmbench7/cmd/internal/variant"
 	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
@@ -25,8 +26,10 @@ func SeriesOf(c *Cell) Series { return c.Series }
 type look struct {
 	// name is what a [Selection] calls it, and label what the reader sees.
 	name, label string
-	style       int
 	rank        int
+	// first says that the style is the engine's own, and not that of a further variant.
+	style plots.Style
+	first bool
 	// named is the part of the variant that the name has.
 	named variant.Variant
 	// tuning has the parameters of its engine and its manager, by their prefixed names.
@@ -37,7 +40,7 @@ type look struct {
 func (m *Platform) Label(s Series) string { return m.looks[s].label }
 
 // Style picks the colour and marker of a series, or of a cell's Line.
-func (m *Platform) Style(s Series) int { return m.looks[s].style }
+func (m *Platform) Style(s Series) plots.Style { return m.looks[s].style }
 
 // CompareSeries orders series as they are shown.
 func (m *Platform) CompareSeries(a, b Series) int {
@@ -120,7 +123,7 @@ func (t *Table) joinLines() {
 // the engine's own style if any of them has, and otherwise that of the first.
 func (m *Platform) join(s Series, parameter string) Series {
 	line, own := Series{s.Untuned(parameter), s.Build, true}, m.looks[s]
-	if m.looks[line] == nil || own.style == HouseStyle(s.Engine) {
+	if m.looks[line] == nil || own.first {
 		m.looks[line] = &look{named: own.named.Untuned(parameter), style: own.style}
 	}
 	if m.unfactored[s.Variant] {

@@ -16,8 +16,16 @@ var houseStyles = []string{
 	"rstm-lazy-invisible", "rstm-lazy-visible", "medium", "norec", "2plsf", "none", "dctl", "astm", "anacrolix", "dstm2", "biased",
 }
 
-// HouseStyle returns a built-in engine's style, or -1 for any other.
+// HouseStyle returns the number of a built-in engine's style, or -1 for any other.
 func HouseStyle(engine string) int { return slices.Index(houseStyles, engine) }
+
+// FirstStyle gives out the style of an engine's first series. An engine that is not built in is the user's own, and stands out.
+func FirstStyle(palette *plots.Palette, name, engine string) plots.Style {
+	if HouseStyle(engine) < 0 {
+		return palette.TakeProminent(name)
+	}
+	return palette.Take(name, HouseStyle(engine))
+}
 
 // styleSeries comes before the selection leaves any out, so that all figures from the same files agree.
 func (t *Table) styleSeries() {
@@ -54,8 +62,17 @@ func (t *Table) styleSeries() {
 			outside = append(outside, family[0])
 		}
 	}
-	for _, k := range slices.Concat(house, outside, others) {
-		style := palette.Take(brief[k], HouseStyle(k.Engine))
+	for _, k := range slices.Concat(house, outside) {
+		style := FirstStyle(&palette, brief[k], k.Engine)
+		for _, l := range looks[k] {
+			l.style, l.first = style, true
+		}
+	}
+	for _, k := range others {
+		style := palette.Take(brief[k], -1)
+		if HouseStyle(k.Engine) < 0 {
+			style = style.Emboldened()
+		}
 		for _, l := range looks[k] {
 			l.style = style
 		}
