@@ -2,7 +2,7 @@ GO ?= go
 # Where the bench targets put their binaries and records.
 OUT ?= bench-results
 
-.PHONY: build test race lint cross explore crash mutants findings scaling bench bench-ratios bench-small bench-paths bench-explain bench-replay bench-points bench-parts
+.PHONY: build test race lint cross explore crash mutants reference study scaling bench bench-throughput bench-small bench-paths bench-watching bench-points bench-parts
 
 build:
 	$(GO) build -o stmbench7 ./cmd/stmbench7
@@ -56,15 +56,16 @@ crash: build
 mutants:
 	$(GO) run ./cmd/internal/mutants $(MUTANTS)
 
-# docs/findings.md from its first section on, and its figures. The study resumes in its folder, and PAPER adds flags.
+# docs/reference.md, from the declarations of flags, parameters, metrics and record fields.
+reference:
+	$(TEST) ./cmd/cli -run TestTheReferenceIsUpToDate -reference
+
+# The verdicts in docs/study.md, and its figures. The study resumes in its folder, and PAPER adds flags.
 STUDY ?= study
-findings: build
+study: build
 	./stmbench7 paper -o $(STUDY) $(PAPER)
-	./stmbench7 paper -o $(STUDY) --simulate 8 --quick $(PAPER)
-	sed '/^## /,$$d' docs/findings.md >$(STUDY)/findings.md
-	sed -n '/^## /,$$p' $(STUDY)/summary.md | sed '/^## Method$$/,$$d' >>$(STUDY)/findings.md
-	cp $(STUDY)/figures/*.svg docs/figures/
-	cp $(STUDY)/findings.md docs/
+	./stmbench7 paper -o $(STUDY) --simulate 8 $(PAPER)
+	cp $(STUDY)/figures/engines.svg $(STUDY)/figures/simulated-managers.svg docs/figures/
 
 # The figure in the README.
 scaling: build
@@ -72,15 +73,11 @@ scaling: build
 	cd $(OUT) && $(CURDIR)/stmbench7 sweep --plan $(CURDIR)/docs/examples/scaling.toml
 	cp $(OUT)/scaling.svg docs/figures/
 
-# The figures in docs/performance.md. Run nothing else meanwhile.
-bench: bench-ratios bench-small bench-paths bench-explain bench-replay bench-points bench-parts
+# The tables of ratios in docs/performance.md. Run nothing else meanwhile.
+bench: bench-throughput bench-small bench-paths bench-watching
 .NOTPARALLEL:
 
-bench-ratios:
-	mkdir -p $(OUT) && rm -f $(OUT)/ratios.jsonl
-	$(GO) run ./cmd/internal/ratios throughput $(OUT)/ratios.jsonl
-
-bench-small bench-paths bench-explain bench-replay: bench-%:
+bench-throughput bench-small bench-paths bench-watching: bench-%:
 	mkdir -p $(OUT) && rm -f $(OUT)/$*.jsonl
 	$(GO) run ./cmd/internal/ratios $* $(OUT)/$*.jsonl
 
@@ -99,6 +96,7 @@ bench-points:
 	for build in without with; do sed 's/"disturbed":true,//' $(OUT)/$$build.jsonl >$(OUT)/$$build-paired.jsonl; done
 	$(OUT)/with compare --threshold 99% $(OUT)/without-paired.jsonl $(OUT)/with-paired.jsonl
 
+# Go benchmarks of the build, single operations, the harness, the bridge and the explorer.
 bench-parts:
 	$(GO) test ./oo7 -run '^$$' -bench 'Build/./^(none|multiversion|tl2)$$' -benchtime 3x
 	$(GO) test ./oo7 -run '^$$' -bench 'Operation/^(none|multiversion)$$/^(T1|T2b|T3c|ST1|OP3|OP10|OP11)$$'

@@ -17,30 +17,6 @@ import (
 	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
-func TestReferencePageNamesEveryField(t *testing.T) {
-	page, err := os.ReadFile("../docs/records.md")
-	require.NoError(t, err)
-	var visit func(reflect.Type)
-	visit = func(typ reflect.Type) {
-		switch typ.Kind() {
-		case reflect.Pointer, reflect.Slice:
-			visit(typ.Elem())
-		case reflect.Struct:
-			for field := range typ.Fields() {
-				name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-				if name == "-" {
-					continue
-				}
-				if !field.Anonymous && !strings.Contains(string(page), "`"+name+"`") {
-					t.Errorf("docs/records.md lacks %q, of %v.%s", name, typ, field.Name)
-				}
-				visit(field.Type)
-			}
-		}
-	}
-	visit(reflect.TypeFor[Record]())
-}
-
 func TestRecordSurvivesJSON(t *testing.T) {
 	rec := runOK(t, Config{Benchmark: List, Ops: 100, Histograms: true, Converge: &record.Converge{MaxIterations: 4}})
 	text, err := json.Marshal(rec)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -38,7 +39,7 @@ func TestTheManualsCommandsAreAccepted(t *testing.T) {
 		require.NoError(t, err)
 		all = append(all, commandsIn(t, string(page))...)
 	}
-	require.Greater(t, len(all), 50)
+	require.Greater(t, len(all), 40)
 	examples, err := filepath.Glob("../../docs/examples/*.toml")
 	require.NoError(t, err)
 	require.NotEmpty(t, examples)
@@ -59,6 +60,27 @@ func TestTheManualsCommandsAreAccepted(t *testing.T) {
 			require.NoError(t, err, args)
 			cmd.InitDefaultHelpFlag()
 			assert.NoError(t, cmd.ParseFlags(rest), args)
+		}
+	}
+}
+
+func TestTheManualsLinksLead(t *testing.T) {
+	pages, err := filepath.Glob("../../docs/*.md")
+	require.NoError(t, err)
+	link, heading, punctuation := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`), regexp.MustCompile(`(?m)^#+ (.*?)\r?$`), regexp.MustCompile(`[^\w -]`)
+	for _, path := range append(pages, "../../README.md", "../../CHANGELOG.md") {
+		page, err := os.ReadFile(path)
+		require.NoError(t, err)
+		for _, found := range link.FindAllStringSubmatch(string(page), -1) {
+			target, anchor := filepath.Join(filepath.Dir(path), cmp.Or(found[1], filepath.Base(path))), found[2]
+			if _, err := os.Stat(target); !assert.NoError(t, err, path) || anchor == "" {
+				continue
+			}
+			text, err := os.ReadFile(target)
+			require.NoError(t, err)
+			assert.True(t, slices.ContainsFunc(heading.FindAllStringSubmatch(string(text), -1), func(h []string) bool {
+				return strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(h[1]), ""), " ", "-") == anchor
+			}), "%s: %s", path, found[0])
 		}
 	}
 }

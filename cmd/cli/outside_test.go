@@ -33,6 +33,12 @@ func (s scratch) read(name string) string {
 	return strings.ReplaceAll(string(content), "\r\n", "\n")
 }
 
+func (s scratch) write(name, content string) {
+	path := filepath.Join(s.dir, name)
+	require.NoError(s.t, os.MkdirAll(filepath.Dir(path), 0o777))
+	require.NoError(s.t, os.WriteFile(path, []byte(content), 0o666))
+}
+
 func (s scratch) run(program string, args ...string) string {
 	cmd := exec.CommandContext(s.t.Context(), program, args...)
 	cmd.Dir, cmd.Env = s.dir, append(os.Environ(), "GOWORK=off")
@@ -41,16 +47,12 @@ func (s scratch) run(program string, args ...string) string {
 	return string(out)
 }
 
-// TestOutsideModuleNestedInALibrary builds the library and the test module of docs/plugging-in.md.
+// TestOutsideModuleNestedInALibrary builds the library and the test module in docs/_modules/mystm.
 func TestOutsideModuleNestedInALibrary(t *testing.T) {
 	t.Parallel()
 	s := newScratch(t)
-	files := regexp.MustCompile("(?s)```go\n// mystm/([\\w/]+\\.go)\n(.*?)```").FindAllStringSubmatch(s.read("docs/plugging-in.md"), -1)
-	require.Len(t, files, 2)
-	require.NoError(t, os.Mkdir(filepath.Join(s.dir, "conformance"), 0o777))
-	for _, file := range append(files, []string{"", "conformance/go.sum", s.read("go.sum")}) {
-		require.NoError(t, os.WriteFile(filepath.Join(s.dir, file[1]), []byte(file[2]), 0o666))
-	}
+	require.NoError(t, os.CopyFS(s.dir, os.DirFS(filepath.Join(s.root, "docs", "_modules", "mystm"))))
+	s.write("conformance/go.sum", s.read("go.sum"))
 	s.run("go", "mod", "init", "example.com/mystm")
 	nested := scratch{t, s.root, filepath.Join(s.dir, "conformance")}
 	nested.run("go", "mod", "init", "example.com/mystm/conformance")
@@ -60,28 +62,35 @@ func TestOutsideModuleNestedInALibrary(t *testing.T) {
 	assert.Equal(t, "example.com/mystm\n", s.run("go", "list", "-m", "all"))
 }
 
-// TestOutsideModule follows docs/plugging-in.md: it builds that page's files as a
-// module of their own, and runs that page's commands.
+// TestOutsideModule follows docs/plugging-in.md and docs/stm.md: it builds their files as a
+// module of their own, and runs their commands.
 func TestOutsideModule(t *testing.T) {
 	s := newScratch(t)
 	root, dir, read, run := s.root, s.dir, s.read, s.run
 
 	page := read("docs/plugging-in.md")
-	files := regexp.MustCompile("(?s)```go\n// (\\w+\\.go)\n(.*?)```").FindAllStringSubmatch(page, -1)
-	require.Len(t, files, 5)
-	_, builtIn, _ := strings.Cut(read("workloads/internal/bank/bank.go"), "package bank\n")
-	assert.Equal(t, "package main\n"+strings.Replace(builtIn, `"bank"`, `"mybank"`, 1), files[4][2], "the page says that this is the built-in bank")
-	// With this module's checksums at hand, the build needs no checksum server.
-	for _, file := range append(files, []string{"", "go.sum", read("go.sum")}) {
-		require.NoError(t, os.WriteFile(filepath.Join(dir, file[1]), []byte(file[2]), 0o666))
+	files := regexp.MustCompile("(?s)```go\n// ([\\w/]+\\.go)\n(.*?)```").FindAllStringSubmatch(page+read("docs/stm.md"), -1)
+	require.Len(t, files, 4)
+	for _, file := range files {
+		s.write(file[1], file[2])
 	}
+	s.write("patient.go", read("docs/_modules/mybench/patient.go"))
+	s.write("bank.go", strings.NewReplacer("package bank", "package main", `"bank"`, `"mybank"`).Replace(read("workloads/internal/bank/bank.go")))
+	s.write("go.sum", read("go.sum")) // with this module's checksums at hand, the build needs no checksum server
 	run("go", "mod", "init", "example.com/mybench")
 	run("go", "mod", "edit", "-require", module+"@v0.0.0", "-replace", module+"="+root)
 	program := filepath.Join(dir, "mybench.exe")
 	run("go", "build", "-mod=mod", "-o", program)
 
-	commands := regexp.MustCompile(`(?m)^\./mybench (.*)$`).FindAllStringSubmatch(page, -1)
-	require.NotEmpty(t, commands)
+	assert.Equal(t, "70 <nil>\n", run("go", "run", "./transfer"))
+
+	require.Contains(t, page, "\n./mybench ")
+	commands := regexp.MustCompile(`(?m)^\./mybench (.*)$`).FindAllStringSubmatch(page+`
+./mybench run --stm seqlock -t 2 --size tiny --ops 500 --seq-replay
+./mybench run --benchmark mybank --param accounts=64 -w w -t 2 --ops 500 --seq-replay --explain
+./mybench run --benchmark mybank --stm seqlock --simulate 8 --ops 500
+./mybench sweep --benchmark mybank --param accounts=8,64 --stm seqlock -t 2 --ops 200 --count 1 -o bank.jsonl
+./mybench compare bank.jsonl bank.jsonl --strict=false`, -1)
 	for _, command := range commands {
 		if out := run(program, strings.Fields(command[1])...); !strings.HasSuffix(command[1], ".svg") {
 			assert.Regexp(t, "seqlock|patient|polite|mybank", out, command[0])

@@ -228,11 +228,3 @@ func TestRunThatCannotPrintFails(t *testing.T) {
 	require.Equal(t, exitFailed, Run(t.Context(), []string{"--benchmark", "hash", "--ops", "1"}, fullDisk{}, &stderr))
 	require.Equal(t, "stmbench7: writing the output: no space left\n", stderr.String())
 }
-
-func TestCommandsPageNamesEveryFlagOfRun(t *testing.T) {
-	page, err := os.ReadFile("../../docs/commands.md")
-	require.NoError(t, err)
-	flags := pflag.NewFlagSet("run", pflag.ContinueOnError)
-	setupRun(flags)
-	flags.VisitAll(func(f *pflag.Flag) { require.Regexp(t, "--"+f.Name+"[ `]", string(page)) })
-}

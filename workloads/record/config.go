@@ -13,23 +13,23 @@ type Config struct {
 	// STM names the engine, and STMParams has its parameters by name: its own, and those of
 	// "cm", "wait" and "validation" that apply to it. Resolving adds the defaults.
 	STM       string            `json:"stm"`
-	STMParams map[string]string `json:"stm_params,omitempty"`
+	STMParams map[string]string `json:"stm_params,omitempty"` // the engine, and its parameters with cm, wait and validation
 	Threads   int               `json:"threads"`
 	// Pin, if set, keeps each thread on one processor. In a simulation it chooses the virtual cores.
-	Pin Pin `json:"pin,omitempty"`
+	Pin Pin `json:"pin,omitempty"` // as their flags
 
-	Benchmark Benchmark `json:"benchmark"`
+	Benchmark Benchmark `json:"benchmark"` // its name
 	// Job says that the benchmark runs to its end. Resolving sets it.
-	Job      bool     `json:"job,omitempty"`
+	Job      bool     `json:"job,omitempty"` // the benchmark runs to its end
 	Workload Workload `json:"workload"`
 	// ReadPercent is the share of read-only operations. Give it or Workload.
 	// Resolving sets both, if the benchmark takes them.
 	ReadPercent *int `json:"read_percent,omitempty"`
 	// Params has the benchmark's parameters by name, such as OO7's "size". Resolving adds the defaults.
-	Params map[string]string `json:"params,omitempty"`
+	Params map[string]string `json:"params,omitempty"` // the mix, and the benchmark's parameters
 	// Input names its input file. Resolving sets InputDigest, and refuses a file that no longer has it.
 	Input       string `json:"input,omitempty"`
-	InputDigest string `json:"input_digest,omitempty"`
+	InputDigest string `json:"input_digest,omitempty"` // the input's path and hash
 	// Only and Exclude name operations. Those that remain keep their relative weights.
 	Only    []string `json:"only,omitempty"`
 	Exclude []string `json:"exclude,omitempty"`
@@ -42,9 +42,9 @@ type Config struct {
 	Duration time.Duration `json:"duration_ns"`
 	Ops      int64         `json:"ops"`
 	// Warmup is how long the mix runs before anything is measured.
-	Warmup time.Duration `json:"warmup_ns"`
+	Warmup time.Duration `json:"warmup_ns"` // as their flags
 	// Converge, if set, repeats the measured interval until its throughput settles.
-	Converge *Converge `json:"converge,omitempty"`
+	Converge *Converge `json:"converge,omitempty"` // set under --converge
 
 	// MemLimit is the Go runtime's soft memory limit during the run, in bytes.
 	// It applies to the whole process.
@@ -58,7 +58,7 @@ type Config struct {
 	Histograms bool `json:"ttc_histograms,omitempty"`
 	// Explain adds to the record who aborted whom, and where the threads' time went. It slows
 	// a real run a little, and changes no figure of a simulated one.
-	Explain bool `json:"explain,omitempty"`
+	Explain bool `json:"explain,omitempty"` // as their flags
 
 	// SimulatedCores, unless it is zero, runs the threads on that many virtual cores, and
 	// is the default of Threads. All times, the ones above too, are then virtual, and
@@ -67,7 +67,7 @@ type Config struct {
 	// Model is the simulated machine: a named one or a file that calibration wrote, with any parameters,
 	// as in "chiplets:far=90ns". Resolving sets ModelDigest, and refuses a model that no longer has it.
 	Model       string `json:"model,omitempty"`
-	ModelDigest string `json:"model_digest,omitempty"`
+	ModelDigest string `json:"model_digest,omitempty"` // the virtual machine, and a hash of its numbers
 }
 
 // A Benchmark is a benchmark's name.
@@ -99,7 +99,7 @@ type Converge struct {
 	Window int     `json:"window"`
 	Target float64 `json:"target"`
 	// MaxIterations counts the reported one too, and defaults to 20.
-	MaxIterations int `json:"max_iterations"`
+	MaxIterations int `json:"max_iterations"` // the three --converge flags, with the target as a fraction
 }
 
 // A Workload names a share of read-only operations.

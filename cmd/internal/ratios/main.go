@@ -27,16 +27,16 @@ func run(ctx context.Context) error {
 	if child.Is() {
 		return sweep.Serve(ctx, child.Stdin(), os.Stdout)
 	}
-	tables := map[string][]ratio{"throughput": ratios(), "small": smallRatios(), "paths": pathRatios(), "explain": explainingRatios(), "replay": replayRatios()}
+	tables := map[string][]ratio{"throughput": throughputRatios(), "small": smallRatios(), "paths": pathRatios(), "watching": watchingRatios()}
 	if len(os.Args) != 3 || tables[os.Args[1]] == nil {
-		return errors.New("usage: ratios throughput|small|paths|explain|replay FILE")
+		return errors.New("usage: ratios throughput|small|paths|watching FILE")
 	}
 	table := tables[os.Args[1]]
 	var spec sweep.Spec
 	for _, r := range table {
 		spec.Cells = append(append(spec.Cells, r.of), r.against...)
 	}
-	spec.Count = 15
+	spec.Count = 10
 	plan, err := sweep.NewPlan(spec)
 	if err != nil {
 		return err

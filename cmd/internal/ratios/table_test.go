@@ -14,7 +14,7 @@ import (
 
 func TestARatioIsPairedAndAgainstTheBetterBaseline(t *testing.T) {
 	var records []record.Record
-	for engine, values := range map[string][]float64{mv: {30, 60, 900}, "coarse": {1, 1, 1}, "medium": {10, 30, 100}} {
+	for engine, values := range map[string][]float64{mv: {30, 60, 900}, "coarse": {1, 1, 1}, "biased": {2, 2, 2}, "medium": {10, 30, 100}} {
 		config, err := workloads.Resolve(short(engine, 2, record.Read))
 		require.NoError(t, err)
 		for i, v := range values {
@@ -23,13 +23,13 @@ func TestARatioIsPairedAndAgainstTheBetterBaseline(t *testing.T) {
 		}
 	}
 	var out strings.Builder
-	require.NoError(t, tabulate(ratios()[:1], records).WriteMarkdown(&out, ""))
+	require.NoError(t, tabulate(throughputRatios()[:1], records).WriteMarkdown(&out, ""))
 	assert.Regexp(t, `traversals off +\| +3\.00 \|.*\| +60\.0 \| +30\.0 \|`, out.String())
 	assert.NotContains(t, out.String(), "memory of "+adaptive, "an engine that did not run has no figure")
 
 	i := slices.IndexFunc(records, func(r record.Record) bool { return r.Config.STM == mv })
 	records[i].Status = record.StatusInvalid
 	out.Reset()
-	require.NoError(t, tabulate(ratios()[:1], records).WriteMarkdown(&out, ""))
-	assert.Regexp(t, `traversals off( +\| +-){3} \| +30\.0 \|`, out.String(), "a cell with an invalid trial has no figure")
+	require.NoError(t, tabulate(throughputRatios()[:1], records).WriteMarkdown(&out, ""))
+	assert.Regexp(t, `traversals off \| 30\.0 \|\n`, out.String(), "a cell with an invalid trial has no figure")
 }
