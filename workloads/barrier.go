@@ -7,22 +7,23 @@ import (
 	"sync"
 )
 
-// A barrier holds a program's threads until all have come. They block, as at STAMP's barrier.
+// A barrier holds a program's threads until all have arrived. Waiting threads block, as at STAMP's barrier.
 //
-// A thread that ends breaks the barrier for good, since it could never fill again. So a cancellation
-// need only reach the threads that are running, and these release the others as they end.
+// Once a thread has ended, the barrier can never fill again, so that thread breaks it for good. A cancellation
+// therefore only has to reach the running threads: as they end, they release the waiting threads.
 type barrier struct {
 	threads int
 	newGate func() gate
 
-	// mu guards the rest. No thread holds it while it waits, so a simulated one never finds it locked.
+	// mu guards the fields below. No thread holds mu while it waits, so a simulated thread never finds it locked.
 	mu      sync.Mutex
 	waiting int
 	current *passage
 	broken  bool
 }
 
-// A gate holds threads until it is opened, once. It is the host's part of a barrier.
+// A gate holds threads until it is opened, and is opened only once. The host supplies it, since real and simulated
+// threads block in different ways.
 type gate interface {
 	// Wait may also return once ctx has ended.
 	Wait(ctx context.Context)

@@ -19,11 +19,11 @@ import (
 
 // A Calibration says what [Calibrate] is to measure. The zero Calibration is everything.
 type Calibration struct {
-	// Engines have their private work measured. Each may have parameters of its own, as in
-	// "tl2:clock=gv4". The default is every registered one that is not hidden.
+	// Engines names the engines whose private work is measured. A name may have parameters, as in "tl2:clock=gv4". The
+	// default is every registered engine that is not hidden.
 	Engines []string
-	// Duration is about how long it may take, and defaults to 100 seconds. With less,
-	// operations get fewer samples, or none. Time that the machine disturbs does not count.
+	// Duration is about how long calibration may take, and defaults to 100 seconds. With less time, operations get
+	// fewer samples, or none. Time in which other work disturbs the machine does not count.
 	Duration time.Duration
 	// Note, if set, is told of each step, and of each engine that fails or gets no time.
 	Note func(string)
@@ -32,9 +32,9 @@ type Calibration struct {
 // Calibrate measures this machine, and returns the content of a file for [Config.Model].
 // It needs two cores, with nothing else running on them, and otherwise fails with [ErrDisturbed].
 //
-// It times the same operations on one real thread and on one virtual core. On the engine
-// none, the difference is their own work. On each engine, what is then left is its private work.
-// No engine runs on more than one thread, so the model's speed-ups are predictions.
+// It times the same operations on one real thread and on one virtual core. On the engine none, the difference
+// between the two times is the operations' own work. On any other engine, the difference that remains after that is
+// the engine's private work. No engine runs on more than one thread, so the model's speed-ups are predictions.
 func Calibrate(ctx context.Context, c Calibration) ([]byte, error) {
 	k := calibrate.New(system.Env(), cmp.Or(c.Duration, 100*time.Second), c.Note)
 	if err := addSamplers(k, c.Engines); err != nil {
@@ -43,7 +43,7 @@ func Calibrate(ctx context.Context, c Calibration) ([]byte, error) {
 	return k.Run(ctx)
 }
 
-// ErrDisturbed is in the error of a [Calibrate] that found the machine busy with other work.
+// ErrDisturbed is wrapped by the error of a [Calibrate] that found the machine busy with other work.
 var ErrDisturbed = calibrate.ErrDisturbed
 
 // addSamplers gives k a sampler for the work of each structure, and one for each engine on each benchmark.
@@ -77,7 +77,8 @@ func addSamplers(k *calibrate.Calibrator, engines []string) error {
 			}
 		}
 	}
-	// If time runs out, that costs every engine its last benchmarks, and not the last engines all of theirs.
+	// Benchmarks are the outer loop. If time runs out, every engine then loses its last benchmarks, and no engine
+	// loses all of them.
 	for _, b := range benchmarks {
 		for _, engine := range engines {
 			name, params, err := param.Split(engine)
@@ -88,13 +89,13 @@ func addSamplers(k *calibrate.Calibrator, engines []string) error {
 	return cmp.Or(failures...)
 }
 
-// calibrationSeed is no run's default, nor any repetition's.
+// calibrationSeed is far from the seeds that runs and their repetitions use by default.
 const calibrationSeed = -1 << 40
 
 // A sampler runs one sequence of operations on one thread, again and again.
 type sampler struct {
 	setup
-	// cards is the sequence. A program chooses its own, so its cards are those of its longest run so far.
+	// cards is the sequence. A program chooses its own operations, so its cards are copied from its longest run so far.
 	cards     []card
 	described *calibrate.Sampler
 }
@@ -102,8 +103,8 @@ type sampler struct {
 // programSamples is enough for every phase of a small program.
 const programSamples = 100_000
 
-// newSampler deals short operations as a mix has them, so that the caches hold what they would
-// in a run. Each long one follows once.
+// newSampler deals the short operations in the proportions of a mix, so that the caches hold what they would hold
+// in a run. After them it deals each long operation once.
 func newSampler(c Config) (_ *calibrate.Sampler, err error) {
 	if c, err = Resolve(c); err != nil {
 		return nil, err
@@ -145,7 +146,8 @@ func (s *sampler) describeCards() {
 // slow reports whether the operations take far longer than a microbenchmark's.
 func (s *setup) slow() bool { return s.config.Job || s.plan.batch() < defaultBatch }
 
-// buildForTiming lets a check take each Var's first use, as in a run, since that would outweigh a short operation.
+// buildForTiming builds the data. A Var's first use costs more than a short operation, so if operations are short
+// it also runs a check, which takes those first uses as it does in a run.
 func (s *setup) buildForTiming(ctx context.Context, mem *stm.Memory) (Data, error) {
 	data, err := s.plan.build(ctx, mem, 1)
 	if err == nil && !s.slow() {
@@ -227,8 +229,8 @@ func costOf(read func() calibrate.Timing) time.Duration {
 
 var errSampled = errors.New("there are samples enough")
 
-// timeProgram times a program's first transactions, and says which they were. It leaves out
-// the work between them, which the program tells a simulation of itself.
+// timeProgram times a program's first transactions, and says which operations they were. It leaves out the work
+// between transactions, since the program declares that work itself through [Thread.Work].
 func timeProgram(lease *stm.Lease, t *Thread, p Program, read func() calibrate.Timing) (timings []calibrate.Timing, chosen []card, err error) {
 	var before calibrate.Timing
 	reading := costOf(read)
@@ -249,8 +251,9 @@ func timeProgram(lease *stm.Lease, t *Thread, p Program, read func() calibrate.T
 	return timings, chosen, err
 }
 
-// time gives each operation what it costs a worker. A worker reads no clock for most brief ones, and a reading
-// also keeps one from overlapping the next. So those run a second time with no readings, and share that time out.
+// time measures what each operation costs a worker. A worker reads no clock around most brief operations, and a
+// reading would keep the processor from overlapping one operation with the next. So brief operations run a second
+// time with no readings, and the first timings are scaled to add up to that second total.
 func (s *sampler) time(lease *stm.Lease, c Client, read func() calibrate.Timing, simulated bool) ([]calibrate.Timing, error) {
 	var report stm.Report
 	do := func(cards []card, after func()) error {

@@ -22,8 +22,8 @@ const (
 	DefaultEngine   = "multiversion"
 	DefaultMachine  = sim.Default
 	defaultDuration = 10 * time.Second
-	// DefaultSimulatedOps is a simulated run's length, in place of defaultDuration. A mix
-	// with long traversals gets a fifth of it.
+	// DefaultSimulatedOps is the default length of a simulated run, in operations. A mix with long operations gets a
+	// fifth as many.
 	DefaultSimulatedOps = 10_000
 )
 
@@ -33,9 +33,9 @@ const (
 	maxDuration   = 30 * 24 * time.Hour
 	maxOps        = 1_000_000_000_000
 	maxIterations = 1000
-	// maxReplayOps bounds the log behind the sequential replay, which takes 24 bytes an
-	// operation. A longer run is not replayed. Under [Config.SeqReplay] the warm-up and each
-	// iteration get equal parts of it, and a timed one that fills its part ends there, early.
+	// maxReplayOps bounds the sequential replay's log, which takes 24 bytes an operation. A longer run is not
+	// replayed. Under [Config.SeqReplay] the warm-up and each possible iteration get equal parts of the log. A timed
+	// interval that fills its part ends early.
 	maxReplayOps = 1 << 24
 	// MinMemLimit is about what the Go runtime needs for itself.
 	MinMemLimit = 1 << 20
@@ -46,9 +46,9 @@ const (
 	maxParamBytes = 600
 )
 
-// Options are what a run can be given beside its Config, and are no part of its record.
+// Options are a run's inputs other than its Config. They are not stored in the record.
 type Options struct {
-	// Engine, if set, is used in place of looking the Config's STM up, and need not be registered.
+	// Engine, if set, is the engine to run, in place of the one that Config.STM names. It need not be registered.
 	Engine *stm.Definition
 	// Checks opens the engine with [stm.WithChecks], which is slow.
 	Checks bool
@@ -57,9 +57,9 @@ type Options struct {
 	// iteration, and the last pair is the one that the record reports.
 	OnStart func()
 	OnStop  func()
-	// OnConflictProfile and OnTimeline each imply Explain. They are called on Run's goroutine
-	// if the record gets an explanation: one with a pprof profile of the wasted time, and the
-	// other with each thread's first attempts, as trace-event JSON.
+	// OnConflictProfile receives a pprof profile of the wasted time. OnTimeline receives each thread's first attempts,
+	// as trace-event JSON. Setting either implies [Config.Explain]. They are called on Run's goroutine, and only if
+	// the record gets an explanation.
 	OnConflictProfile func(pprof []byte)
 	OnTimeline        func(json []byte)
 	// OnDrawing is called on Run's goroutine with the data as SVG, if the run is ok. It needs [Definition.Draws].

@@ -23,7 +23,8 @@ func (r *runner) measure(ctx context.Context) (measurement, *fault) {
 		}
 		v := rec.Convergence
 		v.Iterations = append(v.Iterations, record.Iteration{ElapsedS: rec.ElapsedS, CPUS: rec.CPUS, Ops: rec.Ops, Aborts: rec.Aborts.Total})
-		// The iteration that is reported had no say in stopping, so it is not picked for its luck.
+		// Once the rates have settled, one more iteration runs and is reported. It had no part in the decision to stop,
+		// so it is not picked for its luck.
 		if f != nil || v.Settled || len(v.Iterations) == c.Converge.MaxIterations {
 			return m, f
 		}
@@ -33,8 +34,8 @@ func (r *runner) measure(ctx context.Context) (measurement, *fault) {
 	}
 }
 
-// judge returns the coefficient of variation of the last window of rates, and
-// whether that is a steady state. Getting nothing done is not one.
+// judge returns the coefficient of variation of the last window of rates, and whether the window is a steady state.
+// A window in which nothing got done is not steady.
 func judge(c record.Converge, rates []float64) (cv float64, settled bool) {
 	window := rates[len(rates)-c.Window:]
 	var mean, squares float64

@@ -20,18 +20,19 @@ func (c card) seed() int64 { return int64(c >> 16) }
 // traversals gets through only some hundreds of operations a second.
 const deckSize = 100
 
-// A dealer hands out one seeded sequence of cards. Each deck holds every
-// operation's whole number of cards, and carries the fraction over to the next. So
-// after any number of decks each count is within one of its exact share, whatever
-// the seed, and a rare operation that takes much of the time is not left to luck.
+// A dealer hands out one seeded sequence of cards, in shuffled decks. A deck holds a whole number of cards for each
+// operation, and the fraction carries over to the next deck. For example, an operation with a share of 0.5% has one
+// card in every second deck. So after any number of decks each count is within one of its exact share, whatever the
+// seed. A rare operation that takes much of the time is thus not left to luck.
 //
-// A deck follows from its number alone. So the dealer only counts out places in the sequence, and each
-// thread shuffles the decks that it needs. If the dealer shuffled, threads would queue for it.
+// If the dealer shuffled the decks, threads would queue for it. But a deck's content can be computed from its
+// number alone. So the dealer only hands out places in the sequence, and each thread shuffles the decks that it
+// needs.
 type dealer struct {
 	mix []Operation
 	// numbered is for a job: a card's seed is then its place in the sequence.
 	numbered bool
-	random   splitMix // as at the first card
+	random   splitMix // the generator's state at the first card
 	limit    int64
 
 	_    cacheLinePad
@@ -48,7 +49,7 @@ func newDealer(mix []Operation, seed int64, stream uint64, limit int64) *dealer 
 	return d
 }
 
-// newDealer is that of the setup's mix, or job.
+// newDealer returns a dealer for the setup's mix or job.
 func (s *setup) newDealer(seed int64, stream uint64, limit int64) *dealer {
 	if s.config.Job {
 		limit = min(limit, s.plan.Tasks)
@@ -90,10 +91,10 @@ func (d *dealer) all(yield func(card) bool) {
 	}
 }
 
-// cardsOf returns how many cards of an operation the given number of decks hold.
+// cardsOf returns how many cards of operation op the first decks hold together.
 func (d *dealer) cardsOf(op int, decks int64) int64 {
 	// The fractions start staggered, or operations of equal share would all fall due in the same deck.
-	// The conversions round the products, so that every processor deals the same cards.
+	// The float64 conversions forbid a fused multiply-add, so that every processor deals the same cards.
 	stagger := 0.5 + float64(float64(op)*math.Phi)
 	return int64(stagger+float64(float64(decks*deckSize)*d.mix[op].Share)) - int64(stagger)
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
-// originalSeed builds the Java original's structure.
+// originalSeed is the seed that gives the same structure as the Java original builds.
 const originalSeed = 3
 
 func declareDesign(flags *flag.FlagSet) Planner {

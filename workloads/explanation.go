@@ -37,7 +37,8 @@ func (p Plan) lockName(class stm.LockSet) string {
 // An explanation is an interval's account, once every worker has ended.
 type explanation struct {
 	*explain.Account
-	// origin is the host's time at the start. ran sums the times from each worker's start to its end, less its waits at barriers.
+	// origin is the host's time at the start of the interval. ran is the sum over the workers of the time from start
+	// to end, less their waits at barriers.
 	origin, ran time.Duration
 }
 
@@ -50,7 +51,7 @@ func (iv *interval) explanation() *explanation {
 	for _, w := range iv.workers {
 		e.ran, first = e.ran+w.ended-w.started-w.atBarriers, min(first, w.started)
 	}
-	// What it took to release the first is the harness's doing, and no thread's wait.
+	// The time until the first worker started is the harness's overhead, so it must not count as any thread's waiting.
 	e.ran += first * time.Duration(len(iv.workers))
 	return e
 }

@@ -41,8 +41,8 @@ func faultOf(err error, status record.Status, failure record.Failure, doing stri
 	return &fault{status, failure, doing + ": " + err.Error()}
 }
 
-// protect calls work and then done, with a fault of its own if work panics or ends
-// its goroutine. A broken engine is a result of the benchmark, not the end of it.
+// protect calls work, and passes the result to done. If work panics or ends its goroutine, done gets a fault that
+// says so. A broken engine is a result for the benchmark to report, so it must not end the process.
 func protect(work func() *fault, done func(*fault)) {
 	f := &fault{record.StatusCrashed, record.FailurePanic, "runtime.Goexit was called"}
 	defer func() {
@@ -68,7 +68,7 @@ func panicFrames(yield func(runtime.Frame) bool) {
 	}
 }
 
-// panicSite names the function that raised it.
+// panicSite names the function that raised the panic that is being recovered.
 func panicSite() string {
 	for frame := range panicFrames {
 		return fmt.Sprintf(" (in %s, %s:%d)", path.Base(frame.Function), path.Base(frame.File), frame.Line)
@@ -76,7 +76,8 @@ func panicSite() string {
 	return ""
 }
 
-// panickedInBody reports whether a transaction's body raised it by itself, and not in a call to the engine.
+// panickedInBody reports whether the panic that is being recovered came from a transaction's body itself, and not
+// from a call that the body made to the engine.
 func panickedInBody() bool {
 	for frame := range panicFrames {
 		if strings.HasPrefix(frame.Function, system.ModulePath+"/stm.") {

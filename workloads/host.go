@@ -16,9 +16,9 @@ import (
 type host interface {
 	// options are what the Memory must be opened with.
 	options() []stm.Option
-	// clock gives the calling thread's time, since any origin.
+	// clock returns a function that reads the calling thread's time, from an arbitrary origin.
 	clock() func() time.Duration
-	// client returns what a worker is to use for c.
+	// client returns the Client that a worker is to call: c itself, or a wrapper around c.
 	client(c Client) Client
 	// thread readies a program's thread for this host, and returns it.
 	thread(t *Thread) *Thread
@@ -26,7 +26,7 @@ type host interface {
 	newGate() gate
 	// run runs the workers, and sums up what they did. It does not wait long for them once ctx has ended.
 	run(ctx context.Context, r *runner, iv *interval, p intervalPlan) (measurement, *fault)
-	// complete has the last word on the record of a run that ended with f, which may be nil.
+	// complete makes the host's final changes to the record. f is the run's fault, or nil.
 	complete(rec *Record, f *fault)
 }
 
@@ -40,7 +40,7 @@ func (thisMachine) thread(t *Thread) *Thread { return t }
 func (thisMachine) newGate() gate            { return make(channelGate) }
 
 func (thisMachine) complete(rec *Record, f *fault) {
-	// The machine can explain a low figure or a missed deadline, and no other failure.
+	// A busy machine can cause a low throughput or a missed deadline. It excuses no other failure.
 	rec.Disturbed = rec.LostShare >= system.DisturbedShare && (f == nil || f.failure == record.FailureDeadline)
 }
 
@@ -85,12 +85,13 @@ func (h thisMachine) run(_ context.Context, r *runner, iv *interval, p intervalP
 
 func (thisMachine) clock() func() time.Duration { return clock.Now }
 
-// await keeps the timeline until the workers have ended or are given up on. It takes
-// no lock that a worker holds and has no part in stopping them on time.
+// await waits until the workers have ended or are given up on. Meanwhile it samples the timeline, keeps the
+// heartbeat and enforces the limits. It takes no lock that a worker holds, and the workers do not rely on it to
+// stop at the deadline.
 func (r *runner) await(iv *interval, p intervalPlan, line *timeline, heart *system.Heartbeat) {
 	var (
 		stallLimit = r.stall(r.config.Threads, min(r.record.Env.Cores, r.record.Env.GOMAXPROCS))
-		// A body that holds its locks cannot be cancelled, and gets the time to run to its end.
+		// A lock baseline cannot cancel a body, so there the limit is raised to let the body finish.
 		hangLimit = r.patience
 		cancelled stallWatch
 	)

@@ -22,7 +22,8 @@ type interval struct {
 	mem *stm.Memory
 	// dealer serves the workers that are not in the background.
 	dealer *dealer
-	// A program's threads take no cards. completed counts those that have run it to its end.
+	// program is nil unless the benchmark is a Program, whose threads take no cards. completed counts the threads that
+	// have run the program to its end.
 	program    Program
 	barrier    *barrier
 	completed  atomic.Int32
@@ -32,26 +33,26 @@ type interval struct {
 	account    *explain.Account // nil unless the run is explained
 	// labels has the profiler's labels for each operation, or is nil.
 	labels []context.Context
-	// clock is the host's, and origin its time when the interval began.
+	// clock is the host's clock, and origin its time when the interval began.
 	clock    func() time.Duration
 	origin   time.Duration
 	deadline time.Duration
-	// Each of these contexts ends with the one after it. inBackground is that of the transactions in
-	// the background, and running that of the others. lost says that a worker has crashed or that the
-	// run's own context has ended.
+	// lost ends when a worker crashes or the run's own context ends. running is derived from lost, and is the context
+	// of the mix's transactions. inBackground is derived from running, and is the context of the transactions in the
+	// background.
 	inBackground, running, lost context.Context
 	stopBackground, stop, fail  context.CancelFunc
 	// drains says that the operations in flight at the deadline are left to finish.
 	drains bool
 	// least is how many operations must be dealt, even past the deadline.
 	least int64
-	// late is set at the deadline, so that a worker which samples reads its clock.
+	// late is set at the deadline, so that a worker which skips most readings of the clock notices the deadline.
 	late atomic.Bool
-	// working counts the workers that have not ended, and foreground those of them that run the mix.
+	// working counts the workers that have not ended, and foreground only those that also run the mix.
 	working, foreground atomic.Int32
 	done                chan struct{} // closed by the last worker to end
 
-	// Only the host touches these. gaveUp is set once it has stopped the workers for passing a limit.
+	// Only the host touches these fields. gaveUp is set once the host has stopped the workers for passing a limit.
 	stall  stallWatch
 	gaveUp *fault
 }
@@ -98,7 +99,7 @@ func (iv *interval) giveUpIfOverdue(now, limit time.Duration) {
 	}
 }
 
-// finished counts the operations of the mix that have.
+// finished counts the finished operations of the mix.
 func (iv *interval) finished() (n uint64) {
 	for _, w := range iv.workers {
 		succeeded, failed := w.progress()
@@ -123,10 +124,11 @@ func (iv *interval) hasBackground() bool { return iv.workers[len(iv.workers)-1].
 // An intervalPlan says what an interval runs.
 type intervalPlan struct {
 	phase Phase
-	// stream picks the sequence, so that what is measured does not depend on how far the warm-up got.
+	// stream picks the sequence of operations. Each interval has a sequence of its own, so that what is measured does
+	// not depend on how far the warm-up got.
 	stream   uint64
 	duration time.Duration // 0 for no limit
-	// fixed says that it must get through ops operations.
+	// fixed says that the interval must get through ops operations.
 	fixed bool
 	ops   int64
 }
@@ -216,7 +218,8 @@ func (r *runner) handSize(limit int64) int64 {
 	return max(1, min(size, limit/int64(16*r.config.Threads)))
 }
 
-// A thread shuffles each deck that it has a card from, which would show beside brief operations if it claimed fewer.
+// A thread shuffles every deck from which it has a card. With a small batch, that shuffling would be a visible cost
+// beside brief operations, so their batch is larger.
 const defaultBatch, briefBatch = 256, 2048
 
 func (p Plan) batch() int {

@@ -10,7 +10,8 @@ import (
 	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
-// A latency is a time in nanoseconds, above 12 bits for how many operations it stands for and 8 for an index into the mix.
+// A latency is one timed operation, packed into a word. From the top it has the time in nanoseconds, 12 bits for
+// the number of operations that this sample stands for, and 8 bits for an index into the mix.
 type latency uint64
 
 // longestLatency is where the histograms end, at 18 minutes. Maxima are kept apart, exactly.
@@ -20,12 +21,12 @@ func newLatency(op, weight int, took time.Duration) latency {
 	return latency(min(took, longestLatency))<<20 | latency(weight)<<8 | latency(op)
 }
 
-// newHistogram returns one that is exact to 1%, and takes 35 kB.
+// newHistogram returns a histogram that is exact to 1%, and takes 35 kB.
 func newHistogram() *hdrhistogram.Histogram { return hdrhistogram.New(1, longestLatency, 2) }
 
-// A histogramSet has a histogram for each operation of the mix. Workers share a few
-// sets and add to them in batches: a set for each worker would outweigh the
-// structure at 24 threads, and so change how often the collector runs.
+// A histogramSet has a histogram for each operation of the mix. At 24 threads, a set for each worker would take
+// more memory than the benchmark's data, and so change how often the collector runs. Workers therefore share a few
+// sets, and add to them in batches.
 type histogramSet struct {
 	mu   sync.Mutex
 	byOp []*hdrhistogram.Histogram

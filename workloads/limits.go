@@ -25,7 +25,7 @@ type limits struct {
 	patience time.Duration
 	// longestOp is the most that one transaction may take with a processor to itself.
 	longestOp time.Duration
-	// drain is DrainLimit.
+	// drain is the run's [DrainLimit].
 	drain time.Duration
 }
 
@@ -35,19 +35,20 @@ func (s *setup) newLimits(traits stm.Traits) limits {
 	n := float64(s.plan.accesses())
 	longest := n * float64(accessAllowance)
 	if traits.Quadratic {
-		longest += n * n // in nanoseconds
+		longest += n * n // a nanosecond for each pair of accesses
 	}
 	return limits{basePatience, time.Duration(min(longest, float64(maxDuration))), DrainLimit(s.config)}
 }
 
-// stall is how long threads may go without a commit. Many that share a processor
-// can all be in their longest transaction at once.
+// stall is how long the threads may go without a commit. Threads that share a processor may all be in their longest
+// transaction at once, so the limit grows with the number of threads on each core.
 func (l limits) stall(threads, cores int) time.Duration {
 	return l.patience + time.Duration(min(float64(l.longestOp)*float64((threads+cores-1)/cores), float64(maxDuration)))
 }
 
-// DrainLimit is how long a timed run may go on after its deadline, to deal its least operations and finish those in flight.
-// Past it the run is a timeout. It is 0 for fixed work.
+// DrainLimit is how long a timed run may go on after its deadline: 5 minutes, plus ten times its duration. In that
+// time the run must deal the rest of [Record.LeastOps] and finish the operations in flight, or it ends as a
+// timeout. DrainLimit is 0 for fixed work, which has no such limit.
 func DrainLimit(c Config) time.Duration {
 	if c.Ops > 0 || c.Job {
 		return 0

@@ -28,8 +28,8 @@ type measurement struct {
 	engineIntact bool
 }
 
-// sum merges the workers' counts, and returns the fault that explains the most. A
-// worker that has not ended counts as given up at the time now.
+// sum merges the workers' counts. If several workers failed, it returns the fault that is most likely the first
+// cause. A worker that has not ended counts as given up on at the time now.
 func (iv *interval) sum(now time.Duration, keepHistograms bool) (m measurement, worst *fault) {
 	mix := iv.dealer.mix
 	tallies := make([]tally, len(mix))
@@ -69,7 +69,8 @@ func (iv *interval) sum(now time.Duration, keepHistograms bool) (m measurement, 
 	return m, worst
 }
 
-// describe relies on the mix listing each category's operations together.
+// describe fills in the statistics of each operation and category. It relies on the mix listing each category's
+// operations together.
 func (m *measurement) describe(iv *interval, tallies []tally, keepHistograms bool) {
 	var (
 		mix                      = iv.dealer.mix
@@ -117,7 +118,8 @@ func (m *measurement) describe(iv *interval, tallies []tally, keepHistograms boo
 	}
 }
 
-// percentile is at most slowest. A histogram gives the top of a bucket, which may lie above anything seen.
+// percentile returns the pth percentile, capped at slowest. A histogram gives the top of a bucket, which may lie
+// above every latency that was seen.
 func percentile(latencies *hdrhistogram.Histogram, p float64, slowest time.Duration) int64 {
 	return min(latencies.ValueAtPercentile(p), int64(slowest))
 }
@@ -130,7 +132,7 @@ func (t tally) stats(name string, kind Operation, latencies *hdrhistogram.Histog
 	}
 }
 
-// fill puts m into rec, all but the throughputs, which have to wait for the verdict.
+// fill puts m into rec, except for the throughputs. Those are shown only once the run has been verified.
 func (m measurement) fill(rec *Record) {
 	rec.ElapsedS, rec.CPUS, rec.BarrierS = m.elapsed.Seconds(), m.meters.cpu.Seconds(), m.atBarriers.Seconds()
 	if m.drain != nil {
@@ -159,7 +161,7 @@ func (m measurement) fill(rec *Record) {
 
 func rate(count uint64, seconds float64) *float64 { return new(float64(count) / seconds) }
 
-// showThroughput is for a record whose status is ok.
+// showThroughput fills in the rates, which only a record whose status is ok may have.
 func showThroughput(rec *Record) {
 	rec.OpsPerS = rate(rec.Ops.Succeeded, rec.ElapsedS)
 	rec.OpsPerSWithFailed = rate(rec.Ops.Succeeded+rec.Ops.Failed, rec.ElapsedS)

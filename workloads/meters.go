@@ -13,8 +13,8 @@ type meters struct {
 	engine              stm.Stats
 	cpu                 time.Duration
 	allocated, gcCycles uint64
-	// These two are the runtime's estimates, in seconds: of the collector's processor
-	// time, and of all other. They can be compared with each other, but not with cpu.
+	// gcCPU is the collector's processor time, and otherCPU all other processor time, in seconds. Both are the
+	// runtime's estimates, so they can be compared with each other, but not with cpu.
 	gcCPU, otherCPU float64
 	scheduler       system.SchedulerTimes
 }
@@ -34,7 +34,8 @@ func (r *runner) readMeters() meters {
 	}
 }
 
-// collectorCPU corrects the runtime's total, which charges a pause to every processor though one does its work.
+// collectorCPU corrects the runtime's total. The runtime charges a pause to every processor, although only one
+// processor works during the pause.
 func collectorCPU(total, pauses float64, processors int) float64 {
 	return total - pauses + pauses/float64(processors)
 }
@@ -55,7 +56,8 @@ func (m meters) since(before meters) meters {
 	}
 }
 
-// gcShare covers the cycles that ended, since only then does the runtime update its estimates.
+// gcShare is the collector's share of the processor time. The runtime updates its estimates only when a cycle ends,
+// so the share covers the cycles that ended in the interval.
 func (m meters) gcShare() float64 {
 	if m.gcCPU <= 0 {
 		return 0
@@ -65,7 +67,7 @@ func (m meters) gcShare() float64 {
 
 func liveHeap() uint64 { return system.ReadMetric("/gc/heap/live:bytes").Uint64() }
 
-// collect runs the collector and returns what it left.
+// collect runs the collector and returns the size of the live heap.
 func collect() uint64 {
 	runtime.GC()
 	return liveHeap()

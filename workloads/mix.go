@@ -9,10 +9,11 @@ import (
 	"strings"
 )
 
-// mostOperations is what a card, and an explanation's label, can tell apart.
+// mostOperations is how many operations fit the 8 bits of a card's index, and of an explanation's label.
 const mostOperations = 255
 
-// checked returns the plan's operations, numbered and with each category's together, or says what its author got wrong.
+// checked returns the plan's operations, numbered and grouped by category. Its error says what the benchmark's
+// author got wrong.
 func (p Plan) checked() ([]Operation, error) {
 	if (p.Build != nil) == p.program || len(p.Operations) == 0 || len(p.Operations) > mostOperations {
 		return nil, fmt.Errorf("its plan needs either Build or BuildProgram, and from 1 to %d operations", mostOperations)
@@ -26,7 +27,7 @@ func (p Plan) checked() ([]Operation, error) {
 	var (
 		ops   = slices.Clone(p.Operations)
 		names []string
-		first = map[string]int{} // operation of each category
+		first = map[string]int{} // the index of each category's first operation
 	)
 	for i := range ops {
 		op := &ops[i]
@@ -54,7 +55,7 @@ func (p Plan) checked() ([]Operation, error) {
 
 func (op Operation) background() bool { return op.Threads > 0 }
 
-// backgroundThreads counts those that run no part of the mix.
+// backgroundThreads counts the threads that run in the background, and so run no part of the mix.
 func backgroundThreads(mix []Operation) (n int) {
 	for _, op := range mix {
 		n += op.Threads
@@ -66,12 +67,14 @@ func anyLong(mix []Operation) bool {
 	return slices.ContainsFunc(mix, func(op Operation) bool { return op.Long })
 }
 
-// maxLeastOps is 100 long traversals in OO7's mixes, and a few seconds' work for most engines.
+// maxLeastOps caps leastOps. In OO7's mixes it holds 100 long traversals, which are a few seconds' work for most
+// engines.
 const maxLeastOps = 2000
 
-// leastOps is how many operations a timed run must deal for its rate to be that of the mix. Long
-// operations take most of the time, so a shorter run flatters an engine in two ways. It leaves out
-// the rarest of them. And it ends before they have piled up on the threads, and begun to abort each other.
+// leastOps is how many operations a timed run must deal for its rate to be that of the whole mix. Long operations
+// take most of the time, so a shorter run would flatter an engine in two ways. It would leave out the rarest long
+// operations. It would also end before long operations had piled up on the threads and begun to abort each other.
+// So the run must deal each long operation once, and two long operations for each thread, within maxLeastOps.
 func leastOps(mix []Operation, threads int) int64 {
 	rarest, all := 1.0, 0.0
 	for _, op := range mix {
@@ -89,7 +92,7 @@ func leastOps(mix []Operation, threads int) int64 {
 	return int64(math.Round(min(max(eachOnce, twoForEachThread), maxLeastOps)))
 }
 
-// choose returns those of a plan's operations that c runs, with shares in place of weights.
+// choose returns the operations that c runs, with their weights scaled to add up to 1.
 func choose(c *Config, ops []Operation) (_ []Operation, err error) {
 	if c.Only, err = canonicalNames(c.Only, ops); err != nil {
 		return nil, err

@@ -25,7 +25,8 @@ func (s *setup) resolvePin() (err error) {
 	return nil
 }
 
-// pinned returns the processor of each worker of a real run that is pinned. If there are too few, they are dealt out again.
+// pinned returns each worker's processor, or nil unless the run is real and pinned. If there are more workers than
+// processors, the further workers begin at the first processor again. The collector's threads are not pinned.
 func (s *setup) pinned() (each []placement.Processor) {
 	c := &s.config
 	if c.Pin == "" || c.SimulatedCores != 0 {
@@ -50,8 +51,9 @@ func describePinning(each []placement.Processor) *record.Pinning {
 	return p
 }
 
-// options keeps a pinned worker's yield cheap. Under runtime.Gosched it would hand its place in Go's scheduler
-// to another thread and take it back, by two system calls that wake one. That is needed only if the workers are too many to have a place each.
+// options makes a pinned worker yield through the system's sched_yield. A pinned worker is locked to its OS thread,
+// so runtime.Gosched would hand its P to another thread and take it back, at the cost of two system calls. That
+// handover is needed only if there are more workers than GOMAXPROCS.
 func (h thisMachine) options() []stm.Option {
 	if n := len(h.pinned); n == 0 || n > runtime.GOMAXPROCS(0) {
 		return nil

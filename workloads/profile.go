@@ -19,9 +19,8 @@ type OperationProfile struct {
 	Benchmark Benchmark `json:"benchmark"`
 	Operation
 	Samples int `json:"samples"`
-	// Objects counts the distinct Vars that a transaction reads or writes, index
-	// nodes included. Reads counts those that it reads before any write of its own,
-	// and Writes those that it writes.
+	// Objects counts the distinct Vars that a transaction reads or writes, index nodes included. Reads counts the Vars
+	// whose first access is a read, and Writes counts the Vars that are written.
 	Objects    float64 `json:"objects"`
 	MaxObjects int     `json:"max_objects"`
 	Reads      float64 `json:"reads"`
@@ -38,12 +37,16 @@ const (
 	longEvery = 100
 )
 
-// Profile describes each operation of c's mix. It runs them in turn, c.Ops times
-// each (200 by default; the long traversals only every hundredth time) or a job's first c.Ops,
-// or a program's first c.Ops of each kind. It does so three times over: to count objects, to count bytes and to take the time. It
-// ignores c's threads, durations and simulation, and the byte counts are right only if nothing
-// else in the process allocates. For every operation there is, call it once for
-// each of [Definitions].
+// Profile describes each operation of c's mix. It takes c.Ops samples, by default 200:
+//
+//   - In a mix, it runs the operations in turn for that many rounds. A long operation runs only in every hundredth
+//     round.
+//   - In a job, it runs that many of the first operations.
+//   - In a program, it samples that many of the first transactions of each kind.
+//
+// Profile makes three passes: to count objects, to count bytes and to take the time. The byte counts are right only
+// if nothing else in the process allocates. It ignores c's threads, durations and simulation. To profile every
+// benchmark, call it once for each of [Definitions].
 func Profile(ctx context.Context, c Config) ([]OperationProfile, error) {
 	rounds := cmp.Or(c.Ops, defaultProfileRounds)
 	c.Threads, c.Pin, c.SeqReplay, c.Ops = 0, "", false, 0
@@ -97,7 +100,7 @@ func Profile(ctx context.Context, c Config) ([]OperationProfile, error) {
 	return profiles, nil
 }
 
-// A profilePass runs the samples on a new structure, so every pass sees the same ones.
+// A profilePass runs the samples on a new structure, so that every pass sees the same data.
 type profilePass struct {
 	setup
 	before    func()
@@ -166,9 +169,9 @@ func (s *setup) samples(rounds int64) iter.Seq[card] {
 	}
 }
 
-// An objectCounter is an engine for one thread that counts the distinct cells of its
-// latest transaction. A cell's word holds the number of the last transaction to open
-// it, doubled, plus one if that wrote it.
+// An objectCounter is an engine for one thread that counts the distinct cells of its latest transaction. A cell's
+// word holds twice the number of the last transaction to open the cell, plus one if that transaction wrote the
+// cell.
 type objectCounter struct {
 	thread                 *stm.Thread
 	mark                   uint64

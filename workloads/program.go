@@ -10,17 +10,18 @@ import (
 // several transactions with private work between them, and barriers can divide the job into phases.
 type Program interface {
 	Data
-	// Run is called once on each thread, on all at the same time. The job is done when every call has returned nil.
-	// It must return as soon as a method of t fails. An error of its own that wraps [ErrInvalid] makes the run invalid.
+	// Run is called once on each thread, and all the calls run at the same time. The job is done when every call has
+	// returned nil. Run must return as soon as a method of t fails, since that is how a deadline or an interrupt ends
+	// the job. If Run returns an error that wraps [ErrInvalid], the run is invalid.
 	//
-	// What it does must depend only on t's ID and on what its transactions find, so that a replay can repeat it.
-	// Threads may share plain memory if a barrier, or a Var that hands it over, stands between a write and its readers.
-	// They must not wait for each other in any other way.
+	// The sequential replay has to repeat each thread's choices. So they must depend only on t's ID and on what its
+	// transactions find. Threads may share plain memory if a barrier stands between a write and its readers, or if a
+	// Var hands the memory over. They must not wait for each other in any other way.
 	Run(t *Thread) error
 }
 
-// A Thread is one thread of a [Program]. Only the goroutine that was given it may use it, and not inside a
-// transaction. Once one of its methods has failed, all later calls return the same error, and so does the run.
+// A Thread is one thread of a [Program]. Only the goroutine that was given the Thread may use it, and never inside
+// a transaction. Once a method has failed, all later calls return the same error, and the run ends with that error.
 type Thread struct {
 	_           cacheLinePad
 	id, threads int
@@ -50,8 +51,9 @@ func (t *Thread) ID() int { return t.id }
 // Threads is how many threads run the program.
 func (t *Thread) Threads() int { return t.threads }
 
-// Atomically runs body as one transaction, which is counted as the operation with index op in the plan.
-// An error from body ends the run. The options must not include [stm.Observe].
+// Atomically runs body as one transaction, which is counted as the operation with index op in the plan. An error
+// from body ends the run, as invalid if it wraps [ErrInvalid]. The options may include [stm.Locks], but not
+// [stm.Observe], which Atomically adds itself.
 func (t *Thread) Atomically(op int, body func(*stm.Tx) error, opts ...stm.TxOption) error {
 	if t.begin(op, opts) {
 		t.err = t.driver.end(t.places[op], t.mem.Atomically(t.ctx, body, t.options...))
@@ -82,7 +84,9 @@ func (t *Thread) begin(op int, opts []stm.TxOption) bool {
 	return true
 }
 
-// Barrier ends a phase: it returns once every thread has called it. All must do so equally often.
+// Barrier ends a phase: it returns once every thread has called it. All threads must call it equally often. If a
+// thread ends while another waits for it, the run's status is crashed. The waiting is recorded in
+// [Record.BarrierS], and an explanation shows it as idle time.
 func (t *Thread) Barrier() error {
 	if t.err == nil {
 		t.err = t.driver.barrier()
@@ -100,9 +104,11 @@ func (t *Thread) Sequential(step func() error) error {
 	return t.Barrier()
 }
 
-// Work tells a simulation of work outside any transaction, which would otherwise take no virtual time.
-// A step is about one cycle of a processor. In a real run Work does nothing. A simulation takes
-// a thread for blocked if it computes for some seconds with no call.
+// Work tells a simulation of work outside any transaction, which would otherwise take no virtual time. A step is
+// about one cycle of a processor. In a real run Work does nothing.
+//
+// Call Work at least once a second during a long computation. If a thread computes for some seconds with no call, a
+// simulation concludes that the thread is blocked.
 func (t *Thread) Work(steps int) {
 	if t.simulator != nil {
 		t.simulator.machine.Work(steps)
@@ -120,7 +126,7 @@ func (s *setup) newThread(mem *stm.Memory, id, threads int, report *stm.Report) 
 	return t
 }
 
-// run runs p, and returns an error of the thread's even if p has dropped it.
+// run runs p. If a method of t has failed, run returns that error even if p has dropped it.
 func (t *Thread) run(ctx context.Context, p Program, d driver) error {
 	t.ctx, t.driver = ctx, d
 	if err := p.Run(t); t.err == nil {

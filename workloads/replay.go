@@ -19,7 +19,8 @@ func (s *setup) replayIsFree() bool {
 	if c.NoReplay || s.plan.Brief && c.SimulatedCores == 0 || s.fixedOps() > s.roomInLog() {
 		return false
 	}
-	// An adapted STM has stamps only through a variable that makes all its commits conflict.
+	// An adapted STM can give a serialization order only through a shared variable, on which all its commits would
+	// conflict.
 	mem, err := s.open(stm.WithStamps())
 	return err == nil && mem.Library() == nil
 }
@@ -38,9 +39,9 @@ func (r *runner) startLog() error {
 	return nil
 }
 
-// replay runs the logged operations again, one at a time in serialization order, on
-// a new structure with no synchronization. A serializable run gave the same results
-// and ended in the same state. It reports whether the log allowed a replay.
+// replay runs the logged operations again, one at a time in serialization order, on new data with no
+// synchronization. If the run was serializable, the replay gives the same results and ends in the same state. The
+// replay cannot see what aborted attempts read. possible says whether the log allowed a replay.
 func (r *runner) replay(ctx context.Context) (possible bool, _ *fault) {
 	entries := r.log.serialOrder()
 	defer runtime.KeepAlive(r.log)
@@ -84,13 +85,14 @@ func (r *runner) replayEntries(ctx context.Context, entries []entry) *fault {
 	switch {
 	case err != nil || difference == "":
 		return broke(err)
-	case commits != uint64(replayed): // the benchmark has broken the rule that the order rests on, so the engine is not to blame
+	case commits != uint64(replayed): // the order needs one transaction for each operation, so this is the benchmark's fault
 		return broke(fmt.Errorf("%d operations made %d commits, but a replay needs one for each", replayed, commits))
 	}
 	return &fault{record.StatusInvalid, record.FailureReplay, difference}
 }
 
-// replayOperations runs the entries until one gives another result. It returns how many it ran, and that difference in words.
+// replayOperations runs the entries until one gives a result other than its logged result. It returns how many
+// entries it ran, and a description of the difference.
 func (r *runner) replayOperations(ctx context.Context, c Client, entries []entry) (replayed int, difference string, err error) {
 	for i, e := range entries {
 		op := &r.mix[e.card.op()]

@@ -10,7 +10,8 @@ import (
 	"github.com/stmbench7-go/stmbench7/workloads/internal/system"
 )
 
-// An entry is one committed operation. In a program's, the card's seed is the thread's ID and the value is a programPlace.
+// An entry is one committed operation. In a program's log, the card's seed is the thread's ID and the value is a
+// programPlace.
 type entry struct {
 	order uint64
 	card  card // with loggedMark, and with failedMark if it failed
@@ -29,9 +30,9 @@ const (
 	entryBytes = int(unsafe.Sizeof(entry{}))
 )
 
-// A replayLog has what the threads have committed since the build. It lies outside Go's heap, where
-// it would make the collector run less often and would count against a memory limit. The system
-// gives it a page only when that is first written.
+// A replayLog has what the threads have committed since the build. On Go's heap, the log would make the collector
+// run less often and would count against a memory limit. So it is mapped outside the heap. The system allocates
+// each page only when the page is first written.
 type replayLog struct {
 	entries []entry
 	// claimed counts the entries that threads have asked for, a chunk at a time.
@@ -46,7 +47,7 @@ func newReplayLog(threads int) (*replayLog, error) {
 		return nil, err
 	}
 	l := &replayLog{entries: unsafe.Slice((*entry)(unsafe.Pointer(&memory[0])), length)}
-	// A thread that was given up on may still write, so only the collector knows when to free it.
+	// A thread that was given up on may still write, so the log is unmapped only once it is unreachable.
 	runtime.AddCleanup(l, system.UnmapMemory, memory)
 	return l, nil
 }
@@ -58,7 +59,7 @@ func (l *replayLog) overflowed() bool { return l.claimed.Load() > int64(len(l.en
 func (l *replayLog) serialOrder() []entry {
 	entries := slices.DeleteFunc(l.entries[:l.claimed.Load()], func(e entry) bool { return e.card&loggedMark == 0 })
 	slices.SortFunc(entries, func(a, b entry) int {
-		if a.order == b.order { // they only read, and those of a program must keep their places
+		if a.order == b.order { // only readers share an order, and a program's readers must stay in their thread's order
 			return cmp.Compare(a.value, b.value)
 		}
 		return cmp.Compare(a.order, b.order)

@@ -14,14 +14,15 @@ import (
 // barrier. The log says which thread goes next. In a serializable run every transaction then finds what it found
 // before, so each thread chooses the same operations again, and the data ends in the same state.
 
-// A programPlace is what a program's log has in place of a result. It counts the barriers
-// that a thread has passed, above the transactions that it has committed.
+// A programPlace is what a program's log has in place of a result. Its upper 32 bits count the barriers that the
+// thread has passed, and its lower 32 bits count the transactions that the thread has committed.
 type programPlace int64
 
 const nextPhase programPlace = 1 << 32
 
-// inProgramOrder reports whether the entries keep to each thread's own order, and to the barriers. An engine
-// that is serializable, but not strictly so, may put a reader before them. Its run cannot be replayed.
+// inProgramOrder reports whether the entries keep to each thread's own order, and to the barriers. An engine that
+// is serializable but not strictly serializable may order a reader before its thread's earlier transactions, or
+// before a barrier that it has passed. Such a run cannot be replayed.
 func inProgramOrder(entries []entry, threads int) bool {
 	var phase programPlace
 	latest := make([]programPlace, threads)

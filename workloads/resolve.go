@@ -13,7 +13,7 @@ import (
 	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
-// A setup is a resolved Config, with what its benchmark makes of it.
+// A setup is a resolved Config, with the plan and the mix that its benchmark gives for it.
 type setup struct {
 	config  Config
 	options Options

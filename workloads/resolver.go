@@ -12,8 +12,8 @@ import (
 	"github.com/stmbench7-go/stmbench7/workloads/internal/sim"
 )
 
-// A Resolver resolves many Configs, as those of a sweep. It reads each file once, and asks a
-// benchmark once about each of its settings. The zero Resolver is ready for use by one goroutine.
+// A Resolver resolves many Configs, such as a sweep's. It reads each file only once, and calls a benchmark's
+// [Planner] only once for the same settings. The zero Resolver is ready for use by one goroutine.
 type Resolver struct {
 	inputs map[string]input
 	models map[string]model
@@ -21,12 +21,12 @@ type Resolver struct {
 }
 
 // Resolve returns c as it would run, with its defaults filled in and its names in
-// their usual spelling, or says why it cannot run. It does no work, and resolving
+// their usual spelling, or says why it cannot run. It runs nothing, and resolving
 // again changes nothing. The error wraps [stm.ErrNotApplicable] for a setting that
 // is sound in itself but does not go with the engine or the benchmark.
 func Resolve(c Config) (Config, error) { return new(Resolver).Resolve(c) }
 
-// Resolve is the function of that name.
+// Resolve is like the function [Resolve], but uses r's caches.
 func (r *Resolver) Resolve(c Config) (Config, error) {
 	s, err := newSetup(c, Options{}, r)
 	return s.config, err
@@ -112,7 +112,7 @@ func ModelFile(c Config) string { return sim.FileOf(c.Model) }
 // Machines returns the names that [Config.Model] may have in place of a file's.
 func Machines() []string { return sim.MachineNames() }
 
-// Slowed returns a [Config.Model] that is the given one, but whose computing takes so many times as long.
+// Slowed returns a value for [Config.Model]: the given model, with its computing slowed by the factor.
 func Slowed(model string, factor float64) (string, error) { return sim.Slowed(model, factor) }
 
 // A planKey has all that a benchmark's planner is told.
@@ -129,8 +129,8 @@ type planned struct {
 	params map[string]string
 }
 
-// plan asks the benchmark what c has it do, and fills in the parameters. Only the first
-// answer for a setting has its Build, which may hold on to much data.
+// plan returns the benchmark's plan for c, and fills in c's parameters. A plan's Build may hold on to much data, so
+// it is not cached. Only the first call for the same settings returns a plan that can build.
 func (r *Resolver) plan(c *Config, d Definition) (Plan, error) {
 	content, err := r.input(c, d)
 	if err != nil {
@@ -170,7 +170,7 @@ func ask(c *Config, d Definition, s Settings) (p planned, err error) {
 	return p, checkLength(p.params)
 }
 
-// checkLength keeps a record within what a reader takes.
+// checkLength refuses parameters so long that package record would refuse to read the run's record.
 func checkLength(params map[string]string) error {
 	length := 0
 	for name, value := range params {

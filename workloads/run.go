@@ -17,22 +17,24 @@ import (
 	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
-// Run builds the structure, runs c on it and verifies the outcome. The error is for
-// a Config that [Resolve] refuses. Whatever happens after that, an engine's
-// panic included, is told by the record's status.
+// Run builds the benchmark's data, runs c on it and verifies the outcome. It returns an error for a Config that
+// [Resolve] refuses. Any later failure, even an engine's panic, is reported in the record's status.
+//
+// A panic gives [record.StatusCrashed]. But if an operation panicked and the data then proves to be damaged, the
+// status is [record.StatusInvalid].
 //
 // When ctx ends, Run returns promptly with what was done: as [record.StatusTimeout] for a
 // deadline, and otherwise as [record.StatusInterrupted]. A transaction that cannot be
 // cancelled, such as one that holds a baseline's locks, is then left to end by itself.
 func Run(ctx context.Context, c Config) (Record, error) { return Options{}.Run(ctx, c) }
 
-// Resolve is the function of that name, for a run under the options.
+// Resolve is like the function [Resolve], for a run with these options.
 func (o Options) Resolve(c Config) (Config, error) {
 	s, err := newSetup(c, o, new(Resolver))
 	return s.config, err
 }
 
-// Run is the function of that name, under the options.
+// Run is like the function [Run], with these options.
 func (o Options) Run(ctx context.Context, c Config) (Record, error) {
 	r, err := newRunner(c, o)
 	if err != nil {
@@ -46,7 +48,7 @@ func (o Options) Run(ctx context.Context, c Config) (Record, error) {
 
 // A runner is one run. Only Run's goroutine touches record.
 type runner struct {
-	// done is the share of a step that is done, for those that know.
+	// done is the share of the current step that is done. Only the replay sets it above 0.
 	done atomic.Float64 // first, for alignment on 32-bit machines
 
 	setup
@@ -54,18 +56,18 @@ type runner struct {
 	mem       *stm.Memory
 	record    Record
 	data      Data
-	builtSize int         // as a Counter has it
+	builtSize int         // the size that a Counter reported after the build
 	clients   []Client    // by thread, unless the data is a Program
 	log       *replayLog  // nil without a replay
 	writers   []logWriter // by thread
 	// logRoom is how many operations a dealer may deal under Config.SeqReplay.
 	logRoom int64
 	limits
-	// grace is how long transactions get to end once the run is lost anyway. The lock
-	// baselines cannot cancel a body, and Ctrl-C must not wait for one.
+	// grace is how long transactions get to end once the run has failed or been interrupted. It is short because the
+	// lock baselines cannot cancel a body, and Ctrl-C must not wait for the body to finish.
 	grace time.Duration
-	// checkTook is how long the first check of the invariants took, and until then the build.
-	// A job has no first check, and counts its build and its run.
+	// checkTook is the time on which checkLimit is based. It is the build's time at first, and then the first check's.
+	// A job has no first check, so it uses the time of its build plus its run.
 	checkTook time.Duration
 }
 
@@ -117,7 +119,7 @@ func (r *runner) run(ctx context.Context) Record {
 	case f == nil:
 		f = r.verify(ctx)
 	case r.config.Job || ctx.Err() != nil:
-	case f.unfinished(): // it can still be verified, and being invalid is worse
+	case f.unfinished(): // the data can still be verified, and invalid outranks a timeout
 		f = cmp.Or(r.verify(ctx), f)
 	case f.failure == record.FailurePanic && last.engineIntact && !r.mem.Traits().NoRollback:
 		// The operation was rolled back. It may have tripped over data that the engine had damaged.
@@ -138,7 +140,8 @@ func (r *runner) run(ctx context.Context) Record {
 	return *rec
 }
 
-// peakWithoutLog takes the peak to be a recent one, as it is for a heap that the collector keeps cycling.
+// peakWithoutLog returns the peak resident size, less the replay's log. Subtracting the log's present size assumes
+// that the peak was recent, which holds for a heap that the collector keeps cycling.
 func (r *runner) peakWithoutLog() uint64 {
 	peak := system.PeakRSS()
 	if r.log != nil {
@@ -193,7 +196,8 @@ type finding struct {
 	heap    uint64
 }
 
-// checkLimit keeps a lock that the engine never released from holding a check for ever.
+// checkLimit is how long a check may take. Without a limit, a lock that the engine never released would block the
+// check for ever.
 func (r *runner) checkLimit() time.Duration { return r.patience + 100*r.checkTook }
 
 // check tests the invariants and the count of updates, and takes the census and the live heap.
@@ -257,10 +261,9 @@ func (r *runner) draw(ctx context.Context) *fault {
 	return f
 }
 
-// step does work on a goroutine of its own, so that neither a panic nor a
-// transaction that ignores its context can keep the run from ending. After a fault
-// work may still be running, and nothing that it writes may be read.
-// The limit is on the time for which work makes no headway.
+// step runs work on a goroutine of its own, so that neither a panic nor a transaction that ignores its context can
+// keep the run from ending. It gives up once work has made no headway for longer than limit. After a fault, work
+// may still be running, so the caller must not read anything that work writes.
 func (r *runner) step(ctx context.Context, phase Phase, limit time.Duration, work func(context.Context) *fault) *fault {
 	r.done.Store(0)
 	r.progress(phase, 0)
@@ -295,8 +298,8 @@ func (r *runner) step(ctx context.Context, phase Phase, limit time.Duration, wor
 	}
 }
 
-// headway is a figure that moves while a step gets on. A build's commits count, but not a
-// check's, which could follow damaged data in a circle.
+// headway returns a number that changes while a step makes progress. A build's commits count as progress. A check's
+// commits do not, since a check could follow damaged data in a circle.
 func (r *runner) headway(phase Phase) float64 {
 	if phase == PhaseBuild {
 		return float64(r.mem.Stats().Commits)

@@ -5,9 +5,9 @@ import "time"
 // Two readings of the clock take longer than a small transaction. So a worker times only a sample of
 // the operations of a Brief plan, and counts them all.
 //
-// Each kind of operation has a stride: one in so many is timed, and stands for them all in the
-// histogram. A stride is chosen before its operations run, so slow ones are as likely to be timed as
-// quick ones. It follows how often the kind comes up, so a rare or a slow kind is timed every time.
+// Each kind of operation has a stride. With a stride of n, one operation in n is timed, and counts n times in the
+// histogram. The stride is chosen before its operations run, so slow operations are as likely to be timed as quick
+// ones. The stride adapts to how often the kind comes up, so a rare or a slow kind is timed every time.
 const (
 	// firstTimed is how many of a kind each worker times before it begins to sample.
 	firstTimed = 1000
@@ -27,7 +27,7 @@ type stride struct {
 // weight is how many operations the next timed one stands for.
 func (s *stride) weight() int { return max(s.length-s.skip, 1) }
 
-// restart follows a timed operation.
+// restart chooses the next stride, after a timed operation. A stride at most doubles each time.
 func (s *stride) restart(ended time.Duration, sampling bool) {
 	length := 1
 	if weight := s.weight(); sampling {
@@ -40,16 +40,17 @@ func (s *stride) restart(ended time.Duration, sampling bool) {
 // gaps are the stretches between two readings of a worker's clock in which untimed operations ran.
 type gaps struct {
 	total, longest time.Duration
-	// estimated has, by operation, the times of the untimed ones as the sample suggests them.
+	// estimated has, by operation, the sample's estimate of the time that the untimed operations took.
 	estimated []times
-	// withWork says that they also hold a program's private work.
+	// withWork says that the gaps also hold a program's private work.
 	withWork bool
 }
 
 func (g *gaps) add(length time.Duration) { g.total, g.longest = g.total+length, max(g.longest, length) }
 
-// complete adds the untimed operations' times to a worker's tallies. The gaps' time is known
-// exactly, and the sample only shares it out. No untimed operation took longer than the longest gap.
+// complete adds the untimed operations' times to a worker's tallies. The gaps' total time is known exactly, and the
+// sample only decides how to divide it among the operations. The longest gap is an upper bound on the latency of
+// any untimed operation.
 func (g *gaps) complete(tallies []tally) {
 	var all times
 	for _, e := range g.estimated {

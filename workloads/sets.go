@@ -61,8 +61,8 @@ type keySet struct {
 	counted int
 }
 
-// fill inserts every other key. Each is a transaction of its own, as suits a
-// microbenchmark, and they go downwards so that a list takes linear time.
+// fill inserts every other key, each in a small transaction of its own. The keys go downwards, so that filling a
+// sorted list takes linear time.
 func (s *keySet) fill(ctx context.Context) error {
 	filler := s.newClient()
 	for key := s.keys - 1; key >= 0; key -= 2 {
@@ -113,7 +113,8 @@ func (s *keySet) State(ctx context.Context) (string, error) {
 	return fmt.Sprintf("keys=%d digest=%x", len(keys), digest.Sum64()), err
 }
 
-// A keySum adds keys up in any order. The hash keeps a lost insert from making up for a lost remove.
+// A keySum summarises a set of keys, whatever their order. With the count alone, a lost insert and a lost remove
+// would cancel out, so it also sums the keys' hashes.
 type keySum struct {
 	count int
 	hash  uint64

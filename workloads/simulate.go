@@ -48,7 +48,7 @@ func (s *setup) simulation() *record.Simulation {
 		return nil
 	}
 	if model == nil {
-		model, _ = new(Resolver).model(&c) // a record can do without one that is gone
+		model, _ = new(Resolver).model(&c) // a record can still be made if the model's file is gone
 	}
 	described := &record.Simulation{Model: c.Model}
 	if model != nil {
@@ -62,7 +62,8 @@ func (s *setup) simulation() *record.Simulation {
 	return described
 }
 
-// modelledEngine is what a model knows the engine by. The manager and the other parameters that engines have in common are no part of that.
+// modelledEngine returns the identity under which a model looks the engine up. The identity includes the engine's
+// own parameters, but not the manager or the other parameters that engines have in common.
 func (s *setup) modelledEngine() sim.Engine {
 	c := &s.config
 	e := sim.Engine{Name: c.STM, Variant: c.STM, Kind: sim.STM}
@@ -88,7 +89,7 @@ func (s *setup) variantName() string {
 	return strings.TrimSuffix(string(s.config.Benchmark)+":"+s.plan.Variant, ":")
 }
 
-// structureName is what a model knows the benchmark's structure by.
+// structureName is the name under which a model looks up the benchmark's work, such as "oo7/small".
 func (s *setup) structureName() string {
 	return strings.TrimSuffix(s.variantName()+"/"+s.config.Params["size"], "/")
 }
@@ -139,7 +140,7 @@ func (c pricedClient) Do(ctx context.Context, op int, seed int64, report *stm.Re
 	return c.Client.Do(ctx, op, seed, report)
 }
 
-// complete takes out what describes the simulator's own process.
+// complete records the steps, and clears the build's time and the memory, which describe the simulator's process.
 func (s *simulator) complete(rec *Record, _ *fault) {
 	rec.Simulation.Steps, rec.BuildS, rec.Memory = s.steps, 0, record.Memory{}
 	for i := range rec.Timeline {
@@ -150,7 +151,7 @@ func (s *simulator) complete(rec *Record, _ *fault) {
 func (s *simulator) run(ctx context.Context, r *runner, iv *interval, p intervalPlan) (measurement, *fault) {
 	line := newTimeline(iv.workers, r.builtSize, 100*time.Microsecond)
 	nextSample := line.every
-	// Each thread gets a few turns on a core, and the longest operation its time.
+	// patience allows each thread three turns on a core, plus the time of the longest operation.
 	accesses := r.plan.accesses()
 	patience := 3*s.slice*time.Duration(1+(r.config.Threads-1)/r.config.SimulatedCores) + time.Duration(accesses)*time.Microsecond
 	job := sim.Job{
@@ -162,7 +163,8 @@ func (s *simulator) run(ctx context.Context, r *runner, iv *interval, p interval
 			if now >= nextSample {
 				line.sample(now)
 				iv.giveUpIfOverdue(now, r.drain)
-				// The machine's own budget ends any other stall, but commits in the background renew it.
+				// The virtual machine detects a stall by the lack of commits. Commits in the background would hide a stalled
+				// mix from it, so that case is checked here.
 				if iv.hasBackground() && p.duration == 0 {
 					iv.giveUpIfStalled(now, patience)
 				}
@@ -176,7 +178,7 @@ func (s *simulator) run(ctx context.Context, r *runner, iv *interval, p interval
 		},
 	}
 	var result sim.Result
-	// After a worker's crash the others get virtual time to end in, so that they always do the same.
+	// After a worker's crash the others get virtual time to end in, so that a crashed run repeats exactly too.
 	engine := r.measured(p, func() { result = s.machine.Run(ctx, job) }).engine
 
 	m, f := iv.sum(result.Now, r.config.Histograms)
@@ -190,7 +192,7 @@ func (s *simulator) run(ctx context.Context, r *runner, iv *interval, p interval
 	return m, f
 }
 
-// mostAccesses is a few times what the longest operation makes.
+// mostAccesses is how many accesses an attempt may make before it counts as an endless loop.
 func mostAccesses(planned int, traits stm.Traits) uint64 {
 	visits := uint64(planned)
 	if traits.Isolation.AllowsZombies() { // a zombie may loop for a million accesses before it is restarted, and for twice as many each time after

@@ -7,15 +7,16 @@ import (
 	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
-// A tally is what has become of one operation, or of several.
+// A tally has the counts and times of one kind of operation, or of several kinds merged.
 type tally struct {
 	record.Counts
-	timed       uint64 // how many of the finished ones were
+	timed       uint64 // how many of the finished operations were timed
 	aborts      uint64
 	maxAttempts int
 	times
-	slowest, oldest time.Duration // of the finished ones, and of the unfinished
-	// starving is the longest that one with many aborts had been losing, of those in flight at the end.
+	slowest, oldest time.Duration // the longest latency, and the age of the oldest unfinished operation
+	// starving is the most time that one operation lost to aborted attempts and backoff. It covers only operations
+	// that were in flight at the end and had at least starvingAborts aborts.
 	starving time.Duration
 }
 
@@ -32,7 +33,7 @@ func (t times) scaled(by float64) times {
 }
 
 // starvingAborts is how many aborts in a row it takes before an operation can be
-// called starved. A long one that lost once or twice is only unlucky.
+// called starved. A long operation that lost once or twice is only unlucky.
 const starvingAborts = 10
 
 func (t *tally) attempted(r *stm.Report) {

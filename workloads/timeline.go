@@ -44,8 +44,8 @@ func (t *timeline) sample(at time.Duration) {
 	}
 }
 
-// finish adds the last sample. It replaces those so near the end that the rate
-// since would be noise.
+// finish adds the last sample. It first drops any samples very near the end, since a rate over so short a time
+// would be noise.
 func (t *timeline) finish(elapsed time.Duration) []record.Sample {
 	for len(t.samples) > 1 && t.samples[len(t.samples)-1].AtS > (elapsed-t.every/2).Seconds() {
 		t.samples = t.samples[:len(t.samples)-1]

@@ -26,7 +26,7 @@ type worker struct {
 	grower     Grower  // or nil
 	background bool
 	samples    bool          // it may leave operations untimed
-	deadline   time.Duration // the interval's
+	deadline   time.Duration // the interval's deadline
 	histograms *histogramSet
 	started    time.Duration // others read it only once the worker has ended
 
@@ -36,8 +36,8 @@ type worker struct {
 	recorder  *explain.Recorder // nil unless the run is explained
 	log       *logWriter        // nil without a replay
 	now       time.Duration     // the latest reading of the clock
-	untimed   bool              // an operation has finished since then
-	justEnded bool              // so little has happened since then that the next operation can start from it
+	untimed   bool              // an untimed operation has finished since that reading
+	justEnded bool              // that reading is so recent that it can serve as the next operation's start
 
 	// The host reads these while the worker runs. A stale value only moves an operation into the next sample.
 	kinds   []kind // by operation
@@ -50,22 +50,22 @@ type worker struct {
 	tallies      []tally // by operation, without the counts that kinds has
 	gaps         gaps
 	latencies    []latency
-	began        time.Duration // when the operation in flight did, as near as is known
-	ended        time.Duration // when the worker did; 0 until then
+	began        time.Duration // when the operation in flight began, as near as is known
+	ended        time.Duration // when the worker ended; 0 until then
 	atBarriers   time.Duration
 	fault        *fault
 	bodyPanicked bool
 	_            cacheLinePad
 }
 
-// A kind is all that a worker touches for an untimed operation of one kind.
+// A kind has a worker's counters for one kind of operation. An untimed operation needs no other counter.
 type kind struct {
 	succeeded, failed release.Uint64
 	number            int // its index in the plan
 	stride
 }
 
-// newKinds leaves room on both sides, which keeps the next worker's off these cache lines.
+// newKinds pads the slice at both ends, which keeps other workers' counters off its cache lines.
 func newKinds(mix []Operation) []kind {
 	const room = 3
 	kinds := make([]kind, room+len(mix)+room)[room:][:len(mix)]
@@ -86,8 +86,8 @@ func (w *worker) progress() (succeeded, failed uint64) {
 // latencyBatch is how many latencies a worker collects before it adds them to its histograms.
 const latencyBatch = 256
 
-// run is the worker loop, for every engine and benchmark. It allocates nothing and shares nothing
-// between hands. It reads the clock once for each operation, or less if it samples.
+// run is the worker loop, for every engine and benchmark. It allocates nothing, and touches the shared dealer only
+// when its hand is empty. It reads the clock once for each operation, or less often if it samples.
 func (w *worker) run(ctx context.Context, iv *interval) *fault {
 	if w.recorder != nil {
 		ctx = w.recorder.Attach(ctx)
@@ -138,7 +138,7 @@ func (w *worker) run(ctx context.Context, iv *interval) *fault {
 	return nil
 }
 
-// starting precedes an operation that is timed or profiled.
+// starting is called before an operation that is timed or profiled.
 func (w *worker) starting(iv *interval, op int, timed bool) {
 	if timed && !w.justEnded {
 		w.setClock(iv.now())
@@ -190,7 +190,7 @@ func (w *worker) finished(iv *interval, op int, timed bool) (last bool) {
 	return last
 }
 
-// addLatency needs mu.
+// addLatency records a timed operation. The caller must hold mu.
 func (w *worker) addLatency(op int, took time.Duration) {
 	t, k := &w.tallies[op], &w.kinds[op]
 	own, weight := timesOf(&w.report, took), k.weight()
@@ -209,13 +209,13 @@ func (w *worker) noteGrowth() {
 	}
 }
 
-// flush needs mu.
+// flush moves the collected latencies into the histograms. The caller must hold mu.
 func (w *worker) flush() {
 	w.histograms.add(w.latencies)
 	w.latencies = w.latencies[:0]
 }
 
-// stopped says why an operation did not commit as it should. It returns nil if ctx cancelled it.
+// stopped says why an operation did not commit as it should. It returns nil if ctx cancelled the operation.
 func (w *worker) stopped(ctx context.Context, c card, err error, now time.Duration) *fault {
 	if err == nil {
 		return &fault{record.StatusCrashed, record.FailureError, "the benchmark ran no transaction with stm.Observe(report), so its aborts cannot be counted"}
@@ -247,7 +247,7 @@ func (w *worker) cancelled(op int, now time.Duration) {
 	}
 }
 
-// counted returns the worker's complete tallies. It needs mu.
+// counted returns the worker's complete tallies. The caller must hold mu.
 func (w *worker) counted() []tally {
 	tallies := slices.Clone(w.tallies)
 	for op := range tallies {
@@ -257,7 +257,7 @@ func (w *worker) counted() []tally {
 	return tallies
 }
 
-// work runs the loop, and survives whatever the engine does to its goroutine.
+// work runs the loop, and records the worker's end even if the engine panics or calls runtime.Goexit.
 func (w *worker) work(iv *interval) {
 	ctx := iv.running
 	if w.background {

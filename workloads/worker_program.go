@@ -6,18 +6,19 @@ import (
 	"github.com/stmbench7-go/stmbench7/stm"
 )
 
-// A programWorker drives a program's thread. It counts, times and logs each transaction as the worker's own loop does.
+// A programWorker drives a program's thread. It counts, times and logs each transaction as [worker.run] does. That
+// loop has its own copy of these steps, because calls would slow the smallest transactions.
 type programWorker struct {
 	_ cacheLinePad
 	*worker
 	iv    *interval
 	lease *stm.Lease
-	timed bool // the transaction in flight is
+	timed bool // whether the transaction in flight is timed
 	place programPlace
 	_     cacheLinePad
 }
 
-// runProgram is run for a worker that has a program's thread.
+// runProgram takes the place of run's loop, for a worker that has a program's thread.
 func (w *worker) runProgram(lease *stm.Lease, iv *interval) *fault {
 	w.now = w.started
 	err := w.thread.run(lease, iv.program, &programWorker{worker: w, iv: iv, lease: lease})

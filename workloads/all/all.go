@@ -1,4 +1,5 @@
-// Package all registers the benchmarks that stand outside package workloads, as a user's own do: bank, lee, map and STAMP's.
+// Package all registers the benchmarks bank, lee and map, and STAMP's programs. They stand outside package
+// workloads, and use only the interface that a user's own benchmark has.
 package all
 
 import (

@@ -8,10 +8,10 @@ import (
 
 // A Config describes a run. The zero Config is a valid one: ten seconds of OO7's
 // read-dominated mix, on one thread of the default engine. Names ignore letter
-// case. Its maps and slices are shared by its copies, so replace them and never change them.
+// case. Its maps and slices are shared by its copies, so replace them instead of changing them.
 type Config struct {
-	// STM names the engine, and STMParams has its parameters by name: its own, and those of
-	// "cm", "wait" and "validation" that apply to it. Resolving adds the defaults.
+	// STM names the engine. STMParams has the engine's parameters by name: its own, "inline", and whichever of "cm",
+	// "wait" and "validation" apply to it. Resolving the Config, as workloads.Resolve does, adds the defaults.
 	STM       string            `json:"stm"`
 	STMParams map[string]string `json:"stm_params,omitempty"` // the engine, and its parameters with cm, wait and validation
 	Threads   int               `json:"threads"`
@@ -27,21 +27,25 @@ type Config struct {
 	ReadPercent *int `json:"read_percent,omitempty"`
 	// Params has the benchmark's parameters by name, such as OO7's "size". Resolving adds the defaults.
 	Params map[string]string `json:"params,omitempty"` // the mix, and the benchmark's parameters
-	// Input names its input file. Resolving sets InputDigest, and refuses a file that no longer has it.
+	// Input names the benchmark's input file. Resolving sets InputDigest to the start of the file's SHA-256. If
+	// InputDigest is already set, resolving refuses a file whose digest differs.
 	Input       string `json:"input,omitempty"`
 	InputDigest string `json:"input_digest,omitempty"` // the input's path and hash
-	// Only and Exclude name operations. Those that remain keep their relative weights.
+	// Only and Exclude name operations to keep or to leave out. The operations that remain keep their relative weights.
 	Only    []string `json:"only,omitempty"`
 	Exclude []string `json:"exclude,omitempty"`
 	// Seed decides the sequence of operations, and any data that the benchmark generates. OO7's structure is always the same.
 	Seed int64 `json:"seed"`
 
-	// Duration is how long operations are dealt for, or until [Record.LeastOps] have been. Those in flight
-	// then finish, and the rates are over the whole time. Ops fixes the work instead. With both, the time is a deadline.
-	// A job takes only the deadline, and no warm-up, convergence or choice of operations.
+	// Duration makes a timed run. It deals operations for that long, or longer if it has not yet dealt
+	// [Record.LeastOps]. The operations in flight then finish, and the rates are over the whole time.
+	//
+	// Ops fixes the number of operations instead. If both are set, Duration is a deadline, and a run that misses it is
+	// a timeout. A job takes only a deadline: no Ops, warm-up, convergence or choice of operations.
 	Duration time.Duration `json:"duration_ns"`
 	Ops      int64         `json:"ops"`
-	// Warmup is how long the mix runs before anything is measured.
+	// Warmup is how long the mix runs before anything is measured. The operations in flight at its end are cancelled.
+	// It changes the data, so a run with a warm-up does not repeat exactly, unless it is simulated.
 	Warmup time.Duration `json:"warmup_ns"` // as their flags
 	// Converge, if set, repeats the measured interval until its throughput settles.
 	Converge *Converge `json:"converge,omitempty"` // set under --converge
@@ -49,9 +53,13 @@ type Config struct {
 	// MemLimit is the Go runtime's soft memory limit during the run, in bytes.
 	// It applies to the whole process.
 	MemLimit int64 `json:"mem_limit_bytes,omitempty"`
-	// The sequential replay repeats the run on one thread in serialization order, warm-up included,
-	// and compares every result and the final state. A run has one unless that is impossible or would
-	// disturb the measurement; [Record.Verified] tells. SeqReplay requires it, and NoReplay leaves it out.
+	// The sequential replay repeats the run on one thread in serialization order, warm-up included, and compares every
+	// result and the final state. It takes as long as one thread needs for the work of all. By default a run is
+	// replayed unless that is impossible or would disturb the measurement, and [Record.Verified] says whether it was.
+	// SeqReplay requires the replay, and NoReplay leaves it out.
+	//
+	// SeqReplay is refused if the engine gives no serialization order, or if fixed work is too long for the log. A
+	// timed run that fills the log ends early, and sets [Record.ReplayLogFull].
 	SeqReplay bool `json:"seq_replay"`
 	NoReplay  bool `json:"no_replay,omitempty"`
 	// Histograms keeps each operation's latency histogram in the record.
@@ -60,12 +68,12 @@ type Config struct {
 	// a real run a little, and changes no figure of a simulated one.
 	Explain bool `json:"explain,omitempty"` // as their flags
 
-	// SimulatedCores, unless it is zero, runs the threads on that many virtual cores, and
-	// is the default of Threads. All times, the ones above too, are then virtual, and
-	// the same Config always gives the same figures.
+	// SimulatedCores, unless it is zero, runs the threads on that many virtual cores, and is the default of Threads.
+	// All times are then virtual, Duration and Warmup too, and the same Config always gives the same figures.
 	SimulatedCores int `json:"simulated_cores,omitempty"`
-	// Model is the simulated machine: a named one or a file that calibration wrote, with any parameters,
-	// as in "chiplets:far=90ns". Resolving sets ModelDigest, and refuses a model that no longer has it.
+	// Model is the simulated machine: a machine's name or a file that calibration wrote, with any parameters, as in
+	// "chiplets:far=90ns". Resolving sets ModelDigest. If ModelDigest is already set, resolving refuses a model whose
+	// digest differs.
 	Model       string `json:"model,omitempty"`
 	ModelDigest string `json:"model_digest,omitempty"` // the virtual machine, and a hash of its numbers
 }
@@ -93,12 +101,12 @@ func ParsePin(name string) (Pin, error) {
 
 // Converge says when a run has reached a steady state: when the coefficient of
 // variation of the throughput of Window iterations in a row is under Target.
-// The iteration after them is reported. Zero fields take their defaults.
+// The next iteration is then reported. Zero fields take their defaults.
 type Converge struct {
 	// Window defaults to 3, and Target to 0.03.
 	Window int     `json:"window"`
 	Target float64 `json:"target"`
-	// MaxIterations counts the reported one too, and defaults to 20.
+	// MaxIterations counts the reported iteration too, and defaults to 20. A run that never settles reports its last.
 	MaxIterations int `json:"max_iterations"` // the three --converge flags, with the target as a fraction
 }
 

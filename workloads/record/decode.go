@@ -12,8 +12,8 @@ import (
 
 var errCutShort = errors.New("the record is cut short (each must be whole, on one line)")
 
-// startsRecord tells the torn first line of a results file from some other file,
-// which a sweep must not truncate.
+// startsRecord reports whether text could be the start of a record. A sweep truncates a torn first line, so this
+// keeps it from truncating a file that is not a results file.
 func startsRecord(text []byte) bool {
 	const start = `{"schema":`
 	text = bytes.TrimRight(text, "\x00")
@@ -26,7 +26,7 @@ func decode(text []byte) (*Record, error) {
 	}
 	r := new(Record)
 	err := r.UnmarshalJSON(text)
-	// A newer schema may have changed a field's type, so it is looked at first.
+	// A newer schema may have changed a field's type, so the schema is checked before the decoder's error.
 	if r.Schema > Schema {
 		return nil, fmt.Errorf("the record has schema %d, and this stmbench7 reads schema %d: use a newer one", r.Schema, Schema)
 	}

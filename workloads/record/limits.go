@@ -9,23 +9,24 @@ import (
 // A few bytes of JSON, such as "{}", can decode to over a hundred. These limits keep
 // a record's memory in proportion to its line, and lie well above any real record.
 const (
-	// maxLine is the longest line that is read, in bytes. A real one is about 15 kB, or 300 kB if explained,
-	// beside a sweep's command line, which a system may let reach 2 MiB.
+	// maxLine is the longest line that is read, in bytes. A real record is about 15 kB, or 300 kB if explained. It may
+	// also hold a sweep's command line, which some systems let reach 2 MiB.
 	maxLine = 4 << 20
 	// maxValues is the most values in a line. A record with 1,000 iterations and every
 	// histogram has about 13,000, and a full explanation adds 15,000.
 	maxValues = 50_000
-	// leastEntry is the fewest bytes of a line for each entry of its lists. The first
-	// freeNames names do not count, since --only can give many in a short record.
+	// A line must have at least leastEntry bytes for each entry of its lists. The first freeNames names do not count
+	// as entries, since --only can put many names in a short record.
 	leastEntry, freeNames = 24, 100
-	// Reports repeat the names that tell cells apart: those of the engine and its
-	// options, and those of the work and the machine. These bound their bytes.
+	// Reports repeat the names that tell cells apart, so those names are bounded, in bytes. maxVariant is for the
+	// engine and its options, and maxSetting for the work and the machine.
 	maxVariant, maxSetting = 900, 1500
 )
 
 var errTooManyValues = fmt.Errorf("the record has more values than the limit of %d", maxValues)
 
-// tooManyValues counts no further than the limit, and not at all in most lines.
+// tooManyValues reports whether a line is past maxValues. It stops counting at the limit, and does not parse a line
+// that has too few commas to reach it.
 func tooManyValues(text []byte) bool {
 	if bytes.Count(text, []byte(",")) < maxValues {
 		return false

@@ -11,7 +11,7 @@ import (
 	"sync"
 )
 
-// blank may surround a record. Files joined end to end have a byte-order mark on any line.
+// blank has the characters that may surround a record. Joined files can have a byte-order mark on any line.
 const blank = " \t\r\n\ufeff"
 
 // A File is the content of a results file.
@@ -52,9 +52,9 @@ func readAll(r io.Reader, name string) (f File, err error) {
 }
 
 // Scan calls each for every record in order, and keeps none of them, so that a
-// file may be larger than memory. Each may keep the record, and may refuse it.
+// file may be larger than memory. The callback may keep the record, or stop the scan with an error.
 //
-// It passes over what editors, other systems and a killed writer do to a file:
+// Scan tolerates what editors, other systems and a killed writer do to a file:
 // Windows line ends, byte-order marks, blank lines, unknown fields and a torn
 // last line. Anything else is an error that names the file and the line.
 func Scan(r io.Reader, name string, each func(*Record) error) (Tail, error) {
@@ -69,7 +69,7 @@ func Scan(r io.Reader, name string, each func(*Record) error) (Tail, error) {
 			switch {
 			case len(l.text) == 0 && tail.Torn:
 				continue
-			case tail.Torn: // which is an error only if something follows it
+			case tail.Torn: // a torn line is an error only if something follows it
 				return Tail{}, onLine(tail.TornLine, errCutShort)
 			case errors.Is(l.err, errCutShort) && (records > 0 || startsRecord(l.text)):
 				tail.Torn, tail.TornLine = true, l.number

@@ -1,7 +1,7 @@
 // Package record is the schema of a results file, which has one JSON [Record] to a line, and reads such files.
 // It knows nothing of the runner. A record says all that a report needs, so no reader has to know its benchmark.
 //
-// The comments at the ends of the fields' lines become docs/reference.md. A field with none shares that of the next field.
+// The comments at the ends of the fields' lines become docs/reference.md. A field without such a comment shares the next field's.
 package record
 
 import (
@@ -23,7 +23,7 @@ type Record struct {
 	Failure  Failure      `json:"failure,omitempty"`
 	Cause    string       `json:"cause,omitempty"` // why it is not ok, by kind and in words
 	Verified Verification `json:"verified"`        // the strongest check passed: replay, updates, none, or in older records invariants
-	// A job with phases runs to its end when the log is full, and then has no replay.
+	// A program, which is a job with phases, is not ended by a full log. It runs to its end, and then has no replay.
 	ReplayLogFull bool `json:"replay_log_full,omitempty"` // the replay's log filled, which ends a timed run early
 	// Started is in RFC 3339 form.
 	Started    string     `json:"started,omitempty"`     // when the run began
@@ -37,6 +37,9 @@ type Record struct {
 	BuildS   float64 `json:"build_s"`   // the time to build the data
 	ElapsedS float64 `json:"elapsed_s"` // from the threads' release until the last one stopped
 	// DrainS is nil for fixed work, and in older records, whose runs were cut off at the deadline.
+	//
+	// LeastOps keeps a short run from measuring a lighter mix. A timed run must deal each long operation once, and two
+	// long operations for each thread, but need not deal more than 2,000 operations for that.
 	DrainS   *float64 `json:"drain_s,omitempty"`   // the part of that time after a timed run's deadline
 	LeastOps int64    `json:"least_ops,omitempty"` // how many operations a timed run had to deal
 	CPUS     float64  `json:"cpu_s"`               // the process's processor time, or the virtual cores' busy time
@@ -47,11 +50,16 @@ type Record struct {
 	Ops               Counts   `json:"ops"`                   // the operations, without those in the background
 	Commits           uint64   `json:"commits"`               // committed transactions
 	Aborts            Aborts   `json:"aborts"`                // aborted attempts
-	WastedShare       float64  `json:"wasted_share"`          // time in aborted attempts over time in all attempts
-	Latency           *Latency `json:"latency,omitempty"`     // from an operation's first attempt to its commit
-	Outcome           Outcome  `json:"outcome,omitempty"`     // the benchmark's own numbers, warm-up included
+	// WastedShare counts aborted attempts whole, with their waiting and validation, and leaves the backoff between
+	// attempts out of the total. So it is usually larger than the share of [TimeSplit.WastedNS]. If latencies are
+	// sampled, WastedShare comes from the sample too, and is rough with more threads than cores.
+	WastedShare float64  `json:"wasted_share"`      // time in aborted attempts over time in all attempts
+	Latency     *Latency `json:"latency,omitempty"` // from an operation's first attempt to its commit
+	Outcome     Outcome  `json:"outcome,omitempty"` // the benchmark's own numbers, warm-up included
 
-	// The explanation is missing if a thread had to be given up on. Time adds up to the threads times ElapsedS.
+	// Time and the four fields after it are the explanation. It is missing if the run failed before its measured
+	// interval, or if a thread had to be given up on. Time adds up to the number of threads times ElapsedS. Conflicts
+	// add up to Aborts.Total and Time.WastedNS. Waits and IdleNS add up to Time.WaitingNS.
 	Time      *TimeSplit `json:"time,omitempty"` // an explained run's split of the threads' time
 	HarnessNS int64      `json:"harness_ns,omitempty"`
 	IdleNS    int64      `json:"idle_ns,omitempty"`  // the useful and the waiting time outside transactions
@@ -60,12 +68,14 @@ type Record struct {
 
 	Operations []OperationStats `json:"operations"`           // an entry for each operation
 	Categories []OperationStats `json:"categories,omitempty"` // the same for each category
-	// An operation is starving if it is in flight, has been aborted 10 times in a row, and has
-	// lost a second, or half of the duration, to those attempts.
+	// An operation is starving if it is in flight when dealing stops, has been aborted at least 10 times in a row, and
+	// has lost a second, or half of the duration, to those attempts and their backoff. It is named even if it commits
+	// once its rivals have stopped. An operation that only waits is not starving.
 	Starved []string `json:"starved,omitempty"` // the operations that were starving when the run ended
-	// No new run is skewed. Skew is 0 where the factor is not finite.
-	Skewed     bool    `json:"skewed,omitempty"`
-	Skew       float64 `json:"skew,omitempty"` // whether an earlier release cut the mix short, and by what factor
+	// Only an upgraded record of schema 1 can be skewed. Skew is 0 if the factor is infinite.
+	Skewed bool    `json:"skewed,omitempty"`
+	Skew   float64 `json:"skew,omitempty"` // whether an earlier release cut the mix short, and by what factor
+	// Disturbed is set only if the run is ok or missed its deadline. The machine excuses no other failure.
 	Disturbed  bool    `json:"disturbed,omitempty"`
 	LostShare  float64 `json:"lost_share,omitempty"`  // whether the machine took 15% of the run's time, and the share that it took
 	SuspendedS float64 `json:"suspended_s,omitempty"` // how long the process stood still
@@ -96,7 +106,8 @@ type Simulation struct {
 	// NearNS and FarNS are how long a cache line takes within a group of cores, and between two groups.
 	NearNS float64 `json:"near_ns,omitempty"`
 	FarNS  float64 `json:"far_ns,omitempty"` // the model's parameters
-	// If both are false, the engine's speed cannot be compared with that of the engines that the model knows.
+	// If EngineFactors and EqualTerms are both false, the model was fitted to other engines but not to this engine.
+	// Its speed then cannot be compared with theirs.
 	EngineFactors bool   `json:"engine_factors"`
 	EqualTerms    bool   `json:"equal_terms,omitempty"`  // the model was fitted to this engine, or to none by name
 	WorkGuessed   bool   `json:"work_guessed,omitempty"` // the model has not timed this benchmark
@@ -106,7 +117,7 @@ type Simulation struct {
 // Unequal reports whether the model knows other engines better than this one.
 func (s *Simulation) Unequal() bool { return s == nil || !s.EngineFactors && !s.EqualTerms }
 
-// A Topology counts the parts of a machine that some processors are in.
+// A Topology counts the sockets, groups and cores that a set of processors occupies.
 type Topology struct {
 	// Sockets is 0 in a simulation, whose groups may be sockets or chiplets.
 	Sockets         int `json:"sockets,omitempty"`
@@ -125,7 +136,7 @@ type Pinning struct {
 type EngineKind string
 
 const (
-	// KindSequential cannot roll back and runs one thread only: the ceiling.
+	// KindSequential cannot roll back and runs one thread only. It shows the speed with no synchronization.
 	KindSequential EngineKind = "sequential"
 	// KindLock cannot roll back: a lock baseline, against which speed-ups are taken.
 	KindLock EngineKind = "lock"
@@ -178,20 +189,22 @@ const (
 // A Verification is the strongest check that a run has passed.
 type Verification string
 
-// The verifications. Each includes those before it.
+// The verifications, weakest first. Each includes the checks of the weaker ones.
 const (
 	Unverified Verification = "none"
 	// VerifiedInvariants is found only in older records, where OO7's check could miss a lost update.
 	VerifiedInvariants Verification = "invariants"
 	// VerifiedUpdates says that the invariants hold, and that the data shows every update that committed.
+	// It does not rule out that an operation read a state which never existed.
 	VerifiedUpdates Verification = "updates"
 	// VerifiedReplay says that a sequential replay gave the same results and the same final state.
+	// It says nothing of what aborted attempts read.
 	VerifiedReplay Verification = "replay"
 )
 
-// Counts sort operations by outcome. A failed operation committed, but found
-// nothing to act on. An unfinished one was cancelled: it ran in the background, or the run is not ok.
-// Older records of timed runs have them too.
+// Counts sort operations by outcome. A failed operation committed, but found nothing to act on. An unfinished
+// operation was cancelled, because it ran in the background or because the run is not ok. Older records of timed
+// runs also have unfinished operations, which were cut off at the deadline.
 type Counts struct {
 	Succeeded  uint64 `json:"succeeded"`  // committed, with a result
 	Failed     uint64 `json:"failed"`     // committed, but found nothing to act on
@@ -204,9 +217,11 @@ type Aborts struct {
 	Causes map[string]uint64 `json:"causes"` // their number, in all and by cause
 }
 
-// A TimeSplit divides some time into parts that do not overlap.
+// A TimeSplit divides the threads' time into parts that do not overlap. With more threads than cores, time without
+// a core goes to whatever the thread was doing, which is mostly waiting or backoff.
 type TimeSplit struct {
 	// UsefulNS is the bodies of the attempts that no conflict aborted, and the time between transactions.
+	// It includes the engine's reads and writes, and an attempt that the end of the run cancelled.
 	UsefulNS int64 `json:"useful_ns"`
 	// WastedNS is the aborted attempts, less their waiting and validation.
 	WastedNS int64 `json:"wasted_ns"`
@@ -214,7 +229,8 @@ type TimeSplit struct {
 	WaitingNS int64 `json:"waiting_ns"`
 	// BackoffNS is the time between the attempts of one transaction.
 	BackoffNS int64 `json:"backoff_ns"`
-	// ValidationNS is the validation of any attempt, if the engine tells of it.
+	// ValidationNS is the validation in any attempt, if the engine marks it with [stm.Thread.Validating]. An adapted
+	// STM's validation counts as part of its commit.
 	ValidationNS int64 `json:"validation_ns"`
 	// CommitNS is the commits that succeeded, less their waiting and validation.
 	CommitNS int64 `json:"commit_ns"` // these do not overlap
@@ -240,7 +256,8 @@ func FullCause(cause string, isFalse bool) string {
 	return cause
 }
 
-// A Wait is like a [Conflict], for the time that an operation waited inside its attempts.
+// A Wait is like a [Conflict], for the time that an operation waited inside its attempts. For a wait on a lock, the
+// cause "shared" or "exclusive" is the mode that the waiter asked for.
 type Wait struct {
 	Waiter    string `json:"waiter"`
 	Rival     string `json:"rival"`
@@ -271,6 +288,9 @@ type OperationStats struct {
 }
 
 // A Latency has percentiles of the time from an operation's first attempt to its commit.
+//
+// Brief operations are sampled. Each thread times the first 1,000 operations of each kind, then about one every 50
+// µs, and never fewer than one in 1,024. The percentiles come from that sample, and counts stay exact.
 type Latency struct {
 	P50NS  int64 `json:"p50_ns"`
 	P90NS  int64 `json:"p90_ns"`
@@ -300,13 +320,14 @@ type Census map[string]int
 // Memory describes the whole process, so it is the run's own only if nothing
 // else runs there.
 type Memory struct {
-	// PeakRSSBytes is 0 where the system does not tell.
+	// PeakRSSBytes is 0 where it is unknown, as on Windows.
 	PeakRSSBytes   uint64 `json:"peak_rss_bytes"` // with the build, and without the replay's log
 	LiveHeapBytes  uint64 `json:"live_heap_bytes"`
 	BuiltHeapBytes uint64 `json:"built_heap_bytes"` // what a collection leaves after the run, and after the build
 	AllocatedBytes uint64 `json:"allocated_bytes"`  // heap allocation
-	// GCCPUS counts a pause once, where older records count it for each processor. It cannot be compared with
-	// [Record.CPUS]. GCCPUShare is its share of the runtime's estimate of all processor time.
+	// GCCPUS is the runtime's estimate of the collector's processor time, and cannot be compared with [Record.CPUS].
+	// It counts a pause once, where older records count it for each processor. GCCPUShare is GCCPUS over the runtime's
+	// estimate of all processor time. Both cover the cycles that ended in the interval.
 	GCCPUS     float64  `json:"gc_cpu_s"`
 	GCCPUShare *float64 `json:"gc_cpu_share,omitempty"`
 	GCCycles   uint64   `json:"gc_cycles"` // the collector's work, as the runtime estimates it
@@ -371,7 +392,8 @@ type Trial struct {
 // Env describes the machine and the program that made a record.
 type Env struct {
 	Version string `json:"version"`
-	// The version does not identify a program, since the author of an engine rebuilds many times between two commits.
+	// Build is the start of the executable's SHA-256. Version alone does not identify a program, since the author of
+	// an engine rebuilds many times between two commits.
 	Build       string   `json:"build,omitempty"` // stmbench7's version, and its executable's hash
 	Go          string   `json:"go"`
 	OS          string   `json:"os"`

@@ -5,19 +5,22 @@ import (
 	"slices"
 )
 
-// The most skew that a run may have. While each unfinished operation had a processor,
-// the run has paid for its time, and an unlucky end gives some skew with no gain.
-// More of them than processors are a queue of work that was never paid for.
+// A run is skewed if its factor is above one of these limits. If there were no more unfinished operations than
+// processors, the run has paid for their time. An unlucky end then gives some skew without raising the throughput,
+// so the limit is lenient. More unfinished operations than processors are a queue of work that the run never paid
+// for, so the limit is strict.
 const (
 	mostSkewInFlight = 1.75
 	mostSkewPiledUp  = 1.3
 )
 
-// skew judges a timed run that was cut off at its deadline. Such a run can
-// leave its costly operations unfinished and count only the cheap ones. It says how many times
-// as heavy the mix that was dealt is as the mix that finished, and whether that is enough to inflate
-// the throughput. The factor is an estimate from the record's own counts and times, and is infinite
-// if nothing of any weight finished. A run that finished what it dealt has no skew.
+// skew judges a timed run that was cut off at its deadline, as those of schema 1 were. Such a run can leave its
+// costly operations unfinished and count only the cheap ones.
+//
+// factor is the weight of the mix that was dealt over the weight of the mix that finished. It is the larger of two
+// estimates from the record: one by latency, and one by the share of long traversals that finished. It is 1 if the
+// run finished all that it dealt, and infinite if nothing of any weight finished. skewed says whether the factor is
+// large enough to inflate the throughput.
 func (r *Record) skew() (factor float64, skewed bool) {
 	if r.Status != StatusOK || r.DrainS != nil || r.Config.Ops > 0 || r.Config.Job || r.Ops.finished() == 0 {
 		return 1, false
@@ -47,8 +50,8 @@ func skewByLatency(operations []OperationStats) float64 {
 		finished.count, finished.weight = finished.count+op.finished(), finished.weight+op.finished()*weight
 		heaviest[op.Category] = max(heaviest[op.Category], weight)
 	}
-	// A run may be too short to reach a rare operation at all. It is then owed less
-	// than one, so half on average, which may well be as heavy as any of its kind.
+	// A run may be too short to reach a rare operation at all. The operation's exact share is then less than one, so
+	// count half of one as dealt. Its weight is unknown, so take the heaviest in its category.
 	for i := range operations {
 		if op := &operations[i]; op.dealt() == 0 {
 			dealt.count, dealt.weight = dealt.count+0.5, dealt.weight+heaviest[op.Category]/2
@@ -60,9 +63,9 @@ func skewByLatency(operations []OperationStats) float64 {
 	return dealt.weight / dealt.count / (finished.weight / finished.count)
 }
 
-// weight stands for the cost of one operation. The median latency leaves out the few
-// that had to wait. If most never finished, it is only that of the lucky ones, and
-// the mean time spent on each says more.
+// weight estimates the cost of one operation. Normally that is the median latency, which ignores the few operations
+// that had to wait. If half or more never finished, the median covers only the lucky ones, so the mean time spent
+// on each operation is used instead.
 func (s *OperationStats) weight() float64 {
 	switch {
 	case s.finished() > float64(s.Unfinished):

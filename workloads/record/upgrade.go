@@ -9,7 +9,7 @@ import (
 
 	"github.com/stmbench7-go/stmbench7/internal/param"
 	"github.com/stmbench7-go/stmbench7/stm"
-	_ "github.com/stmbench7-go/stmbench7/stm/all" // whose engines an older record names without their kind
+	_ "github.com/stmbench7-go/stmbench7/stm/all" // an older record lacks its engine's kind, which upgrade looks up
 )
 
 // UnmarshalJSON decodes a record of this schema or of any earlier one.
@@ -22,6 +22,8 @@ func (r *Record) UnmarshalJSON(text []byte) error {
 }
 
 // upgrade completes a record that was decoded from a text of schema 1. No other code knows of that schema.
+// It moves settings into the maps of parameters, and gives each parameter that a benchmark has gained since then
+// the value that the old run had in effect.
 func (r *Record) upgrade(text []byte) error {
 	var old struct {
 		Config struct {

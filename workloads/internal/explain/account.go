@@ -9,10 +9,11 @@ import (
 	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
-// A Plan says what an [Account] is to keep, and in which words of the benchmark's. A Var is called by the
-// method "Class() string" of its value's zero value, or else by that value's type.
+// A Plan says what an [Account] is to keep, and gives the benchmark's names for operations and locks. A Var is
+// named by the method "Class() string" of its value's type, which is called on a zero value. Without that method,
+// the Var is named by the type.
 type Plan struct {
-	// Operations has at most 255.
+	// Operations has the operations' names, at most 255.
 	Operations []string
 	// Lock names one lock class.
 	Lock func(stm.LockSet) string
@@ -20,11 +21,11 @@ type Plan struct {
 	Threads int
 	// Stacks keeps where each abort happened, for [Account.Profile].
 	Stacks bool
-	// Attempts keeps each thread's first ones, for [Account.Timeline].
+	// Attempts keeps each thread's first attempts, for [Account.Timeline].
 	Attempts bool
 }
 
-// An Account has a recorder for each thread. Its methods are for when they have all finished.
+// An Account has a recorder for each thread. Call its methods only after all the threads have finished.
 type Account struct {
 	plan      Plan
 	Recorders []*Recorder
@@ -46,7 +47,7 @@ func New(p Plan) *Account {
 	return a
 }
 
-// Times returns those of one operation, over all threads.
+// Times returns one operation's times, summed over all threads.
 func (a *Account) Times(operation int) (sum Times) {
 	for _, r := range a.Recorders {
 		sum.Add(r.times[operation+1])
@@ -54,7 +55,7 @@ func (a *Account) Times(operation int) (sum Times) {
 	return sum
 }
 
-// A Conflict is a kind of abort, or of wait. What is not known of it is empty.
+// A Conflict is a kind of abort, or of wait. An unknown rival or object is empty.
 type Conflict struct {
 	Victim, Rival, Object, Cause string
 	// False says that the rival wanted another Var, which shares a lock with the object.
@@ -81,8 +82,8 @@ const (
 	others = "(others)"
 )
 
-// Conflicts returns the aborts, the costliest first. Those past the first maxRows are
-// merged into a row for each victim and cause.
+// Conflicts returns the aborts, the costliest first. The rows past the first maxRows are merged into one row for
+// each victim and cause, so the sums still hold.
 func (a *Account) Conflicts() []Row {
 	return a.rows(func(r *Recorder) map[key]Cost { return r.conflicts })
 }

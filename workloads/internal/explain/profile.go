@@ -14,8 +14,8 @@ import (
 	"github.com/stmbench7-go/stmbench7/stm"
 )
 
-// maxSamples bounds the samples that have a stack, over all threads. Later kinds of
-// abort are still counted, with none.
+// maxSamples bounds the samples that have a stack, over all threads. Later kinds of abort are still counted, but
+// without a stack.
 const maxSamples = 1 << 16
 
 // A stack is the innermost calls of an aborted attempt.
@@ -27,8 +27,9 @@ type stackSet struct {
 	room  int
 }
 
-// capture is for [stm.Observer.End]. That runs in a deferred call, and so on top of
-// the calls that led to the abort. It returns nil for a new stack once the set is full.
+// capture returns the stack of the aborted attempt, and must be called from [stm.Observer.End]. End runs in a
+// deferred call, so the calls that led to the abort are still on the stack. Once the set is full, capture returns
+// nil for a new stack.
 func (set *stackSet) capture() *stack {
 	var s stack
 	runtime.Callers(3, s[:])
@@ -59,12 +60,13 @@ func (s *stack) frames() (frames []runtime.Frame) {
 
 // Profile returns the aborts and their wasted time in pprof's format. A sample's stack runs
 // from the victim's name, through the calls that were aborted, to a leaf that names the conflict.
+// Each sample has the labels victim, rival, object and cause, as in "go tool pprof -tagfocus object=manual".
 func (a *Account) Profile(elapsed time.Duration, comment string) []byte {
 	b := profileBuilder{functions: map[string]*profile.Function{}, locations: map[profile.Line]*profile.Location{}, Profile: &profile.Profile{
 		SampleType:        []*profile.ValueType{{Type: "aborts", Unit: "count"}, {Type: "wasted", Unit: "nanoseconds"}},
 		DefaultSampleType: "wasted", PeriodType: &profile.ValueType{Type: "aborts", Unit: "count"}, Period: 1,
 		DurationNanos: int64(elapsed), Comments: []string{comment},
-		// It says that the names are here, or pprof would look for an executable.
+		// This mapping says that the profile has its own symbols. Otherwise pprof would look for an executable.
 		Mapping: []*profile.Mapping{{ID: 1, HasFunctions: true, HasFilenames: true, HasLineNumbers: true, HasInlineFrames: true}},
 	}}
 	for _, r := range a.Recorders {

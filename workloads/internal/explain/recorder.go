@@ -1,7 +1,9 @@
-// Package explain says where a run's time went, and who aborted whom over what. It is a
-// [stm.Observer] that hears of phases and attempts but of no access, so reads and
-// writes stay on their fast paths. It takes no step, draws no random number and never
-// waits, so it leaves a simulated run as it is.
+// Package explain says where a run's time went, and who aborted whom over what. It is a [stm.Observer] of phases
+// and attempts but not of accesses, so reads and writes stay on their fast paths. It has no scheduling point, draws
+// no random number and never waits, so it changes no figure of a simulated run.
+//
+// Each worker keeps its own sums, and shares nothing until it ends. A victim learns its rival's operation from the
+// rival's attempt number, which carries a [stm.Label]. So a rival is named even if its thread has long moved on.
 //
 // The idea of ranking conflicts by the work that they waste is from Zyulkyarov and others,
 // "Profiling and Optimizing Transactional Memory Applications" (2011).
@@ -19,9 +21,9 @@ import (
 type Times struct {
 	// Useful is the body of each attempt that no conflict aborted, and Commit its commit.
 	Useful time.Duration
-	// Wasted is the body, the failed commit and the rollback of each that one did.
+	// Wasted is the body, the failed commit and the rollback of each attempt that a conflict aborted.
 	Wasted time.Duration
-	// Waiting and Validation are taken out of both kinds of attempt. Backoff lies between two.
+	// Waiting and Validation are taken out of both kinds of attempt. Backoff lies between two attempts.
 	Waiting, Backoff, Validation time.Duration
 	Commit                       time.Duration
 }
@@ -36,8 +38,8 @@ func (t Times) Total() time.Duration {
 	return t.Useful + t.Wasted + t.Waiting + t.Backoff + t.Validation + t.Commit
 }
 
-// A key is a conflict without the identities of its Var and its attempts. So there are
-// only so many, however long the run.
+// A key is a conflict without the identities of its Var and its attempts. So the number of keys is bounded, however
+// long the run.
 type key struct {
 	victim, rival stm.Label
 	cause         stm.Cause
@@ -59,23 +61,23 @@ type Cost struct {
 func (c Cost) plus(d Cost) Cost { return Cost{c.Count + d.Count, c.Time + d.Time} }
 
 // A Recorder accounts for the transactions of one goroutine, whichever threads they borrow.
-// Only that goroutine may use it until it has run its last.
+// Until that goroutine has run its last transaction, no other may use the Recorder.
 type Recorder struct {
 	_     [128]byte // keeps other goroutines' recorders off these cache lines
 	label stm.Label
 	times []Times // by label
-	// now is the end of the latest stretch.
+	// now is when the latest phase ended.
 	now time.Duration
 
-	// The attempt in progress. Its last stretch is heard of after its end.
+	// These describe the attempt in progress. The observer hears of its last phase only after its end.
 	body, commit time.Duration
 	ended        bool
 	lost         key // it has no cause unless a conflict aborted the attempt
-	awaited      key // by its latest wait
+	awaited      key // what the attempt's latest wait was for
 
 	conflicts, waits map[key]Cost
 	stacks           *stackSet // nil unless the profile is wanted
-	track            *track    // nil unless the timeline is
+	track            *track    // nil unless the timeline is wanted
 	_                [128]byte
 }
 
@@ -89,12 +91,12 @@ func (r *Recorder) Attach(ctx context.Context) context.Context {
 // Start says which operation the transactions from now on belong to, by its place in [Plan.Operations].
 func (r *Recorder) Start(operation int) { r.label = stm.Label(operation + 1) }
 
-// Ended returns when the latest transaction did, which saves its caller from reading the
+// Ended returns when the latest transaction ended, which saves its caller from reading the
 // clock again. On a transaction of a few accesses, each reading is a sixth of the time.
 func (r *Recorder) Ended() time.Duration { return r.now }
 
 // Options returns what a Memory must be opened with for its transactions to be recorded.
-// clock becomes the Memory's.
+// The Memory then reads its time from clock.
 func Options(clock func() time.Duration) []stm.Option {
 	return []stm.Option{stm.WithProvenance(), stm.WithObserver(func(t *stm.Thread) stm.Observer {
 		l := &listener{thread: t}

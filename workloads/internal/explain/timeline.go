@@ -9,7 +9,8 @@ import (
 )
 
 const (
-	// maxSlices bounds a timeline, over all threads. Each begins no attempt past its equal share.
+	// maxSlices bounds the slices of a timeline, over all threads. Each thread gets an equal share, and its later
+	// attempts are left out.
 	maxSlices = 20_000
 	// maxPhases bounds the slices inside one attempt, which may validate at every read.
 	maxPhases = 8
@@ -26,7 +27,7 @@ type attempt struct {
 	earlier   int // the transaction's attempts before this one
 	committed bool
 	lost      key
-	phases    []phase // the first few, other than the body, and the backoff that followed
+	phases    []phase // the first few phases other than the body, and the backoff after the attempt
 }
 
 type phase struct {
@@ -37,7 +38,7 @@ type phase struct {
 
 // A track is the first attempts of one thread.
 type track struct {
-	room     int // for slices
+	room     int // how many more slices may be added
 	attempts []attempt
 	open     bool // the last attempt is the present one
 }
@@ -122,9 +123,8 @@ type placed struct {
 	thread int
 }
 
-// Timeline returns each thread's first attempts in the trace-event format that Perfetto
-// reads. An arrow leads to each aborted one from its rival, if that is among them.
-// Its times count from origin.
+// Timeline returns each thread's first attempts, in the trace-event format that Perfetto and chrome://tracing read.
+// An arrow leads from a rival to the attempt that it aborted, if both are in the timeline. Times count from origin.
 func (a *Account) Timeline(origin time.Duration, title string) []byte {
 	events := []event{{Name: "process_name", Kind: metadata, Process: 1, Args: arguments{Name: title}}}
 	var all []placed
@@ -148,7 +148,7 @@ func (a *Account) Timeline(origin time.Duration, title string) []byte {
 			e.Time -= microseconds(origin)
 		}
 	}
-	text, _ := json.Marshal(struct { // it has nothing that JSON lacks
+	text, _ := json.Marshal(struct { // these types always marshal
 		Events []event `json:"traceEvents"`
 		Unit   string  `json:"displayTimeUnit"`
 	}{events, "ns"})

@@ -8,10 +8,10 @@ import (
 	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
-// A Processor is one hardware thread. Processors have equal numbers for what they share.
+// A Processor is one hardware thread. Two processors that share a socket, group or core have the same number for it.
 type Processor struct {
 	ID int
-	// Group is the cores of a socket that share their last cache: all of them, or a chiplet.
+	// A group is the cores of a socket that share their last-level cache: the whole socket, or one chiplet.
 	Socket, Group, Core int
 }
 
@@ -20,7 +20,7 @@ type Processor struct {
 // Under [record.PinCompact] a group fills before the next, and a socket too. Under [record.PinSpread] the sockets
 // take turns, and so do the groups of each. Within those rules every core gets one thread before any gets two.
 func Order(all []Processor, pin record.Pin) []Processor {
-	// A place counts from 0 within the next larger unit.
+	// Each number of a place counts from 0 within the next larger unit, as a core does within its group.
 	type place struct {
 		Processor
 		socket, group, core, thread int
@@ -55,7 +55,7 @@ func (r ranks) of(unit, part int) int {
 	return slices.Index(r[unit], part)
 }
 
-// Count returns how much of a machine the processors take. One may be given twice.
+// Count returns how many sockets, groups, cores and hardware threads the processors occupy. Repeats count once.
 func Count(some []Processor) record.Topology {
 	sockets, groups, cores, threads := map[int]bool{}, map[int]bool{}, map[int]bool{}, map[int]bool{}
 	for _, p := range some {

@@ -43,7 +43,7 @@ func describeProcessors(folder string, ids []int) (all []placement.Processor, _ 
 		if err != nil {
 			return nil, fmt.Errorf("the system does not say how its processors are laid out: %w", err)
 		}
-		lastCache, _ := os.ReadFile(filepath.Join(cpu, "cache/index3/shared_cpu_list")) // without one, the socket is one group
+		lastCache, _ := os.ReadFile(filepath.Join(cpu, "cache/index3/shared_cpu_list")) // without an L3 cache, the socket is one group
 		socket := "socket " + t.PhysicalPackageID
 		all = append(all, placement.Processor{ID: id, Socket: number(socket), Group: number(socket + " " + string(lastCache)), Core: number(t.ThreadSiblingsList)})
 	}
@@ -64,7 +64,7 @@ func Pin(id int) (unpin func(), _ error) {
 		return nil, fmt.Errorf("the system refuses to pin a thread to processor %d: %w", id, err)
 	}
 	return func() {
-		if unix.SchedSetaffinity(0, &before) == nil { // otherwise the thread ends with the goroutine
+		if unix.SchedSetaffinity(0, &before) == nil { // a thread that is still pinned stays locked, so it ends with the goroutine
 			runtime.UnlockOSThread()
 		}
 	}, nil

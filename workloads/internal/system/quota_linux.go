@@ -9,8 +9,9 @@ import (
 	"github.com/stmbench7-go/stmbench7/internal/cgroup"
 )
 
-// cpuQuota returns the tightest quota, in cores, of the groups and of those above them, or 0 if they have none that can be read.
-// GOMAXPROCS does not tell: the runtime rounds a quota up, and never goes below 2 for one.
+// cpuQuota returns the tightest CPU quota, in cores, of the process's control groups and their ancestors. It
+// returns 0 if no quota can be read. GOMAXPROCS cannot stand in for the quota: the runtime rounds a quota up, and
+// never to less than 2.
 func cpuQuota(m cgroup.Membership) (tightest float64) {
 	for _, dir := range m.Folders("cpu") {
 		// Version 2 has the quota and its period in one file, and version 1 in two.

@@ -2,5 +2,5 @@
 
 package system
 
-// ReadSchedulerTimes returns none, since only Linux tells them.
+// ReadSchedulerTimes returns empty totals, since only Linux reports them.
 func ReadSchedulerTimes() SchedulerTimes { return SchedulerTimes{} }
