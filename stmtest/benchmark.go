@@ -12,9 +12,10 @@ import (
 	"github.com/stmbench7-go/stmbench7/stm"
 )
 
-// Benchmark runs some workloads on an engine as sub-benchmarks, so that -bench, -cpu, -count and benchstat
-// all apply. An operation is one transaction, and each also reports its aborts. A benchmark fails
-// if the engine has lost an update. An adapted STM's times include the bridge's.
+// Benchmark runs the workloads below on an engine. They are sub-benchmarks, so -bench, -cpu, -count and
+// benchstat all apply. An operation is one transaction, and each benchmark also reports aborts/op. A benchmark
+// fails if the engine has lost an update. The times of an adapted STM include the cost of the bridge, which is
+// the engine that [stm.Adapt] puts around it.
 //
 //	read-8      read 8 of 1,024 Vars
 //	transfer    move an amount between two of 1,024 Vars
@@ -49,9 +50,9 @@ func Benchmark(b *testing.B, engine stm.Definition, opts ...stm.Option) {
 
 // A load is a workload that has been built in a Memory.
 type load struct {
-	// client returns one goroutine's way to run an operation.
+	// client returns the function with which one goroutine runs an operation.
 	client func() func(context.Context, *rand.Rand) error
-	// check follows so many operations.
+	// check verifies the final state, given how many operations have run.
 	check        func(ctx context.Context, operations int) error
 	serializable bool
 }
@@ -92,7 +93,8 @@ func aborts(mem *stm.Memory) (total uint64) {
 	return total
 }
 
-// accounts is a load whose operations read some random Vars, and change some others by amounts that cancel out if there are two.
+// accounts is a load on size Vars. Each operation reads some random Vars and edits some. The first edit adds 1
+// to a balance and the second subtracts 1, so two edits make a transfer.
 func accounts(size, reads, edits int) func(context.Context, *stm.Memory) (load, error) {
 	type account struct{ balance, entries int }
 	return func(ctx context.Context, mem *stm.Memory) (load, error) {
@@ -139,7 +141,8 @@ func accounts(size, reads, edits int) func(context.Context, *stm.Memory) (load, 
 	}
 }
 
-// design is OO7 with the given percentage of read-only operations. Those of each kind are equally likely.
+// design is OO7 with the given percentage of read-only operations. All read-only operations are equally
+// likely, and so are all updating operations.
 func design(readPercent int) func(context.Context, *stm.Memory) (load, error) {
 	short := slices.DeleteFunc(oo7.Operations(), func(op oo7.Operation) bool { return op.Category() == oo7.LongTraversal })
 	readers := slices.DeleteFunc(slices.Clone(short), func(op oo7.Operation) bool { return !op.ReadOnly() })

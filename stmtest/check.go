@@ -15,10 +15,10 @@ import (
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/scenario"
 )
 
-// backstop is the limit for a check that has no [Config.Timeout]. The check is undecided
-// if it gets no further for that long, or falls that far behind a pace of a thousand small
-// transactions a second. A Scale above 1 multiplies it. Time in which the process waits for a
-// processor does not count, so a busy machine brings it no nearer.
+// backstop is the limit for a check that has no [Config.Timeout]. The check is undecided if it makes no
+// progress for this long, or if it falls this far behind a pace of a thousand small transactions a second. A
+// Scale above 1 multiplies the limit. Time in which the process waits for a processor does not count, so a
+// busy machine does not use up the limit.
 const backstop = time.Minute
 
 // The limits of [Config.Scale].
@@ -27,31 +27,44 @@ const (
 	MaxScale = 100
 )
 
-// AnyProgram is the check whose programs have any of the words that an engine can run.
+// AnyProgram names the most general check. Its programs may have any word of the script language that the
+// engine can run. See [ParseProgram].
 const AnyProgram = conformance.AnyProgram
 
 // A Config says how to run checks or scenarios. The zero Config runs them all at full size.
 type Config struct {
-	// Options open the engine: its manager, wait policy and validation.
+	// Options are passed to the engine when it is opened. They choose its manager, wait policy and validation.
 	Options []stm.Option
 	// Only picks checks or scenarios by name, in any letter case.
 	Only []string
-	// Skip names those that are not to be run, and are reported as skipped. Expect names those
-	// whose failure is known, and is reported as expected, as with [stm.Definition.KnownFaults].
+	// Skip names checks or scenarios that are not to run, and are reported as skipped. Expect names checks or
+	// scenarios that are known to fail, as [stm.Definition.KnownFaults] does. Their failures are reported as
+	// expected, and if one passes, its Detail says that it was expected to fail.
+	//
+	// Some checks stand for a word of the script language, as "hooks" does for hook. If such a check is
+	// skipped or expected to fail, the other checks leave the word out of their programs. So one known fault
+	// needs only one name.
 	Skip, Expect []string
-	// Program is a script, as for [ParseProgram], that checks are to run many times in place of generated
-	// programs. Only may then name checks that run such programs, and is [AnyProgram] if it is empty.
+	// Program is a script, as for [ParseProgram], to run in place of generated programs. Most checks run it
+	// about 20,000 times at a Scale of 1, and fewer times if it is long. Every check in Only must then have
+	// [Description.Generated] set. An empty Only means [AnyProgram].
 	Program string
 	// Scale multiplies the sizes of scenarios and the lengths of stress checks. 0 means 1.
 	Scale float64
 	// Seed decides the random transactions, but not how goroutines interleave.
 	Seed int64
-	// Timeout is a limit by the wall clock on each check, which is undecided if it runs out.
-	// With 0, a check does all its work however busy the machine is, unless it computes for a minute with no progress.
+	// Timeout limits each check by the wall clock. A check that runs out of time is undecided.
+	//
+	// With 0, a check does all its work however busy the machine is. It is then undecided only if it computes
+	// for a minute with no progress, or falls a minute behind a pace of a thousand small transactions a
+	// second. A Scale above 1 multiplies both minutes. A Timeout replaces these two limits, so give a very
+	// slow engine a long Timeout.
 	Timeout time.Duration
-	// Lenient makes [Config.Test] only log a check that is undecided, and pass when all are skipped.
+	// Lenient makes [Config.Test] log an undecided check instead of failing. The test then also passes if
+	// every check is skipped.
 	Lenient bool
-	// OnSize, if set, is told a scenario's size in words, before the work that may kill the process.
+	// OnSize, if set, is told a scenario's size as text, such as "1,000,000 writes". It is called before the
+	// work starts, since that work may kill the process.
 	OnSize func(name, size string)
 }
 
@@ -59,7 +72,7 @@ type Config struct {
 type Description struct {
 	Name    string `json:"name"`
 	Summary string `json:"summary"`
-	// Generated says that it runs generated programs, and so takes [Config.Program].
+	// Generated says that the check runs generated programs, and so accepts a [Config.Program].
 	Generated bool `json:"generated,omitempty"`
 }
 
@@ -77,18 +90,19 @@ func describeSpecs(specs []probe.Spec) []Description {
 	return all
 }
 
-// Check runs the conformance checks and returns a result for each. An engine's
-// panic or hang is a failure like any other, though a goroutine that it never
-// lets go stays behind. After a data race the remaining checks are skipped. The error is for a Config that does not suit the engine,
-// or is ctx's, beside the results so far.
+// Check runs the conformance checks and returns a result for each. If the engine panics or hangs, that is a
+// failure like any other, but a goroutine that is stuck in the engine stays behind. After a data race the
+// remaining checks are skipped.
+//
+// Check returns an error if the Config does not suit the engine. If ctx ends, it returns the results so far
+// and ctx's error.
 func Check(ctx context.Context, engine stm.Definition, c Config) ([]Result, error) {
 	return c.runSpecs(ctx, engine, "check", conformance.Checks())
 }
 
-// Crash is [Check] for the scenarios with huge transactions. They run in this
-// process, which an engine may well kill, and they measure its heap and CPU time,
-// so it should do nothing else meanwhile. The command "stmbench7 crash" gives
-// each a process of its own, with a memory cap.
+// Crash is [Check] for the scenarios with huge transactions. The scenarios run in this process, and a faulty
+// engine may well kill it. They also measure the process's heap and CPU time, so run nothing beside them. The
+// command "stmbench7 crash" gives each scenario a process of its own, with a memory cap.
 func Crash(ctx context.Context, engine stm.Definition, c Config) ([]Result, error) {
 	return c.runSpecs(ctx, engine, "scenario", scenario.Scenarios())
 }
@@ -113,7 +127,8 @@ type session struct {
 	Config
 	specs   []probe.Spec
 	subject probe.Subject
-	// standing is the outcome of every check, unless it is a pass. It comes of opening the engine, or of a data race.
+	// standing is normally a pass. If the engine failed to open, or a check met a data race, then standing is
+	// the outcome that every remaining check gets without being run.
 	standing probe.Outcome
 }
 
@@ -208,8 +223,9 @@ func (c Config) subject(engine stm.Definition) (s probe.Subject, err error) {
 	return s, nil
 }
 
-// open learns the subject's traits. The engine may panic or hang as it opens, so that is a check
-// of its own, whose failure stands for all the others. The error is for options that do not suit it.
+// open learns the subject's traits. The engine may panic or hang as it opens, so opening runs as a check of
+// its own. If that check fails, its outcome stands for every other check. The error is for options that do not
+// suit the engine.
 func open(ctx context.Context, s *probe.Subject) (probe.Outcome, error) {
 	var (
 		traits  stm.Traits

@@ -13,7 +13,8 @@ import (
 )
 
 const (
-	// NoPreemptions is the value of [Search.Preemptions] that allows none.
+	// NoPreemptions is the value of [Search.Preemptions] that allows no preemption, since zero means the
+	// default.
 	NoPreemptions = -1
 	// MaxPreemptions is the highest value of [Search.Preemptions].
 	MaxPreemptions = 100
@@ -22,49 +23,72 @@ const (
 	defaultRandomWork  = 8_000_000
 )
 
-// A Search says which schedules [Explore] runs. The zero Search runs all that
-// have at most two preemptions, however long that takes.
+// A Search says which schedules [Explore] runs. The zero Search runs every schedule with at most two
+// preemptions, however long that takes.
 type Search struct {
-	// Preemptions is the most times that a schedule takes the turn from a
-	// goroutine that could go on. Zero means 2.
+	// Preemptions bounds how often a schedule switches away from a goroutine that could go on. Zero means 2.
+	// An exhaustive search raises its bound from 0 to this value, and no further.
 	Preemptions int
-	// Unreduced also runs the schedules that differ only in the order of
-	// independent steps. It is for an engine or program that shares memory
-	// behind the explorer's back.
+	// Unreduced also runs the schedules that differ only in the order of independent steps. Set it if the
+	// engine or the program accesses shared memory with no scheduling point before the access. The explorer
+	// takes such an access for a part of the step before it, and so may wrongly take two steps for
+	// independent.
 	Unreduced bool
-	// Random draws schedules by random priorities (PCT) from Seed, for a program
-	// that has too many. Preemptions is then the number of priority changes.
+	// Random draws schedules from Seed by random priorities (probabilistic concurrency testing, or PCT). It is
+	// for a program that has too many schedules to run them all. Preemptions is then the number of priority
+	// changes.
 	Random bool
 	Seed   int64
-	// MaxSchedules and MaxWork end the search early, unless they are zero, and at the same
-	// schedule on every machine. MaxWork is in the unit of [Exploration.Work]. A random search
-	// with no limit at all gets a MaxWork of 8 million. Shrinking a failure is extra.
+	// MaxSchedules and MaxWork end the search early, unless they are zero. Neither depends on time, so the
+	// search ends at the same schedule on every machine. MaxWork is in steps, like [Exploration.Work]. A
+	// random search, or a search of [Generated], gets a MaxWork of 8 million if it has no limit at all.
+	// Shrinking a failure may take about 30 million steps more.
 	MaxSchedules, MaxWork int64
 	// Budget is a limit by the wall clock, unless it is zero. How far the search gets then
 	// depends on the machine and its load. Shrinking a failure may go four seconds past it.
 	Budget time.Duration
-	// Conflict, unless it is zero, also shows a passing schedule with a conflict, and each
-	// decision of the manager in it. It numbers, from 1, the ways in which the program can
-	// come to its first conflict. An exhaustive search gives the same way that number under every manager.
+	// Conflict, unless it is zero, asks to be shown a passing schedule with a conflict, and each decision of
+	// the contention manager in that schedule. A manager's reasons are shown too, if its contenders have a
+	// String method.
+	//
+	// A program can come to its first conflict in several ways, which differ in who attacks whom, who is
+	// older, and how far each has got. Conflict picks one of these ways, counting from 1. The manager has had
+	// no say by then, so a number means the same way under every manager, provided that the search is
+	// exhausted.
 	Conflict int
 }
 
 // An Exploration is what [Explore] found on one program.
 //
-// Its verdict is Pass if an exhaustive search ran all its schedules, or a random
-// one used up its limit, and each was sound. The Detail of a failure has the
-// shrunken program and a table of its steps.
+// Its verdict is Pass if every schedule was sound and the search did all that was asked. An exhaustive search
+// must have run all its schedules, and a random search must have reached its limit. Undecided is no pass, so
+// test for Pass, or use [Strict].
+//
+// A schedule that is not opaque is an expected failure on an engine that declares a weaker isolation. The
+// search then goes on, and holds the engine to the level that it declares.
+//
+// The Detail of a failure has the shrunken program and a table of its steps, with a column for each goroutine.
+// In that table:
+//
+//   - x.word, x.version and x.meta are the three parts of the Var x. On an engine with an undo log, the body's
+//     use of x.value is a step too. Other objects are named after the engine's fields.
+//   - A word is shown as it stands after the step, and its highest bit as "top".
+//   - A value that wx wrote ends in its goroutine's number.
+//   - A line that starts with "--" is a remark and no step. A pause's length does not order the schedule,
+//     since time is virtual.
+//   - A loop of three rounds or more is shown once, with a count.
 type Exploration struct {
 	Result
-	// Schedules is how many ran, and Exhausted whether they were all within the bound.
-	// Preemptions is the highest bound for which they were, or -1.
+	// Schedules counts the schedules that ran. Exhausted says that every schedule within the bound ran.
+	// Preemptions is the highest bound whose schedules all ran, or -1 if there is none.
 	Schedules   int64 `json:"schedules"`
 	Preemptions int   `json:"preemptions"`
 	Exhausted   bool  `json:"exhausted"`
-	// Work is what the search and any shrinking cost, in steps. Setting up a schedule counts
-	// as 200, or 1,000 on an adapted STM, and waiting to be sure of a hang as 20 million.
+	// Work is what the search and any shrinking cost, in steps. Setting up a schedule counts as 200 steps, or
+	// 1,000 on an adapted STM. Waiting to be sure of a hang counts as 20 million.
 	Work int64 `json:"work"`
-	// Schedule is the token of a failure or of [Search.Conflict]'s schedule, for [ParseSchedule].
+	// Schedule is a token that repeats the failing schedule, or the schedule that [Search.Conflict] asked for.
+	// [ParseSchedule] reads it.
 	Schedule string `json:"schedule,omitempty"`
 }
 
@@ -78,9 +102,21 @@ func (e Exploration) String() string {
 
 var errNoProgram = errors.New("the program is empty: use Programs, ParseProgram, GenerateProgram or NewProgram")
 
-// Explore runs a program on the engine one step at a time, under schedule after
-// schedule, and judges each for anomalies, panics, deadlock and livelock. The same
-// arguments give the same schedules. docs/exploring.md says what that covers.
+// Explore runs a program on the engine one step at a time, under schedule after schedule. It judges each
+// schedule for anomalies, panics, deadlock and livelock. The same arguments give the same schedules, unless
+// [Search.Budget] cuts the search short.
+//
+// A step is an operation on a [stm.Word], [stm.Pointer] or [stm.Cell], a call of the contention manager, or a
+// call of [stm.Thread.Point]. On an adapted STM a step is a whole Load, Store or commit, unless the library
+// calls its [stm.Points]. Time is virtual, so nothing sleeps and the wait policy has no effect. The engine is
+// opened with [stm.WithLowThresholds], so that a small program reaches code that is meant for large
+// transactions.
+//
+// Code with no steps is not interleaved, such as the recycling of buffers or a Var's first use. Every schedule
+// is fair in the end, so a pass says nothing about starvation or obstruction freedom. docs/testing-an-stm.md
+// lists the other limits, and what makes a search undecided.
+//
+// The engine runs in the caller's process, so a fatal error in the engine ends that process.
 //
 // The error is for arguments that make no sense. If ctx ends, the verdict is Undecided.
 func Explore(ctx context.Context, engine stm.Definition, program Program, search Search, opts ...stm.Option) (Exploration, error) {
@@ -219,9 +255,9 @@ func (s *Schedule) Engine() string { return s.token.Engine }
 // Options returns the options that the schedule ran under.
 func (s *Schedule) Options() []stm.Option { return s.token.Options() }
 
-// Replay repeats the schedule, step for step. The token holds a script, so program
-// may be the zero Program unless it was Go code. It is an error if the engine or
-// the program no longer takes the same steps.
+// Replay repeats the schedule, step for step. The token of a script contains the script, so program may then
+// be the zero Program. If the program was Go code, pass it again. Replay returns an error if the engine or the
+// program no longer takes the same steps.
 func (s *Schedule) Replay(ctx context.Context, engine stm.Definition, program Program) (Exploration, error) {
 	if script := s.token.Script; script != nil {
 		program = Program{name: cmp.Or(program.name, script.String()), program: script}

@@ -15,7 +15,7 @@ import (
 // judges itself. The zero Program is not valid.
 type Program struct {
 	name string
-	// program is nil for the generated ones.
+	// program is nil in the Program that [Generated] returns.
 	program   explore.Program
 	generated bool
 }
@@ -44,20 +44,26 @@ func Programs() []Program {
 	return programs
 }
 
-// Generated returns the program that stands for an endless series of generated ones, with every word
-// that the engine can run. [Explore] draws them from [Search.Seed], and searches each a little
-// until one fails or it reaches a limit, as in a random search.
+// Generated returns a Program that stands for an endless series of generated scripts. They may have any word
+// that the engine can run. [Explore] draws them from [Search.Seed], until a script fails or the search reaches
+// a limit. Each script is searched only a little, so a pass is no proof for any one of them.
 func Generated() Program { return Program{name: "generated", generated: true} }
 
 // ParseProgram reads a script such as "rx wy; wx | ry wx fail".
 //
-// A bar separates goroutines, and a semicolon the transactions of one. The word
-// rx reads the Var x and wx writes it a new value, while x=1 sets it to that digit
-// with no read. The Vars are x, y, z and v3 to v63, and start at 0. A
-// transaction that writes nothing is read-only unless it has the word update.
-// One that ends in fail returns an error. A goroutine's first transaction may be
-// starved: it has then lost 16 attempts before the schedule starts.
-// docs/testing-an-stm.md has the other words, such as those for retry, choice and cancellation.
+// A bar separates goroutines, and a semicolon separates one goroutine's transactions. The Vars are x, y, z and
+// v3 to v63, and start at 0. These are the commonest words:
+//
+//	rx       read x
+//	wx       read x, and write it a value that no other write has
+//	x=1      set x to a digit, with no read
+//	fail     end the body with an error
+//	update   run as an updater; without it, a transaction that writes nothing is read-only
+//	starved  lose 16 attempts before the schedule starts; only in a goroutine's first transaction
+//
+// docs/testing-an-stm.md has the other words, such as those for retry, choice and cancellation. [Explore]
+// skips a script with crowd or timed, since both need real threads. It runs a retry that sleeps only on a
+// library that calls [stm.Points.Sleep].
 func ParseProgram(text string) (Program, error) {
 	script, err := explore.ParseScript(text)
 	if err != nil {
@@ -82,12 +88,14 @@ func GenerateProgram(seed int64, goroutines, transactions int) (Program, error) 
 	return Program{name: fmt.Sprintf("generated-%d", seed), program: &explore.Script{Program: mix.Generate(rand.New(rand.NewPCG(uint64(seed), 0)))}}, nil
 }
 
-// NewProgram makes a program of Go code. Before each schedule, setup is called
-// with a new Memory, and must make new Vars and start the goroutines.
+// NewProgram makes a program of Go code. Before each schedule, setup is called with a Stage that has a new
+// Memory. It must make new Vars, and add the goroutines with [Stage.Go]. A schedule fails if the code returns
+// an error, panics, deadlocks or livelocks. Its reads and writes are not checked for isolation, so check the
+// outcome with [Stage.Finally].
 //
-// The program must act the same whenever its schedule is the same. Its goroutines
-// should share nothing but Vars: the search does not see any other communication,
-// and blocking on a mutex or channel leaves the result undecided.
+// The program must act the same whenever its schedule is the same. The search sees no communication except
+// through Vars, so the goroutines should share nothing else, and should start no other goroutines. Blocking on
+// a mutex or a channel leaves the result undecided.
 func NewProgram(name string, setup func(*Stage)) Program {
 	if setup == nil {
 		return Program{}
@@ -95,14 +103,14 @@ func NewProgram(name string, setup func(*Stage)) Program {
 	return Program{name: name, program: explore.Custom(func(s *explore.Stage) { setup(&Stage{s}) })}
 }
 
-// A Stage is where a program of Go code sets up one schedule. It has no use after
-// that setup has returned, except for Memory.
+// A Stage is where a program of Go code sets up one schedule. Once the setup function has returned, only
+// [Stage.Memory] is still of use.
 type Stage struct{ stage *explore.Stage }
 
 // Memory returns the schedule's Memory. The setup may run transactions on it.
 func (s *Stage) Memory() *stm.Memory { return s.stage.Memory() }
 
-// Go adds a goroutine, of which there may be eight. An error or a panic fails the schedule.
+// Go adds a goroutine. A program may have up to eight. An error or a panic fails the schedule.
 func (s *Stage) Go(goroutine func(context.Context) error) {
 	s.stage.Goroutines = append(s.stage.Goroutines, goroutine)
 }

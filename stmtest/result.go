@@ -27,26 +27,29 @@ type Result struct {
 	STM     string  `json:"stm"`
 	Name    string  `json:"name"`
 	Verdict Verdict `json:"verdict"`
-	// Expected marks a failure that the engine's traits announce, or that is known.
+	// Expected marks a failure that the engine's traits announce, or that is listed in [Config.Expect] or
+	// [stm.Definition.KnownFaults].
 	Expected bool `json:"expected"`
 	// Detail says what was done and what was seen. It may have several lines.
 	Detail string `json:"detail"`
-	// Isolation is the level that the engine declares, and so was judged by. A pass says nothing of any higher one.
+	// Isolation is the level that the engine declares, and so was judged by. A pass says nothing about a
+	// higher level.
 	Isolation stm.Isolation `json:"isolation,omitempty"`
 	// Cause names a failure in a few words, if the kit can. One flaw fails many checks, often with the same Cause.
 	Cause string `json:"cause,omitempty"`
 	// Program is the shrunken program on which a check failed, for [Config.Program].
 	Program string `json:"program,omitempty"`
-	// Repeat is a command that runs the check again. The stmbench7 command sets
-	// it on what failed or stayed undecided.
+	// Repeat is a command line that runs the check again. Only the stmbench7 command sets it, on results that
+	// failed or stayed undecided.
 	Repeat string `json:"repeat,omitempty"`
 }
 
-// Unexpected reports whether r is a failure that the engine's traits do not announce.
+// Unexpected reports whether r is a failure that is not [Result.Expected].
 func (r Result) Unexpected() bool { return r.Verdict == Fail && !r.Expected }
 
-// SameCause returns the first of the earlier results that failed unexpectedly on the same engine, and
-// with r's Cause. It returns nil if there is none, or if r is not such a failure.
+// SameCause returns the first of the earlier results that is an unexpected failure of the same engine, with
+// the same Cause as r. It returns nil if there is none, if r has no Cause, or if r is not an unexpected
+// failure.
 func (r Result) SameCause(earlier []Result) *Result {
 	i := slices.IndexFunc(earlier, func(e Result) bool { return e.Unexpected() && e.STM == r.STM && e.Cause == r.Cause })
 	if i < 0 || r.Cause == "" || !r.Unexpected() {
@@ -55,7 +58,8 @@ func (r Result) SameCause(earlier []Result) *Result {
 	return &earlier[i]
 }
 
-// JudgedBy completes a sentence that begins with an engine's name, and says what a pass at the level stands for.
+// JudgedBy says what a pass at the level stands for, in words that follow an engine's name. For example, it
+// returns "was judged by opacity".
 func JudgedBy(level stm.Isolation) string {
 	if level == stm.Opacity {
 		return "was judged by opacity"
@@ -63,7 +67,7 @@ func JudgedBy(level stm.Isolation) string {
 	return fmt.Sprintf("was judged by %s, as it declares. That is weaker than opacity, which it has not passed", level)
 }
 
-// Label is the verdict, or "expected" for a failure that the traits announce.
+// Label is the verdict, or "expected" for an expected failure.
 func (r Result) Label() string {
 	if r.Verdict == Fail && r.Expected {
 		return "expected"
@@ -76,10 +80,9 @@ func (r Result) String() string {
 	return fmt.Sprintf("%s: %s: %s: %s", r.STM, r.Name, r.Label(), r.Detail)
 }
 
-// Strict is the gate behind [Test] and the commands' exit status, for the results of [Check],
-// [Crash] and [Explore]. Its error names each one that failed unexpectedly or is
-// undecided. It is also an error if nothing was tested: there is no result, or all
-// were skipped.
+// Strict turns the results of [Check], [Crash] or [Explore] into an error, by the same rule that decides
+// [Test] and the commands' exit status. The error names each result that failed unexpectedly or is undecided.
+// Strict also returns an error if nothing was tested, because there are no results or all were skipped.
 func Strict(results ...Result) error {
 	if !tested(results) {
 		return errUntested

@@ -9,9 +9,11 @@ import (
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/conformance"
 )
 
-// Test runs every conformance check on an engine, which need not be registered. On a *testing.T
-// each check is a subtest, which -run can select. It fails t unless the results pass [Strict]: for each check
-// that fails unexpectedly or is undecided, and if all are skipped. It stops at the first data race.
+// Test runs every conformance check on an engine, which need not be registered. As with [Strict], t fails for
+// each check that fails unexpectedly or is undecided, and also if every check is skipped. Test stops at the
+// first data race.
+//
+// On a *testing.T each check is a subtest, so "go test -run TestConformance/write-skew" runs a single check.
 // If -run selects none of the checks, t ends as skipped.
 func Test(t testing.TB, engine stm.Definition, opts ...stm.Option) {
 	t.Helper()
@@ -26,7 +28,8 @@ func TestStrict(t testing.TB, engine stm.Definition, opts ...stm.Option) {
 	Test(t, engine, opts...)
 }
 
-// Test is the function [Test] under c, for a caller that skips or expects a check, or is Lenient.
+// Test is the function [Test] with the settings of c. Use it to skip a check, to expect a failure, or to be
+// Lenient.
 func (c Config) Test(t testing.TB, engine stm.Definition) {
 	t.Helper()
 	s, err := c.newSession(t.Context(), engine, "check", conformance.Checks())

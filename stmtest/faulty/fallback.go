@@ -86,7 +86,8 @@ func (x *fallbackTx) enter() {
 	}
 }
 
-// learn is for an engine that would lock, in order, what earlier attempts have opened.
+// learn imitates an engine that would lock, in order, the cells that earlier attempts have opened. It does
+// nothing without the flaw learnedLocks.
 func (x *fallbackTx) learn(c *stm.Cell) {
 	if x.shared.flaw != learnedLocks || x.known[c] || x.thread.Aborts() < tooManyLosses-1 {
 		return
@@ -94,7 +95,8 @@ func (x *fallbackTx) learn(c *stm.Cell) {
 	if x.known == nil {
 		x.known = map[*stm.Cell]bool{}
 	}
-	// It knows of every cell that has been written, and takes any other for one that it has missed.
+	// The flawed engine knows of every cell that has been written. It takes any other cell for one that the
+	// earlier attempts missed, and so restarts.
 	if x.known[c] = true; x.hasToken && c.Word.Load(x.thread) == 0 {
 		x.thread.Abort("unknown-var")
 	}

@@ -13,7 +13,7 @@ import (
 // A flaw is one way to spoil the engine. The empty flaw leaves it sound.
 type flaw string
 
-// The five that show only in large transactions.
+// The five flaws that show only in large transactions. A crash scenario finds them at a scale of 0.1 or more.
 var (
 	threadBudget     = seed(inEngine, "thread-budget", "each thread has 16 MB for its logs and private versions")
 	fatObjects       = seed(inEngine, "fat-objects", "each object carries a 4 kB table with a slot for every possible thread")
@@ -36,7 +36,7 @@ var (
 	logLeak         = seed(inEngine, "log-leak", "logs are cut short but not cleared, and keep user data alive")
 )
 
-// Those of collisions, age and progress.
+// Flaws of collisions, age and progress.
 var (
 	hashKey         = seed(inEngine, "hash-key", "the attempt's own writes are found by the cell's hash")
 	versionKey      = seed(inEngine, "version-key", "the read set leaves out a version that it has, though another cell may share it")
@@ -48,7 +48,7 @@ var (
 	learnedLocks    = seed(inFallback, "learned-locks", "after ten losses an attempt may use only the Vars of those before it, so a fresh Var never commits")
 )
 
-// Those of counters, of what a conflict leaves behind, of waiting, and of the weaker levels of isolation.
+// Flaws of counters, of what a conflict leaves behind, of waiting, and of the weaker levels of isolation.
 var (
 	shortEpoch      = seed(inEngine, "short-epoch", "the index of own writes is emptied by advancing a number of 16 bits")
 	shortCount      = seed(inGate, "short-count", "the readers are counted in 8 bits, so a writer takes 256 of them for none")
@@ -62,7 +62,7 @@ var (
 	tictocExtension = seed(inTicToc, "tictoc-extension", "a TicToc validates a read without extending the time for which it holds")
 )
 
-// Those of an adapted library.
+// Flaws of an adapted library.
 var (
 	blindWrite       = seed(inLibrary, "blind-write", "a library panics on a write that no read precedes")
 	keptMutex        = seed(inLibrary, "kept-mutex", "a library never rolls back, and keeps its mutex after a panic")
@@ -87,7 +87,7 @@ var (
 	_                = seed(inPrivatizingLibrary, "no-quiescence", "a library claims to be privatization-safe, but a commit does not wait for older attempts")
 )
 
-// seed registers the STM that in makes with the flaw.
+// seed registers the STM that the function in builds with the flaw f.
 func seed(in func(flaw) stm.Definition, f flaw, summary string) flaw {
 	d := in(f)
 	d.Summary, d.Hidden = summary, true

@@ -14,8 +14,9 @@ import (
 )
 
 // The library is a TL2 with its own variables and retry loop, as an outside STM has, and it is its own
-// adapter. It has every optional interface, and calls the hook for points. Its sleepers are in
-// library_sleep.go, and privatization in library_private.go. Each flaw is a test of l.flaw; read past those, and it is sound.
+// adapter. It calls its stm.Points, and shows every optional interface: retry is in library_sleep.go,
+// privatization is in library_private.go, and the rest are here. Each flaw is a test of l.flaw; read past
+// those, and it is sound.
 type library struct {
 	flaw     flaw
 	points   *stm.Points

@@ -24,7 +24,8 @@ func (*library) RetryFor(a *attempt, limit time.Duration) error {
 	return errRetry
 }
 
-// sleep registers before it looks, and a writer publishes before it wakes, so one sees the other.
+// sleep registers the waiter before it looks at the variables. A writer publishes before it looks for waiters.
+// So at least one of the two sees the other, and no wake-up is lost.
 func (l *library) sleep(ctx context.Context, w *waiter, a *attempt) error {
 	if l.flaw == keptMutex {
 		l.points.Store(&l.serial)

@@ -7,9 +7,9 @@ import (
 	"github.com/stmbench7-go/stmbench7/stm"
 )
 
-// The protocol faults are a small TL2 with one step of the protocol wrong. The
-// first three need a preemption inside a single read or commit, where no script can
-// pause a transaction, so they are for the schedule explorer to find.
+// The protocol faults are a small TL2 with one step of the protocol wrong. The first three need a preemption
+// inside a single read or commit. The explorer is sure to make that preemption, while a run on real threads
+// makes it only by chance.
 
 type protocolFault uint8
 
@@ -127,7 +127,8 @@ func (x *protocolTx) Write(c *stm.Cell, draft stm.Draft) stm.Version {
 	return own
 }
 
-// sameValue compares two numbers when it is asked to.
+// sameValue returns a function that reports whether old and own point to equal numbers at the time of the
+// call.
 func sameValue(old, own any) func() bool {
 	a, isNumber := old.(*int64)
 	return func() bool { return isNumber && *a == *own.(*int64) }

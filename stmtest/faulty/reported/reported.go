@@ -1,6 +1,7 @@
-// Package reported has ten faulty engines, each modelled on a public bug report or bug fix of a
-// real STM. They were written with no knowledge of the test kit's checks, so they show how well
-// the kit finds faults that it was not built around.
+// Package reported has ten faulty engines, each based on a public bug report or bug fix of a real STM. A
+// language model that had not seen the test kit wrote them, to show how well the kit finds faults that it was
+// not built around. To catch overtaking-store, the kit then gained the word kx. To catch branch-deadline, it
+// gained time limits in an abandoned branch. So these ten no longer show what the kit finds unaided.
 //
 // Each is one of two sound STMs, an adapted library and a native multiversion engine, with one flaw
 // switched on. Importing the package registers them as hidden engines.

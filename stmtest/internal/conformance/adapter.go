@@ -11,8 +11,9 @@ import (
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/probe"
 )
 
-// These checks call an adapter directly. A bridge reads before each write, undoes a failed
-// attempt itself and keeps panics from the STM, so through it they would test the bridge.
+// These checks call an adapter directly. The bridge reads before each write, undoes a failed attempt itself,
+// and keeps panics from the STM. So checks that went through the bridge would test the bridge, and not the
+// STM.
 
 func adapterAlone(t *probe.T) string {
 	return agreeWithArray(t, inLibrary(t, 1024), 600) + ", blind writes included"
@@ -22,7 +23,7 @@ func adapterAlone(t *probe.T) string {
 type exit struct {
 	name string
 	do   func() error
-	// goexit and panics say which, unless it returns an error.
+	// goexit and panics say how do ends. If neither is set, do returns an error.
 	goexit, panics bool
 }
 
@@ -36,8 +37,8 @@ var (
 	}
 )
 
-// suffer runs a transaction that ends in the exit, and requires that its caller learns of that.
-// The channel closes when it has ended.
+// suffer runs a transaction that ends in the exit, and requires that the transaction's caller learns how it
+// ended. The channel closes when the transaction has ended.
 func (e exit) suffer(t *probe.T, a *perform.LibraryFixture, mode probe.Mode, body func(perform.Accessor)) <-chan struct{} {
 	return t.Go(func() {
 		exits := 0
@@ -113,8 +114,11 @@ func adapterRollback(t *probe.T) string {
 	return "no write kept"
 }
 
-// adapterRefusal goes on after the STM has refused an access with an error, as a body does that
-// looks at its errors late, or never.
+// adapterRefusal keeps storing after the STM has refused an access with an error, as a body does that checks
+// its errors late or never. Those stores must not commit.
+//
+// A body that drops the error breaks the adapter's contract. So if the STM commits such an attempt while its
+// other reads still hold, that gets only a remark.
 func adapterRefusal(t *probe.T) string {
 	refusals, unheeded := 0, ""
 	for _, byStore := range []bool{false, true} {
@@ -188,7 +192,8 @@ func (r refusal) play(t *probe.T) (refused, committed bool) {
 	return refused, committed
 }
 
-// storeRegardless stores in an attempt that has failed. The STM may refuse that in any way.
+// storeRegardless stores in an attempt that has failed. The STM may refuse the store in any way, even by a
+// panic.
 func storeRegardless(a *perform.LibraryFixture, tx library.Tx, v int) {
 	defer func() { _ = recover() }()
 	_, _ = a.Load(tx, a.Vars[v])

@@ -32,8 +32,9 @@ func aged(t *probe.T) string {
 	return fmt.Sprintf("%s: %s programs after %s commits", t.Traits.Isolation, probe.Count(programs), probe.Count(commits))
 }
 
-// outlast pauses a transaction while a rival commits exactly n times to what it has read.
-// A program with repeat does the same, but only by chance, and a run of a million commits is too long to leave to that.
+// outlast pauses a transaction while a rival commits exactly n times to a Var that the transaction has read. A
+// program with repeat does the same, but only if the schedule happens to fall that way. A run of a million
+// commits is too long to leave to chance.
 func outlast(t *probe.T, a perform.Fixture, n int) {
 	t.Doing("A = Atomically{Get x; PAUSE; Set y}, and %s times B = Atomically{Get y; Edit x} in the pause", probe.Count(n))
 	var (

@@ -113,8 +113,8 @@ func expectUnopposed(t *probe.T, attempts int) {
 	}
 }
 
-// agreeWithArray mixes sizes and endings, so that what one transaction leaves in a
-// descriptor meets every kind of successor.
+// agreeWithArray runs random transactions one at a time, and compares the Vars with a plain array. It mixes
+// sizes and endings, so that whatever one transaction leaves in a descriptor meets every kind of successor.
 func agreeWithArray(t *probe.T, a perform.Fixture, transactions int) string {
 	random := rand.New(rand.NewPCG(uint64(t.Seed), 0))
 	model, previous, restarts := make([]int64, a.Size()), "nothing", 0
@@ -176,7 +176,7 @@ func accessAtRandom(t *probe.T, at perform.Accessor, mode probe.Mode, model []in
 	}
 }
 
-// collisions has what no program does: many Vars with one hash, and Vars whose values have no size.
+// collisions tries what no generated program has: many Vars with one hash, and Vars whose values have no size.
 func collisions(t *probe.T) string {
 	t.Under("with one hash and one first version for all Vars")
 	colliding := inMemory(t, 64, stm.WithCollisions())

@@ -11,8 +11,8 @@ import (
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/probe"
 )
 
-// These races are for the windows within Retry and an outside access. In a library with no
-// points, only a rival on another processor can get into them.
+// These races aim at the short windows inside Retry and inside an outside access. If a library calls no
+// points, only a rival on another processor can get into those windows.
 
 // A waker is a way to write a variable.
 type waker struct {
@@ -44,7 +44,8 @@ func raceSleeper(k waker) func(*probe.T) string {
 				})
 			}
 		})
-		// A waiter that polls between naps has no such moment, and each turn would take a nap.
+		// A waiter that polls between naps never falls asleep for good, so there is no moment to aim at. Each
+		// turn would also take a whole nap. So the race ends early once most turns are that slow.
 		const nap, manyNaps = probe.Tick / 2, 500
 		for turn, naps := int64(0), 0; ; turn++ {
 			woke, began := func() bool { return wanted.Load() > turn || probe.Closed(done, 0) }, time.Now()

@@ -10,15 +10,16 @@ import (
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/program"
 )
 
-// This file says which programs each check draws. None expects any particular result, since
-// the same oracles judge them all. A check is named for what its programs invite.
+// This file says which programs each check draws. No check expects a particular result, since the same oracles
+// judge every program. A check is named for the fault that its programs invite. The checks have separate names
+// so that a known fault can be excused alone.
 
 // usual is how many programs a check draws.
 const usual = 400
 
 const (
 	endings = program.Failing | program.Panicking | program.Undoing
-	// plain features are those of any engine.
+	// plain features are basic features, which need no optional interface.
 	plain = program.Blind | program.Varying | endings
 	// costly features make a run many times as long.
 	costly = program.Repeating | program.Crowded
@@ -142,7 +143,7 @@ var (
 	deadValues = fuzz.Campaign{Mixes: enduring, Programs: 2 * usual}
 )
 
-// owners has the checks that stand for some features.
+// owners maps a check to the sets of features that it stands for. See [Spared].
 var owners = map[string][]program.Features{
 	"rollback-error":          {program.Failing},
 	"rollback-panic":          {program.Panicking},
@@ -169,8 +170,10 @@ var owners = map[string][]program.Features{
 	"privatization":           {program.Privatizing},
 }
 
-// Spared returns the sets of features that a check should leave out of its programs, because another check
-// stands for them and is skipped or known to fail. One known fault then needs only one name, and hides no other fault.
+// Spared returns the sets of features that a check should leave out of its programs. A set is left out if
+// another check stands for it, and that check is skipped or known to fail. For example, if "hooks" is known to
+// fail, the other checks draw no program with hooks. One known fault then needs only one name, and hides no
+// other fault.
 func Spared(check string, excused func(check string) bool) (sets []program.Features) {
 	for owner, features := range owners {
 		if owner != check && excused(owner) {
@@ -180,7 +183,8 @@ func Spared(check string, excused func(check string) bool) (sets []program.Featu
 	return sets
 }
 
-// inTurn runs the parts of a check, and joins their details. A program of the user's needs only the first.
+// inTurn runs the parts of a check, and joins their details. If the user has given a program, only the first
+// part runs.
 func inTurn(parts ...func(*probe.T) string) func(*probe.T) string {
 	return func(t *probe.T) string {
 		if t.Program != nil {

@@ -16,7 +16,7 @@ type ending struct {
 	name string
 	// early says that the context ends before the transaction starts.
 	early bool
-	// writes says that finish does, which rules out a read-only transaction.
+	// writes says that finish writes a Var, which rules out a read-only transaction.
 	writes bool
 	// finish is the last thing that the body does.
 	finish func(tx *stm.Tx, cancel func()) error

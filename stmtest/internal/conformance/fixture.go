@@ -62,7 +62,7 @@ func tryAlone(t *probe.T, f perform.Fixture, mode probe.Mode, body func(perform.
 	})
 }
 
-// commit runs a transaction that must commit, and commitAlone one that has no rival either.
+// commit runs a transaction that must commit. commitAlone does the same for a transaction with no rival.
 func commit(t *probe.T, f perform.Fixture, mode probe.Mode, body func(perform.Accessor)) {
 	t.Must(try(t, f, mode, func(at perform.Accessor) error { body(at); return nil }))
 }

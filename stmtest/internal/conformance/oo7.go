@@ -11,7 +11,7 @@ import (
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/probe"
 )
 
-// A done operation has all that a replay needs.
+// A doneOperation has all that a replay needs to repeat an operation.
 type doneOperation struct {
 	oo7.Operation
 	seed   int64

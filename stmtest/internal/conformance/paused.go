@@ -7,7 +7,8 @@ import (
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/probe"
 )
 
-// These checks pause a body while a rival commits, and look at what no program can: a zombie's own behaviour, and a held pointer.
+// These checks pause a body while a rival commits. They look at two things that the language of programs
+// cannot express: how a zombie behaves, and whether a value changes behind a held pointer.
 
 // incrementBoth returns a rival's work: one commit that adds one to x and to y.
 func incrementBoth(mem probe.Memory, vars probe.Ints) func() {

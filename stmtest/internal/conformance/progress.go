@@ -11,11 +11,12 @@ import (
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/probe"
 )
 
-// A loser is a transaction that is aborted again and again, which is when engines change their ways.
+// A loser is a transaction that is aborted again and again. Many engines change their protocol for such a
+// transaction, for example by making it irrevocable.
 type loser struct {
 	habit string
 	mode  probe.Mode
-	// also is what it does besides conflicting. other changes from one attempt to the next.
+	// also is what the body does besides conflicting. It is given a different Var as other in each attempt.
 	also   func(tx *stm.Tx, other *stm.Var[int64])
 	ending error
 }
@@ -36,7 +37,8 @@ func manyLosses(t *probe.T) string {
 		}
 		for _, losses := range []int{3, 20, 70} {
 			most = max(most, l.lose(t, losses, false))
-			// An engine that makes rivals wait loses only in a cycle, which a script cannot repeat.
+			// On an engine that makes rivals wait, a transaction loses only in a cycle of waits, which this
+			// check cannot arrange time after time. So the check also aborts the transaction by decree.
 			if !t.Adapted && !t.Traits.NoRollback {
 				most = max(most, l.lose(t, losses, true))
 			}
@@ -48,8 +50,8 @@ func manyLosses(t *probe.T) string {
 	return fmt.Sprintf("%d kinds of body ended after losing up to %d times", len(losers), most)
 }
 
-// lose tries to abort the transaction so many times, by rivals or else by decree, and then
-// leaves it alone. It returns how often the transaction was aborted.
+// lose tries to abort the transaction the given number of times, and then leaves it alone. Rivals cause the
+// aborts, unless byDecree has lose call Thread.Abort itself. It returns how often the transaction was aborted.
 func (l loser) lose(t *probe.T, losses int, byDecree bool) int {
 	t.Doing("%v %s, is aborted up to %d times, and is then left alone", l.mode, l.habit, losses)
 	var thread atomic.Pointer[stm.Thread]
@@ -131,8 +133,8 @@ func starvation(t *probe.T) string {
 	return detail
 }
 
-// relay runs the victim against runners, each of which stays inside its transaction until the next
-// is inside too, or seems to be blocked. It returns how many ended before the victim did.
+// relay runs the victim against a relay of runners. Each runner stays inside its transaction until the next
+// runner is inside too, or seems to be blocked. relay returns how many runners ended before the victim did.
 func relay(t *probe.T, victim, runner member) (handovers int) {
 	const blocked, manyHandovers = 10 * pause, 60
 	t.Doing("%s against a relay of %s, of which one is always running", victim.name, runner.name)

@@ -19,8 +19,9 @@ func preemption(t *probe.T) string {
 	return fuzz.Long{Vars: 4, Transactions: 1000, Pace: fuzz.Shaken, Demand: stm.Opacity}.Run(t) + raced
 }
 
-// race runs the shortest transactions flat out on the library, on two goroutines. With no hook in it, only
-// a real interruption can open a window between two of its instructions, so most of the time must be its own.
+// race runs the shortest transactions flat out on the library, on two goroutines. If the library calls no
+// points, only a real interruption can open a window between two of its instructions. So the goroutines must
+// spend most of their time inside the library.
 func race(t *probe.T) string {
 	each := t.Scaled(100_000, 1000)
 	return probe.Count(raceWriters(t, each)+raceReader(t, each)) + " raced directly"
@@ -53,7 +54,8 @@ func raceWriters(t *probe.T, each int) int {
 }
 
 // raceReader keeps a reader inside Load for as much of the time as it can. The writer's commits are far enough
-// apart to leave it there, and near enough that one falls within any interruption. It returns their number.
+// apart to leave the reader there, yet so close that a commit falls within any interruption of the reader.
+// raceReader returns the number of commits.
 func raceReader(t *probe.T, each int) (commits int) {
 	const loads, gap = 128, 3 * time.Microsecond
 	t.Doing("a writer adds one to both x and y, directly, while a reader loads y and then x, again and again")

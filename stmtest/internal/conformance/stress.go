@@ -9,8 +9,8 @@ import (
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/probe"
 )
 
-// Stress checks do a fixed amount of work. Their goroutines yield inside
-// transactions, so that these overlap however few processors the process gets.
+// Stress checks do a fixed amount of work. Their goroutines yield inside transactions, so that the
+// transactions overlap however few processors the process gets.
 const workers = 4
 
 func stress(t *probe.T, each int, transact func(worker, n int, random *rand.Rand)) {
@@ -62,7 +62,8 @@ func bank(t *probe.T) string {
 	return probe.Count(workers*each) + " transfers and audits" + yield.Remark()
 }
 
-// wideCommit spends much of its time inside commits, where no script can pause an adapter.
+// wideCommit checks that a commit of many writes appears all at once. No program can pause an adapted STM
+// inside a commit unless it calls its points, so this check makes the commits long instead.
 func wideCommit(t *probe.T) string {
 	commits, mem, vars := t.Scaled(400, 20), t.Open(), make(probe.Ints, 256)
 	t.Doing("two writers each set all of %d Vars to one value, while readers compare two", len(vars))

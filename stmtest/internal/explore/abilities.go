@@ -17,7 +17,8 @@ const onlyOnThreads = program.Crowded | program.Timing
 
 const sleepsUnseen = "the library sleeps in Retry with no call of Points.Sleep, so only check can run a retry that sleeps"
 
-// abilitiesOf leaves out what the explorer cannot do. It starves a transaction through the Memory's retry loop.
+// abilitiesOf returns the engine's abilities, less what the explorer cannot do. The explorer starves a
+// transaction through the Memory's retry loop, so it cannot starve one that runs directly on a library.
 func abilitiesOf(mem *stm.Memory) perform.Abilities {
 	a := perform.AbilitiesOf(mem)
 	a.InMemory &^= onlyOnThreads
@@ -25,7 +26,8 @@ func abilitiesOf(mem *stm.Memory) perform.Abilities {
 	return a
 }
 
-// Lack says why the target cannot be explored on the script, or is empty if it can. mem is an opened one of the target.
+// Lack says why the script cannot be explored on the target, or returns "" if it can. mem is a Memory of the
+// target's engine.
 func (t Target) Lack(mem *stm.Memory, s *Script) string {
 	if s.Features.Has(onlyOnThreads) {
 		return "crowd and timed need real threads, so only check can run them"
@@ -37,8 +39,9 @@ func (t Target) Lack(mem *stm.Memory, s *Script) string {
 	return lack
 }
 
-// sleepsAtPoints lets one transaction retry on a goroutine of its own, and reports whether it waits at its points.
-// A library that sleeps on a channel would stop the machine, which runs one goroutine at a time.
+// sleepsAtPoints reports whether the library calls its points while a transaction sleeps in Retry. A library
+// that sleeps on a channel instead would stop the machine, which runs one goroutine at a time. So the trial
+// transaction runs on an ordinary goroutine, outside the machine.
 func (t Target) sleepsAtPoints() bool {
 	const rounds, patience = 200, 100
 	var (

@@ -12,9 +12,9 @@ import (
 
 // This file picks a passing schedule that shows how a conflict is resolved.
 //
-// A manager has no say before a schedule's first conflict. So schedules are grouped by how
-// things stand at that moment, and the groups are put in an order that depends on nothing
-// else. The same number then gives the same opening under every manager.
+// A manager has no say before a schedule's first conflict. So schedules are grouped by their opening, which is
+// how things stand at that moment. The openings are sorted and numbered without regard to what follows them.
+// The same number then gives the same opening under every manager.
 
 // An opening is how things stand at a schedule's first conflict.
 type opening struct {
@@ -42,10 +42,12 @@ type witness struct {
 	opened bool
 	// decided has each pair of attempts that the manager has been asked about, the attacker first.
 	decided map[[2]stm.Attempt]bool
-	// overtaken says that in one such pair the older transaction had the younger attempt.
-	// Only there does it matter whether a restart renews a timestamp.
+	// overtaken says that in one such pair the older transaction had the younger attempt, because it had
+	// restarted. Only then does it matter whether a restart renews a timestamp, which is how Greedy and
+	// Serializer differ.
 	overtaken bool
-	// started has the first step of each goroutine's attempt, or none before it is taken.
+	// started has the number of the first step of each goroutine's attempt. It is none until that step is
+	// taken.
 	started [MaxGoroutines]int
 }
 
@@ -98,8 +100,8 @@ type example struct {
 	merit    []int
 }
 
-// examples has the most telling of each opening's passing schedules: one in which a restart
-// has changed who is older, if there is any; then with the most conflicts; then the shortest.
+// examples has the most telling passing schedule of each opening. The best is a schedule in which a restart
+// has changed who is older. A tie goes to the schedule with the most conflicts, and then to the shortest.
 type examples map[opening]example
 
 func (all examples) consider(m *machine) {

@@ -2,8 +2,9 @@ package explore
 
 import "slices"
 
-// Overtaking costs a preemption, except for a few times early in a schedule. Without
-// the second limit, a long wait would multiply the schedules by its length squared.
+// Overtaking (rule 3 in turn.go) counts as a preemption, except that it is free freeOvertakes times within a
+// schedule's first earlyPauses pauses. If it were free at any pause, a long wait would multiply the schedules
+// by its length squared.
 const (
 	freeOvertakes = 2
 	earlyPauses   = 8
@@ -128,7 +129,7 @@ func (e *exhaustive) advance(m *machine) bool {
 	return false
 }
 
-// findRaces marks, for R2, each step that a later one of another goroutine depends on.
+// findRaces marks, for R2, each step on which a later step of another goroutine depends.
 func (e *exhaustive) findRaces(m *machine) {
 	e.later = slices.Grow(e.later[:0], len(m.objects))[:len(m.objects)]
 	clear(e.later)

@@ -9,11 +9,15 @@ import (
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/program"
 )
 
-// Most faults need a particular program but only a preemption or two. So the work goes further on many
-// programs, each searched a little, than on a few that are exhausted. It is shared equally among some streams.
+// A stream is one kind of generated program, with how far each program is searched. The streams share the work
+// equally.
+//
+// Most faults need a particular program but only a preemption or two. So searching many programs a little
+// finds more than exhausting a few.
 type stream struct {
 	mix program.Mix
-	// Each program gets up to so many schedules of an exhaustive search to the bound, and then so many by random priorities.
+	// Each program gets an exhaustive search with up to bound preemptions, which is cut off after schedules
+	// runs. It then gets draws more runs by random priorities.
 	bound            int
 	schedules, draws int64
 	work             int64
@@ -28,8 +32,8 @@ func streamsFor(can program.Features) []*stream {
 	}
 }
 
-// ExploreGenerated searches one generated program after another, with every word that the engine
-// can run, until one fails or the search reaches a limit. It must have one.
+// ExploreGenerated searches one generated program after another, until a program fails or the search reaches a
+// limit. The programs may have any word that the engine can run. They never run out, so s must have a limit.
 func ExploreGenerated(ctx context.Context, target Target, s Search) (Report, error) {
 	mem, err := target.Engine.Open(target.Options...)
 	if err != nil {
@@ -72,7 +76,7 @@ func ExploreGenerated(ctx context.Context, target Target, s Search) (Report, err
 	return report, err
 }
 
-// searches returns those of one program, within what the whole search allows.
+// searches returns the searches for one program, within what the whole search allows.
 func (from *stream) searches(whole Search, seed int64) []Search {
 	exhaustive := Search{Preemptions: min(whole.Preemptions, from.bound), Unreduced: whole.Unreduced, MaxSchedules: from.schedules}
 	drawn := Search{Preemptions: whole.Preemptions, Random: true, Seed: seed, MaxSchedules: from.draws}

@@ -34,7 +34,7 @@ type Target struct {
 	Options []stm.Option
 }
 
-// A phase is what the machine makes of a scheduling point.
+// A phase decides what the machine does at a scheduling point.
 type phase uint8
 
 const (
@@ -66,7 +66,7 @@ type machine struct {
 	witness    *witness // nil unless a schedule with a conflict is sought
 	host       *host    // nil unless the program is a Script
 
-	// naps has the real time that may pass, bit by bit, before a schedule counts as hung.
+	// naps has the lengths of real time to sleep, one after another, before a schedule counts as hung.
 	naps []time.Duration
 
 	// work is what all the schedules so far have cost.
@@ -89,7 +89,8 @@ type goroutine struct {
 	pending step
 	// until is what it waits for, while it is among the awaiting.
 	until func() bool
-	// muted counts down the pauses until the goroutine's steps are scheduled.
+	// muted is how many more pauses the goroutine makes before its steps are scheduled. A starved transaction
+	// loses its attempts meanwhile.
 	muted int
 	// repeats counts its steps since it last touched something new.
 	repeats int
@@ -296,8 +297,9 @@ func (m *machine) threadID() int {
 	return m.current
 }
 
-// unscheduled deals with a point at which there is nothing to decide, and reports
-// whether this is one. weight is how much of the limit on such points it uses.
+// unscheduled reports whether there is nothing to decide at this point, because the machine is closed or the
+// goroutine runs alone. Such points are limited, so that an endless loop ends in a panic. weight is how much
+// of the limit this point uses.
 func (m *machine) unscheduled(weight int) bool {
 	const graceLimit, soloLimit = 1 << 20, 1 << 24
 	switch {
@@ -372,7 +374,7 @@ func (m *machine) libraryStep(address any, write bool) {
 
 func (m *machine) libraryPause() { m.giveWay(stm.Pause{Left: contention.UntilDone}) }
 
-// countAttempt follows the start of an attempt. Restarts are what tells a livelock from a deadlock.
+// countAttempt is called when an attempt starts. The count of restarts tells a livelock from a deadlock.
 func (m *machine) countAttempt() {
 	if !m.closed.Load() {
 		m.attempts[m.current]++

@@ -12,7 +12,8 @@ import (
 	"github.com/stmbench7-go/stmbench7/stm"
 )
 
-// A switchTo is a choice other than the usual one. A list of them is a schedule.
+// A switchTo is a step at which a goroutine other than the usual choice runs. A list of them defines a
+// schedule.
 type switchTo struct{ step, goroutine int }
 
 // recorded is the policy that follows such a list.
@@ -37,7 +38,7 @@ func (t *turns) switches() (list []switchTo) {
 	return list
 }
 
-// fingerprint sums up the steps, so that a replay can tell whether it took the same.
+// fingerprint hashes the steps, so that a replay can tell whether it took the same steps.
 func (t *turns) fingerprint() uint16 {
 	var text []byte
 	for _, s := range t.trace {
@@ -50,9 +51,9 @@ func (t *turns) fingerprint() uint16 {
 type Account struct {
 	// Expected says that it went wrong in a way that the engine's traits announce.
 	Expected bool
-	// Text says what went wrong, if anything, and lists the steps. Cause is that in a few words.
+	// Text says what went wrong, if anything, and lists the steps. Cause names the failure in a few words.
 	Text, Cause string
-	// Token repeats it. It is nil if nothing can.
+	// Token repeats the schedule. It is nil if the schedule cannot be repeated.
 	Token *Token
 }
 
@@ -103,8 +104,8 @@ func replay(ctx context.Context, target Target, program Program, switches []swit
 	return &Account{Expected: p.kind == notOpaque, Cause: p.cause, Text: strings.TrimSpace(text.String()), Token: token}, p
 }
 
-// hangsInRealTime repeats a schedule that hung, and lets over two seconds pass before it believes
-// that. Time is virtual, so a wait that watches the real clock would otherwise never time out.
+// hangsInRealTime reports whether a schedule that hung also hangs while over two seconds of real time pass.
+// The explorer's time is virtual, so a wait that watches the real clock would otherwise never time out.
 func hangsInRealTime(ctx context.Context, target Target, f finding) bool {
 	const ms = time.Millisecond
 	m := newMachine(target, f.program)

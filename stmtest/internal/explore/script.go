@@ -29,14 +29,16 @@ type host struct {
 	*machine
 	// direct says that the script runs on an adapted STM itself, and not through the bridge.
 	direct bool
-	// ownPoints says that such an STM has all the steps that are needed.
+	// ownPoints says that the adapted STM calls its own points, so the explorer need not add a step around
+	// each call.
 	ownPoints bool
 	judge     perform.Judge
 	run       *perform.Run
 	begun     set
 }
 
-// newHost decides how the script is to run. It opens a Memory of its own, so it precedes the first schedule's.
+// newHost decides how the script is to run. It opens a Memory of its own, so it must be called before the
+// first schedule's Memory is opened.
 func (s *Script) newHost(m *machine) *host {
 	h := &host{machine: m}
 	if mem, err := m.open(); err == nil && mem.Library() != nil {
@@ -44,14 +46,16 @@ func (s *Script) newHost(m *machine) *host {
 		// Only the bridge learns that a transaction is starved, since each loss ends the library's Run.
 		_, directlyIfFed := abilitiesOf(mem).Ways(s.Features &^ program.Starved)
 		h.ownPoints = directlyIfFed && m.hasOwnPoints(mem)
-		// A bridge reads before each write, and gives each a version of its own. That would hide a blind write from the library.
+		// A bridge reads before each write, and gives each write a version of its own. So a blind write would
+		// never reach the library as one.
 		h.direct = h.ownPoints || directly && (!inMemory || s.Features.Has(program.Blind))
 	}
 	return h
 }
 
-// hasOwnPoints reports whether a library calls its points both in Load and in a commit. It then needs no step around each
-// call. Such a step may touch anything, so it would keep the reduction from skipping any schedule.
+// hasOwnPoints reports whether a library calls its points both in Load and in a commit. If it does, the
+// explorer adds no step around each call of the library. An added step counts as touching anything, so it
+// would keep the reduction from skipping any schedule.
 func (m *machine) hasOwnPoints(mem *stm.Memory) (inLoad bool) {
 	f := perform.InLibrary(mem.Library(), 1, func() { m.giveWay(stm.Pause{}) })
 	_ = f.Run(m.ctx, perform.Call{}, func(at perform.Accessor) error { // the script will meet any error again
@@ -104,14 +108,16 @@ func problemOf(f *perform.Fault) problem {
 	return problem{kinds[f.Oracle], f.Cause, f.Text}
 }
 
-// Step adds none for most words, since the engine's own steps lie between them.
+// Step adds a step only if shared is set. For most words, the engine's own steps already lie between one word
+// and the next.
 func (h *host) Step(_ int, shared bool) {
 	if shared {
 		h.beforeStep(nil, true)
 	}
 }
 
-// Attempt aborts a starved transaction until its pauses are used up. On a library it stands in for the retry loop's backoff.
+// Attempt aborts a starved transaction until it has lost all the attempts that it should. When a library is
+// called directly, Attempt also stands in for the retry loop's backoff.
 func (h *host) Attempt(id, number int) {
 	switch {
 	case h.closed.Load():

@@ -19,7 +19,8 @@ type Program interface {
 // An instance is a program that is ready for one schedule.
 type instance struct {
 	goroutines []func(context.Context) error
-	// touch is the body of a transaction that runs before them. It is nil if they do not use the Memory.
+	// touch is the body of a transaction that runs before the goroutines. It is nil if they do not use the
+	// Memory.
 	touch func(*stm.Tx) error
 	// judge runs when all have finished.
 	judge func() problem
@@ -38,12 +39,13 @@ type Search struct {
 	// Conflict, unless it is zero, asks for the [Report.Example] with that number.
 	Conflict int
 
-	// Avoid has sets of features of which no generated program may have all. OwnLevel
-	// keeps a lack of opacity that the engine announces out of a report on generated programs.
+	// Avoid lists sets of features. A generated program is left out if it has every feature of any one set.
+	// With OwnLevel, a report on generated programs leaves out a lack of opacity that the engine announces.
 	Avoid    []program.Features
 	OwnLevel bool
 
-	// wantsOpacity ends the search at a lost opacity, even one that is announced.
+	// wantsOpacity ends the search at a schedule that is not opaque, even if the engine's traits announce
+	// that.
 	wantsOpacity bool
 	// strictlyFair allows no free overtaking, which makes for shorter schedules.
 	strictlyFair bool
@@ -139,8 +141,9 @@ func (s Search) conclude(ctx context.Context, target Target, found finding, repo
 	return found.kind, nil
 }
 
-// sample tries random schedules, which need not repeat, where an exhaustive search could not go on.
-// They cannot show that all is well, so unless one fails the obstacle stands.
+// sample tries random schedules when an exhaustive search has stopped because a schedule did not repeat.
+// Random schedules need not repeat. But they cannot show that all is well, so sample returns the obstacle
+// unless a schedule fails.
 func (s Search) sample(ctx context.Context, target Target, program Program, report *Report, obstacle finding) finding {
 	const schedules = 3000
 	left := int64(schedules)
@@ -158,7 +161,7 @@ func (s Search) sample(ctx context.Context, target Target, program Program, repo
 	return obstacle
 }
 
-// run returns the problem that ended the search, or else the first lost opacity.
+// run returns the problem that ended the search, or else the first schedule that was not opaque.
 func (s Search) run(ctx context.Context, target Target, program Program) (Report, finding) {
 	m := newMachine(target, program)
 	if s.Conflict > 0 {

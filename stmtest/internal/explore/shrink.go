@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// shrinkWork bounds the work of shrinking, and shrinkTime its time if the search
-	// had a deadline. What it has by then is still a failure.
+	// shrinkWork bounds the work of shrinking. shrinkTime bounds its time, if the search had a deadline.
+	// Shrinking that is cut short still has a failure to show, only a larger one.
 	shrinkWork = 30_000_000
 	shrinkTime = 4 * time.Second
 	// shrinkSchedules is how many schedules a smaller program gets to fail in, by each search.

@@ -18,9 +18,13 @@ import (
 //
 //	tl2,backoff:wx.wy/rx.ry:0b17a:5c1e09f3
 //
-// The fields are the engine with its parameters, manager, validation and stamps; the script,
-// or "go"; the switches, each a step and a goroutine's letter; and a fingerprint
-// of the steps followed by a checksum of the token.
+// Colons separate four fields:
+//
+//   - The engine with its parameters, then its manager, validation and stamps.
+//   - The script, or "go" for a Custom program.
+//   - The switches. Each is a step's number and a goroutine's letter, so 17a runs the first goroutine at step
+//     17.
+//   - A fingerprint of the steps, followed by a checksum of the token.
 type Token struct {
 	Engine string
 	// Script is nil for a Custom program.
@@ -96,7 +100,8 @@ func ParseToken(text string) (*Token, error) {
 	if end := len(text) - checksumWidth; checksum(text[:end]) != text[end:] {
 		return nil, errDamaged
 	}
-	// What does not parse comes out differently, which the last comparison catches.
+	// Errors are ignored here. A field that does not parse makes t.String() differ from text, which the last
+	// comparison catches.
 	t, settings := new(Token), fields[1]
 	next := func() (field string) {
 		field, settings, _ = strings.Cut(settings, ",")

@@ -38,7 +38,7 @@ type tracer struct {
 	before uint64 // that word before the step
 }
 
-// A row is a step, or else a remark that follows one.
+// A row is a step, or else a remark that follows a step.
 type row struct {
 	step        int // from 1; a remark has that of the step before it
 	isStep      bool

@@ -27,13 +27,14 @@ import (
 //     as real backoff would. Only what survives that is a livelock or deadlock.
 //  6. A goroutine that waits for the program itself, and not in the engine, cannot run until that wait is over.
 const (
-	// spinLength is how many steps on objects touched before count as a pause,
-	// for a loop that spins without saying so.
+	// A loop may spin without telling the explorer that it waits. So spinLength steps in a row on objects that
+	// the goroutine has touched before count as a pause.
 	spinLength = 256
 	// jitterFrom is the number of pauses that starts rule 5.
 	jitterFrom = 64
-	// A schedule hangs at maxStalls. Without opacity, spinning counts for little,
-	// so that a zombie's endless loop has time to use up its budget of accesses.
+	// A schedule hangs when its stalls reach maxStalls, which is about 2,000 pauses in which nothing finishes.
+	// On an engine that allows zombies, a spin counts as only one stall. That gives a zombie's endless loop
+	// the time to use up its budget of accesses, and be aborted.
 	maxStalls      = 1 << 17
 	stallsPerPause = 1 << 6
 	// maxSteps bounds the steps that a policy decides.
@@ -143,7 +144,7 @@ func (t *turns) finish(id int) {
 	t.progress()
 }
 
-// progress follows the end of a transaction or a goroutine.
+// progress is called when a transaction or a goroutine ends.
 func (t *turns) progress() { t.stalls, t.attempts = 0, [MaxGoroutines]int{} }
 
 func (m *machine) detectSpin(id int) {

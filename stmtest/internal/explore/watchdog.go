@@ -8,16 +8,16 @@ import (
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/owntime"
 )
 
-// A goroutine that blocks on a real mutex or channel stops the whole machine,
-// since whoever could release it is suspended. The watchdog counts the process's
-// own time, so a goroutine that only waits for a processor is not taken for that.
+// A goroutine that blocks on a real mutex or channel stops the whole machine, since whoever could release it
+// is suspended. The watchdog gives up after ticksToGiveUp ticks with no heartbeat. It counts the process's own
+// time, so a goroutine that only waits for a processor is not taken to be blocked.
 const (
 	tick          = 50 * time.Millisecond
 	ticksToGiveUp = 40
 )
 
-// guard calls work on another goroutine, and then closes the machine. If it
-// returns a problem, work has not returned and what it writes must be left alone.
+// guard calls work on another goroutine, and then closes the machine. If guard returns a problem, work may
+// still be running, so the caller must not touch anything that work writes.
 func (m *machine) guard(ctx context.Context, work func()) problem {
 	returned := make(chan bool, 1)
 	go func() {

@@ -6,7 +6,8 @@ package explore
 const (
 	// scheduleWork is for opening a Memory, starting the goroutines and judging the history.
 	scheduleWork = 200
-	// adaptedWork is for those and a bridge's spare variables and coroutines.
+	// adaptedWork replaces scheduleWork on an adapted STM, whose bridge also makes spare variables and
+	// coroutines.
 	adaptedWork = 1000
 	// waitWork is for the real seconds that it takes to see that a goroutine is blocked, or a schedule hung.
 	waitWork = 20_000_000

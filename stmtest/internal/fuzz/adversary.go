@@ -21,10 +21,11 @@ const (
 	manyLosses = 200
 	// mostRivals bounds the rivals of one attempt, so that a loop within it comes to an end.
 	mostRivals = 64
-	// manyPauses is how long a wait must be to count as one that only the other side can end.
+	// A wait of more than manyPauses rounds counts as blocked, so that only the other transaction can end it.
 	manyPauses = 24
-	// blockedTicks is the same for a goroutine that waits where no observer can see. One wrong guess lets the
-	// victim through, so once that has lost many attempts the adversary waits for sureTicks.
+	// A goroutine that waits where no observer can see counts as blocked after blockedTicks. One wrong guess
+	// lets the victim commit. So once the victim has lost manyLosses attempts, the adversary waits for
+	// sureTicks instead.
 	blockedTicks, sureTicks = 4, 200
 )
 
@@ -199,7 +200,8 @@ func (a *adversary) step() {
 	}
 }
 
-// pause is a round of a wait. A victim that keeps waiting gets its way, since a rival may not stay for ever.
+// pause is one round of a wait. A rival may not stay for ever, so if the victim keeps waiting, the rival is
+// released.
 func (a *adversary) pause() {
 	if !a.onVictim() {
 		a.rivalPauses.Add(1)
@@ -216,7 +218,8 @@ func (a *adversary) patience() int {
 	return blockedTicks
 }
 
-// await reports whether the rival gets as far as closing the channel, or else seems to be blocked.
+// await reports whether the rival gets as far as closing the channel. It returns false if the rival seems to
+// be blocked.
 func (a *adversary) await(closed <-chan struct{}) bool {
 	const yields = 200
 	pauses := a.rivalPauses.Load()

@@ -18,13 +18,14 @@ import (
 // A Campaign is a check that runs generated programs. Every oracle judges every run, so
 // campaigns differ only in the programs that they draw.
 type Campaign struct {
-	// Mixes are drawn from in turn. Those that the engine cannot run are left out.
+	// Mixes are drawn from in turn. A mix that the engine cannot run is left out.
 	Mixes []program.Mix
 	// Programs is how many there are at a scale of 1.
 	Programs int
-	// Paces has the pace of each of a program's runs, and nil means the usual ones.
+	// Paces has a pace for each run of a program. Nil means usualPaces.
 	Paces []Pace
-	// Demand is an isolation that the engine need not declare. If it does not, its lack is an expected failure.
+	// Demand is a level of isolation to test for, even if the engine declares a weaker level. On such an
+	// engine, a breach of Demand alone is an expected failure.
 	Demand stm.Isolation
 	// Directly runs the programs only on an adapted STM itself. Otherwise they also go through its bridge.
 	Directly bool
@@ -71,7 +72,8 @@ func (c Campaign) start(t *probe.T) *fuzzer {
 			f.Mixes = append(f.Mixes, m)
 		}
 	}
-	// A check that is about nothing but what it should avoid runs all the same.
+	// Leave out the mixes whose features are to be avoided. If no mix would remain, the check is about those
+	// very features, so it keeps all its mixes.
 	if spared := slices.DeleteFunc(slices.Clone(f.Mixes), func(m program.Mix) bool { return m.Always.Includes(t.Avoid...) }); len(spared) > 0 {
 		f.Mixes, f.avoid = spared, t.Avoid
 	}
@@ -97,7 +99,8 @@ func (f *fuzzer) next() *program.Program {
 	}
 }
 
-// manner seldom goes through an adapter's bridge, which is the kit's own code.
+// manner chooses how to run p. An adapter's bridge is this project's code and not the STM under test, so few
+// runs go through it.
 func (f *fuzzer) manner(p *program.Program, pace Pace) manner {
 	inMemory, directly := f.abilities.Ways(p.Features)
 	return manner{
@@ -161,8 +164,9 @@ func countRuns(programs, runs int) string {
 	return fmt.Sprintf("%s programs in %s runs", probe.Count(programs), probe.Count(runs))
 }
 
-// bridgedUnderRace thins out, under the race detector, the programs that only an adapter's bridge can run. The
-// detector keeps some 15 kB for each transaction through a bridge, which would add up to gigabytes.
+// The race detector keeps some 15 kB for each transaction that goes through an adapter's bridge, which would
+// add up to gigabytes. So under the detector, only one in bridgedUnderRace of the programs that need the
+// bridge is run.
 const bridgedUnderRace = 7
 
 func (f *fuzzer) thinsOut(p *program.Program) bool {
@@ -170,9 +174,10 @@ func (f *fuzzer) thinsOut(p *program.Program) bool {
 	return probe.RaceDetector && f.t.Adapted && !directly && f.t.Program == nil && f.drawn%bridgedUnderRace != 1
 }
 
-// An engine may spin, with no step or pause, on something that a parked goroutine holds. With every processor
-// spinning, the watcher waits a time slice for each switch. Once that has cost wideSpin, the kit parks goroutines
-// only in programs of two, which leave the watcher a processor. After anySpin it parks none. Every run is still made.
+// An engine may spin, with no step or pause, on something that a parked goroutine holds. If every processor is
+// spinning, the watcher waits a whole time slice for each switch. So once spinning has cost wideSpin, the kit
+// parks goroutines only in programs of two goroutines, which leave the watcher a processor. Once it has cost
+// anySpin, the kit parks no goroutine. Every run is still made, but its goroutines go at once.
 const wideSpin, anySpin = time.Second / 5, time.Second
 
 func (f *fuzzer) tryInTime(tr trial) *finding {

@@ -32,7 +32,8 @@ func (c Campaign) DeadValues(t *probe.T) string {
 	return ""
 }
 
-// The remains of a run are an engine whose Vars have been dropped, and the values that they ever held.
+// The remains of a run are an engine whose Vars have been dropped, and weak pointers to every value that the
+// Vars ever held.
 type remains struct {
 	// other has a Var that the run did not use.
 	other   perform.Fixture
@@ -42,7 +43,7 @@ type remains struct {
 	values []weak.Pointer[int64]
 }
 
-// newValue returns one too large to share an allocation with anything else.
+// newValue returns a value that is too large to share an allocation with anything else.
 func (r *remains) newValue(n int64) *int64 {
 	value := &(&[4]int64{n})[0]
 	r.mu.Lock()
@@ -55,8 +56,8 @@ func (r *remains) collected() bool {
 	return !slices.ContainsFunc(r.values, func(value weak.Pointer[int64]) bool { return value.Value() != nil })
 }
 
-// keepsValues runs so many programs, and reports whether any value stays alive. An engine may reclaim
-// lazily, so each of its threads gets transactions in which to do that.
+// keepsValues runs the given number of programs, and reports whether any value stays alive. An engine may
+// reclaim lazily, so each of its threads gets further transactions in which to reclaim.
 func (f *fuzzer) keepsValues(next func() *program.Program, programs int) bool {
 	s := newStage(f.t)
 	s.threads = new(sync.Map)

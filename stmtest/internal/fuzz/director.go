@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// mostSwitches ends the director's say in a run. What it does to a wait or a backoff
-	// might otherwise keep up a livelock that real threads would not.
+	// The director's switches distort waits and backoffs, and so might keep up a livelock that real threads
+	// would not. So after mostSwitches it lets the goroutines run freely.
 	mostSwitches = 300
 	// An interjection counts as blocked after manyWaits or manySteps.
 	manyWaits, manySteps = 16, 512
@@ -25,21 +25,24 @@ const (
 //  3. If the running goroutine goes quiet, it may be blocked on a mutex or a channel of the engine's,
 //     so the watcher (watcher.go) lets another run as well.
 //
-// Rule 3 is what the explorer cannot do, and it makes any engine fit. A wrong guess only lets two
-// goroutines run at once, which is a legal schedule too. So load can hide a fault, but never invent one.
+// The explorer has nothing like rule 3, which lets the director run any engine. If the watcher wrongly takes a
+// goroutine for blocked, two goroutines run at once, which is a legal schedule too. So load can hide a fault,
+// but never invent one.
 type director struct {
 	steps, moments, attempts atomic.Int64
 
 	run *perform.Run
-	// seed decides the switches, of which there is one in so many words, or steps of the engine.
+	// seed decides the switches. On average there is one switch in wordOdds words, and one in stepOdds steps
+	// of the engine.
 	seed               uint64
 	wordOdds, stepOdds uint64
 	yielder            *probe.Yielder
 
-	// free says that goroutines are no longer parked, but to await something.
+	// free says that a goroutine is now parked only if it calls Await.
 	free, abandoned atomic.Bool
 	live            atomic.Int32
-	// interjecting counts the interjections, and waited the steps since the latest began, in which a wait counts as many.
+	// interjecting counts the interjections under way. waited counts the steps since the latest interjection
+	// began, and a round of a wait counts as many steps.
 	interjecting, waited atomic.Int32
 	changed              chan struct{} // wakes the watcher
 
@@ -62,14 +65,14 @@ func (d *director) draw(step int64, n uint64) uint64 {
 	return (z ^ z>>31) % n
 }
 
-// start parks a new goroutine, which first calls f when it is given its turn.
+// start makes a parked goroutine, which calls f when it is first given its turn.
 func (d *director) start(f func()) {
 	p := &parked{wake: make(chan struct{})}
 	d.parked = append(d.parked, p)
 	d.spawn(func() { <-p.wake; f() }, true)
 }
 
-// spawn runs f on a new goroutine, whose end may be another's turn.
+// spawn runs f on a new goroutine. If handsOver is set, the goroutine wakes a parked goroutine when it ends.
 func (d *director) spawn(f func(), handsOver bool) {
 	d.live.Add(1)
 	go func() {
@@ -96,8 +99,9 @@ func (d *director) signal() {
 	}
 }
 
-// handOver wakes a parked goroutine that can go on, and reports whether there was one. It parks
-// self in its place, if that is not nil. A self that awaits something is parked in any case.
+// handOver wakes a parked goroutine that can go on, and reports whether there was one. If self is not nil,
+// handOver parks self in that goroutine's place. If self awaits a condition, it is parked even if nobody was
+// woken.
 func (d *director) handOver(self *parked) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -152,7 +156,8 @@ func (d *director) step(odds uint64) {
 	}
 }
 
-// linger stops for good a goroutine that the end of its context has not got out of the engine.
+// linger is called at each step of an abandoned run. If the ended context does not soon get the goroutine out
+// of the engine, linger blocks the goroutine for good.
 func (d *director) linger() {
 	const grace = 20_000
 	if runtime.Gosched(); d.attempts.Add(1) > grace {
@@ -160,7 +165,8 @@ func (d *director) linger() {
 	}
 }
 
-// GiveWay is a round of a wait, or a backoff. Now and then it goes on, as when a timeout expires while the owner stands still.
+// GiveWay is one round of a wait, or a backoff. It usually switches to another goroutine. Now and then the
+// caller goes on instead, as when a timeout expires while the owner stands still.
 func (d *director) GiveWay() {
 	step := d.steps.Add(1)
 	switch {
@@ -199,8 +205,9 @@ func (d *director) Begin(int) int64 { return d.moments.Add(1) }
 
 func (d *director) End(_ int, began int64) (first, last int64) { return began, d.moments.Add(1) }
 
-// An interjection is a goroutine that runs while its parent waits. Nobody is parked meanwhile.
-// It gets true if the goroutine arrives, and false if it seems to be blocked. Only the first counts.
+// An interjection stands for a goroutine that runs while its parent waits. Nobody is parked meanwhile. The
+// channel gets true if the goroutine arrives, and false if it seems to be blocked. Only the first value
+// counts.
 type interjection chan bool
 
 func (in interjection) end(arrived bool) {

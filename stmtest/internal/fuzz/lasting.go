@@ -12,7 +12,8 @@ import (
 
 // A Lasting engine runs program after program on the same Vars. An adapted STM is called directly.
 type Lasting struct {
-	// Fixture has the programs' Vars, then one that every transaction reads and none writes, and then the kit's own.
+	// Fixture has the programs' Vars first. Next is a Var that every transaction reads and none writes. The
+	// kit's own Vars come last.
 	Fixture perform.Fixture
 
 	*fuzzer
@@ -58,7 +59,7 @@ func (l *Lasting) Run(programs int) {
 func (l *Lasting) perform(p *program.Program) {
 	l.Reset()
 	if found := l.tryInTime(trial{program: p.Watching(l.written), manner: l.manner, fixture: l.Fixture}); found != nil {
-		// Shrinking uses new Vars, among which the one that is only read is like any other.
+		// Shrinking runs on new Vars, so the Var that is only read must become one of the program's own.
 		if whole, err := program.New(found.program.Goroutines, false); err == nil {
 			found.program = whole
 		}
@@ -66,14 +67,18 @@ func (l *Lasting) perform(p *program.Program) {
 	}
 }
 
-// leastLeak is the bytes for each run that count as growth. One pointer more in every other run reaches it.
+// leastLeak is the least growth, in bytes for each run, that counts as a leak. Keeping one more pointer in
+// every other run reaches it.
 const leastLeak = 4
 
-// grows reports by how many bytes for each run the heap has grown in the last of some batches, or 0 if any batch left it
-// as it was. Each batch is twice the one before, so a cache that is only filling up, or a slice's spare room, does not mislead.
+// grows runs some batches of programs, and returns the heap's growth in the last batch, in bytes for each run.
+// It returns 0 as soon as a batch grows the heap by less than leastLeak for each run. Each batch is twice as
+// long as the batch before, so that neither a cache that is still filling nor a slice's spare room looks like
+// a leak.
 //
-// Other goroutines of the process may grow the heap too, however slowly. So after a batch that has grown it, the engine
-// rests for as long as the batch took. If the heap grows then as well, the engine's share cannot be told.
+// Other goroutines of the process may grow the heap too, however slowly. So after a batch that has grown the
+// heap, the engine rests for as long as the batch took. If the heap also grows during the rest, the engine's
+// share is unknown, and the check is skipped.
 func (l *Lasting) grows(next func() *program.Program, first, batches int) (bytes int64) {
 	giveUp := func() {
 		l.t.Skipf("other goroutines of this process are allocating, so the engine's share of the heap cannot be measured; run nothing beside it")
@@ -112,7 +117,8 @@ func (l *Lasting) rest(length time.Duration) {
 	}
 }
 
-// leaksGoroutines runs a batch to warm up and one more, and describes the goroutines that stay for so many ticks after the second.
+// leaksGoroutines runs one batch of programs to warm up, and then a second. If the second batch leaves many
+// goroutines that are still there after the given ticks, it describes them. Otherwise it returns "".
 func (l *Lasting) leaksGoroutines(next func() *program.Program, ticks int) string {
 	const batch = 100
 	before := 0
@@ -146,7 +152,8 @@ func (c Campaign) Leftovers(t *probe.T) string {
 	return ""
 }
 
-// blame fails the check for something that many programs have shown together, with a small one that shows it alone if there is any.
+// blame fails the check for a fault that only showed over many programs. It looks for a single program that
+// shows the fault too, and reports that program shrunken if it finds one.
 func (f *fuzzer) blame(cause, text string, shows func(*program.Program) bool) {
 	o, deadline := probe.Outcome{Kind: probe.Failed, Detail: text, Cause: cause}, f.t.Ticks()+shrinkTicks
 	inTime := func(p *program.Program) bool {

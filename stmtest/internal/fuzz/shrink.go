@@ -8,14 +8,17 @@ import (
 )
 
 const (
-	// shrinkRuns is how many runs a smaller program gets to fail in, and shrinkTicks bounds all of them.
+	// shrinkRuns is how many runs a smaller program gets to fail in. shrinkTicks bounds the time of the whole
+	// shrinking.
 	shrinkRuns, shrinkTicks = 400, 1500
-	// A smaller program is taken for hung after shrinkPatience, since the verdict no longer depends on it. A busy
-	// process can stall a sound run that long, so the smallest must then also hang for finalPatience.
+	// The check has already failed, so a smaller program counts as hung after only shrinkPatience ticks. But a
+	// busy process can stall a sound run for that long. So the smallest program must then also hang for
+	// finalPatience ticks.
 	shrinkPatience, finalPatience = 20, 500
 )
 
-// shrink returns a finding by the same oracle, on as small a program as it can, with its events.
+// shrink returns a finding in which the same oracle fails, on as small a program as it can find. The finding
+// has a table of its events.
 func (f *fuzzer) shrink(found *finding) *finding {
 	deadline, small := f.t.Ticks()+shrinkTicks, found
 	switch found.Oracle {

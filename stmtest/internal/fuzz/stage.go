@@ -1,5 +1,6 @@
-// Package fuzz runs generated programs on real threads, and shrinks one that fails. Unlike the
-// explorer it takes any engine, however that blocks, and its runs do not repeat exactly.
+// Package fuzz runs generated programs on real threads, and shrinks a program that fails. Unlike the explorer
+// it takes any engine, even one that blocks on a mutex or a channel. In return, its runs do not repeat
+// exactly.
 package fuzz
 
 import (
@@ -36,7 +37,7 @@ const (
 	Plain
 )
 
-// A manner is all that decides how a program is run, but for chance.
+// A manner is everything that decides how a program is run, apart from chance.
 type manner struct {
 	pace                           Pace
 	direct, lowThresholds, collide bool
@@ -53,7 +54,7 @@ type stage struct {
 	yielder  *probe.Yielder
 	judge    perform.Judge
 	waste
-	// threads, unless it is nil, gets the number of each of a run's goroutines, by its ID.
+	// threads, unless it is nil, maps the runtime's ID of each goroutine to the goroutine's number in the run.
 	threads *sync.Map
 }
 
@@ -126,15 +127,17 @@ func (s *stage) fixture(m manner, vars int) perform.Fixture {
 type trial struct {
 	program *program.Program
 	manner
-	// fixture is nil for a new one.
+	// fixture is nil if the run is to open a new fixture.
 	fixture perform.Fixture
-	// demand is the isolation whose lack is a weakness, and empty for the engine's own.
+	// demand is a level of isolation whose breach counts as a Weakness. If it is empty, only the engine's own
+	// level is checked.
 	demand stm.Isolation
-	// patience is in ticks, and 0 for enough to be sure of a hang.
+	// patience is how many ticks without progress count as a hang. 0 means enough to be sure.
 	patience int
 	// told asks for a table of what the goroutines did.
 	told bool
-	// faults outlasts the run, since an engine may call back late. It is nil for one of the run's own.
+	// faults outlasts the run, since an engine may call a body or a hook late. If it is nil, the run gets a
+	// pointer of its own.
 	faults *atomic.Pointer[perform.Fault]
 }
 

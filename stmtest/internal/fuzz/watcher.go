@@ -15,9 +15,9 @@ const (
 	quiet, longQuiet = 25 * time.Microsecond, 300 * time.Microsecond
 	// mostSpin is how long the watcher looks without sleeping.
 	mostSpin = time.Millisecond
-	// leastRounds is how often it must have looked at a run before that can be hung.
+	// leastRounds is how often the watcher must have looked at a stalled run before the run counts as hung.
 	leastRounds = 20
-	// mostAcquittals ends the looks for goroutines that spin.
+	// After mostAcquittals looks in a row have found no goroutine spinning, the watcher stops looking.
 	mostAcquittals = 8
 )
 
@@ -25,7 +25,7 @@ const (
 type waste struct {
 	// spun is the CPU time in which goroutines that spin in the engine kept the watcher off every processor.
 	spun time.Duration
-	// acquittals counts the times that something else did.
+	// acquittals counts the times in a row that the watcher was kept off, but not by such goroutines.
 	acquittals int
 }
 
@@ -79,8 +79,9 @@ func (w *watcher) watch(patience int) bool {
 	return true
 }
 
-// yield looks at the goroutines if the process computes for a time slice during the yield. A yield that only a busy
-// machine has made slow takes no CPU time. Looking is slow, so it stops once the engine has mostly been innocent.
+// yield gives up the processor, and notes any time that is lost to goroutines that spin in the engine. It
+// looks at their stacks only if the process computed for a whole time slice during the yield. A yield that is
+// slow only because the machine is busy takes no CPU time. Looking is slow, so it stops after mostAcquittals.
 func (w *watcher) yield(now time.Duration) {
 	const slice = 5 * time.Millisecond
 	cpu := owntime.CPU()

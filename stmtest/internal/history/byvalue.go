@@ -10,7 +10,7 @@ import (
 const (
 	// NoOrder is the anomaly that [CheckByValue] finds.
 	NoOrder Anomaly = "no serial order gives these values"
-	// TooManyOrders is what it reports when it gives up. That is no verdict.
+	// TooManyOrders is what [CheckByValue] reports when it gives up. The history may then be right or wrong.
 	TooManyOrders Anomaly = "there are too many serial orders to try"
 
 	mostDeadEnds = 1 << 16
@@ -36,7 +36,8 @@ func CheckByValue(h []Attempt, level stm.Isolation) Report {
 	if len(s.deadEnds) >= mostDeadEnds {
 		return Report{Level: level, Anomaly: TooManyOrders}
 	}
-	// Aborted attempts change nothing, so one alone is nearly always at fault.
+	// Aborted attempts change nothing. So if the other attempts have an order, a single aborted attempt is
+	// nearly always at fault.
 	witness := counted
 	if s.orders(counted) {
 		witness = all
@@ -80,7 +81,7 @@ func (s *search) orders(attempts []int) bool {
 
 // completes reports whether the events that are left can follow, in some order, from a state. It owns left.
 func (s *search) completes(state []int64, left []event) bool {
-	// An attempt that changes nothing loses no order by coming as soon as it can.
+	// An attempt that changes nothing can take its place as soon as it fits, since that rules out no order.
 	for at := 0; at < len(left); at++ {
 		if e := left[at]; !s.writes(e.attempt) && s.mayFollow(state, e, left) {
 			left, at = slices.Delete(left, at, at+1), -1
@@ -125,8 +126,9 @@ func (s *search) writes(i int) bool {
 	return s.h[i].Outcome == Committed && slices.ContainsFunc(s.h[i].Ops, func(op Op) bool { return op.Write })
 }
 
-// mayFollow reports whether the event can come next: the attempt reads what it would in the state,
-// nothing left ended before it began, and no writer of the same Var is between its two places.
+// mayFollow reports whether the event can come next. The attempt's reads must agree with the state. If real
+// time counts, no attempt that is left may have ended before this attempt began. Under snapshot isolation, no
+// other writer of the same Var may be between its snapshot and its commit.
 func (s *search) mayFollow(state []int64, e event, left []event) bool {
 	if e.hasRead {
 		return true

@@ -188,9 +188,8 @@ func (c *Checker) blame(anomaly Anomaly, reason string, attempts ...int32) Repor
 	return explain(c.h, anomaly, witness, reason)
 }
 
-// addRealTime orders each attempt before all that began after it ended. An edge
-// for each such pair would be quadratic, so they go through a chain of instants,
-// one for each end.
+// addRealTime orders each attempt before every attempt that began after it ended. An edge for each such pair
+// would be quadratic. So the edges go through a chain of instants, with one instant for each attempt's end.
 func (c *Checker) addRealTime() {
 	slices.SortFunc(c.byEnd, func(a, b int32) int { return cmp.Compare(c.h[a].End, c.h[b].End) })
 	for k, i := range c.byEnd {

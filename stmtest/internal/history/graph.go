@@ -73,8 +73,8 @@ func (g *graph) connect(v int32) {
 
 // shortestCycle returns the edges between the attempts of a cycle, or nil.
 //
-// The search from every attempt is quadratic in the size of a component. To stay
-// near-linear on a huge one, it settles for the best so far once its budget is spent.
+// Searching from every attempt is quadratic in the size of a component. So on a huge component, shortestCycle
+// settles for the shortest cycle so far once its budget is spent.
 func (g *graph) shortestCycle() (best []edge) {
 	for v := range g.attempts {
 		if g.nodes[v].order == 0 {
@@ -97,9 +97,9 @@ func (g *graph) shortestCycle() (best []edge) {
 	return best
 }
 
-// cycleThrough searches breadth first for a cycle of at most limit attempts.
-// Instants add nothing to its length, so they join the level that reaches them.
-// They go last there, so that data explains the cycle where it can.
+// cycleThrough searches breadth first for a cycle of at most limit attempts. An instant adds nothing to a
+// cycle's length, so it joins the level that reaches it. Instants go last in their level, so that a cycle is
+// explained by reads and writes where it can be, and not by real time.
 func (g *graph) cycleThrough(start int32, limit int, budget *int) []edge {
 	level := []int32{start}
 	for length := 1; length <= limit && len(level) > 0; length++ {

@@ -11,9 +11,9 @@
 //  3. Attempt A must precede B if B read A's write, if B replaced what A read, or
 //     if A ended before B began. The history is sound if that order has no cycle.
 //
-// Opacity asks this of all attempts, and strict serializability of those whose outcome
-// counted. Serializability also drops the order in real time. Under snapshot isolation an
-// attempt is two events, its snapshot and then its commit, and those must have no cycle.
+// Opacity asks this of all attempts. Strict serializability asks it only of the attempts that committed or
+// returned their own error. Serializability also drops the order in real time. Under snapshot isolation an
+// attempt is two events, its snapshot and then its commit, and the order of those events must have no cycle.
 //
 // A blind write, one that breaks rule 2, never causes a false alarm, but may hide an anomaly.
 package history
@@ -55,9 +55,9 @@ type Attempt struct {
 	// Name is for messages. If it is empty, the attempt at index i is called Ti.
 	Name    string
 	Outcome Outcome
-	// Begin and End are on any clock that all attempts share. Begin must be no later
-	// than the engine's start of the attempt, which is before the body's, and End no
-	// earlier than its end. The whole transaction's call and return will do.
+	// Begin and End are on any clock that all attempts share. Begin must be no later than the moment when the
+	// engine starts the attempt, which is before the body starts. End must be no earlier than the attempt's
+	// end. The call and the return of the whole transaction will do.
 	Begin, End int64
 	Ops        []Op
 	// Alone says that no other attempt overlaps it or follows it. It then comes last at every level.
@@ -95,8 +95,8 @@ type Report struct {
 	Level stm.Isolation
 	// Anomaly is what keeps the history from the level. It is empty if nothing does.
 	Anomaly Anomaly
-	// Witness indexes the attempts that show the anomaly. For a cycle they are a
-	// shortest one, in its order.
+	// Witness indexes the attempts that show the anomaly. For a cycle they are the attempts of the shortest
+	// cycle that was found, in order.
 	Witness []int
 	// Explanation lists those attempts and says why they cannot all be right.
 	Explanation string

@@ -31,7 +31,8 @@ type Clock struct {
 	// last and mark are the wall clock and the CPU time at the latest call.
 	last time.Time
 	mark time.Duration
-	// unpaid is the time that has passed and not been counted, and credit the CPU time that has not.
+	// unpaid is the wall time that has not been counted yet, and credit is the CPU time that has not been
+	// counted yet.
 	unpaid, credit time.Duration
 
 	now    func() time.Time
@@ -44,9 +45,9 @@ func Start(period time.Duration) *Clock {
 	return &Clock{period: period, last: time.Now(), mark: CPU(), now: time.Now, cpu: CPU, asleep: Asleep}
 }
 
-// Tick is to be called each time that the timer fires, and returns how many periods count. That
-// is none if the process waited for a processor. It is several if the process's own work held up
-// the caller, or if the system has only now reported the CPU time of earlier periods.
+// Tick is to be called each time that the timer fires. It returns how many periods of own time have passed. It
+// returns 0 if the process waited for a processor. It returns several if the process's own work held up the
+// caller, or if the system has only now reported the CPU time of earlier periods.
 func (c *Clock) Tick() (periods int) {
 	now, cpu := c.now(), c.cpu()
 	c.unpaid += max(now.Sub(c.last), c.period)
@@ -60,8 +61,8 @@ func (c *Clock) Tick() (periods int) {
 		}
 		c.mark += min(c.cpu()-cpu, c.now().Sub(now)) // the look's own CPU time must not count
 	}
-	// A system may report CPU time in steps this large. Carrying more over would let a spell on
-	// several processors pay for one in which the process got none.
+	// A system may report CPU time in steps this large, so this much is carried over. If more were, a spell on
+	// several processors would pay for a later spell in which the process got no processor.
 	const coarsest = 16 * time.Millisecond
 	c.unpaid = min(c.unpaid-time.Duration(periods)*c.period, c.period+coarsest)
 	c.credit = min(c.credit, c.period+coarsest)
@@ -83,8 +84,9 @@ func Asleep() bool {
 	})
 }
 
-// soon looks more than once. The runtime counts a processor that is only looking for work as a running
-// goroutine, and waking the caller sets one looking for some 30 µs. A sleep between looks would do so again.
+// soon reports whether alone becomes true within a moment. One look is not enough: the runtime counts a
+// processor that is searching for work as a running goroutine, and waking the caller sets a processor
+// searching for some 30 µs. A sleep between looks would start another search, so soon spins.
 func soon(alone func() bool) bool {
 	const leastLooks, settling = 3, 200 * time.Microsecond
 	for looks, began := 0, time.Now(); looks < leastLooks || time.Since(began) < settling; looks++ {

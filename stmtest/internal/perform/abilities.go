@@ -5,13 +5,14 @@ import (
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/program"
 )
 
-// Abilities are the features of the programs that an engine can run, by each way to reach it.
+// Abilities are the features of programs that an engine can run. There are two ways to run a program: in a
+// Memory, or directly on an adapted STM.
 type Abilities struct {
 	// Directly is empty for a native engine.
 	InMemory, Directly program.Features
 }
 
-// AbilitiesOf returns those of an opened engine.
+// AbilitiesOf returns the abilities of an opened engine.
 func AbilitiesOf(mem *stm.Memory) (a Abilities) {
 	const (
 		basic  = program.Blind | program.Varying | program.Starved | program.Repeating | program.Crowded

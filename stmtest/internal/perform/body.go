@@ -25,7 +25,8 @@ type attempt struct {
 	history.Attempt
 	try    int
 	ending ending
-	// flaw is something wrong that its Ops cannot show. An attempt that aborts is excused.
+	// flaw describes something wrong that the attempt's Ops cannot show. It does not count if the attempt
+	// aborts.
 	flaw string
 }
 
@@ -155,7 +156,8 @@ func (b *body) retry(at LibraryAttempt) {
 		c.stopStarving()
 		b.end(retried)
 	}
-	// One retry of a timed attempt has the limit. For every other call it is the first, whose branch may be given up.
+	// Only one retry of a timed attempt has the time limit. In half of the calls that is the retry that
+	// sleeps. In the other half it is the first retry, even if its branch is then given up.
 	if c.Timed && at.fixture.RetryFor != nil && !b.limited && (b.inLastBranches || (c.actor.id+c.index)%2 == 0) {
 		b.limited = true
 		at.Retry(retryLimit)
@@ -163,8 +165,8 @@ func (b *body) retry(at LibraryAttempt) {
 	at.Retry(0)
 }
 
-// choose keeps the record as the branches are tried: one that retries loses its writes and
-// hooks, and its reads stay. After a conflict, a library may go back and run a branch again.
+// choose runs a choice, and keeps the attempt's record in step with it. A branch that retries loses its writes
+// and hooks, but its reads stay. After a conflict, a library may go back and run a branch again.
 func (b *body) choose(branches [][]program.Word, at LibraryAttempt) {
 	type mark struct{ ops, hooks int }
 	var (
@@ -242,8 +244,8 @@ func (b *body) cancel(g int) {
 	c.awaited.Store(nil)
 }
 
-// lose has a rival overwrite two Vars between the attempt's reads of them. Once the engine makes the
-// rival wait, the transaction has lost often enough.
+// lose makes the attempt lose: a rival overwrites two Vars between the attempt's reads of them. If the engine
+// makes the rival wait instead, the transaction stops starving early.
 func (b *body) lose(at Accessor) {
 	c, r := b.call, b.call.actor.run
 	first, second := r.flag()-1, r.flag()-2

@@ -39,7 +39,8 @@ type call struct {
 	// pause, unless it is nil, follows the first word of the first attempt.
 	pause func()
 
-	// Other goroutines look at these. asleep says that the latest body to end has retried, and finishing that it has not.
+	// Other goroutines read these. asleep says that the latest body to end has retried. finishing says that
+	// the body has completed, so the call may be committing.
 	started, returned, cancelled, asleep, finishing, starving atomic.Bool
 	// awaited is a call that this one has cancelled, and waits for.
 	awaited atomic.Pointer[call]
@@ -50,7 +51,8 @@ type call struct {
 	hooks         []*hook
 	hasCancelled  [program.MaxGoroutines]bool
 	began         int64
-	// first and last are its moments, once hasEnded. A commit hook ends it early.
+	// first and last are the moments of the call's start and end, and are valid once hasEnded is set. A commit
+	// hook ends the call before it returns.
 	first, last int64
 	hasEnded    bool
 	report      stm.Report
@@ -75,7 +77,8 @@ func (c *call) name() string {
 	}
 }
 
-// note tells of an event, unless that would bury the others.
+// note reports an event. It leaves out the final check, a crowd and a starving transaction's losses, whose
+// events would bury the others.
 func (c *call) note(format string, args ...any) {
 	if a := c.actor; a.run.Note != nil && !a.isLast() && c.pause == nil && !c.starving.Load() {
 		a.run.Note(a.id, fmt.Sprintf(format, args...))
@@ -94,7 +97,7 @@ func (c *call) end() {
 	}
 }
 
-// transact makes the call, and holds its result against its attempts.
+// transact makes the call, and checks that its result agrees with its attempts.
 func (c *call) transact() {
 	r, ctx := c.actor.run, c.ctx
 	how := Call{ReadOnly: c.ReadOnly(), Cancellable: c.cancel != nil}
@@ -166,7 +169,8 @@ func (c *call) conclude(err error, called time.Time) (committed bool) {
 	return false
 }
 
-// late reports, as a fault, that the engine has called back after the call has returned.
+// late reports whether the call has already returned. An engine must not run a body or a hook after that, so
+// late then records a fault.
 func (c *call) late(what string) bool {
 	if c.returned.Load() {
 		c.actor.run.Failf(ExactlyOnce, what+" after the return", "the %s of %s (%v) was run after that call had returned", what, c.name(), c.Transaction)
@@ -248,8 +252,8 @@ func (c *call) privatize() {
 	c.actor.do(program.Word{Verb: program.Set, Var: r.flag()})
 }
 
-// repeat runs all but the last of a repeated transaction. They write back what they have read,
-// so they change only the engine's counters, and the history need not have them.
+// repeat runs all but the last round of a repeated transaction. These rounds write back what they have read.
+// So they change only the engine's counters, and the history can leave them out.
 func (c *call) repeat() {
 	if c.Repeat <= 1 {
 		return
@@ -279,8 +283,9 @@ func (c *call) repeat() {
 	c.note("has run %d times, writing back what it read", c.Repeat-1)
 }
 
-// gatherCrowd starts the readers one by one, and lets the other goroutines run while they are paused.
-// The later half goes on last, so that a writer which knows only of the first gets past them.
+// gatherCrowd starts the readers one by one, and lets the other goroutines run while the readers are paused.
+// The later half of the readers is released last. A writer that keeps track of only the first readers then
+// commits while the later readers are still paused.
 func (c *call) gatherCrowd() {
 	r := c.actor.run
 	host := r.Host.(Interjector)

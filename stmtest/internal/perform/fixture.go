@@ -93,7 +93,7 @@ type LibraryFixture struct {
 	Vars []library.Var
 	// Version makes the version that holds a number.
 	Version func(int64) *int64
-	// Pause precedes each new Run of an STM that leaves retrying to its caller.
+	// Pause is called before Run is tried again, on an STM that leaves retrying to its caller.
 	Pause func()
 	// Point, unless it is nil, precedes each call of the library.
 	Point func()
@@ -117,7 +117,8 @@ func (f *LibraryFixture) point() {
 	}
 }
 
-// Run runs a transaction. A Cancellable call hands the context to the library. In any other, an attempt that begins after the context's end returns its error.
+// Run runs a transaction. A Cancellable call hands the context to the library. In any other call, an attempt
+// that begins after the context has ended returns the context's error.
 func (f *LibraryFixture) Run(ctx context.Context, c Call, body func(Accessor) error) (err error) {
 	attempt := func(tx library.Tx) error {
 		if !c.Cancellable && ctx.Err() != nil {
@@ -155,7 +156,8 @@ func refuse(err error) {
 	}
 }
 
-// attempt runs body, and returns its error or the one that it was refused with. The STM's panics go by untouched.
+// attempt runs body, and returns body's error, or the error with which the STM refused an access. The STM's
+// own panics pass through.
 func (f *LibraryFixture) attempt(tx library.Tx, body func(LibraryAttempt) error) (err error) {
 	defer func() {
 		p := recover()
@@ -202,7 +204,7 @@ func (a LibraryAttempt) Keep(v int) int64 {
 // Edit loads a variable and stores it.
 func (a LibraryAttempt) Edit(v int, change func(int64) int64) { a.Set(v, change(a.Get(v))) }
 
-// Retry does not return. Its limit is none if it is 0.
+// Retry does not return. A limit of 0 means no time limit.
 func (a LibraryAttempt) Retry(limit time.Duration) {
 	if limit > 0 {
 		refuse(a.fixture.RetryFor(a.Tx, limit))

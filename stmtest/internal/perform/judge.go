@@ -10,7 +10,8 @@ import (
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/program"
 )
 
-// Finish follows the goroutines' end. It writes every Var, which shows the final state and meets any lock that was left behind.
+// Finish is called after the goroutines have ended. It writes every Var, which shows the final state and runs
+// into any lock that was left behind.
 func (r *Run) Finish() {
 	if r.Faults.Load() == nil {
 		r.actors[len(r.actors)-1].do(everyVar(r.Program, program.Write)...)
@@ -32,8 +33,8 @@ type source struct {
 	attempt *attempt
 }
 
-// Verdict returns what was wrong with a run, or nil. It is a Weakness if the history
-// fits the engine's own isolation, and not the demanded one.
+// Verdict returns what was wrong with a run, or nil. The fault is a Weakness if the history meets the
+// isolation that the engine declares, but not the demanded isolation.
 func (j *Judge) Verdict(r *Run, demanded stm.Isolation) *Fault {
 	if f := r.Faults.Load(); f != nil {
 		return f
@@ -75,7 +76,8 @@ func (j *Judge) Verdict(r *Run, demanded stm.Isolation) *Fault {
 	return nil
 }
 
-// breachOf is a Cause. It leaves out the anomaly, since one flaw shows as many.
+// breachOf returns the Cause of a breach of the level. One flaw shows as many different anomalies, so the
+// Cause does not name the anomaly.
 func breachOf(level stm.Isolation) string { return "breach of " + string(level) }
 
 func (j *Judge) gather(r *Run) {

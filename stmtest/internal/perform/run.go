@@ -19,12 +19,12 @@ import (
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/program"
 )
 
-// A Host runs a program's goroutines. Each method is given the number of the one that calls it.
+// A Host runs a program's goroutines. In each method, g is the number of the calling goroutine.
 type Host interface {
 	// Step precedes each word, and lets the host run another goroutine. shared says
 	// that a switch here matters even on an engine that has steps of its own.
 	Step(g int, shared bool)
-	// Attempt starts each run of a body, of which the first of a call is 0.
+	// Attempt is called at the start of each run of a body. number is 0 for a call's first attempt.
 	Attempt(g, number int)
 	// Await returns true once done does, or false if the run has been abandoned. The
 	// host may call done at any time, from any goroutine.
@@ -34,8 +34,8 @@ type Host interface {
 	End(g int, began int64) (first, last int64)
 }
 
-// An Interjector is a Host that can start more goroutines. Only it can run a crowd, and
-// on any other the host itself must make a starved transaction lose.
+// An Interjector is a Host that can start more goroutines. Only an Interjector can run a crowd. Any other Host
+// must itself make a starved transaction lose its attempts.
 type Interjector interface {
 	// Interject runs f on a new goroutine. It returns true when f ends or calls arrived, and false if f seems to be blocked.
 	Interject(f func(arrived func())) bool
@@ -49,7 +49,7 @@ type Oracle uint8
 // LivelockAttempts is how many restarts make a hang a livelock, and not a deadlock.
 const LivelockAttempts = 32
 
-// The oracles. A host finds those from Hang on.
+// The oracles. This package finds the first three faults, and a Host finds a Hang or a Crash.
 const (
 	Isolation Oracle = iota + 1
 	ExactlyOnce
@@ -58,7 +58,7 @@ const (
 	Crash
 	// Weakness is no fault: the history fits the declared isolation, but not a higher level.
 	Weakness
-	// Undecided is none either: the history was too large to judge.
+	// Undecided is no fault either: the history was too large to judge.
 	Undecided
 )
 
@@ -87,7 +87,8 @@ type Run struct {
 	ctx     context.Context
 	library *LibraryFixture // nil if the fixture is a Memory
 	actors  []actor         // the program's goroutines, then any waker, and then the last transaction's
-	// returns counts the program's calls that have returned, and starving those that have yet to lose their attempts.
+	// returns counts the program's calls that have returned. starving counts the starved calls that have yet
+	// to lose all their attempts.
 	returns, starving atomic.Int32
 	rounds            atomic.Int64          // of repeated transactions
 	overdue           atomic.Pointer[Fault] // a sleeper that the waker has found to be due
@@ -119,7 +120,8 @@ func VarsFor(p *program.Program, h Host) int {
 	return p.Vars
 }
 
-// flag is the Var that privatizes the others. The two before it are those on which a starved transaction loses.
+// flag returns the Var that privatizes the others. A starved transaction loses its attempts on the two Vars
+// before the flag.
 func (r *Run) flag() int { return r.Fixture.Size() - 1 }
 
 func (r *Run) interjects() bool {
@@ -197,8 +199,9 @@ func (a *actor) do(words ...program.Word) *call {
 	return c
 }
 
-// newValue returns one that no other write has, and that is no digit. Its last digit is its
-// goroutine's, so no other goroutine's steps affect it.
+// newValue returns a value that no other write has. It is above 9, so it differs from any digit that a Set
+// stores. Its last digit is the goroutine's number, so the goroutines need no shared counter, and the value
+// does not depend on other goroutines' steps.
 func (a *actor) newValue() int64 { return 10*a.writes.Add(1) + int64(a.id) + 1 }
 
 func (a *actor) isLast() bool { return a.id == len(a.run.actors)-1 }

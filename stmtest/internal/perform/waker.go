@@ -17,7 +17,8 @@ import (
 //
 // An STM may wake a sleeper for nothing, and may even poll.
 
-// sleepers returns the calls that have retried, unless some goroutine can go on with no help.
+// sleepers returns the calls that are asleep in a retry. If some goroutine can go on with no help, it returns
+// nil and false.
 func (r *Run) sleepers() (asleep []*call, allIdle bool) {
 	for id := range r.Program.Goroutines {
 		switch c := r.actors[id].current(); {
@@ -92,7 +93,8 @@ func describe(values []int64) string {
 	return strings.Join(each, ", ")
 }
 
-// Overdue says which call should have returned, if the run has hung for want of one. The run's goroutines may still be running.
+// Overdue explains a hang by naming a call that should have returned, or returns nil if it knows of none. The
+// run's goroutines may still be running.
 func (r *Run) Overdue() *Fault {
 	for id := range r.Program.Goroutines {
 		c := r.actors[id].current()

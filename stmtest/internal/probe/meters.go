@@ -16,8 +16,8 @@ func LiveHeap() int64 {
 	return int64(memStats().HeapAlloc)
 }
 
-// HeapAtRest reports whether next to nothing is allocated while the caller sleeps. Only then does
-// the heap tell of the caller's own work.
+// HeapAtRest reports whether next to nothing is allocated while the caller sleeps. Only then can a change in
+// the heap be put down to the caller's own work.
 func HeapAtRest() bool {
 	const ticks, little = 5, 16 << 10
 	owntime.Asleep() // whose first call, which the watchdog might make, allocates

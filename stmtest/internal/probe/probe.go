@@ -28,12 +28,14 @@ type Spec struct {
 	Concurrent bool
 	// Huge says that a sound transaction may take any time.
 	Huge bool
-	// Bridged, if set, says what the bridge would do for an adapted STM with these traits.
-	// Unless that is nothing, the check can fail such an STM, but not pass it.
+	// Bridged, if set, says what part of the tested behaviour the bridge supplies for an adapted STM with
+	// these traits. If it returns any text, a pass would say nothing about the STM itself. The check can then
+	// still fail, but a pass is reported as skipped.
 	Bridged func(stm.Traits) string
 	// TakesProgram says that the check can run the Subject's Program.
 	TakesProgram bool
-	// Run returns the detail of a pass, unless it ends through the T.
+	// Run is the check. It returns the detail of a pass. For any other outcome it calls a method of T, such as
+	// Failf or Skipf.
 	Run func(t *T) string
 }
 
@@ -48,7 +50,7 @@ type Subject struct {
 	Scale   float64
 	// Program, unless it is nil, is to be run in place of generated ones.
 	Program *program.Program
-	// Avoid has sets of features of which no generated program should have all.
+	// Avoid lists sets of features. No generated program should have every feature of any one set.
 	Avoid []program.Features
 	// Timeout is a limit by the wall clock, unless it is zero.
 	Timeout time.Duration
@@ -82,7 +84,8 @@ func Failure(declared bool) Kind {
 type Outcome struct {
 	Kind   Kind
 	Detail string
-	// Cause names a failure in a few words, and Program is the one that it was shrunk to. Either may be empty.
+	// Cause names a failure in a few words, and Program is the shrunken program that fails. Either may be
+	// empty.
 	Cause, Program string
 }
 
@@ -147,8 +150,8 @@ const DataRace = "data race"
 
 func (t *T) raced() bool { return races() > t.races }
 
-// report gives the check its outcome, if it has none. What goes wrong after its
-// context has ended may be that context's doing, and does not count.
+// report gives the check its outcome, unless it already has one. Once the check's context has ended, a failure
+// may be caused by the cancellation, so it does not count.
 func (t *T) report(o Outcome) {
 	if t.Ctx.Err() != nil {
 		return
@@ -213,8 +216,8 @@ func (t *T) Must(err error) {
 // Progress tells the watchdog that the check has not hung.
 func (t *T) Progress() { t.ProgressBy(1) }
 
-// ProgressBy is Progress for so many transactions. It also ends a check that has met a data
-// race, since each further one would have the detector print two stacks.
+// ProgressBy is Progress for the given number of transactions. It also ends a check that has met a data race,
+// since the detector would print two stacks for each further race.
 func (t *T) ProgressBy(transactions int64) {
 	if t.progress.Add(uint64(transactions)); t.raced() {
 		t.report(Outcome{Kind: Failed})

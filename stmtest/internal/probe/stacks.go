@@ -12,8 +12,8 @@ import (
 	"strings"
 )
 
-// labelKey marks a check's goroutines, and so all that the engine starts from
-// them, apart from whatever else the process runs.
+// labelKey is the profiler label that tells a check's goroutines from the rest of the process. Goroutines that
+// the engine starts from them inherit it.
 const labelKey = "stmtest"
 
 // A Crowd is some goroutines with the same stack.
@@ -58,7 +58,8 @@ func (t *T) Goroutines() (crowds []Crowd) {
 	return crowds
 }
 
-// CountGoroutines returns how many descend from the check, and where most of those in the engine are.
+// CountGoroutines returns how many goroutines descend from the check, and the commonest place among those that
+// are inside the engine.
 func (t *T) CountGoroutines() (n int, commonest string) {
 	for _, c := range t.Goroutines() {
 		if n += c.Count; commonest == "" {
@@ -68,7 +69,8 @@ func (t *T) CountGoroutines() (n int, commonest string) {
 	return n, commonest
 }
 
-// LeakedGoroutines describes them if there stay tooMany more than before, for some ticks. Otherwise it returns "".
+// LeakedGoroutines waits up to the given ticks for the check's goroutines to number fewer than before+tooMany.
+// It returns "" if they do, and otherwise describes the goroutines that remain.
 func (t *T) LeakedGoroutines(before, tooMany, ticks int) string {
 	// Goroutines may still be on their way out.
 	after, where := t.CountGoroutines()

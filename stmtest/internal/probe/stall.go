@@ -15,19 +15,21 @@ import (
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/owntime"
 )
 
-// A check is stalled while no transaction ends and, if they are huge, no attempt gets further
-// than those before it. This file tells a deadlock from a livelock, and both from slow work.
+// A check is stalled while no transaction ends. In a huge check, an attempt that gets further than the
+// attempts before it also counts as progress. This file tells a deadlock from a livelock, and both from slow
+// work.
 
 // An activity is what one thread has been doing.
 type activity struct {
 	aborts atomic.Uint64
-	// reach counts the attempt's advances, and furthest the transaction's most.
+	// reach counts the current attempt's advances. furthest is the highest reach of any attempt of this
+	// transaction.
 	reach    atomic.Int64
 	furthest int64
 	inside   atomic.Bool // a transaction has begun and not ended
 }
 
-// activities has those of every Memory that a check has opened.
+// activities has the activity of each thread of every Memory that a check has opened.
 type activities struct {
 	mu      sync.Mutex
 	threads []*activity
@@ -66,7 +68,8 @@ func (t *T) observe(thread *stm.Thread) stm.Observer {
 	return o
 }
 
-// CountAbort hears of an abort. It counts only during a stall, so that it orders no threads of a check that is getting on.
+// CountAbort notes an abort. Taking the lock would synchronize the check's threads with each other, so aborts
+// are counted only during a stall.
 func (t *T) CountAbort(cause stm.Cause) {
 	if all := &t.activities; t.stalled.Load() {
 		all.mu.Lock()
@@ -95,13 +98,16 @@ func (t *T) noticeStall() map[*activity]uint64 {
 	return aborts
 }
 
-// watch waits for the outcome, and supplies one for a check that has stopped. The check's
-// context must outlast it, so that the goroutines are still where they were.
+// watch waits for the outcome, and supplies an outcome if the check has stopped. A hang's report says where
+// the goroutines are, so the check's context must not end before watch returns.
 //
-// A stall is a hang after Patience, unless the check is huge and some goroutine is awake. It is
-// then a hang if, after half the Backstop, the transactions only abort and wait. With no Timeout,
-// the check is undecided after a stall of the whole Backstop. It is also undecided if it crawls: each
-// report of progress earns a tick, and it has used a Backstop more than it has earned.
+// These limits are all in own time:
+//
+//   - A stall of Patience is a hang. In a huge check, that holds only if every goroutine is asleep.
+//   - A stall of half the Backstop is a hang if the transactions only abort and wait.
+//   - With no Timeout, a stall of the whole Backstop leaves the check undecided.
+//   - With no Timeout, a check that crawls is undecided too. Each report of progress earns a tick, and the
+//     check may use a Backstop more than it has earned.
 func (t *T) watch() Outcome {
 	const (
 		stride  = 10 // ticks between looks, so that looking costs next to no CPU time

@@ -17,8 +17,9 @@ const (
 	Patience = 3000
 )
 
-// wakes is the loop of a wait that sleeps for a tick in each round. It has at least a round
-// for each tick, since whatever keeps the waiter from waking may hold up what it waits for too.
+// wakes is the loop of a wait that sleeps for a tick in each round. Whatever keeps the waiter from waking may
+// also hold up what it waits for. So the loop ends only after both that many ticks of own time and that many
+// rounds.
 func wakes(ticks int) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		clock, own := owntime.Start(Tick), 0
@@ -84,9 +85,9 @@ func (t *T) Eventually(done <-chan struct{}) bool {
 	return false
 }
 
-// A Rival runs while another transaction is paused in its body. An engine may
-// make it wait for that transaction instead, and so the pause is limited. Ending
-// it too soon can hide a fault but never invent one.
+// A Rival runs while another transaction is paused in its body. An engine may make the rival wait for that
+// transaction instead, so the pause is limited. Ending the pause too soon can hide a fault, but never invent
+// one.
 type Rival struct {
 	// Blocked says that the rival had not finished when the pause ended.
 	Blocked bool

@@ -10,9 +10,9 @@ import (
 	"github.com/stmbench7-go/stmbench7/stmtest/internal/owntime"
 )
 
-// A Yielder gives up the processor inside transactions. Beside a rival that spins, each yield with a lock
-// held costs a whole time slice, so it stops once slow ones have used up a budget. Only the time in which
-// the process computed counts, since a busy machine also makes a yield slow.
+// A Yielder gives up the processor inside transactions. If a rival spins on a lock that the caller holds, each
+// yield costs a whole time slice. So a Yielder stops yielding once slow yields have used up a budget. A busy
+// machine also makes a yield slow, so only the time in which the process computed counts.
 type Yielder struct{ lost atomic.Duration }
 
 const slowYield, yieldBudget = 5 * time.Millisecond, 4 * time.Second

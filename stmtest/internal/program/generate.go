@@ -12,10 +12,10 @@ type Range struct{ Least, Most int }
 // Exactly returns the range of one number.
 func Exactly(n int) Range { return Range{n, n} }
 
-// A Mix is a distribution of programs. Its zero ranges stand for those of small programs.
+// A Mix is a distribution of programs. A Range that is left zero gets a default that makes small programs.
 //
-// Each program draws a few features and uses those often, which is swarm testing (Groce, Zhang,
-// Eide, Chen and Regehr, 2012). A program with a little of everything would seldom get far in any.
+// Each program draws a few features and uses them often, which is swarm testing (Groce, Zhang, Eide, Chen and
+// Regehr, 2012). A program with a little of every feature would seldom test any feature deeply.
 type Mix struct {
 	Goroutines, Transactions, Words, Vars Range
 	// Always has the features of every program, and Sometimes those that a program may draw.
@@ -24,7 +24,7 @@ type Mix struct {
 	Readers int
 	// Depth is how far choices nest, and 0 means 2.
 	Depth int
-	// Powers are the exponents of the powers of two near which repeat and crowd lie. Zero means 1 to 8.
+	// Powers is the range of n for which the counts of repeat and crowd lie near 2ⁿ. Zero means 1 to 8.
 	Powers Range
 }
 
@@ -65,26 +65,26 @@ func (p *Program) interacts() bool {
 	return len(p.Goroutines) == 1 || p.Features.Has(Sleeping|Cancelling)
 }
 
-// A generator makes one program. That may be invalid, or lack a feature, and is then drawn again.
+// A generator makes one program. If the program is invalid or lacks a feature, Generate draws another.
 type generator struct {
 	Mix
 	*rand.Rand
 	drawn       Features
 	vars, width int
-	// The goroutine being made has these percentages of readers among its transactions and of writes
-	// among a writer's accesses, and transactions of so many words.
+	// These describe the goroutine being made. readers is the percentage of its transactions that only read.
+	// writes is the percentage of writes among a writer's accesses. length is the words in a transaction.
 	readers, writes int
 	length          Range
-	// One in about so many of its transactions is an outside access, if the program has those.
+	// About one in insideness of its transactions is an outside access, if the program has outside accesses.
 	insideness int
 }
 
 func (g *generator) oneIn(n int) bool { return g.IntN(n) == 0 }
 
-// may reports, one time in n, that the program has drawn the feature.
+// may returns true one time in n if the program has drawn the feature, and otherwise never.
 func (g *generator) may(f Features, n int) bool { return g.drawn.Has(f) && g.oneIn(n) }
 
-// from draws from a range, or else from the usual one.
+// from draws from r, or from usual if r is zero.
 func (g *generator) from(r, usual Range) int {
 	r = cmp.Or(r, usual)
 	return r.Least + g.IntN(r.Most-r.Least+1)
@@ -175,7 +175,7 @@ func (g *generator) words(n int, writes bool, depth int) (words []Word) {
 	return words
 }
 
-// choice returns one whose branches have up to n words.
+// choice returns a choice whose branches have up to n words.
 func (g *generator) choice(n int, writes bool, depth int) Word {
 	w := Word{Verb: Choose, Branches: make([][]Word, 2+g.IntN(4)/3)}
 	for b := range w.Branches {
@@ -207,7 +207,7 @@ func (g *generator) access(writes bool) Word {
 	return Word{Verb: Read, Var: g.IntN(g.vars)}
 }
 
-// write draws blind values from so few that they often come again.
+// write draws a write. A blind write takes one of only three values, so that values often repeat.
 func (g *generator) write() Word {
 	w := Word{Verb: Write, Var: g.IntN(g.vars)}
 	if g.drawn.Has(Blind) {
@@ -218,9 +218,10 @@ func (g *generator) write() Word {
 	return w
 }
 
-// withRepeat adds a transaction that runs about a power of two times. On the program's own Vars,
-// it brings their version numbers round. On a Var to itself, it brings round what the thread counts.
-// Several transactions stand before and after it then, so that some pairs are at exactly the right distance.
+// withRepeat adds a transaction that runs about a power of two times, to make a counter wrap around. If that
+// transaction writes the program's own Vars, it wraps their version numbers. If it writes a Var that nobody
+// else uses, it wraps the thread's counters. In the second case several transactions stand before and after
+// it, so that some pair of them is exactly a power of two apart.
 func (g *generator) withRepeat(list []Transaction) []Transaction {
 	if g.oneIn(3) {
 		repeated := Transaction{Repeat: g.power(), Words: []Word{g.access(false), g.write()}}

@@ -18,8 +18,9 @@ func StateOf(values []int64) (s State) {
 	return s
 }
 
-// Awaits runs the transaction alone on a state, and reports whether it retries. If so,
-// v is the first Var that it found to be 0 in that state. Setting such Vars lets it through in the end.
+// Awaits runs the transaction alone on a state, and reports whether it retries. If so, v is the first Var that
+// the transaction found to be 0 in that state. Setting v, and asking again, lets the transaction through in
+// the end.
 func (t *Transaction) Awaits(s State) (v int, retries bool) {
 	m := model{first: -1}
 	retries = m.run(t.Words, &view{set: s}) == Retry

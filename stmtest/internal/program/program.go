@@ -39,7 +39,7 @@ const (
 	Choose
 	// Hook registers a commit hook and an abort hook.
 	Hook
-	// Cancel ends the context of a goroutine's transaction, and waits for that to return.
+	// Cancel ends the context of a goroutine's transaction, and waits for that transaction to return.
 	Cancel
 	// Retry, Fail and Panic end a body or a branch.
 	Retry
@@ -68,14 +68,16 @@ type Transaction struct {
 	Words []Word
 	// Update asks for an updating transaction even if nothing is written.
 	Update bool
-	// Outside makes its one access with no transaction. Private makes its accesses as plain memory,
-	// between a transaction that has all others keep off the Vars and one that lets them back.
+	// Outside makes the transaction's one access with no transaction at all. Private makes its accesses as
+	// plain memory. A transaction before them sets a flag that keeps all others off the Vars, and a
+	// transaction after them clears the flag.
 	Outside, Private bool
 	// Timed limits how long it waits in a retry.
 	Timed bool
 	// Losses is how many attempts it has lost before the other goroutines start.
 	Losses int
-	// Repeat, if above 1, runs it so many times. All but the last write back what they have read.
+	// Repeat, if above 1, is how many times the transaction runs. All rounds but the last write back what they
+	// have read.
 	Repeat int
 	// Crowd runs it on so many goroutines, which all pause after their first read.
 	Crowd int
@@ -97,12 +99,12 @@ func (t *Transaction) ReadOnly() bool { return !t.Update && !t.writes() }
 
 func (t *Transaction) writes() bool { return !walk(t.Words, func(w Word) bool { return !w.writes() }) }
 
-// Features is a set of the things that not every program does, and not every engine can.
+// Features is a set of things that a program may do. Not every engine can run every feature.
 type Features uint32
 
 // The features.
 const (
-	// Blind is a Set or a Keep, after which values no longer tell who saw whom.
+	// Blind is a Set or a Keep. Values may then repeat, so a read's value no longer tells which write it saw.
 	Blind Features = 1 << iota
 	Failing
 	Panicking
@@ -115,7 +117,8 @@ const (
 	Cancelling
 	Repeating
 	Crowded
-	// Sleeping is a retry that no choice is sure to take care of.
+	// Sleeping is a retry that may put the transaction to sleep, because no other branch of a choice is sure
+	// to get through.
 	Sleeping
 	Choosing
 	Timing

@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// Shrink returns the smallest program that it finds to fail as p does. It asks fails about one
-// smaller program after another, and goes on from each that does fail.
+// Shrink returns the smallest program that it finds to fail as p does. It calls fails on one smaller program
+// after another, and goes on from each program that does fail.
 func Shrink(p *Program, fails func(*Program) bool) *Program {
 	// After a cut it goes on at the same place in the list, since the cuts before that have just been refused.
 	for from := 0; ; {

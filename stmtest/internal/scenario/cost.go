@@ -28,8 +28,8 @@ func measure(n int, work func()) cost {
 	return cost{float64(owntime.UserCPU()-began) / done, float64(probe.Allocated()-allocated) / done}
 }
 
-// confirmed measures up to three times while the result is suspect, and keeps the
-// least: whatever disturbs a measurement only adds to it.
+// confirmed measures up to three times while the result is suspect. A disturbance can only add to a cost, so
+// it keeps the least.
 func confirmed(n int, work func(), suspect func(cost) bool) cost {
 	c := measure(n, work)
 	for again := 0; again < 2 && suspect(c); again++ {
@@ -63,8 +63,8 @@ func growth(t *probe.T) string {
 // climb measures transactions of up to top accesses, and stops at the first size
 // that shows a cost worse than linear.
 //
-// Each size is √10 times the last, so a quadratic cost for each access triples at
-// each. Caches and the collector make a linear one jump too, but not that far.
+// Each size is √10 times the last. So if a transaction's cost is quadratic, the cost of one access triples
+// from each size to the next. Caches and the collector make a linear cost jump too, but not that far.
 func climb(t *probe.T, access string, top int, transact func(n int)) string {
 	var (
 		first, last cost
@@ -149,8 +149,8 @@ func aftermath(t *probe.T) string {
 	if slow(after) {
 		t.Failf("a small transaction takes %.0f ns of CPU time, against %.0f before; does each one clear or scan a log that stayed large?", after.nanos, before.nanos)
 	}
-	// An engine may keep buffers of a modest size for good. And the runtime never frees
-	// a goroutine's record, so a burst of them leaves as many as happened to overlap.
+	// An engine may keep buffers of a modest size for good. Also, the runtime never frees a goroutine's
+	// record, so a burst of goroutines leaves as many records as were alive at once.
 	const buffers, goroutineRecord = 2_000_000, 600
 	kept, most := max(probe.LiveHeap()-heapBefore, 0), buffers+int64(n)+goroutineRecord*started
 	runtime.KeepAlive(small)

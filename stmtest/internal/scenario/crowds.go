@@ -36,9 +36,9 @@ func (s *siege) write(ctx context.Context, random *rand.Rand) {
 	}
 }
 
-// admit pauses until a writer has begun and committed, or seems to be blocked.
-// So writers get their turn inside the long transaction on any machine. The longer
-// they have kept it from committing, the less likely it is that they are blocked.
+// admit pauses until a writer has begun and committed, or seems to be blocked. So the writers get their turn
+// inside the long transaction on any machine. The more attempts the long transaction has lost, the less likely
+// it is that the writers are blocked, so admit then waits longer.
 func (s *siege) admit(attempt int64) {
 	target := s.commits.Load() + siegeWriters + 1
 	probe.Within(int(min(attempt, 40))*pause/4, func() bool { return s.commits.Load() >= target })
@@ -46,7 +46,8 @@ func (s *siege) admit(attempt int64) {
 
 const (
 	siegeWriters = 2
-	// An engine that makes no promise starves after fewAttempts. One that does gets far more.
+	// The long transaction counts as starved after fewAttempts, or after manyAttempts if the engine declares
+	// StarvationFree.
 	fewAttempts, manyAttempts = 20, 2000
 )
 
@@ -140,7 +141,8 @@ func manyReaders(t *probe.T) string {
 	mem, vars := t.Open(), make(probe.Ints, 2)
 	x, y := &vars[0], &vars[1]
 	var inside atomic.Int64
-	// The later half goes on last, so that a writer which knows only of the first gets past them.
+	// The later half of the readers is released last. A writer that keeps track of only the first readers then
+	// commits while the later readers are still paused.
 	gates := [2]chan struct{}{make(chan struct{}), make(chan struct{})}
 	readers := t.Go(func() {
 		t.Parallel(n, func(int) {

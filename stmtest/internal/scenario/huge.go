@@ -48,8 +48,8 @@ type scan struct {
 
 func reads(t *probe.T) string {
 	n := accesses(t, 10_000_000)
-	// An engine with heavy Vars gets fewer and reads each several times, to stay
-	// within a gigabyte or so. Their weight is the var-size scenario's business.
+	// To stay within a gigabyte or so, an engine with large Vars gets fewer Vars, and reads each several
+	// times. The var-size scenario judges their size.
 	distinct := n
 	for each := bytesPerRead(t, 10_000); each > 120 && distinct >= 10; each /= 10 {
 		distinct /= 10
@@ -86,7 +86,7 @@ func bytesPerRead(t *probe.T, n int) int64 {
 	return (during - before) / int64(n)
 }
 
-// read makes the reads numbered from up to to, and sums them.
+// read makes the reads whose numbers are in [from, to), and sums the values.
 func (s scan) read(tx *stm.Tx, from, to int) (sum int64) {
 	for from < to {
 		start := from % len(s.vars)
@@ -97,7 +97,7 @@ func (s scan) read(tx *stm.Tx, from, to int) (sum int64) {
 	return sum
 }
 
-// plant makes read number at one of x, and has a rival change x after the last
+// plant runs the scan with a read of x in place of read number at, and has a rival change x after the last
 // read. An updater then completes a write skew, and a reader looks for torn state.
 func (s scan) plant(mode probe.Mode, at int) {
 	t := s.t

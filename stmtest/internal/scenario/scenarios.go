@@ -37,7 +37,7 @@ const (
 	mostIfQuadratic = 10_000
 )
 
-// accesses returns how many accesses stand for n, on this engine and at this scale.
+// accesses scales n, and caps it if the engine declares a quadratic cost.
 func accesses(t *probe.T, n int) int {
 	if n = t.Scaled(n, 100); t.Traits.Quadratic {
 		return min(n, mostIfQuadratic)
