@@ -20,6 +20,9 @@ import (
 // An Against sets a model beside curves that were measured elsewhere, in two rounds. The pilots simulate one thread
 // of each curve. The trials then simulate every point, with the model's computing slowed or hastened so that one thread
 // has the measured rate. Nothing else of a curve reaches the simulation.
+//
+// The simulated rates include the operations that failed by their own rules. There is no verdict. The curves may be
+// of other implementations, so not all of the error is the model's.
 type Against struct {
 	options Options
 	source  string

@@ -45,6 +45,10 @@ var (
 )
 
 // ReadCurves reads a CSV file of measurements.
+//
+// Rows that differ only in their threads make one curve, which needs a row for one thread. Repeated rows
+// count as their median. The columns params and read_percent may be left out, and a report's CSV works as
+// it is. Tabs, semicolons or bars may stand for the commas, but a fraction always takes a decimal point.
 func ReadCurves(path string) ([]Curve, error) {
 	content, err := infile.Read(path, maxCurveBytes)
 	var curves []Curve

@@ -50,6 +50,7 @@ const (
 var benchmarks = []record.Benchmark{workloads.OO7, workloads.List, workloads.Hash, workloads.RBTree, "map"}
 
 // Plans returns the trials to measure, and those to simulate, on the machine that env describes.
+// The model should be calibrated on that machine, since a named one has other distances between its cores.
 func Plans(o Options, env record.Env) (measured, simulated *sweep.Plan, err error) {
 	cores := min(int(machine.Cores(env)), workloads.MaxSimulatedCores)
 	if cores < 2 {

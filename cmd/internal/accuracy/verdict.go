@@ -12,7 +12,8 @@ import (
 // A model passes if its median error, and each family's bias, are within these.
 const mostError, mostBias = 0.15, 0.20
 
-// A summary has the medians over some rows.
+// A summary has the medians over some rows. The bias is the median of the errors with their signs.
+// The noise is the median error that a perfect model would show.
 type summary struct {
 	cells                 int
 	absError, bias, noise float64

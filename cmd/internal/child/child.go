@@ -58,6 +58,7 @@ const (
 	// got a SIGKILL while the kernel's count of kills for want of memory went up.
 	OutOfMemory End = "out of memory"
 	// Killed is a child that someone else ended, which says nothing about its work.
+	// That includes a kill by a batch system or a daemon that enforces a memory limit of its own.
 	Killed End = "killed"
 	// Interrupted is a child killed because the context ended.
 	Interrupted End = "interrupted"

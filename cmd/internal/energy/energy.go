@@ -1,6 +1,9 @@
 // Package energy measures what the processor packages use, from Linux's RAPL
 // counters. It never estimates: where the counters cannot be trusted, the answer
 // is an error that says why.
+//
+// The counters cover everything that runs on a package, so the machine should be otherwise
+// idle. Most systems let only root read them, and most virtual machines have none.
 package energy
 
 import (

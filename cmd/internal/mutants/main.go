@@ -1,6 +1,13 @@
 // Command mutants tests the test kit. It builds stmbench7 with one fault at a time laid over
 // the source, and reports which of check, explore and crash catches it, with no flag but the
 // engine. It fails if one survives. Run it from the module's root.
+//
+// A mutant is built with go build -overlay, so the source never changes. An undecided result
+// is no catch, and a catch counts only if the unchanged build passes the same check.
+//
+//	make mutants                              # every mutant
+//	make mutants MUTANTS="-only tl2"          # those whose names match
+//	make mutants MUTANTS="-faults -times 10"  # every seeded fault, ten times in a row
 package main
 
 import (

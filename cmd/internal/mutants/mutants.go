@@ -1,6 +1,16 @@
 package main
 
 // A mutant is one fault in the shipped code: in file, the one place that reads old reads new.
+// A test fails once old is no longer in that file exactly once.
+//
+// Three known faults are not mutants, because the kit's defaults miss them:
+//
+//   - A 2plsf writer does not look for readers again after waiting. That takes three goroutines
+//     and three preemptions to show, and "make explore" has a program for it.
+//   - A dstm2 attempt commits though it was aborted after its last access. It still has a place in
+//     a serial order, but its stamp may not show that place. The engine's own test finds it.
+//   - A long parts.Log is not cleared. Its buffer is held weakly, so old values stay alive only
+//     during a later long transaction. The log's own test finds it.
 type mutant struct {
 	name string
 	// engine is one that the fault makes wrong, with any parameters that it needs for that.

@@ -22,6 +22,9 @@ import (
 )
 
 // WriteBench writes a line for each trial that has figures, in Go's benchmark format.
+// To set the engines side by side:
+//
+//	benchstat -col /stm -row /workload,/threads -ignore /cm,/wait,/validation results.bench
 func (r *Report) WriteBench(w io.Writer) error {
 	buffered := bufio.NewWriter(w)
 	out, declared := benchfmt.NewWriter(buffered), map[string]bool{}

@@ -13,6 +13,9 @@ import (
 )
 
 // A Gate says what a comparison lets through.
+//
+// Each cell is judged by its own 95% interval, with no correction for the number of cells.
+// Every cell must pass, so a comparison of many cells needs more trials than that of a single cell.
 type Gate struct {
 	// Threshold is the share that a cell may lose of its speed, and of each rate that is reported apart.
 	Threshold float64
@@ -52,7 +55,9 @@ type matchKey struct {
 	simulated, slowed bool
 }
 
-// matchRounds go from the strictest to the loosest.
+// matchRounds go from the strictest to the loosest. After the exact matches, they overlook in turn the
+// build, the machine, the trials' length, the work and the engine's options. No round overlooks the
+// subject, which is the benchmark with its input and its own parameters.
 var matchRounds = []func(*matchKey){
 	func(*matchKey) {},
 	func(k *matchKey) { k.machine = k.machine.AnyBuild() },

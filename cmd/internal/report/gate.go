@@ -20,6 +20,8 @@ type change struct {
 	category string
 }
 
+// A verdict says what became of one cell. The first group below fails the gate, and the second
+// passes it. The third is undecided, which fails only a strict gate.
 type verdict string
 
 const (

@@ -37,6 +37,7 @@ func Median(samples []Sample) float64 { return Of(Values(samples)).Median }
 // The estimate is the median of the pairs' ratios. Its interval is Student's t on their logarithms,
 // where a halving and a doubling are equally far from no change. The distribution-free interval of
 // [Of] would be the whole range of six ratios, which is too wide to show that a quiet cell is unchanged.
+// The price of the narrower interval is that it assumes roughly normal noise in the logarithms.
 //
 // With too few seeds in common, the estimate is the ratio of the medians, and the interval is Welch's.
 // A zero has no logarithm, so samples that hold one get a distribution-free interval after all.

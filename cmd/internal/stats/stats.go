@@ -28,6 +28,7 @@ func Point(median float64, n int) Estimate {
 }
 
 // Of summarizes the values, and assumes no distribution. A NaN stands for no measurement, and is left out.
+// The interval of 6 values is their whole range, and that of 10 runs from the second to the ninth.
 func Of(values []float64) Estimate {
 	s := sample(values)
 	n := len(s.Values)

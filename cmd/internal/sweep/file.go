@@ -23,6 +23,8 @@ func (e FileError) Unwrap() error { return e.error }
 // Its lock keeps a second sweep out. Some file systems have no locks, or none that another machine
 // sees, so the file is also checked before and after each change. Of two sweeps, the one that finds the
 // other's record stops. If both write in the same instant, both lines are whole and both sweeps stop.
+// The file may then hold that trial twice. On NFS without locks the check sees only what the client
+// has cached, so each machine needs a file of its own.
 type resultsFile struct {
 	record.File
 	out *filelock.File

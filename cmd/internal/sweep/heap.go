@@ -14,6 +14,10 @@ import (
 // down. Ending with status ok therefore says nothing about a limit. A run completes
 // in a limit if it also keeps to it: the memory that the limit governs never passes
 // it by more than the tolerance, which allows for the collector's own imprecision.
+//
+// Only probes are held to this rule, since watching a trial would disturb it. So a trial
+// at the minimum may overrun its limit. Each shard searches for itself, and may find a
+// slightly different minimum.
 const (
 	tolerance = 0.05
 	// The limits tried are rungs, each this much above the last.
@@ -58,6 +62,10 @@ type prober func(limit int64, attempt int) (outcome, error)
 // edge that is a matter of chance, so it bisects with single runs and then climbs
 // until several agree. Given the same outcomes it asks for the same probes, which
 // is how a search resumes.
+//
+// A probe that times out or runs out of memory has not completed, and the search goes on. Any other
+// failure, such as a kill from outside, says nothing about the limit. It ends the search, and the
+// cell's trials are recorded as failed with that cause.
 func searchMinimum(probe prober) (least minimum, err error) {
 	ample, err := probe(0, 0)
 	if ample.Failure == record.FailureMemory {

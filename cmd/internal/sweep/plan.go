@@ -54,6 +54,8 @@ type Spec struct {
 }
 
 // A Plan is one or more specs, checked. Their cells are interleaved with each other.
+// Two plans are the same if they have the same cells, counts, preheating and cooldown,
+// however their lists were ordered or spelled.
 type Plan struct {
 	id                string
 	cells             []Cell
@@ -212,6 +214,7 @@ func (c Cell) String() string {
 
 // A Shard is every Of-th repetition of a plan, from repetition Index on.
 // The zero Shard is the whole plan.
+// A shard has whole repetitions so that each comparison between cells is made on one machine.
 type Shard struct{ Index, Of int }
 
 // ParseShard reads "I/N".

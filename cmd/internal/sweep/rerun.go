@@ -16,7 +16,8 @@ const (
 )
 
 // untilUndisturbed repeats run while the machine disturbs it. It returns the last
-// answer, and how many it dropped.
+// answer, and how many it dropped. A crash, an invalid result or a hang never counts as
+// disturbed, so a rerun cannot hide an engine's fault.
 func (s *sweeper) untilUndisturbed(ctx context.Context, run func() (reply, error)) (reply, int, error) {
 	for reruns := 0; ; reruns++ {
 		answer, err := run()
