@@ -1,4 +1,4 @@
-// Package bank registers the benchmark bank. It is also the example in docs/plugging-in.md.
+// Package bank registers the benchmark bank. It is also the example of a benchmark in docs/stm.md.
 package bank
 
 import (
@@ -45,7 +45,7 @@ func declare(flags *flag.FlagSet) workloads.Planner {
 // An account starts empty and may be overdrawn, so the balances always add up to 0.
 type account struct{ balance, entries int64 }
 
-// Class is what --explain calls a Var that holds one.
+// Class is the name that --explain gives to a Var of this type.
 func (account) Class() string { return "account" }
 
 type bank struct {
@@ -103,7 +103,7 @@ func (b *bank) sum(ctx context.Context, report *stm.Report) (sum account, err er
 	return sum, err
 }
 
-// Check counts the entries too, since a transfer that is lost whole leaves the total as it was.
+// Check also counts the entries, since losing a whole transfer leaves the total unchanged.
 func (b *bank) Check(ctx context.Context) (workloads.Outcome, error) {
 	var transfers int64
 	for _, t := range b.tellers {

@@ -1,4 +1,17 @@
-// Package calibrate fits a model of the simulator to this machine.
+// Package calibrate fits a model of the simulator to this machine. The method is:
+//
+//  1. Time each kind of event by itself (costs.go).
+//  2. Pin two threads, and time a cache line's transfer from one core to each of the others. Split those distances
+//     into near and far at their widest gap (topology.go). Where threads cannot be pinned, all cores are taken to
+//     be equally near.
+//  3. Run the same operations on one real thread and on one virtual core. On the engine none, the difference
+//     between the two times is the operations' own work.
+//  4. Do the same on each engine, and fit the difference that remains as the engine's private work: a price for
+//     each attempt, read and write (private.go).
+//
+// No engine runs on two threads, so every simulated speed-up is a prediction. A disturbed measurement is taken
+// again, and its time does not count against the calibration's duration (quiet.go). Only Linux tells how long
+// threads waited for a processor, so other systems notice fewer disturbances.
 package calibrate
 
 import (
@@ -55,7 +68,7 @@ func (k *Calibrator) Run(ctx context.Context) ([]byte, error) {
 	return k.Model.File(), nil
 }
 
-// The shares of the time by which the real rounds, and the simulations after them, must end.
+// The real rounds must end by the share measuredBy of the duration, and the simulations after them by the share fittedBy.
 const (
 	measuredBy, fittedBy = 0.55, 1
 	mostRounds           = 21
@@ -75,8 +88,8 @@ func (k *Calibrator) left(by float64) time.Duration {
 	return time.Duration(by*float64(k.duration)) - k.spent()
 }
 
-// allowance is how long the first of some samplers may take, if all must end within left.
-// Most take far less than an equal part.
+// allowance is how long the first of the samplers may take, if all must end within left. Most samplers take far
+// less than an equal part, so only the slow ones are counted.
 func allowance(left time.Duration, samplers []*Sampler) time.Duration {
 	large := 0
 	for _, s := range samplers {
@@ -197,7 +210,7 @@ func (k *Calibrator) Fit(ctx context.Context) (unfitted []*Sampler) {
 			k.Model.Kinds[kind] = fitPrivate(observed)
 		}
 	}
-	// The operations' work was fitted to none, so whatever is left on it is noise.
+	// The operations' work was fitted on the engine none, so any private work found for that engine is noise.
 	if _, measured := byEngine[k.Work[0].Engine.Variant]; measured {
 		k.Model.Engines[k.Work[0].Engine.Variant] = sim.Private{}
 	}
@@ -230,7 +243,7 @@ func (k *Calibrator) noteUnfitted(unfitted []*Sampler) {
 	}
 }
 
-// pass is Sampler.Run, and gives a sampler up once it has failed.
+// pass calls the sampler's Run. Once a sampler has failed, pass skips it.
 func (k *Calibrator) pass(ctx context.Context, s *Sampler, model *sim.Model, limit time.Duration) ([]Timing, bool) {
 	if s.failed || ctx.Err() != nil || limit <= 0 {
 		return nil, false

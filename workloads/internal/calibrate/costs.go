@@ -26,9 +26,9 @@ func MeasureCosts() (c sim.Costs) {
 	return c
 }
 
-// The costs that a machine can have. The highest are some ten times those of a slow virtual machine with distant
-// sockets, and far below a time slice, which is what a thread pays if it shares its core. Only a few have a floor: the
-// rest are differences, which noise can take below zero.
+// These bound the costs that a machine can have. The upper bounds are about ten times the costs of a slow virtual
+// machine with distant sockets. They are still far below a time slice, which is what a thread loses if it has to
+// share its core. Only a few costs have a lower bound: the rest are differences, which noise can take below zero.
 var (
 	lowestPlausible  = sim.Costs{Load: sim.LeastCost, Store: sim.LeastCost, Transaction: sim.LeastCost, Slice: sim.LeastSlice}
 	highestPlausible = sim.Costs{
@@ -37,7 +37,7 @@ var (
 	}
 )
 
-// plausible refuses a measurement that no machine gives. It finds a disturbance where the system keeps no record of one.
+// plausible refuses a measurement that no machine could give. That catches a disturbance which the system does not report.
 func (m measurement) plausible() error {
 	c := m.costs
 	for _, ns := range m.distances {
@@ -64,8 +64,8 @@ func MeanCosts(all []sim.Costs) (mean sim.Costs) {
 	return mean
 }
 
-// trimmedMean leaves out the extremes. A virtual machine's cores are sometimes near
-// each other and sometimes far, and a median would know only one of the two.
+// trimmedMean leaves out the extremes. A virtual machine's cores are sometimes near each other and sometimes far,
+// and a median would reflect only one of the two states.
 func trimmedMean(values []float64) (mean float64) {
 	values = slices.Sorted(slices.Values(values))[len(values)/8 : len(values)-len(values)/8]
 	for _, v := range values {
@@ -101,7 +101,7 @@ func each(events int, event func()) float64 {
 	})
 }
 
-// A bare is an engine that does nothing but lose every other attempt, if it is told to.
+// A bare is an engine that does nothing. If loses is set, it aborts the first attempt of each transaction.
 type bare struct {
 	thread *stm.Thread
 	loses  bool
@@ -199,7 +199,7 @@ func (p *partner) serve() {
 	}
 }
 
-// beside runs work, and own on this core meanwhile.
+// beside has the partner run work, while the calling core runs own.
 func (p *partner) beside(work, own func()) {
 	p.work = work
 	p.busy.Store(true)
@@ -221,7 +221,8 @@ func measureTwoCores(c *sim.Costs) {
 	p := new(partner)
 	go p.serve()
 	defer p.do(nil)
-	// extra is how much longer work takes after the partner has done prepare, than after this core has.
+	// extra times work twice: after this core has run prepare, and after the partner has. It returns the first time,
+	// and how much longer the second is.
 	extra := func(events int, prepare, work func()) (local, more float64) {
 		local = typical(15, func() float64 { prepare(); return timed(events, work) })
 		return local, typical(15, func() float64 { p.do(prepare); return timed(events, work) }) - local
@@ -251,8 +252,8 @@ func measureTwoCores(c *sim.Costs) {
 	}, func() { copy(to, from) })
 }
 
-// measureWaking wakes one goroutine, which an idle core must steal, and then two, of which it
-// finds one in the queue. The waker stays busy meanwhile.
+// measureWaking times two cases, while the waker stays busy. If two goroutines are woken, an idle core finds one of
+// them in the queue. If only one is woken, the idle core must steal it.
 func measureWaking(c *sim.Costs) {
 	wake := func(sleepers int) (signal, delay float64) {
 		const times = 40

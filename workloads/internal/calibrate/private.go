@@ -27,8 +27,9 @@ func observe(byOp map[string]totals) (observed []observation) {
 	return observed
 }
 
-// fitPrivate finds the work that best explains what the operations took beyond their virtual time. It takes the least squares of
-// the relative errors, one number at a time. None may be negative, so no engine can come out faster than having none at all.
+// fitPrivate finds the private work that best explains the time that the operations took beyond their virtual time.
+// It minimizes the squares of the relative errors, by coordinate descent. No price may be negative, so no engine
+// can come out faster than an engine with no private work.
 func fitPrivate(observed []observation) sim.Private {
 	var ns [3]float64
 	for round := range 1000 * len(ns) {

@@ -17,13 +17,15 @@ import (
 // ErrDisturbed is in the error of a calibration that found the machine busy with other work.
 var ErrDisturbed = errors.New("the machine is too disturbed to calibrate")
 
-// A calibration keeps only what it measured undisturbed, by the same evidence as a run. A disturbed step
-// is taken again, so a hiccup costs only time. That time adds up to a debt, which undisturbed steps
-// pay off, and the calibration is refused if the debt passes its limit. So a busy machine is refused
-// within seconds, whenever it becomes busy, and so is one that keeps spoiling over a quarter of the time.
+// A calibration keeps only what it measured undisturbed, and judges that by the same evidence as a run does. A
+// disturbed step is taken again, so a hiccup costs only time. The time of disturbed steps adds up to a debt, which
+// undisturbed steps pay off. The calibration is refused if the debt passes mostDebt.
+//
+// So a machine that becomes busy is refused within seconds. So is a machine whose disturbances keep spoiling over a
+// quarter of the time.
 const (
 	mostDebt = 3 * time.Second
-	// mostCharge is the most that one step adds, so that no single pause, however long, is enough.
+	// mostCharge is the most debt that one step adds, so that no single pause, however long, ends the calibration.
 	mostCharge = time.Second
 	// repayment is how much undisturbed time pays for a unit of debt.
 	repayment = 3
@@ -31,10 +33,11 @@ const (
 
 // A quiet decides which steps of a calibration count.
 type quiet struct {
-	// watch runs work, which keeps some threads busy. It returns how long that took, and the share of it that the machine took.
+	// watch runs work, which keeps the given number of threads busy. It returns how long work took, and the share of
+	// that time that was lost to the rest of the machine.
 	watch        func(threads int, work func()) (took time.Duration, lost float64)
 	measureCosts func() sim.Costs
-	// cores are those whose distances are measured. If there are none, unpinnable says why.
+	// cores are the cores whose distances are measured. If there are none, unpinnable says why.
 	cores      []placement.Processor
 	unpinnable error
 	// wasted is all the time of disturbed steps.
@@ -53,7 +56,7 @@ func newQuiet(env record.Env) quiet {
 	}}
 }
 
-// A step returns how long it took, and why it does not count if it does not.
+// A step returns how long it took. If the step does not count, spoilt says why.
 type step func() (took time.Duration, spoilt error)
 
 // repeat takes a step until it counts. The error is [ErrDisturbed], or ctx's.
@@ -88,7 +91,8 @@ type measurement struct {
 	distances []float64
 }
 
-// machine measures it once. Most of that needs one core, and would hide that the second is taken. So it first asks for both.
+// machine measures the machine once. Most of the measuring needs only one core, and would not notice that other
+// work has the second. So machine first tests that it can keep two cores busy.
 func (q *quiet) machine(ctx context.Context) (m measurement, err error) {
 	var refused error
 	err = q.repeat(ctx, func() (time.Duration, error) {
@@ -106,7 +110,7 @@ func (q *quiet) machine(ctx context.Context) (m measurement, err error) {
 	return m, cmp.Or(err, refused)
 }
 
-// occupyTwoCores lasts long enough for one rival on two cores to take well over system.LeastLoss.
+// occupyTwoCores keeps two cores busy, for long enough that one competing thread would take well over system.LeastLoss from it.
 func occupyTwoCores() {
 	var both sync.WaitGroup
 	began := time.Now()

@@ -11,14 +11,14 @@ import (
 
 // A Sampler times one sequence of operations on one thread.
 type Sampler struct {
-	// Engine runs Benchmark, and Structure is what a model knows the benchmark's data by.
+	// Engine runs Benchmark. Structure is the name under which a model keeps the work on the benchmark's data.
 	Engine               sim.Engine
 	Benchmark, Structure string
 	// Slow says that the operations take far longer than a microbenchmark's.
 	Slow bool
 	// Operations names each operation of the sequence, in order.
 	Operations []string
-	// Run times as many of them as it can within limit, on new data. It simulates them if there is a model.
+	// Run times as many of the operations as it can within limit, on new data. If model is not nil, it simulates them.
 	Run func(ctx context.Context, model *sim.Model, limit time.Duration) ([]Timing, error)
 	// Rounds are the real times so far.
 	Rounds [][]Timing
@@ -38,13 +38,14 @@ func (t Timing) Since(before Timing) Timing {
 	return Timing{t.Took - before.Took, t.Attempts - before.Attempts, t.Accesses - before.Accesses, t.Writes - before.Writes}
 }
 
-// warmUp is how many operations are not counted, or the first fifth if there are few.
+// warmUp is how many of the first operations are not counted. It is cut to a fifth of a short sequence.
 const warmUp = 200
 
 // totals are the sums over one operation's samples, in nanoseconds.
 type totals struct{ real, virtual, attempts, accesses, writes float64 }
 
-// compare sums the samples that most rounds got to, and takes each operation's median round.
+// compare returns each operation's real and virtual totals, over the samples that most rounds reached. The real
+// total is the median over the rounds.
 func (s *Sampler) compare(virtual []Timing) map[string]totals {
 	if len(s.Rounds) == 0 {
 		return nil

@@ -12,8 +12,8 @@ import (
 	"github.com/stmbench7-go/stmbench7/workloads/record"
 )
 
-// pingPong returns the nanoseconds that a line takes between the calling core and its partner's. Both
-// spin on a compare-and-swap, as in the measurements that the named machines' distances come from.
+// pingPong returns the nanoseconds that a line takes between the calling core and its partner's core. Both cores
+// spin on a compare-and-swap, which is also how the named machines' distances were measured.
 func (p *partner) pingPong() float64 {
 	const rallies = 50
 	var (
@@ -46,7 +46,7 @@ func oneOfEachCore(all []placement.Processor) []placement.Processor {
 	return placement.Order(all, record.PinSpread)[:min(placement.Count(all).Cores, mostDistances)]
 }
 
-// measureDistances returns those from the first of some cores to each of the others.
+// measureDistances returns the distances from the first of the cores to each of the others.
 func measureDistances(cores []placement.Processor) (distances []float64, _ error) {
 	unpin, err := system.Pin(cores[0].ID)
 	if err != nil {
@@ -81,12 +81,12 @@ func measureDistances(cores []placement.Processor) (distances []float64, _ error
 	return distances, nil
 }
 
-// groupGap is the least ratio of a far distance to a near one. On one die the farthest
-// core is up to about 1.5 times as far as the nearest, but with others at every step between.
+// groupGap is the least ratio between neighbouring distances that separates near from far. On one die the farthest
+// core is up to about 1.5 times as far as the nearest, but the other cores lie in between and leave no such gap.
 const groupGap = 1.4
 
-// topologyOf finds the groups of a machine from the distances between one of its cores and each of the others.
-// It cuts those at their widest gap.
+// topologyOf finds the groups of a machine from the distances between one of its cores and each of the others. It
+// splits the distances into near and far at their widest gap.
 func topologyOf(distances []float64, threadsPerCore int) sim.Topology {
 	sorted := slices.Sorted(slices.Values(distances))
 	near, widest := len(sorted), groupGap

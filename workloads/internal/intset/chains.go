@@ -16,7 +16,7 @@ type link struct {
 	next stm.Var[*link]
 }
 
-// Class is what an explanation calls a Var that holds one.
+// Class is the name that --explain gives to a Var of this type.
 func (*link) Class() string { return "link" }
 
 // NewList returns an empty sorted linked list.
@@ -54,6 +54,7 @@ func (c *chains) Insert(tx *stm.Tx, key int) bool {
 	if l.holds(key) {
 		return false
 	}
+	// As in TinySTM's C, a new link is filled in before it is shared, with no transactional write.
 	added := &link{key: key}
 	added.next.Init(tx, l)
 	from.Set(tx, added)

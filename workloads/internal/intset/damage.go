@@ -5,8 +5,9 @@ import "sync/atomic"
 // damage remembers why an operation on a tree panicked.
 type damage struct{ latest atomic.Pointer[string] }
 
-// Damage returns the value of the latest panic of an operation that met a state which no tree can be in, or "" if
-// there was none. An engine that is not opaque may have restarted that attempt, so it only explains a panic that gets out.
+// Damage returns the value of the latest panic of an operation that found the tree in an impossible state, or "" if
+// there was none. An engine that is not opaque may have recovered from the panic and restarted the attempt. So
+// Damage does not prove a fault: it only explains a panic that escapes from a transaction.
 func (d *damage) Damage() string {
 	if what := d.latest.Load(); what != nil {
 		return *what

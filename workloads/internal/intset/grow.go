@@ -8,11 +8,12 @@ import (
 	_ "github.com/stmbench7-go/stmbench7/stm/lock" // for the engine none
 )
 
-// Grow returns a Map for mem with the shape and the colours that adding the keys in the given order
-// leaves. Those decide how far later updates rebalance. In the almost all-black tree of [NewTree], early removals reach the root.
+// Grow returns a Map for mem, with the shape and the colours that inserting the keys in the given order would give.
+// The shape and the colours decide how far later updates rebalance. In the almost all-black tree of [NewTree], by
+// contrast, early removals rebalance up to the root.
 //
-// The keys go into a draft that has no synchronization, which is then copied. So the time is the same
-// on every engine, and no dead versions lie between the live ones.
+// The keys go into a draft that has no synchronization, which is then copied. So the time is the same on every
+// engine, and no dead versions lie between the live versions.
 func Grow[V any](ctx context.Context, mem *stm.Memory, keys []int, value func(key int) V) (*Map[V], error) {
 	private, err := stm.Open("none")
 	if err != nil {
@@ -28,7 +29,7 @@ func Grow[V any](ctx context.Context, mem *stm.Memory, keys []int, value func(ke
 		}); err != nil {
 			return nil, err
 		}
-		// The runner takes a build that commits nothing on mem for a long time to be stuck.
+		// The runner treats a build as stuck if it commits nothing on mem for a long time.
 		if err := mem.ReadOnly(ctx, func(*stm.Tx) error { return nil }); err != nil {
 			return nil, err
 		}

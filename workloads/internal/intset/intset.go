@@ -14,8 +14,8 @@ type Set interface {
 	// Insert and Remove report whether they changed the set. If not, they write nothing.
 	Insert(tx *stm.Tx, key int) bool
 	Remove(tx *stm.Tx, key int) bool
-	// Check returns the keys, in an order that depends on them alone, or the first
-	// broken invariant. It uses a transaction for each node, so nothing else may run.
+	// Check returns the keys, in an order that depends only on the keys, or else the first broken invariant. It uses a
+	// transaction for each node, so nothing else may run.
 	Check(ctx context.Context, mem *stm.Memory) ([]int, error)
 }
 

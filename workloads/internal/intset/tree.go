@@ -33,7 +33,7 @@ type nodeState[V any] struct {
 	red   bool
 }
 
-// Class is what an explanation calls a Var that holds one.
+// Class is the name that --explain gives to a Var of this type.
 func (nodeState[V]) Class() string { return "tree node" }
 
 const (
@@ -169,6 +169,7 @@ func (t *Map[V]) Add(tx *stm.Tx, key int, value V) bool {
 		return false
 	}
 	n = &node[V]{key: key, value: value}
+	// As in TinySTM's C, a new node is filled in by a transactional write.
 	n.state.Set(tx, nodeState[V]{red: red})
 	path[len(path)-1].attach(tx, n)
 
@@ -211,7 +212,7 @@ func (t *Map[V]) Take(tx *stm.Tx, key int) (value V, found bool) {
 	}
 	gone := n.state.Get(tx)
 	if gone.child[left] != nil && gone.child[right] != nil {
-		// The successor takes n's place and colour, and its own place goes instead.
+		// The successor takes n's place and colour, so the place that is removed is the successor's old one.
 		at, next := len(path), gone.child[right]
 		path = append(path, edge[V]{n, right})
 		for lower := next.child(tx, left); lower != nil; lower = next.child(tx, left) {

@@ -1,4 +1,28 @@
 // Package lee registers the benchmark lee: circuit routing by Lee's algorithm, one transaction for each route.
+// Threads take the routes in the board's order.
+//
+// # Routing
+//
+// The shared data is a Var for each cell of the board. It holds the cell's depth, which is the number of routes
+// through the cell. Entering a cell costs 2^depth, with the exponent capped at 30. The only pad that a route may
+// enter is its own goal. Neighbours are tried in the order x-1, y-1, x+1, y+1.
+//
+//  1. The start gets the label 1, and is the first wave.
+//  2. Each cell of a wave offers each neighbour the cell's label plus the neighbour's cost. A neighbour with no
+//     label, or with a higher label, takes the offer and joins the next wave, even if it is in that wave already.
+//  3. The waves end when the goal's label is below every label in the next wave, or when the next wave is empty.
+//  4. The path goes from the goal to the start, always to the neighbour with the lowest label, and to the first of
+//     equals. The depth of each cell on the path rises by one.
+//
+// If the goal gets no label, the route fails and changes nothing.
+//
+// # Outcome
+//
+// On one thread the outcome is the same on every engine.
+//
+//   - routes: the routes that were laid.
+//   - depth: the greatest depth of any cell.
+//   - cost: the sum of 2^depth - 1 over the cells.
 package lee
 
 import (
@@ -39,7 +63,7 @@ func declare(flags *flag.FlagSet) workloads.Planner {
 	}
 }
 
-// chooseBoard leaves a generated board's size in its usual spelling.
+// chooseBoard parses the input, or generates a board if there is no input. It rewrites *size in its usual spelling.
 func chooseBoard(s workloads.Settings, size *string) (*board, error) {
 	switch {
 	case s.Input == nil:

@@ -13,7 +13,7 @@ import (
 const (
 	mostCells  = 1 << 22
 	mostRoutes = 1_000_000
-	// originalSide is that of a file with no size, as Lee-TM's own are.
+	// originalSide is the side of a board whose file gives no size. Lee-TM's own files give none.
 	originalSide = 600
 )
 
@@ -50,12 +50,13 @@ func parse(content []byte) (*board, error) {
 type parser struct {
 	board
 	line int
-	// sizeLine is that of the B record, which may follow the points. So padLines keeps each pad's.
+	// sizeLine is the line of the B record. That record may follow the pads, so the pads are checked at the end, and
+	// padLines keeps each pad's line for the error message.
 	sizeLine int
 	padLines []int
 }
 
-// forms has the numbers of each kind of record.
+// forms names the numbers that each kind of record takes.
 var forms = map[string][]string{"B": {"width", "height"}, "P": {"x", "y"}, "J": {"x1", "y1", "x2", "y2"}}
 
 func (p *parser) record(line string) (ended bool, err error) {

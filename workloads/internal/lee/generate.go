@@ -6,7 +6,7 @@ import (
 	"github.com/stmbench7-go/stmbench7/oo7"
 )
 
-// A shape is what a size makes of a generated board.
+// A shape is the side and the number of routes of a generated board.
 type shape struct{ side, routes int }
 
 var shapes = map[oo7.Size]shape{oo7.Tiny: {32, 40}, oo7.Small: {75, 200}, oo7.Default: {300, 600}, oo7.Large: {600, 1500}}

@@ -16,7 +16,7 @@ import (
 // A depth is the number of routes through a cell.
 type depth uint32
 
-// Class is what an explanation calls a Var that holds one.
+// Class is the name that --explain gives to a Var of this type.
 func (depth) Class() string { return "board cell" }
 
 // A cell is an index into a grid's rows, which have a border around the board.
@@ -30,8 +30,8 @@ type grid struct {
 	// blocked has the pads and the border, so that no step needs a test of its coordinates.
 	blocked []bool
 	depths  []stm.Var[depth]
-	// paths has each route's cells from its goal to its start. It is empty for one that failed, and nil
-	// until then. Each is written once, by the thread that took the route.
+	// paths has each route's cells, from its goal to its start. A path is nil until its route has been tried, and empty
+	// if the route failed. Each path is written once, by the thread that took the route.
 	paths [][]cell
 }
 
@@ -53,7 +53,7 @@ func build(ctx context.Context, mem *stm.Memory, b *board) (*grid, error) {
 	for _, pad := range b.pads {
 		g.blocked[g.cellAt(pad)] = true
 	}
-	_, err := g.read(ctx) // a Var's first use costs more than the others, and is no part of the job
+	_, err := g.read(ctx) // a Var's first use is slower, so it is made here, before the job
 	return g, err
 }
 

@@ -60,7 +60,7 @@ func TestOutcomes(t *testing.T) {
 	}
 }
 
-// plainPaths is the algorithm of docs/workloads.md, step by step and with no tuning.
+// plainPaths is the algorithm of the package comment, step by step and with no tuning.
 func plainPaths(b *board) (paths [][]point) {
 	depths := map[point]int{}
 	around := func(p point) []point {

@@ -8,9 +8,9 @@ import (
 	"github.com/stmbench7-go/stmbench7/workloads"
 )
 
-// A mark is what an attempt knows of a cell: its label, above the exponent of its cost. It is 0 for a
-// cell with no label. Keeping the cost means that an attempt reads a cell once, however often it tries
-// it, so no engine's read set can outgrow the board.
+// A mark is what an attempt knows of a cell. The high bits hold the cell's label, and the low bits the exponent of
+// its cost. A cell with no label has the mark 0. Because the mark keeps the cost, an attempt reads a cell once,
+// however often it visits the cell. So no engine's read set can outgrow the board.
 type mark uint64
 
 const (
@@ -22,7 +22,8 @@ func newMark(label, exponent uint64) mark { return mark(label<<exponentBits | ex
 func (m mark) label() uint64              { return uint64(m >> exponentBits) }
 func (m mark) exponent() uint64           { return uint64(m & (1<<exponentBits - 1)) }
 
-// A router lays routes for one thread. An attempt can be cut short at any access, so each starts by clearing what the last one left.
+// A router lays routes for one thread. An attempt can be cut short at any access, so each attempt starts by
+// clearing what the previous attempt left.
 type router struct {
 	*grid
 	marks                      []mark
@@ -63,7 +64,8 @@ func (r *router) expand(tx *stm.Tx, start, goal cell) {
 	}
 	marks[start], r.labelled, r.wave = newMark(1, 0), append(r.labelled[:0], start), append(r.wave[:0], start)
 	for len(r.wave) > 0 {
-		// Labels only fall, and each fall joins the next wave, so the lowest given is the lowest there.
+		// Labels only fall, and a cell whose label falls joins the next wave. So the lowest label given in this pass is the
+		// lowest label in the next wave.
 		next, lowest := r.next[:0], uint64(math.MaxUint64)
 		for _, from := range r.wave {
 			here := marks[from].label()
@@ -76,7 +78,7 @@ func (r *router) expand(tx *stm.Tx, start, goal cell) {
 					}
 					exponent, r.labelled = uint64(min(r.depths[c].Get(tx), mostExponent)), append(r.labelled, c)
 				}
-				// The start is a pad, but needs no test: no sum is as low as its label.
+				// The start is a pad, but needs no test: its label is below every sum, so it is never relabelled.
 				if sum := here + 1<<exponent; old == 0 || old.label() > sum {
 					marks[c], next, lowest = newMark(sum, exponent), append(next, c), min(lowest, sum)
 				}

@@ -12,7 +12,7 @@ import (
 // A reading is what one attempt has found.
 type reading struct {
 	digest uint64
-	// damage is the first impossible thing that it saw. That counts only if the attempt commits.
+	// damage is the first impossible thing that the attempt saw. It counts only if the attempt commits.
 	damage error
 }
 
@@ -37,8 +37,8 @@ type impossible struct{ damage error }
 func (e impossible) Error() string { return fmt.Sprintf("%v: %v", workloads.ErrInvalid, e.damage) }
 func (impossible) Unwrap() error   { return workloads.ErrInvalid }
 
-// A writeSum adds up writes to records, in any order. The hash keeps a write
-// that one record has lost from being made up for by a write that another has twice.
+// A writeSum adds up writes to records, in any order. A count alone would balance if one record lost a write and
+// another got a write twice. The hash shows such a case.
 type writeSum struct {
 	count int64
 	hash  uint64
@@ -70,7 +70,7 @@ func (a *audit) visit(ctx context.Context, mem *stm.Memory, t *table, row, id in
 	a.shown.add(id, writes)
 }
 
-// verdict compares the writes that the records show with those that have committed.
+// verdict compares the writes that the records show with the writes that have committed.
 func (a *audit) verdict(committed writeSum) error {
 	switch {
 	case a.damage != nil:

@@ -1,5 +1,23 @@
-// Package orderedmap registers the benchmark map: an ordered map under its own mix of
-// lookups, updates and range queries, or under one of YCSB's core workloads.
+// Package orderedmap registers the benchmark map: an ordered map under its own mix of lookups, updates and range
+// queries, or under one of YCSB's core workloads. twinMap describes the data of the first, and how a range query is
+// checked.
+//
+// The outcome of the benchmark's own mix is updates and ranges, and overwrites if the mix has any. Under YCSB it is
+// overwrites, inserts and scans. Each counts what has committed.
+//
+// # Differences from YCSB
+//
+//   - The map is loaded with 100,000 records by default. YCSB's workload files load 1,000.
+//   - Keys are 31-bit integers, evenly spaced in the order of the records' numbers. YCSB's keys are strings, made
+//     from a hash of the record's number.
+//   - An insert takes a random free key. YCSB hashes a shared counter.
+//   - A scan starts at a loaded record. In YCSB it may also start at an inserted record.
+//   - A read-modify-write is one transaction with one search. In YCSB it is a read and then an update, each with
+//     its own search.
+//   - An update writes the record's checksum and its count of writes, as well as the field.
+//   - A transaction makes per-tx requests of one kind, and by default one request, as in YCSB.
+//   - Operations are shuffled in decks of about 100, so their shares are exact. YCSB draws each operation by itself.
+//   - Workload D, which reads the latest inserts, is not offered.
 package orderedmap
 
 import (
@@ -31,7 +49,8 @@ const (
 	mostPerTx     = 10_000
 	steepestZipf  = 10
 	largestRecord = 1 << 16
-	// mostLoadedBytes limits the records that are built, and mostTxBytes those that one transaction may copy.
+	// mostLoadedBytes limits the size of all the records that are built. mostTxBytes limits the size of the records
+	// that one transaction may copy.
 	mostLoadedBytes = 4_000_000_000
 	mostTxBytes     = 100_000_000
 
@@ -74,7 +93,7 @@ func declare(flags *flag.FlagSet) workloads.Planner {
 	}
 }
 
-// settle spells the names, and fills in or withdraws the defaults that depend on other parameters.
+// settle normalizes the spelling of index and ycsb, and fills in or withdraws the defaults that depend on other parameters.
 func (p *parameters) settle(flags *flag.FlagSet) error {
 	given := map[string]bool{}
 	flags.Visit(func(f *flag.Flag) { given[f.Name] = true })
@@ -134,7 +153,7 @@ func (p *parameters) plan(s workloads.Settings) workloads.Plan {
 		Brief: true, Variant: p.variant(),
 		Calibrated: []map[string]string{nil, {"index": "skiplist"}, {"index": "btree"}, {"ycsb": "a"}, {"ycsb": "e"}, {"ycsb": "f"}},
 	}
-	// A search counts for the nodes that an update may touch, and a record for its cache lines.
+	// To estimate the accesses, a search counts as all the nodes that an update may touch, and a record counts as its cache lines.
 	search, lines := 8*deepest, (p.recordSize+63)/64
 	if p.ycsb != "" {
 		plan.Operations, plan.Accesses, plan.OwnMix = ycsbOperations(p.ycsb), p.perTx*(search+longestScan*(1+lines)), true
@@ -146,7 +165,7 @@ func (p *parameters) plan(s workloads.Settings) workloads.Plan {
 	return plan
 }
 
-// variant names what decides the work for each access.
+// variant names the parameters that decide the work for each access, by which the simulator's model looks that work up.
 func (p *parameters) variant() string {
 	var words []string
 	if p.structure != defaultIndex {

@@ -10,14 +10,15 @@ import (
 // A bTree is a B+tree with a Var for each node. It splits and merges from the bottom up, so most updates write one leaf.
 //
 //  1. The root is always a branch, and always the same node. Every leaf is equally far below it.
-//  2. A branch's key is the lowest that its child may hold, and the next key is above all that the child holds.
-//  3. A node has at least leastFill entries. The exceptions are the root, and a leaf that is the only one.
+//  2. In a branch, a child's key is the lowest key that the child may hold. The next child's key is above every key
+//     that the child holds.
+//  3. A node has at least leastFill entries. The exceptions are the root, and a tree's only leaf.
 //
-// OO7's indexes are B+trees of another kind. They are tuned for dense ids that arrive in order, never
-// merge, and count every edit for OO7's own check. Keys that come and go at random would leave them lopsided.
+// OO7's indexes are B+trees of another kind. They are tuned for dense ids that arrive in order, never merge, and
+// count every edit for OO7's own check. Keys that come and go at random would leave them lopsided.
 type bTree struct{ root *bTreeNode }
 
-// A bTreeNode uses one of its Vars, as its distance from the root says.
+// A bTreeNode uses only one of its two Vars. Its distance from the root says whether it is a branch or a leaf.
 type bTreeNode struct {
 	branch stm.Var[page[*bTreeNode]]
 	leaf   stm.Var[page[int]]
@@ -220,7 +221,7 @@ func (t *bTree) CheckEach(ctx context.Context, mem *stm.Memory, each func(key, v
 	return visit(t.root, bounds{height: height, least: min(height, 2), high: noKey})
 }
 
-// bounds are what its place in the tree asks of a page. Its keys are from low up to but not including high.
+// bounds are what a page must satisfy at its place in the tree. Its keys are from low up to but not including high.
 type bounds struct{ height, least, low, high int32 }
 
 func checkPage[Slot any](ctx context.Context, mem *stm.Memory, v *stm.Var[page[Slot]], want bounds) (p page[Slot], _ error) {

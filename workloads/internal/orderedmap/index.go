@@ -19,8 +19,8 @@ type index interface {
 	Take(tx *stm.Tx, key int) (value int, found bool)
 	// Range visits the keys from low up to but not including high, in order, for as long as visit returns true.
 	Range(tx *stm.Tx, low, high int, visit func(key, value int) bool)
-	// CheckEach hands over each key in order, and returns the first broken invariant. It uses a
-	// transaction for each node, so nothing else may run. It calls each between those transactions.
+	// CheckEach passes every key to the function each, in order, and returns the first broken invariant. It uses a
+	// transaction for each node, so nothing else may run. The function is called outside those transactions.
 	CheckEach(ctx context.Context, mem *stm.Memory, each func(key, value int)) error
 }
 

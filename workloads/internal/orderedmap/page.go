@@ -1,7 +1,7 @@
 package orderedmap
 
 const (
-	// fanout is small because an STM copies a whole page to change one entry. The steps in floor must be enough for it.
+	// fanout is small because an STM copies a whole page to change one entry. A larger fanout needs more steps in floor.
 	fanout = 32
 	// leastFill is well under half, so that a page which has just split is far from being merged again.
 	leastFill = fanout / 4
@@ -22,7 +22,7 @@ type pageKeys struct {
 	keys   [fanout]int32 // the unused ones are noKey, so a search can ignore n
 }
 
-// Class is what an explanation calls a Var that holds one.
+// Class is the name that --explain gives to a Var of this type.
 func (page[Slot]) Class() string {
 	if _, isLeaf := any(new(Slot)).(*int); isLeaf {
 		return "B+tree leaf"

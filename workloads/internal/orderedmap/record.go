@@ -8,8 +8,8 @@ import (
 
 // A record is the data that belongs to a key. It is one Var, which an STM copies whole.
 //
-// An overwrite that is lost leaves no trace in the data once another has followed it. So each record
-// counts its writes, and the counts must add up to those that have committed.
+// A lost overwrite leaves no trace in the data once another overwrite has followed it. So each record counts its
+// writes, and the counts must add up to the writes that have committed.
 type record struct {
 	data []byte
 	// id is the key, or the pair of twins, that it belongs to.
@@ -27,7 +27,7 @@ func (r record) Clone() record {
 	return r
 }
 
-// Class is what an explanation calls a Var that holds one.
+// Class is the name that --explain gives to a Var of this type.
 func (record) Class() string { return "record" }
 
 // newRecord makes the first contents of a record in data.
@@ -36,7 +36,7 @@ func newRecord(id int, data []byte) record {
 	return record{data: data, id: id, sum: checksum(data)}
 }
 
-// overwrite gives one field new contents. The seed picks both.
+// overwrite gives one field new contents. The seed picks the field and the contents.
 func (r *record) overwrite(seed uint64) {
 	size, fields := len(r.data), min(len(r.data), fieldCount)
 	field := int(seed % uint64(fields))
@@ -48,7 +48,7 @@ func (r *record) overwrite(seed uint64) {
 	r.writes++
 }
 
-// read reads the whole record and folds it into a digest. It fails unless the record is a sound one for id.
+// read reads the whole record and folds it into a digest. It fails if the record is damaged, or does not belong to id.
 func (r *record) read(digest uint64, id, size int) (uint64, error) {
 	switch sum := checksum(r.data); {
 	case r.id != id || len(r.data) != size:

@@ -5,9 +5,10 @@ import (
 	"math/rand/v2"
 )
 
-// YCSB's "zipfian" requests are not Zipf's law over the records. YCSB draws a rank out of ten billion,
+// YCSB's "zipfian" requests do not follow Zipf's law over the records. YCSB draws a rank out of ten billion,
 // however many records there are, and hashes the rank to a record. So the most popular record gets about 3.8% of
-// the requests at any size, and about half of them are spread evenly. Exact Zipf over 100,000 records gives the first 7.8%.
+// the requests at any size, and about half of the requests are spread evenly. Exact Zipf over 100,000 records gives
+// the most popular record 7.8%.
 const (
 	ycsbRanks    = 1e10 + 1
 	ycsbExponent = 0.99
@@ -18,7 +19,7 @@ const (
 var (
 	// firstTwoWeights is the sum of the first two ranks' weights.
 	firstTwoWeights = 1 + math.Pow(2, -ycsbExponent)
-	// tailSlope fits the curve for the later ranks to the end of the second.
+	// tailSlope makes the approximate curve for the later ranks begin where the second rank ends.
 	tailSlope = (1 - math.Pow(2/ycsbRanks, 1-ycsbExponent)) / (1 - firstTwoWeights/ycsbZeta)
 )
 
@@ -34,7 +35,8 @@ func ycsbRank(uniform float64) uint64 {
 	return uint64(ycsbRanks * math.Exp(math.Log(1-tailSlope*(1-uniform))/(1-ycsbExponent)))
 }
 
-// ycsbHash is the size of a rank's FNV-1a hash, taken as a signed number. Package hash/fnv would need a buffer and an interface.
+// ycsbHash is the absolute value of a rank's FNV-1a hash, taken as a signed number. Package hash/fnv would need a
+// buffer and an interface.
 func ycsbHash(rank uint64) uint64 {
 	hash := uint64(0xcbf29ce484222325)
 	for range 8 {
@@ -43,8 +45,8 @@ func ycsbHash(rank uint64) uint64 {
 	return min(hash, -hash)
 }
 
-// drawScrambled draws a record from 0 to n-1. YCSB hashes to one more record than
-// there are, and draws again if it hits that one. Doing the same makes the same records popular.
+// drawScrambled draws a record from 0 to n-1. YCSB hashes to a number from 0 to n, and draws again if it gets n.
+// Doing the same here makes the same records popular.
 func drawScrambled(random *rand.Rand, n int) int {
 	for {
 		if number := int(ycsbHash(ycsbRank(random.Float64())) % uint64(n+1)); number < n {

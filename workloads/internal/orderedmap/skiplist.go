@@ -20,8 +20,8 @@ type skipList struct {
 	head   [mostLevels]stm.Var[link]
 }
 
-// A link holds all that never changes about the next node, so nodes need no object of their own.
-// A search then compares a key without a visit to its node, which would be one more cache miss.
+// A link holds everything about the next node that never changes, so nodes need no object of their own. A search
+// can then compare a key without visiting its node, which would be one more cache miss.
 type link struct {
 	tower      []stm.Var[link] // the node's own links, lowest first
 	key, value int
@@ -29,7 +29,7 @@ type link struct {
 
 type listHeight int
 
-// Class is what an explanation calls a Var that holds one.
+// Class is the name that --explain gives to a Var of this type.
 func (link) Class() string       { return "skip list link" }
 func (listHeight) Class() string { return "skip list height" }
 
@@ -39,7 +39,8 @@ const mostLevels = 14
 // endOfList is the last link of every level.
 var endOfList = link{key: noKey}
 
-// towerHeight lets a quarter of each level's keys reach the next. Searches are as long as with a half, and updates write fewer links.
+// towerHeight lets a quarter of each level's keys reach the next level. Compared with letting half through,
+// searches are equally long, and updates write fewer links.
 func towerHeight(key int) int { return min(1+bits.TrailingZeros64(scramble(key))/2, mostLevels) }
 
 func newSkipList(n int, entry entries) *skipList {
@@ -66,8 +67,8 @@ func newSkipList(n int, entry entries) *skipList {
 // predecessors has, for each level, the link that leads to some key or passes over it.
 type predecessors [mostLevels]*stm.Var[link]
 
-// search returns a link to the first key that is at least key. It fills in before, as far as the list is high.
-// If before is nil, it stops at the first level that has the key.
+// search returns a link to the first key that is at least key. It fills in the predecessors in before, up to the
+// list's height. If before is nil, search stops at the first level that has the key.
 func (s *skipList) search(tx *stm.Tx, key int, before *predecessors) *link {
 	tower, level := s.head[:], int(s.height.Get(tx))-1
 	for {

@@ -67,15 +67,17 @@ func (t *table) read(tx *stm.Tx, row, id int, into *reading) (writes int64) {
 	return r.writes
 }
 
-// overwrite makes the i-th overwrite of the operation that has the given seed, and returns the transaction's own version.
+// overwrite makes the i-th overwrite of the operation that has the given seed, and returns the transaction's
+// private version of the record.
 func (t *table) overwrite(tx *stm.Tx, row int, seed int64, i int) *record {
 	r := t.row(row).Edit(tx)
 	r.overwrite(scramble(seed*mostPerTx + int64(i)))
 	return r
 }
 
-// readModifyWrite counts on from the version that it read. So if an engine lets
-// another write come between the read and the overwrite, that write is lost from the count.
+// readModifyWrite sets the record's count of writes to one more than the count that it read. So if an engine lets
+// another write come between the read and the overwrite, the other write is lost from the count, and the check
+// fails.
 func (t *table) readModifyWrite(tx *stm.Tx, row, id int, seed int64, i int, into *reading) {
 	writes := t.read(tx, row, id, into)
 	t.overwrite(tx, row, seed, i).writes = writes + 1

@@ -10,18 +10,19 @@ import (
 
 // A twinMap is the benchmark's data under its own mix of operations.
 //
-// Inserting and removing single keys would leave nothing that a range query could check. So keys
-// come in pairs of twins, and an update removes the twin that is there and inserts the other.
+// If updates inserted and removed single keys, any answer to a range query would look plausible. So keys come in
+// pairs of twins, and an update removes the twin that is there and inserts the other.
 //
-// The keys are divided into windows, and a range query reads a whole one. A window of n pairs has
-// 2n keys, of which twins are n apart, so that a query reads them half its length apart.
+// The keys are divided into windows, and a range query reads a whole window. A window of n pairs has 2n keys, and
+// twins are n apart. So a query reads the two twins of a pair half its length apart.
 //
 //  1. The map has exactly one twin of each pair.
-//  2. Its value counts the pair's updates, and so is odd just when it is the higher twin.
+//  2. That twin's value counts the pair's updates, so the value is odd exactly when the twin is the higher one.
 //  3. The values add up to the updates that have committed.
-//  4. If there are records, a pair has the row of its own number, whichever twin is there.
+//  4. If there are records, pair i has row i, whichever twin is there.
 //
-// A query that is no snapshot finds both twins of some pair, or neither.
+// A query that did not see a snapshot finds both twins of some pair, or neither. Only the sequential replay catches
+// a query whose snapshot is consistent but stale.
 type twinMap struct {
 	parameters
 	mem     *stm.Memory
@@ -31,7 +32,7 @@ type twinMap struct {
 	clients []*twinClient
 }
 
-// A window is the pairs from first on. Its keys start at 2*first.
+// A window is a run of consecutive pairs, beginning with the pair first. Its keys start at 2*first.
 type window struct{ first, pairs int }
 
 func (m *twinMap) windowOf(pair int) window {

@@ -8,12 +8,14 @@ import (
 	"github.com/stmbench7-go/stmbench7/workloads"
 )
 
-// A ycsbMap is the benchmark's data under a core workload of the Yahoo! Cloud Serving Benchmark.
-// The index gives each key's row. No key is ever removed.
+// A ycsbMap is the benchmark's data under a core workload of the Yahoo! Cloud Serving Benchmark. The index gives
+// each key's row. No key is ever removed.
 //
-//  1. The records that were loaded have evenly spaced keys, and inserted ones fall at random between those.
-//  2. Each key's row holds a sound record for that key.
+//  1. The loaded records have evenly spaced keys. Inserted keys fall at random between the loaded keys.
+//  2. Each key's row holds an undamaged record for that key.
 //  3. The records show the writes that have committed. An insert is its record's first write.
+//
+// A scan tests invariants 1 and 2. Only the sequential replay catches a scan that misses an inserted key.
 type ycsbMap struct {
 	parameters
 	mem     *stm.Memory

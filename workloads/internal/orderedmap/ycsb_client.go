@@ -52,7 +52,7 @@ type ycsbClient struct {
 	*ycsbMap
 	source rand.PCG
 	random *rand.Rand
-	// requests are the transaction's own.
+	// requests has the requests of the current transaction.
 	requests []request
 	// The rows from spareRow up to endRow are empty, and kept for this client's inserts.
 	spareRow, endRow int
@@ -73,7 +73,7 @@ type ycsbClient struct {
 
 type request struct{ key, scanLength int }
 
-// A scan is one that is under way.
+// A scan is the state of a scan that is under way.
 type scan struct {
 	cursor
 	tx   *stm.Tx
@@ -159,11 +159,11 @@ func (c *ycsbClient) visitInScan(key, row int) bool {
 	return c.scan.left > 0 && c.found.damage == nil
 }
 
-// insertsPerGrowth is how many transactions' rows a client takes at once, so that it seldom needs the table's mutex.
+// A client takes the rows for insertsPerGrowth transactions at once, so that it seldom needs the table's mutex.
 const insertsPerGrowth = 16
 
-// insert draws its keys from the seed. YCSB hashes a counter that all threads share. A counter in a Var would make
-// any two inserts conflict, and one outside would give the sequential replay other keys.
+// insert draws its keys from the seed, whereas YCSB hashes a counter that all threads share. A counter in a Var
+// would make any two inserts conflict. A counter outside the STM would give the sequential replay different keys.
 func (c *ycsbClient) insert(ctx context.Context, seed int64, report *stm.Report) (workloads.Result, error) {
 	if c.spareRow == c.endRow {
 		rows := insertsPerGrowth * c.perTx

@@ -7,10 +7,10 @@ import (
 
 // A distribution draws from 0 to n-1, so that the k-th likeliest has the weight 1/k^exponent.
 //
-// The standard library's Zipf needs an exponent above 1, and papers use those below it. This is
-// rejection-inversion (Hörmann and Derflinger, 1996), which is exact for any and needs no table: draw
-// an area under the weight's curve, find the rank whose strip holds it, and keep that rank if the
-// area lies within the rank's own weight of the strip's end.
+// The standard library's Zipf needs an exponent above 1, but papers use exponents below 1. The method here is
+// rejection-inversion (Hörmann and Derflinger, 1996), which is exact for any exponent and needs no table. Each rank
+// has a strip of the area under the weight's curve. Draw an area, and find the rank whose strip holds it. Keep that
+// rank if the distance from the area to the strip's end is at most the rank's weight.
 type distribution struct {
 	n        int
 	exponent float64

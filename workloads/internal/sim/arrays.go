@@ -9,11 +9,11 @@ import (
 
 const wordsPerLine = cacheLine / unsafe.Sizeof(stm.Word{})
 
-// arrays are those that the engine has declared, such as a table of locks. Each is taken
-// to begin at the start of a cache line, wherever the allocator put it.
+// arrays are the arrays of words that the engine has declared, such as a table of locks. Eight neighbouring words
+// share a cache line. Each array is taken to begin at the start of a line, wherever the allocator put it.
 type arrays [][]stm.Word
 
-// add is stm.Observer.Array. Every thread declares the same ones.
+// add is stm.Observer.Array. Every thread declares the same arrays, so add ignores repeats.
 func (as *arrays) add(words []stm.Word) {
 	if len(words) > 0 && !slices.ContainsFunc(*as, func(known []stm.Word) bool { return &known[0] == &words[0] }) {
 		*as = append(*as, words)

@@ -7,16 +7,16 @@ import (
 	"github.com/stmbench7-go/stmbench7/stm"
 )
 
-// A biasedMutex follows a [stm.BiasedMutex] step by step:
+// A biasedMutex simulates a [stm.BiasedMutex] step by step:
 //
-//  1. While the bias is on, a reader counts itself in its core's slot, and looks at the bias again.
-//     If another reader changes the slot at that moment, the core moves on to the next slot.
-//  2. Any other reader takes the ordinary mutex. It turns the bias on, unless that is still inhibited.
-//  3. A writer takes the ordinary mutex. If the bias is on, it revokes it: it turns it off, and yields
-//     until each slot is empty. The bias is then inhibited for a multiple of the time that this took.
+//  1. While the bias is on, a reader counts itself in its core's slot, and looks at the bias again. If another
+//     reader changes the slot at that moment, the core moves on to the next slot.
+//  2. Any other reader takes the ordinary mutex. It turns the bias on, unless the bias is still inhibited.
+//  3. A writer takes the ordinary mutex. If the bias is on, the writer revokes it: the writer turns the bias off,
+//     and yields until each slot is empty. The bias is then inhibited for a multiple of the time that this took.
 //
-// The real lock draws its slots at random and reads the real clock. Neither reaches the
-// schedule: a thread holds the real lock only while it holds this one, so it never waits for that.
+// The real lock draws its slots at random and reads the real clock, but neither affects the schedule. A thread
+// holds the real lock only while it holds the simulated lock, so it never waits for the real lock.
 type biasedMutex struct {
 	real     stm.BiasedMutex
 	ordinary mutex
@@ -26,7 +26,8 @@ type biasedMutex struct {
 	inhibitedUntil picos
 
 	slots []slot
-	// slotOf has each core's place in slots. The real lock keeps it in a sync.Pool, which has one for each processor.
+	// slotOf has each core's index in slots. The real lock keeps the index in a sync.Pool, which has an entry for each
+	// processor. The cost of using the pool is not simulated.
 	slotOf []int
 	// counted has the slot of each reader that holds the lock by the bias.
 	counted map[*thread]*slot
@@ -40,7 +41,7 @@ type slot struct {
 // inhibitFactor is xsync's: the bias stays off for this many times as long as its revocation took.
 const inhibitFactor = 7
 
-// biasedMutexes are those that the threads have used.
+// biasedMutexes are the biased locks that the threads have used.
 type biasedMutexes []*biasedMutex
 
 // restart is for a job whose time begins again at zero.
@@ -93,7 +94,7 @@ func (m *Machine) setBias(mu *biasedMutex, on bool) {
 	mu.biased = on
 }
 
-// readClock costs a round of spinning, which is mostly a reading of the clock too.
+// readClock is charged as one round of spinning, since such a round is mostly a reading of the clock.
 func (m *Machine) readClock() picos {
 	m.spend(m.prices.spin)
 	return m.now

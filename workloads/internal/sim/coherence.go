@@ -2,20 +2,22 @@ package sim
 
 import "github.com/stmbench7-go/stmbench7/stm"
 
-// The caches keep coherent by invalidation, and have room for everything:
+// The caches stay coherent by invalidation, and have room for everything:
 //
-//  1. A load of a line that the core lacks gets it from the nearest holder.
-//  2. A store needs every other copy gone, so it waits for the farthest holder.
-//  3. A line makes one journey at a time, and requests queue for it. Only a load that finds a
-//     clean copy in its own group stays out of the queue, since the group's cache serves it.
-//  4. A release store waits in the core's store buffer, and the core goes on. An atomic store waits for itself and for those.
+//  1. A load of a line that the core lacks gets the line from the nearest holder.
+//  2. A store must invalidate every other copy, so it waits for the farthest holder.
+//  3. A line makes one transfer at a time, and requests queue for it. Only a load that finds a clean copy in its
+//     own group stays out of the queue, since the group's cache serves it.
+//  4. A release store waits in the core's store buffer, and the core goes on. An atomic store waits until it and
+//     all buffered stores have been served.
 //
 // So the readers of a global clock delay its writers, and each other. The hardware threads of a core share its cache.
 
-// contendedFor is how long a line counts as contended after its latest journey.
+// contendedFor is how long a line counts as contended after its latest transfer.
 const contendedFor = 2 * microsecond
 
-// inTurn returns word's line, if it has one, once no core that could want it too is behind this one.
+// inTurn makes cores take a contended line in the order of their clocks: if l is contended and another core is
+// behind, it gives way first. It returns word's line, or nil if word has none.
 func (m *Machine) inTurn(l *line, word *stm.Word) *line {
 	if l != nil && m.now > m.second && l.freeAt != 0 && m.now < l.freeAt+contendedFor {
 		m.giveWay()
@@ -24,7 +26,7 @@ func (m *Machine) inTurn(l *line, word *stm.Word) *line {
 	return l
 }
 
-// distance is the time of one journey, within the core's group or beyond it.
+// distance is the time of one transfer of a line, within the core's group or beyond it.
 func (m *Machine) distance(beyond bool) picos {
 	if beyond {
 		return m.drifted(m.prices.far)
@@ -61,8 +63,8 @@ func (m *Machine) load(word *stm.Word) {
 	l.dirty = false
 }
 
-// store takes the line, and returns when the core has it. A line that nobody has stored to yet is taken to be
-// in no other core's cache: if it is a busy one, it soon has its true holders.
+// store takes the line, and returns the time at which the core has it. A line that nobody has stored to yet is
+// taken to be in no other core's cache. The error is small, since a busy line soon has its true holders.
 func (m *Machine) store(word *stm.Word) (served picos) {
 	t, l := m.running, m.lines.find(word)
 	// A core that has just taken a line keeps it for its next store.
@@ -83,7 +85,8 @@ func (m *Machine) store(word *stm.Word) (served picos) {
 	return served
 }
 
-// fetchValue charges for the first bytes of a value that another core wrote. Its address comes from its cell.
+// fetchValue charges for the first bytes of a value that another core wrote. The value's address comes from its
+// cell, so this miss cannot overlap a miss on the cell.
 func (m *Machine) fetchValue(l *line, bytes int) {
 	c, held := m.core, m.lines.set(l, valueHolders)
 	near, _ := held.others(c.cache, c.group)
@@ -95,7 +98,7 @@ func (m *Machine) fetchValue(l *line, bytes int) {
 	}
 }
 
-// takeValue is for a write in place, which needs every other copy of the value gone. The core does not wait for that.
+// takeValue is for a write in place, which must invalidate every other copy of the value. The core goes on meanwhile.
 func (m *Machine) takeValue(l *line) {
 	c, t := m.core, m.running
 	if near, far := m.lines.set(l, valueHolders).others(c.cache, c.group); (near || far) && l.written {

@@ -2,10 +2,9 @@ package sim
 
 import "container/heap"
 
-// Threads share cores as goroutines share Go's processors. One that yields or is preempted
-// goes to the back of a single queue. One that is woken goes next on its waker's core,
-// unless an idle core steals it first. That takes far longer, which is why two threads
-// under one lock run little faster than one.
+// Threads share cores as goroutines share Go's processors. A thread that yields or is preempted goes to the back of
+// a single queue. A thread that is woken runs next on its waker's core, unless an idle core steals it first.
+// Stealing is slow, which is why two threads under one lock run little faster than one thread.
 
 func (m *Machine) dequeue() *thread {
 	t := m.queue[0]
@@ -90,7 +89,8 @@ func (m *Machine) idleCore() *core {
 	return nil
 }
 
-// wakeIdleCore returns what that costs the waker. Only one core is woken at a time, and it wakes the next.
+// wakeIdleCore tells an idle core to look for a thread, and returns the cost to the waker. Only one core is woken
+// at a time, and that core wakes the next.
 func (m *Machine) wakeIdleCore(now picos) picos {
 	if m.waking != nil {
 		return 0

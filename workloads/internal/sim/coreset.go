@@ -1,6 +1,6 @@
 package sim
 
-// A coreSet has a bit for each core. All of a machine's have the same length.
+// A coreSet has a bit for each core. All the sets of one machine have the same length.
 type coreSet []uint64
 
 // A coreBit is one core's place in a set.

@@ -4,32 +4,34 @@ import "math"
 
 // Costs are what a machine takes for each kind of event, in nanoseconds.
 type Costs struct {
-	// These four are an engine's steps on a line that the core has. Reload is a load from the line of the step before.
-	// Store is any atomic operation that writes, and Release a store that the core does not wait for.
+	// These four are the costs of an engine's steps on a line that the core already has. Reload is a load from the same
+	// line as the step before. Store is any atomic operation that writes. Release is a store that the core does not
+	// wait for.
 	Load    float64 `json:"load"`
 	Reload  float64 `json:"reload"`
 	Store   float64 `json:"store"`
 	Release float64 `json:"release"`
 	// Word is each word of an engine's [stm.Thread.PrivateWork].
 	Word float64 `json:"word"`
-	// Move, Fetch and FetchKB were measured between the same two cores, and only their ratios count: the [Topology]
-	// has the distances. Move is one line's journey, and Fetch what it adds to a Load among many independent ones.
+	// Move is the time to transfer one line between cores. Fetch is what a transfer adds to a Load when many
+	// independent misses overlap. Move, Fetch and FetchKB were measured between the same two cores. The [Topology]
+	// gives the distances, so only the ratios of these three count: they say how far misses overlap.
 	Move  float64 `json:"move"`
 	Fetch float64 `json:"fetch"`
-	// Copy is a private version's cost, and CopyKB that of each 1,024 bytes. FetchKB is
-	// what those cost beyond that, or beyond reading them, if another core wrote them.
+	// Copy is the fixed cost of a private copy, and CopyKB is the cost of copying 1,024 bytes. FetchKB is the extra
+	// cost of copying or reading 1,024 bytes that another core wrote.
 	Copy    float64 `json:"copy"`
 	CopyKB  float64 `json:"copy_kb"`
 	FetchKB float64 `json:"fetch_kb"`
-	// Transaction is an empty one, and Abort the unwinding of an attempt.
+	// Transaction is the cost of an empty transaction, and Abort is the cost of unwinding an attempt.
 	Transaction float64 `json:"transaction"`
 	Abort       float64 `json:"abort"`
 
 	// Spin and Yield are one round of a wait. Yield is also a switch between threads.
 	Spin  float64 `json:"spin"`
 	Yield float64 `json:"yield"`
-	// Signal is what waking an idle core costs the waker, and Wake how soon that core runs.
-	// Steal is how much longer it leaves a woken thread for its waker's core.
+	// Signal is what waking an idle core costs the waker, and Wake is how soon the idle core runs. Steal is how much
+	// longer the idle core waits before it takes a woken thread from the waker's core.
 	Signal float64 `json:"signal"`
 	Wake   float64 `json:"wake"`
 	Steal  float64 `json:"steal"`
@@ -45,11 +47,11 @@ type Price struct {
 	// WorkNS is the operation's own work for each access.
 	WorkNS  float64
 	Private Private
-	// Factor multiplies those, and the engine's steps and copies.
+	// Factor multiplies WorkNS and Private, and the costs of the engine's steps and copies.
 	Factor float64
 }
 
-// prices are a model's in the machine's own unit, but for those of computing.
+// prices are a model's costs in picos. The costs of computing differ by thread, and are in localPrices.
 type prices struct {
 	Costs
 	slowdown                         float64
@@ -58,11 +60,11 @@ type prices struct {
 	shortSleep, longSleep, slice     picos
 	// overlap is how many steps a core can take while a miss is outstanding.
 	overlap uint64
-	// missesPerByte is the part of a miss that each byte of a value adds to its first line's.
+	// missesPerByte is what each byte past a value's first line adds to the value's miss, as a fraction of one miss.
 	missesPerByte float64
 }
 
-// localPrices are those of one thread's computing, at its present pace.
+// localPrices are the costs of one thread's computing, at its present pace.
 type localPrices struct {
 	load, reload, store, release, word, copy, copyKB picos
 	transaction, attempt, abort, read, write         picos

@@ -6,7 +6,7 @@ import "context"
 type Gate struct {
 	machine *Machine
 	waiting []*thread
-	// latest is when the last of them came.
+	// latest is when the last waiting thread arrived.
 	latest picos
 }
 
@@ -24,7 +24,7 @@ func (g *Gate) Wait(context.Context) {
 // Open wakes the threads that wait. It does not end the caller's turn.
 func (g *Gate) Open() {
 	m := g.machine
-	// Threads run a little out of order, so the one that opens may be behind one that waits.
+	// Threads run a little out of order, so the opener's clock may be behind a waiter's.
 	m.now = max(m.now, g.latest) + m.running.prices.store
 	for _, t := range g.waiting {
 		m.wake(t)

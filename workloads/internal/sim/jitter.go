@@ -2,9 +2,11 @@ package sim
 
 import "math/bits"
 
-// With exact costs, two rivals that abort each other would stay in step for ever, as no two processors do.
-// So each cost jitters. That evens out over a long attempt, so each retry also drifts: the whole of it is faster or slower.
-// A lone thread or core has neither, so that luck cannot make one engine faster than another there.
+// With exact costs, two rivals that abort each other would stay in step for ever, which real processors never do.
+// So each cost varies at random: it jitters. Jitter evens out over a long attempt, so each retry also drifts: the
+// whole retry runs faster or slower.
+//
+// With one thread or one core there is no jitter and no drift, so that luck cannot make one engine faster than another.
 
 const (
 	driftBits       = 10
@@ -26,5 +28,5 @@ func (m *Machine) jittered(cost picos) picos {
 	return cost - cost/4 + m.below(cost/2+1)
 }
 
-// drifted is jittered for the running thread's own work and misses.
+// drifted returns a cost with the running thread's drift, and with jitter. It is for the thread's own work and misses.
 func (m *Machine) drifted(cost picos) picos { return m.jittered(cost * m.running.drift >> driftBits) }

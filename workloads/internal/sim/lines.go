@@ -7,23 +7,25 @@ import (
 	"github.com/stmbench7-go/stmbench7/stm"
 )
 
-// A line is a cell, or one of an engine's own words, as the cores' caches have it.
-// Only those that have been stored to or watched have one. All cores hold the rest.
+// A line is the cache state of a cell, or of one of an engine's own words. A word gets a line only once it has been
+// stored to or watched. Every core is taken to hold all other words.
 type line struct {
-	// word keeps the address from being reused, which would depend on the collector.
+	// word keeps the word alive. Otherwise its address could be reused, at a time that depends on the collector.
 	word *stm.Word
 	// freeAt is when the latest request in the line's queue is served, or 0.
 	freeAt picos
-	// size is that of a cell's value, which is on other lines.
+	// size is the size of a cell's value, which lies on other cache lines.
 	size int
 	// sets is where the table has the line's sets of cores.
 	sets uint32
-	// stored says that it has had a store, and dirty that nobody else has loaded it since. written says the former of its value.
+	// stored says that the line has had a store, and dirty that no other core has loaded it since. written says that
+	// the cell's value has been written.
 	stored, dirty, written bool
 }
 
-// The sets of a line. Its holders can load it at no extra cost, and a lone holder can store to it.
-// Its valueHolders have a cell's value in the same way. Its watchers are waiting for a store.
+// Each line has three sets of cores. The holders can load the line at no extra cost, and a lone holder can also
+// store to it at no extra cost. The valueHolders hold a cell's value in the same way. The watchers are waiting for
+// a store to the line.
 const (
 	holders = iota
 	valueHolders
@@ -40,18 +42,18 @@ const (
 	granules   = 1 << (pageBits - granuleLog)
 )
 
-// A page has the position of the line, if any, of each granule of some addresses. Most
-// have none, and a bit for each says so from far fewer of the host's own cache lines.
+// A page covers a range of addresses in granules of 8 bytes, and gives the position of each granule's line. Most
+// granules have no line. The bitmap has says so while touching far less of the host's cache than position would.
 type page struct {
 	has      [granules / 64]uint64
 	position [granules]uint32
 }
 
-// A lineTable finds a line by its word's address. It is a page table and not a hash table
-// because it is asked at every step, and neighbouring cells are then neighbours in it.
+// A lineTable finds a line by its word's address. It is consulted at every step, so it is a page table: unlike a
+// hash table, a page table keeps neighbouring cells together.
 type lineTable struct {
 	lines []line
-	// sets has those of every line, each of width words.
+	// sets has the sets of every line. Each set takes width words.
 	sets   coreSet
 	width  int
 	pages  map[uintptr]*page
@@ -66,7 +68,7 @@ type recentPage struct {
 	page   *page
 }
 
-// noLines stands for every page that has none.
+// noLines stands for every page that has no lines.
 var noLines page
 
 // find returns word's line, or nil. It is valid until the next add, by any thread.
@@ -77,8 +79,8 @@ func (t *lineTable) find(word *stm.Word) *line {
 	return nil
 }
 
-// lacking returns word's line only if one of its sets lacks the core. That is the question at nearly
-// every step, and the answer is nearly always no, for which the line itself is not touched.
+// lacking returns word's line only if the given set of that line lacks the core. Nearly every step calls it, and it
+// nearly always returns nil, so that path avoids touching the line itself.
 func (t *lineTable) lacking(word *stm.Word, which int, c coreBit) *line {
 	p, granule := t.pageOf(word)
 	if !p.hasLine(granule) {

@@ -1,19 +1,48 @@
 // Package sim runs real engine code on virtual cores, in virtual time.
 //
-// Each thread is a coroutine, and only one runs at a time. A [stm.Observer] charges
-// whatever it does to the clock of the core that it is on, and the core that is furthest
-// behind goes next. So the threads take their steps in nearly the order of their virtual
-// times, and meet the conflicts that so many cores would give them.
+// Each thread is a coroutine, and only one runs at a time. A [stm.Observer] charges whatever a thread does to the
+// clock of the thread's core, and the core that is furthest behind goes next. So the threads take their steps in
+// nearly the order of their virtual times, and meet the conflicts that real cores would give them. A step is an
+// operation on a [stm.Word], [stm.Pointer] or [stm.Cell].
 //
 // Invariants:
 //
-//	I1. Nothing reaches the schedule but the job, its seed and the costs. Times are whole
-//	    numbers, an address is only ever a name, and no map is ranged over.
-//	I2. No core gets further ahead of another than the quantum, and none takes a
-//	    contended line while another is behind it.
+//	I1. The schedule depends only on the job, its seed and the costs. Times are whole
+//	    numbers, an address serves only as an identity, and no map is ranged over.
+//	I2. No core gets further ahead of another than the quantum, and no core takes a
+//	    contended line while another core is behind it.
 //
-// Running every step in its exact order would switch coroutines at each one, and be ten
-// times as slow. Running every step in quanta would hide the fights over a global clock.
+// Running every step in its exact order would switch coroutines at each step, and be ten times as slow. Running
+// every step in quanta would hide the contention for a global clock.
+//
+// For I1 to hold, no step of an engine may depend on a map's order, a weak pointer or spare capacity.
+//
+// # What is charged
+//
+//   - An operation's own work is its time on the engine none, spread over its accesses.
+//   - Each step is a load, an atomic store or a release store (see [Costs]).
+//   - A cache miss costs the distance between two cores (coherence.go). A Var's value is a second miss, after the
+//     miss on its cell. Independent misses overlap (overlap.go).
+//   - A private copy costs a constant, and so much for each byte. A transaction and an abort cost a constant each.
+//   - An engine's calls, logs and searches take no step, and are charged as [Private] work.
+//   - Waits, locks and time slices follow Go's runtime (wait.go, mutex.go, biased.go and cores.go). The wait policy
+//     spin keeps its core, yield gives the core to a thread that has none, and park sleeps.
+//
+// Where threads run side by side, costs vary at random by a quarter (jitter.go).
+//
+// # What is left out
+//
+//   - The collector, which takes more time from an engine that allocates more.
+//   - Cache capacity and memory bandwidth. A line stays in a cache until another core stores to it. An operation's
+//     own work is timed on the benchmark's default data, so larger data has too few misses. A large table of locks
+//     also costs too little.
+//   - False sharing, except within a declared array. Each Var, and each other word, has a line of its own.
+//   - A preference for near cores. A contended line serves its requests in order, whereas real hardware may favour
+//     the group that has the line.
+//   - Whatever is shared without a step: a manager's timestamp counter, and the inside of an adapted STM, whose
+//     commit is one step.
+//   - A mutex's brief spinning before it blocks, a system that keeps a few threads on one socket, and clock rates
+//     that fall as cores get busy.
 package sim
 
 import (
@@ -32,7 +61,7 @@ import (
 // MaxCores is the most that a machine can have.
 const MaxCores = 256
 
-// picos is a virtual time or a length of one. Many steps take less than a nanosecond.
+// picos is a virtual time or duration, in picoseconds. Many steps take less than a nanosecond.
 type picos int64
 
 const (
@@ -51,18 +80,18 @@ func picosOf(d time.Duration) picos { return min(picos(d), never/2/nanosecond) *
 
 func (p picos) duration() time.Duration { return time.Duration(p / nanosecond) }
 
-// A Machine is a number of virtual cores, for the transactions of one [stm.Memory].
-// Those that run outside a job take no virtual time, and must not overlap.
+// A Machine is a number of virtual cores, for the transactions of one [stm.Memory]. Transactions that run outside a
+// job take no virtual time, and must not overlap.
 //
-// All but the last group of fields belong to whichever runs of the scheduler and the threads.
+// The scheduler and the threads run one at a time, and whichever is running owns all but the last group of fields.
 type Machine struct {
-	// running is the thread that has the turn, or nil, and core is the one that it is on.
+	// running is the thread that has the turn, or nil. core is that thread's core.
 	running *thread
 	core    *core
-	// now is that core's clock, and second that of the earliest other core. The
-	// turn ends at the first step past the horizon.
+	// now is the running core's clock, and second is the earliest clock of the other cores. The turn ends at the first
+	// step past the horizon.
 	now, second, horizon picos
-	// steps counts those of all threads, and stood at turnSteps when the turn began.
+	// steps counts the steps of all threads. turnSteps is its value when the turn began.
 	steps, turnSteps uint64
 	// random is for the engine and its manager. noise is the state of a quicker generator, which jitters every access.
 	random rand.PCG
@@ -84,21 +113,21 @@ type Machine struct {
 	all     coreSet // of the cores' caches
 	threads []*thread
 	live    int
-	queue   []*thread // those that are ready and have no core
+	queue   []*thread // the threads that are ready and have no core
 	asleep  sleepers
 	waking  *core // an idle core that has been told to look for a thread
 	alarm   picos
 	budget  budget
 	tally   Tally
 
-	// turns and published are how the watchdog sees that the job goes on, and how far.
+	// turns counts the turns, so that Run's watchdog can see progress. published is a recent virtual time.
 	turns, published atomic.Int64
-	// abandoned says that Run has returned. mu keeps it from doing so during a call to the job's Alarm.
+	// abandoned says that Run has given the job up and returned. mu keeps Run from doing so during a call to the job's Alarm.
 	abandoned atomic.Bool
 	mu        sync.Mutex
 }
 
-// New returns a machine with from 1 to MaxCores cores, each of which is one hardware thread of the model's.
+// New returns a machine with 1 to MaxCores cores. Each core stands for one hardware thread of the model.
 func New(model *Model, cores int, pin record.Pin) *Machine {
 	m := &Machine{
 		prices: model.prices(), cores: make([]core, cores), all: newCoreSet(cores), order: newOrder(cores), mutexes: map[*sync.RWMutex]*mutex{}, sizes: sizer{},
@@ -134,8 +163,8 @@ type Job struct {
 	Seed, Stream uint64
 	// Alarm, if set, is called at time zero and then at each time that it returns.
 	Alarm func(now time.Duration) (next time.Duration)
-	// MostAccesses is more than any attempt needs. One that makes them is in an endless loop,
-	// as on a damaged structure, and its logs would take all memory.
+	// MostAccesses is more accesses than any attempt needs. An attempt that reaches it is in an endless loop, as on a
+	// damaged structure, and its logs would take all memory.
 	MostAccesses uint64
 	// Cancel ends the threads' transactions, after a livelock.
 	Cancel func()
@@ -155,8 +184,8 @@ type Tally struct {
 // A seat is where a core is in the machine.
 type seat struct {
 	number int
-	// own stands for the core in a set. The sharers are the hardware threads of one physical
-	// core, this one among them, and cache is the own of the first.
+	// own is the core's bit in a coreSet. sharers are the hardware threads of its physical core, itself included. They
+	// share one cache, so cache is the bit of the first sharer.
 	own, cache coreBit
 	sharers    []*core
 	group      coreSet // the caches that are near
@@ -170,9 +199,9 @@ type core struct {
 	thread   *thread
 	since    picos // when it got that thread
 	sliceEnd picos
-	// next is the thread that this core woke last, and runs when its own gives way.
+	// next is the thread that this core woke last. It runs when the core's present thread leaves.
 	next *thread
-	// stealing says that it has waited for another core to run its own next.
+	// stealing says that the core has already waited for another core to run that core's next, and may now steal it.
 	stealing bool
 	watch    watch
 }
@@ -188,11 +217,11 @@ type thread struct {
 	prices  localPrices
 	price   Price
 	sharers int
-	// held is the line of its last step, which its next finds at no cost, and owns says that the step was a store.
+	// held is the line of the thread's last step, on which its next step cannot miss. owns says that the last step was a store.
 	held  *stm.Word
 	owns  bool
 	steps uint64 // before this turn
-	// drift is what its current attempt takes for a cost of noDrift.
+	// drift scales the costs of the current attempt, by drift/noDrift.
 	drift picos
 	// drainedAt is when its stores will all have been served.
 	drainedAt picos
@@ -205,7 +234,7 @@ type thread struct {
 // Now returns the time of the calling thread.
 func (m *Machine) Now() time.Duration { return m.now.duration() }
 
-// Tally returns the totals so far. It is for the threads.
+// Tally returns the totals so far. The job's threads may call it.
 func (m *Machine) Tally() Tally {
 	t := m.tally
 	t.Steps = m.steps
@@ -302,7 +331,7 @@ func (m *Machine) endTurn() {
 	m.keepBudget(t)
 }
 
-// ownSteps counts those of the running thread.
+// ownSteps returns how many steps the running thread has taken.
 func (m *Machine) ownSteps() uint64 { return m.running.steps + m.steps - m.turnSteps }
 
 // giveWay ends the running thread's turn, and returns at the start of its next.

@@ -21,6 +21,14 @@ import (
 const Format = 2
 
 // A Model is all that a simulation knows of a machine.
+//
+// A model file is a Model as JSON, of up to 4 MiB, and may be edited. Its times are in nanoseconds. A record holds
+// the model's [Model.Digest], so that the results of different models are never pooled.
+//
+// To give a new benchmark its built-in Work, calibrate into another file and copy the benchmark's work_ns into
+// default.json. A machine's speed drifts, so scale the new numbers by the median ratio of the operations that both
+// files have. Scale the variants of map by the ratio of map alone, which keeps its structures in their measured
+// order.
 type Model struct {
 	Format int `json:"stmbench7_model"`
 	// Machine says where it was measured.
@@ -29,26 +37,29 @@ type Model struct {
 	// Slowdown multiplies the time of all computing, and leaves the distances and the system's times as they are.
 	Slowdown float64 `json:"slowdown"`
 	Costs    Costs   `json:"costs_ns"`
-	// Kinds has the private work of any engine of a kind. Engines has that of those which were measured, by name and parameters.
+	// Kinds has the private work for each kind of engine. Engines has the private work of each engine that was
+	// measured, by name and parameters. The built-in model has no Engines, so that an outside copy of a built-in engine
+	// gets the same figures as the original.
 	Kinds   map[Kind]Private   `json:"kinds_ns,omitempty"`
 	Engines map[string]Private `json:"engines_ns,omitempty"`
 	// Work is each operation's own work for each access, by structure.
 	Work map[string]Table `json:"work_ns"`
-	// Factors multiply an engine's computing, by engine and then benchmark. They are in files of format 1, and calibration makes none.
+	// Factors multiply an engine's computing, by engine and then benchmark. They come from files of format 1:
+	// calibration no longer makes any.
 	Factors map[string]map[string]Table `json:"factors,omitempty"`
 }
 
 // A Table has a number for each operation, by name.
 type Table map[string]float64
 
-// Private is the nanoseconds of an engine's work that takes no step: its calls, its logs and its searches of them.
+// Private is the cost, in nanoseconds, of an engine's work that takes no step: its calls, its logs and its searches of them.
 type Private struct {
 	Attempt float64 `json:"attempt"`
 	Read    float64 `json:"read"`
 	Write   float64 `json:"write"`
 }
 
-// A Kind is the engines that are taken to have the same private work, unless they were measured.
+// A Kind is a class of engines. An engine that was not measured is taken to have the private work of its kind.
 type Kind string
 
 // The kinds. A Lock has no private work, and nearly all of an Adapter's work is private.
@@ -58,9 +69,9 @@ const (
 	Adapter Kind = "adapter"
 )
 
-// An Engine is what a model knows one by.
+// An Engine identifies an engine to a model.
 type Engine struct {
-	// Variant is the Name, with those of the engine's own parameters that are not at their defaults.
+	// Variant is the Name, followed by each of the engine's own parameters that is not at its default.
 	Name, Variant string
 	Kind          Kind
 }
@@ -97,8 +108,9 @@ func (m *Model) Price(e Engine, benchmark, structure, operation string) Price {
 	return p
 }
 
-// lookUp gives an operation that the named table lacks its median in the other tables. If none
-// has it, it takes the median of the named table, or else that of all.
+// lookUp returns an operation's number in the named table. If that table lacks the operation, lookUp falls back on
+// the first of these that exists: the operation's median in the other tables, the median of the named table, and
+// the median of all tables.
 func lookUp(tables map[string]Table, name, operation string) float64 {
 	if value, ok := tables[name][operation]; ok {
 		return value
@@ -168,7 +180,8 @@ func parse(text []byte) (*Model, error) {
 	return m, m.check()
 }
 
-// upgrade completes a model of format 1. All of its cores were equally near, and its factors were fitted with one price for every load and one for every store.
+// upgrade completes a model of format 1. In that format all cores are equally near, and the factors were fitted
+// with a single price for loads and a single price for stores.
 func (m *Model) upgrade() {
 	c := &m.Costs
 	m.Format, m.Topology = Format, Topology{Groups: 1, GroupCores: MaxCores, ThreadsPerCore: 1, Near: c.Move, Far: c.Move}

@@ -7,11 +7,11 @@ import (
 	"github.com/stmbench7-go/stmbench7/stm"
 )
 
-// A mutex follows the rules of a sync.RWMutex. Writers first exclude each other. The
-// winner then shuts out new readers, and waits for the present ones to leave. When it
-// unlocks, the readers that it shut out all go before the next writer.
+// A mutex follows the rules of a sync.RWMutex. Writers first exclude each other. The winner then shuts out new
+// readers, and waits for the present readers to leave. When it unlocks, the readers that it shut out all go before
+// the next writer.
 //
-// A thread holds the real lock only while it holds this one, so it never has to wait for that.
+// A thread holds the real lock only while it holds the simulated lock, so it never waits for the real lock.
 type mutex struct {
 	word stm.Word // stands for its cache line
 
@@ -20,9 +20,9 @@ type mutex struct {
 	closed  bool    // to new readers
 	shutOut []*thread
 
-	writers []*thread // those that are blocked, oldest first
-	// woken says that a writer is on its way to try again. A newcomer may beat it,
-	// until one has waited so long that the mutex is starving and is handed over.
+	writers []*thread // the blocked writers, oldest first
+	// woken says that a writer has been woken to try again. A newcomer may take the mutex first. But once a writer has
+	// waited for longer than starvesAfter, the mutex is starving, and is handed straight to the oldest writer.
 	woken, starving bool
 }
 

@@ -34,7 +34,7 @@ var Machines = []Named{
 	{Default, "two Intel Xeon Gold 6242", Topology{Groups: 2, GroupCores: 16, ThreadsPerCore: 2, Near: 48, Far: 141}},
 }
 
-// MachineNames returns those of the [Machines].
+// MachineNames returns the names of the [Machines].
 func MachineNames() (names []string) {
 	for _, m := range Machines {
 		names = append(names, m.Name)
@@ -43,7 +43,7 @@ func MachineNames() (names []string) {
 }
 
 func findNamed(name string) (Named, bool) {
-	// Stored experiment files have the last two.
+	// Stored experiment files may name the default machine "default" or "uniform".
 	if name = strings.ToLower(strings.TrimSpace(name)); name == "" || name == "default" || name == "uniform" {
 		name = Default
 	}
@@ -108,7 +108,7 @@ func Load(text string) (_ *Model, spelt string, err error) {
 	return &m, param.Join(name, changed), nil
 }
 
-// Slowed returns the text for [Load] of a model whose computing takes so many times as long as the given one's.
+// Slowed returns the text for [Load] of the given model, with its computing taking factor times as long.
 func Slowed(text string, factor float64) (string, error) {
 	m, text, err := Load(text)
 	if err != nil {
@@ -133,7 +133,7 @@ func read(path string) (Model, error) {
 	return *m, err
 }
 
-// apply sets the parameters, and returns those that change something.
+// apply sets the parameters, and returns the parameters whose values have changed.
 func (m *Model) apply(parameters string) (changed map[string]string, _ error) {
 	_, given, err := param.Split(parameters)
 	if err != nil {

@@ -42,7 +42,7 @@ func (m *Machine) spend(cost picos) {
 	}
 }
 
-// step is stm.Observer.Step. The access follows its return, with no other thread between.
+// step is stm.Observer.Step. The engine's load or store follows when step returns, and no other thread runs in between.
 func (m *Machine) step(object any, write bool) {
 	t := m.running
 	word := m.arrays.lineOf(stm.LineOf(object))
@@ -82,7 +82,7 @@ func (m *Machine) write(word *stm.Word, release bool) {
 		m.now += t.prices.release
 		return
 	}
-	// A distance includes the atomic operation at its end.
+	// A distance already includes the atomic operation that ends the transfer, so the two costs are not added.
 	m.now = max(m.now+t.prices.store, t.drainedAt)
 	t.shadow.close()
 }

@@ -2,8 +2,8 @@ package sim
 
 import "math/bits"
 
-// An order is a tournament among the cores' clocks. Node i has the earlier of nodes 2i and 2i+1,
-// and the second half of the nodes are the cores. Of equal clocks, the lower core's wins.
+// An order is a tournament tree of the cores' clocks. Node i has the earlier of nodes 2i and 2i+1, and the second
+// half of the nodes are the cores. Of two equal clocks, the core with the lower number wins.
 type order []entrant
 
 type entrant struct {
@@ -19,7 +19,7 @@ func newOrder(cores int) order {
 	return o
 }
 
-// update follows every change of a core's clock.
+// update must be called after every change of a core's clock.
 func (o order) update(c *core) {
 	i := len(o)/2 + c.number
 	for o[i] = (entrant{c.clock, c.number}); i > 1; i /= 2 {

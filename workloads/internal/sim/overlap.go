@@ -7,37 +7,43 @@ import (
 	"github.com/stmbench7-go/stmbench7/stm"
 )
 
-// A core goes on past a miss for a few dozen steps, and starts any further misses that it meets. So a
-// miss on its own costs in full, and those in its shadow cost only what they take longer. An access
-// whose address comes from the value that missed cannot start early, and nothing passes an atomic
-// store. That is why a walk down a list pays for every miss, and the validation of its read set does not.
+// A core goes on past a miss for a few dozen steps, and starts any further misses that it meets. That stretch is
+// the miss's shadow. A lone miss costs in full, and a miss in a shadow costs only the time by which it outlasts the
+// earlier misses.
+//
+// There are two exceptions. An access cannot start early if its address comes from the value that missed, and
+// nothing passes an atomic store. That is why a walk down a list pays for every miss, and the validation of its
+// read set does not.
+//
+// No benchmark has to declare such a dependence. leadsTo finds it in the data, as a pointer from the value that
+// missed to the object that holds the next Var.
 
-// A shadow is the stretch after a thread's miss in which more can overlap it.
+// A shadow is the stretch after a thread's miss in which further misses can overlap it.
 type shadow struct {
 	// paid is how long the thread has waited for the misses in the shadow, or 0 if there is no shadow.
 	paid picos
-	// It ends after so many of the thread's steps, or when the thread has computed for as long as it waited.
+	// The shadow ends after the thread's step lastStep, or at the time ends, when the thread has computed for as long as it waited.
 	lastStep uint64
 	ends     picos
-	// chain is the time of the latest miss, with those that it depended on.
+	// chain is the length of the latest miss, plus the lengths of the misses that it depended on.
 	chain picos
 
-	// missed says that the thread has had a miss since its last access, and saved is what overlapping took off such misses.
+	// missed says that the thread has had a miss since its last access. saved is the time that overlapping took off those misses.
 	missed bool
 	saved  picos
-	// late is the value of the last access, if that had a miss.
+	// late is the value that the last access reached, if that access had a miss.
 	late reflect.Value
 }
 
 func (s *shadow) close() { s.paid, s.chain, s.late = 0, 0, reflect.Value{} }
 
-// miss charges for one that depends on none before it, as far as is known yet.
+// miss charges for a miss that, as far as is known yet, depends on no earlier miss.
 func (m *Machine) miss(length picos) {
 	m.running.shadow.chain = 0
 	m.missAgain(length)
 }
 
-// missAgain charges for a miss that depends on the last, if that was in the same access.
+// missAgain charges for a miss that depends on the previous miss, if both are in the same access.
 func (m *Machine) missAgain(length picos) {
 	s := &m.running.shadow
 	if s.paid == 0 || m.ownSteps() > s.lastStep || m.now > s.ends {
@@ -50,7 +56,8 @@ func (m *Machine) missAgain(length picos) {
 	s.missed, s.saved = true, s.saved+length-wait
 }
 
-// followDependence ends an access. If that had to wait for the one before it, its misses overlapped nothing after all.
+// followDependence ends an access. If the access's address came from the previous access's value, its misses could
+// not have overlapped after all, and the time that they saved is charged now.
 func (m *Machine) followDependence(a stm.Access) {
 	s := &m.running.shadow
 	if s.late.IsValid() && (s.saved > 0 || m.now <= s.ends) && leadsTo(s.late, uintptr(unsafe.Pointer(a.Cell))) {
@@ -66,8 +73,8 @@ func (m *Machine) followDependence(a stm.Access) {
 // mostSearched bounds the search of a value, whose slices may be huge or may hold themselves.
 const mostSearched = 256
 
-// leadsTo reports whether a value points to the object that has the address in it. The answer
-// depends on the types and the links, and never on where the allocator put anything.
+// leadsTo reports whether v points to the object that contains the address. The answer depends on the types and the
+// links, and never on where the allocator put anything.
 func leadsTo(v reflect.Value, address uintptr) bool {
 	return (&search{address, mostSearched}).finds(v)
 }

@@ -6,18 +6,18 @@ import (
 	"time"
 )
 
-// A Result is how a job ended. Unless its threads all did, some are left suspended
-// for good, and the machine and its Memory must not be used again.
+// A Result is how a job ended. Unless Ended is set, some threads are left suspended for good, and the machine and
+// its Memory must not be used again.
 type Result struct {
 	Tally
 	// Now is the time at the end, or a recent one if the job was given up.
 	Now time.Duration
 	// Stall is set if the threads stopped committing.
 	Stall *Stall
-	// Ended says that every thread has, if only by being cancelled.
+	// Ended says that every thread has ended, if only by being cancelled.
 	Ended bool
-	// Blocked says that a thread stopped where no observer can see it. Whoever
-	// could have let it go on was suspended.
+	// Blocked says that a thread blocked where no observer can see it. The other threads were suspended meanwhile, so
+	// none of them could release it.
 	Blocked bool
 }
 
@@ -25,16 +25,16 @@ type Result struct {
 type Stall struct {
 	Length time.Duration
 	Aborts uint64
-	// Endless says that it was instead one attempt, which passed the job's MostAccesses.
+	// Endless says that the stall was neither: a single attempt passed the job's MostAccesses.
 	Endless bool
 }
 
-// The watchdog counts its own ticks and not the time, so that a process which stood
-// still is not taken for a thread that does.
+// The whole process may be paused, and that must not look like a blocked thread. So the watchdog counts its own
+// ticks, and not the time.
 const (
 	tick         = 50 * time.Millisecond
 	blockedAfter = 60
-	// graceTicks is how long the threads get to end once the context has.
+	// graceTicks is how long the threads get to end after the context has ended.
 	graceTicks = 5
 )
 
@@ -69,9 +69,8 @@ func (m *Machine) Run(ctx context.Context, job Job) Result {
 	return Result{Now: time.Duration(m.published.Load()), Blocked: ctx.Err() == nil}
 }
 
-// drive is the scheduler's goroutine. A thread that calls runtime.Goexit takes that
-// with it, and another carries on. Sending the result must come last, since the
-// machine then belongs to the next job.
+// drive is the scheduler's goroutine. A thread that calls runtime.Goexit ends this goroutine too, so drive then
+// starts another. The machine belongs to the next job once the result is sent, so sending must come last.
 func (m *Machine) drive(ended chan<- Result) {
 	var result *Result
 	defer func() {

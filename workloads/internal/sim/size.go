@@ -9,7 +9,7 @@ import (
 // A sizer says how many bytes a copy of a value takes. It remembers which types have a Clone.
 type sizer map[reflect.Type]bool
 
-// of counts lengths and never capacities, which depend on where a buffer has been.
+// of returns the size of the accessed value. A buffer's capacity depends on its earlier uses, so only lengths count.
 func (s sizer) of(a stm.Access) int {
 	pointer := reflect.ValueOf(a.Value())
 	value := pointer.Elem()

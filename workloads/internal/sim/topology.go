@@ -21,7 +21,7 @@ type Topology struct {
 
 const mostGroupCores, mostThreadsPerCore = 4096, 8
 
-// check names each number by the given function of its field's name.
+// check tests the limits. In an error, name turns a field's JSON name into the name that the user wrote.
 func (t Topology) check(name func(field string) string) error {
 	err := cmp.Or(
 		param.InRange(name("groups"), t.Groups, 1, mostGroupCores),
@@ -36,7 +36,8 @@ func (t Topology) check(name func(field string) string) error {
 }
 
 // Place returns the n hardware threads that a simulation runs on, in the order in which threads get them. Threads
-// that are not pinned spread out, as a system's scheduler has them do. A machine that is too small gets more groups.
+// that are not pinned spread out, as under an operating system's scheduler. A machine that is too small gets more
+// groups.
 func (t Topology) Place(n int, pin record.Pin) []placement.Processor {
 	var all []placement.Processor
 	groups := max(min(t.Groups, n), 1+(n-1)/(t.GroupCores*t.ThreadsPerCore))
@@ -54,5 +55,5 @@ func (t Topology) Place(n int, pin record.Pin) []placement.Processor {
 // 1.1 and 1.3 that Denis Bakhvalov measures in chapter 13 of "Performance Analysis and Tuning on Modern CPUs".
 const sharedCoreGain = 1.2
 
-// pace is how many times as long a thread computes if so many hardware threads of its core are busy, its own included.
+// pace is the factor by which a thread's computing slows down when busy hardware threads share its core, its own included.
 func pace(busy int) float64 { return max(float64(busy)/sharedCoreGain, 1) }

@@ -8,10 +8,10 @@ import (
 	"github.com/stmbench7-go/stmbench7/stm"
 )
 
-// A thread that waits on a core of its own would look again every few nanoseconds. So that
-// this takes no time to simulate, the core watches the lines that the last look loaded, and
-// skips ahead until one is stored to. It still looks at growing intervals, for what no line
-// shows: a cancellation, or memory that an engine shares outside the seam.
+// A thread that waits on a core of its own would poll every few nanoseconds, which would be slow to simulate. So
+// the core watches the lines that the last poll loaded, and skips ahead until one of them is stored to. The core
+// still polls at growing intervals, to notice what no line shows: a cancellation, or memory that an engine shares
+// without taking a step.
 
 const longestSkip = millisecond
 
@@ -27,7 +27,7 @@ type wait struct {
 type watch struct {
 	// stirred says that a line has been stored to since the core loaded it.
 	stirred bool
-	// from is when a core that is skipping ahead would next have looked, or 0.
+	// from is when a core that is skipping ahead would next have polled, or 0.
 	from picos
 }
 
@@ -58,7 +58,7 @@ func (m *Machine) pause(p stm.Pause) (expired bool) {
 	return false
 }
 
-// spin passes the time until the next look that could see anything new.
+// spin passes the time until the next poll that could see anything new.
 func (m *Machine) spin(p stm.Pause, round picos) {
 	c, began := m.core, m.now
 	m.now += m.jittered(round)

@@ -7,7 +7,8 @@ import (
 )
 
 // RecoverDamage is for a program's Run to defer. A tree panics when it meets damage that a faulty engine has done.
-// RecoverDamage turns that panic into an error that makes the run invalid, and leaves a panic alone if no tree has met damage.
+// A job that stops early gets no final check, so RecoverDamage turns the panic into an error that makes the run
+// invalid. If no tree has met damage, it leaves a panic alone.
 func RecoverDamage(err *error, trees ...interface{ Damage() string }) {
 	for _, tree := range trees {
 		if tree.Damage() == "" {

@@ -6,10 +6,10 @@ import (
 	"github.com/stmbench7-go/stmbench7/stm"
 )
 
-// A List is a sorted, singly linked list that counts its items. As in STAMP, each link and the count
-// is a Var of its own, so two insertions always conflict, but a search conflicts only with an insertion on its way.
+// A List is a sorted, singly linked list that counts its items. As in STAMP, each link and the count is a Var of
+// its own. So two insertions always conflict, but a search conflicts only with an insertion on its way.
 //
-// The zero List is empty. An item never changes, and every call on one list must give the same order.
+// The zero List is empty. An item never changes, and every call on one list must pass the same compare function.
 type List[T any] struct {
 	head stm.Var[link[T]]
 	size stm.Var[listSize]
@@ -17,9 +17,10 @@ type List[T any] struct {
 
 // A link has the item that it leads to, and the Var of the link after that item. The link at the end is zero.
 //
-// Each step of a search goes from a Var to its version, and on to the next Var. That would be two cache misses.
-// But an insertion allocates a version, the new Var and its first version in a row. If a link is as large as a Var, as it is
-// for an item of 17 to 24 bytes, the three lie side by side, and one of the two misses is nearly free.
+// Each step of a search goes from a Var to its version, and on to the next Var, which would be two cache misses.
+// But an insertion allocates a version, the new Var and the new Var's first version, one after another. For an item
+// of 17 to 24 bytes a link is as large as a Var, so the three lie side by side. One of the two misses is then
+// nearly free.
 type link[T any] struct {
 	item T
 	next *stm.Var[link[T]]
@@ -27,10 +28,10 @@ type link[T any] struct {
 
 type listSize int
 
-// Class is what an explanation calls a Var that holds one.
+// Class is the name that --explain gives to a Var of this type.
 func (link[T]) Class() string { return "list link" }
 
-// Class is what an explanation calls a Var that holds one.
+// Class is the name that --explain gives to a Var of this type.
 func (listSize) Class() string { return "list size" }
 
 // Init prepares a List that the attempt has just made, as [stm.Var.Init] does. It is optional, and makes the first use cheaper.
@@ -48,7 +49,7 @@ func (l *List[T]) First(tx *stm.Tx) (first T, found bool) {
 	return at.item, at.next != nil
 }
 
-// All yields the items in order. It reads a link only when the item behind it is wanted.
+// All yields the items in order. It reads the next link only if the caller asks for another item.
 func (l *List[T]) All(tx *stm.Tx) iter.Seq[T] {
 	return func(yield func(T) bool) {
 		for at := l.head.Get(tx); at.next != nil && yield(at.item); {
@@ -93,7 +94,7 @@ func (l *List[T]) InsertUnique(tx *stm.Tx, item T, compare func(a, b T) int) boo
 	return !equal
 }
 
-// splice puts item in front of the one that v leads to.
+// splice puts item in front of the item that v leads to.
 func (l *List[T]) splice(tx *stm.Tx, v *stm.Var[link[T]], item T) {
 	at, next := v.Edit(tx), new(stm.Var[link[T]])
 	next.Init(tx, *at)

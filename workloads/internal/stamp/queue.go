@@ -21,16 +21,16 @@ type (
 	slot[T any] struct{ item T }
 )
 
-// Class is what an explanation calls a Var that holds one.
+// Class is the name that --explain gives to a Var of this type.
 func (queueHead) Class() string { return "queue head" }
 
-// Class is what an explanation calls a Var that holds one.
+// Class is the name that --explain gives to a Var of this type.
 func (queueTail) Class() string { return "queue tail" }
 
-// Class is what an explanation calls a Var that holds one.
+// Class is the name that --explain gives to a Var of this type.
 func (ring[T]) Class() string { return "queue ring" }
 
-// Class is what an explanation calls a Var that holds one.
+// Class is the name that --explain gives to a Var of this type.
 func (slot[T]) Class() string { return "queue slot" }
 
 // after returns the index that follows i.
@@ -49,7 +49,7 @@ func NewQueue[T any](ctx context.Context, mem *stm.Memory, slots int, items []T)
 		for i := from; i < min(from+chunk, len(items)); i++ {
 			r[i] = *stm.NewVar(slot[T]{items[i]})
 		}
-		// A Var's first use costs more than the others, and is no part of a job.
+		// A Var's first use is slower, and is no part of a job. So each slot is read once here.
 		if err := mem.ReadOnly(ctx, func(tx *stm.Tx) error {
 			for i := from; i < min(from+chunk, len(r)); i++ {
 				r[i].View(tx)

@@ -1,4 +1,27 @@
 // Package genome registers the benchmark genome, from STAMP: it puts a gene together again from overlapping segments.
+//
+// Time is linear in n. Part of it grows with the square of g, as in the original: the table of one-letter prefixes
+// has only four lists in use, and each insertion walks one of them.
+//
+// # Outcome
+//
+//   - segments: the segments that were cut from the gene, with duplicates.
+//   - unique: the distinct segments.
+//   - chains: the chains of overlapping segments that are left at the end.
+//   - length: the letters in the sequence that the chains spell.
+//   - is_gene: 1 if that sequence is the gene, and otherwise 0. A run can be valid either way.
+//
+// # Differences from the original
+//
+//   - The original reads a finished table with no transaction. Here the read-only operation read does so, and meets
+//     no conflict. It runs once for each bucket of the set, once for each lookup of a suffix, and once for each 64
+//     entries at the end.
+//   - A segment is an offset into the gene, and not a copy. It is still hashed and compared by its letters.
+//   - The number of unique segments is the sum of the threads' own counts, and not of the buckets' sizes.
+//   - A thread's share of the work never runs past the end, as the original's can with many threads.
+//   - The defaults are STAMP's setting for a simulator.
+//
+// Package stamp lists the differences that all the programs share.
 package genome
 
 import (

@@ -10,7 +10,8 @@ import (
 	"github.com/stmbench7-go/stmbench7/workloads"
 )
 
-// Check does not ask that the sequence be the gene. Short segments can overlap by chance, and then it is not, in STAMP too.
+// Check does not require the sequence to be the gene. Short segments can overlap by chance and spell another
+// sequence, in STAMP too.
 func (s *sequencer) Check(ctx context.Context) (workloads.Outcome, error) {
 	entries := s.entries[:s.inUse()]
 	snapshots, err := s.snapshots(ctx)
@@ -67,7 +68,8 @@ func (s *sequencer) checkSegments(ctx context.Context, entries []entry, snapshot
 	return nil
 }
 
-// checkChains tests that the chains hold every entry and every write, and counts them. spell has found no entry in them twice.
+// checkChains tests that the chains hold every entry and every write, and counts the chains. spell has already
+// checked that no entry is in them twice.
 func (s *sequencer) checkChains(entries []entry, snapshots []snapshot) (chains int, err error) {
 	var joins, writes int
 	for i := range entries {

@@ -6,8 +6,8 @@ import (
 	"github.com/stmbench7-go/stmbench7/stm"
 )
 
-// An entry holds one unique segment, as a member of a chain of overlapping ones. It begins as a chain of its own.
-// Each field that STAMP shares is a Var of its own.
+// An entry holds one unique segment, as a member of a chain of overlapping segments. It begins as a chain of its
+// own. Each field that STAMP shares is a Var of its own.
 type entry struct {
 	claim stm.Var[claim]
 	// isFirst says that no entry comes before this one. first is kept up to date
@@ -22,9 +22,9 @@ type entry struct {
 	// One thread owns the rest in each phase.
 	segment segment
 	next    *entry
-	// suffixHash is that of the suffix which the coming round tries to match.
+	// suffixHash is the hash of the suffix that the coming round tries to match.
 	suffixHash hash
-	// skip leads to a later entry, past none that is the last of its chain.
+	// skip is the distance to a later entry. No entry in between is the last of its chain.
 	skip int
 }
 
@@ -36,16 +36,16 @@ type claim struct {
 	taken   bool
 }
 
-// Class is what an explanation calls a Var that holds one.
+// Class is the name that --explain gives to a Var of this type.
 func (claim) Class() string { return "entry claim" }
 
-// A field counts its writes, so that a lost one shows even after a later one has replaced it.
+// A field counts its writes, so that a lost write shows even after a later write has replaced the value.
 type field[T any] struct {
 	value  T
 	writes int32
 }
 
-// Class is what an explanation calls a Var that holds one.
+// Class is the name that --explain gives to a Var of this type.
 func (field[T]) Class() string { return "segment chain" }
 
 func write[T any](tx *stm.Tx, v *stm.Var[field[T]], value T) {

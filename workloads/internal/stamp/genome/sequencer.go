@@ -117,7 +117,7 @@ func (s *sequencer) deduplicate(t *workloads.Thread) error {
 			added = 0
 			for _, segment := range segments {
 				bucket := s.unique.bucket(hashOf(s.text(segment)))
-				// The search of its own is STAMP's, and makes a new segment read its list twice.
+				// STAMP searches before it inserts, so a new segment reads its list twice.
 				if _, known := bucket.Find(tx, segment, s.compare); !known && bucket.InsertUnique(tx, segment, s.compare) {
 					added++
 				}
@@ -158,7 +158,7 @@ func (s *sequencer) index(t *workloads.Thread, entries []entry) error {
 	return t.Barrier()
 }
 
-// claimEntry takes the first free entry from the given one on, going round at the end.
+// claimEntry takes the first free entry at or after the index from, and wraps round at the end.
 func claimEntry(t *workloads.Thread, entries []entry, from int, segment segment) (e *entry, err error) {
 	err = t.Atomically(opClaim, func(tx *stm.Tx) error {
 		for i := range entries {

@@ -26,7 +26,7 @@ type table[T any] []stamp.List[T]
 
 func (t table[T]) bucket(h hash) *stamp.List[T] { return &t[h%hash(len(t))] }
 
-// perTx is how many buckets or entries a transaction takes, where it only prepares or reads them.
+// perTx is how many buckets or entries one transaction handles, when it only prepares or reads them.
 const perTx = 64
 
 // items returns all that the table holds, and checks each bucket's count.

@@ -1,4 +1,25 @@
-// Package intruder registers the benchmark intruder: STAMP's detection of network intrusions, with three transactions for each packet.
+// Package intruder registers the benchmark intruder: STAMP's detection of network intrusions, with three
+// transactions for each packet.
+//
+// Flows of text are cut into packets, which are shuffled into one queue. A thread captures a packet, files it under
+// its flow, and collects a complete flow if there is one. It then searches that flow for signatures, outside any
+// transaction.
+//
+// # Outcome
+//
+// The outcome is the original's on any number of threads.
+//
+//   - packets: the packets that were captured.
+//   - attacks: the flows that hold a signature, whether by design or by chance.
+//
+// # Differences from the original
+//
+//   - The default n is 65,536. STAMP's is 1,048,576.
+//   - reassemble reads the size of a list just before its insertion, and not just after.
+//   - The tests of a packet's header are left out, since no packet is malformed, here or in STAMP.
+//   - The detector searches a copy of the flow. The flow itself is kept for the check.
+//
+// Package stamp lists the differences that all the programs share.
 package intruder
 
 import (

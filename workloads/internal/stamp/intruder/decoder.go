@@ -11,7 +11,7 @@ import (
 // A decoder puts flows together again.
 type decoder struct {
 	traffic *traffic
-	// partial has the packets that have arrived of each flow that still lacks some.
+	// partial has, for each incomplete flow, the packets that have arrived.
 	partial  intset.Map[*stamp.List[packet]]
 	complete *stamp.Queue[message]
 }
@@ -39,7 +39,7 @@ func (d *decoder) process(tx *stm.Tx, p packet) error {
 		d.partial.Add(tx, flow, arrived)
 		return nil
 	}
-	// The original reads the size after the insertion. Here its cache miss overlaps that of the first link.
+	// The original reads the size after the insertion. Reading it first lets its cache miss overlap the miss on the first link.
 	before := arrived.Len(tx)
 	if first, _ := arrived.First(tx); first.fragments != p.fragments {
 		return fmt.Errorf("flow %d has %d packets, but its list says %d", flow, p.fragments, first.fragments)

@@ -45,7 +45,8 @@ func build(ctx context.Context, mem *stm.Memory, p parameters, threads int) (*mo
 	return m, err
 }
 
-// Run handles packets until the stream is empty. Whoever completes a flow then tries to collect one, so none is left at the end.
+// Run handles packets until the stream is empty. A thread that completes a flow then tries to collect a flow, so no
+// flow is left at the end.
 func (m *monitor) Run(t *workloads.Thread) (err error) {
 	defer stamp.RecoverDamage(&err, &m.partial)
 	var done log

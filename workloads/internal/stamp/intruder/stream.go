@@ -15,7 +15,7 @@ type packet struct {
 
 // traffic is what was sent. It never changes.
 type traffic struct {
-	// payload has the data of one flow after another, and ends has where each stops. Its first element is 0.
+	// payload has the data of one flow after another. ends has the offset at which each flow stops, and ends[0] is 0.
 	payload []byte
 	ends    []int32
 	// attack says, by flow, whether the data has a signature in it.
@@ -45,7 +45,7 @@ func generate(ctx context.Context, mem *stm.Memory, p parameters) (*traffic, []p
 		}
 		t.ends[flow] = int32(len(t.payload))
 		packets = split(packets, r, flow, start, len(t.payload)-start)
-		// The runner takes a build that commits nothing for a long time to be stuck.
+		// The runner treats a build as stuck if it commits nothing for a long time.
 		if flow%4096 == 0 {
 			if err := mem.ReadOnly(ctx, func(*stm.Tx) error { return nil }); err != nil {
 				return nil, nil, err
@@ -57,7 +57,8 @@ func generate(ctx context.Context, mem *stm.Memory, p parameters) (*traffic, []p
 	return t, packets, nil
 }
 
-// split appends a flow as a random number of packets. They are of one length, but the last also takes what is left over.
+// split appends a flow as a random number of packets. They have equal lengths, except that the last also takes what
+// is left over.
 func split(packets []packet, r *stamp.Random, flow, offset, length int) []packet {
 	fragments := 1 + r.Below(length)
 	each := length / fragments

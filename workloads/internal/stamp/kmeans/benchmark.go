@@ -1,4 +1,29 @@
 // Package kmeans registers the benchmark kmeans, from STAMP: it groups points around their nearest centres, round after round.
+//
+// On one thread, and from the same points, the centres are the original's to the last bit. On several threads the
+// points are added in another order, so the last bits and even the number of rounds can differ.
+//
+// # Outcome
+//
+// If the points are clustered for several numbers of clusters, all but rounds describe the last clustering.
+//
+//   - rounds: the rounds in all.
+//   - clusters: the clusters that have points.
+//   - inertia: the sum of the points' squared distances from their centres.
+//   - centre_squares: the sum of the squares of the coordinates of those clusters' centres.
+//
+// # Differences from the original
+//
+//   - The sequential step reads and clears the sums in transactions, called collect: one for each cluster, and one
+//     for the round's counts. They meet no conflict.
+//   - A dimension that never varies is scaled to 0. The original divides by zero there.
+//   - The original's flag -z is zscore=off.
+//   - The defaults are STAMP's high-contention setting for a simulator, and m=40 gives its low-contention setting.
+//     The original's defaults are m=13,n=4,t=0.001.
+//   - Generated points have the distribution of the original's random inputs, but not their values.
+//   - The binary input format (-b) is not read.
+//
+// Package stamp lists the differences that all the programs share.
 package kmeans
 
 import (
@@ -77,7 +102,7 @@ func (p *parameters) plan(s workloads.Settings) (workloads.Plan, error) {
 	if err != nil {
 		return workloads.Plan{}, err
 	}
-	// The number of rounds is not known, and this one is usual.
+	// The number of rounds is not known in advance, so the plan assumes a typical number.
 	const rounds = 4
 	return workloads.Plan{
 		Operations: []workloads.Operation{

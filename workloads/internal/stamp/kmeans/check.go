@@ -11,7 +11,7 @@ import (
 	"github.com/stmbench7-go/stmbench7/workloads"
 )
 
-// Check covers the last round's end. The sequential step has checked all that came before.
+// Check tests the state after the last round. endRound has already checked each round.
 func (c *clustering) Check(ctx context.Context) (workloads.Outcome, error) {
 	if err := c.checkCleared(ctx); err != nil {
 		return nil, err

@@ -30,15 +30,16 @@ type clustering struct {
 	claims   stm.Var[claimCount]
 	changes  stm.Var[changeCount]
 
-	// membership has each point's cluster. Only the thread that claimed a point touches it, unless the engine lets two do so.
+	// membership has each point's cluster. Only the thread that claimed a point touches its element. The elements are
+	// atomic because a faulty engine can let two threads claim the same point.
 	membership []atomic.Int32
-	// claimed counts, by thread, its claims in the latest round.
+	// claimed counts each thread's claims in the latest round.
 	claimed []int
 
 	// The rest changes only between rounds.
 	centres points
 	sizes   []int // of the clusters, in the latest round
-	// round counts those with the present number of clusters, and rounds counts all.
+	// round counts the rounds with the present number of clusters, and rounds counts all rounds.
 	round, rounds int
 	done          bool
 }
@@ -51,7 +52,7 @@ type cluster struct {
 
 type (
 	clusterSize int32
-	// A sum counts its terms, since rounding would hide a lost one.
+	// A sum counts its terms, since rounding would hide a lost term.
 	sum struct {
 		total float32
 		terms clusterSize
@@ -60,7 +61,7 @@ type (
 	changeCount struct{ points, reports int }
 )
 
-// Class is what an explanation calls a Var that holds one.
+// Class is the name that --explain gives to a Var of this type.
 func (clusterSize) Class() string { return "cluster size" }
 func (sum) Class() string         { return "cluster sum" }
 func (claimCount) Class() string  { return "task queue" }
@@ -76,7 +77,7 @@ const (
 	stepsPerCoordinate = 1
 )
 
-// The medium-grained baseline has a lock for the round's counts, and spreads the clusters over the rest.
+// The medium-grained baseline has one lock for the round's counts, and spreads the clusters over the other locks.
 const (
 	lockCounts   stm.LockSet = stm.LockStructure << 1
 	clusterLocks             = 30
@@ -94,7 +95,7 @@ func build(ctx context.Context, mem *stm.Memory, p problem, threads int) (*clust
 		c.clusters[i].sums = make([]stm.Var[sum], p.points.dimensions)
 	}
 	c.start(p.fewest)
-	// This also takes each Var's first use, which is slower and is no part of the job.
+	// A Var's first use is slower, and is no part of the job. checkCleared uses each Var once, before the job starts.
 	return c, c.checkCleared(ctx)
 }
 
@@ -122,7 +123,7 @@ func (c *clustering) Run(t *workloads.Thread) error {
 	return nil
 }
 
-// assign is one thread's part of a round. Its first points are its own with no claim.
+// assign is one thread's part of a round. The thread's ID decides its first points, so it needs no claim for them.
 func (c *clustering) assign(t *workloads.Thread) error {
 	var changed, claimed int
 	for first, n := t.ID()*pointsPerClaim, len(c.membership); first < n; claimed++ {

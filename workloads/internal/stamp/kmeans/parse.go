@@ -63,7 +63,8 @@ func (p *points) add(line string) error {
 	return nil
 }
 
-// split returns at least one word of a line that is not blank. The ID may stand before a space even where commas part the coordinates.
+// split returns the words of a line that is not blank. There is at least one. A space may follow the ID even if
+// commas separate the coordinates.
 func split(line string) ([]string, error) {
 	fields := strings.Split(line, ",")
 	if len(fields) == 1 {
@@ -77,7 +78,7 @@ func split(line string) ([]string, error) {
 	if words[len(words)-1] == "" {
 		words = words[:len(words)-1]
 	}
-	// Spaces between some coordinates and commas between others would be how "0,5 1,5" looks.
+	// A mix of spaces and commas between coordinates is refused, since it may mean decimal commas, as in "0,5 1,5".
 	if first < 1 || first > 2 || strings.ContainsFunc(strings.Join(words, ""), unicode.IsSpace) {
 		return nil, fmt.Errorf("want an ID, and then coordinates with decimal points and either spaces or commas between them, not %.40q", line)
 	}

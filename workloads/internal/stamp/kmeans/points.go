@@ -74,7 +74,8 @@ func squaredDistance(a, b []float32) (sum float32) {
 	return sum
 }
 
-// nearest returns the index of the point that is nearest to another. A later one must be clearly nearer to win, and one that is NaN never does.
+// nearest returns the index of the point in p that is nearest to the given point. A later point must be clearly
+// nearer to win, and a point that is NaN never wins.
 func (p points) nearest(to []float32) (index int) {
 	least := float32(math.MaxFloat32)
 	for i, n := 0, p.count(); i < n && least > 0; i++ {

@@ -1,4 +1,31 @@
 // Package vacation registers the benchmark vacation: STAMP's travel reservation system, one transaction for each task.
+//
+// The database has four red-black trees: cars, flights, rooms and customers. Each customer has a list of bookings.
+// Of the tasks, u percent make a reservation. About half of the rest delete a customer, and the others update the
+// tables.
+//
+// # Outcome
+//
+// As in STAMP, each thread draws its own tasks. So the outcome depends on the number of threads, and on one thread
+// it is the original's.
+//
+//   - customers: the customers that are left.
+//   - billed: the sum of their bills.
+//   - reserved: the units that are in use.
+//   - capacity: all units, used or free.
+//
+// # Differences from the original
+//
+//   - The trees start with the shapes and colours that STAMP's order of insertion gives, but their nodes lie in
+//     memory in the tree's order.
+//   - The threads do exactly t tasks. STAMP rounds each thread's share.
+//   - The defaults are the low-contention mix, at a small size. STAMP's are n=10,u=80,t=67108864.
+//   - An item's units and price are one Var. STAMP's four words conflict in the same cases.
+//   - Deleting a customer also reads the size of the list of bookings, to check it. That adds no conflict.
+//   - STAMP restarts a transaction that sees impossible numbers. Here the run is invalid if such a transaction commits.
+//
+// One oddity of the original is kept: a customer can book an item twice (see byItem). Package stamp lists the
+// differences that all the programs share.
 package vacation
 
 import (

@@ -25,8 +25,8 @@ func errSize(customerID, size, count int) error {
 	return fmt.Errorf("customer %d has %d bookings, in a list whose size is %d", customerID, count, size)
 }
 
-// audit checks the trees, and that the units in use are those that customers hold. It
-// takes a transaction for each record, so nothing else may be running.
+// audit checks the trees, and that the units in use match the customers' bookings. It takes a transaction for each
+// record, so nothing else may be running.
 func (db *database) audit(ctx context.Context) (sum totals, err error) {
 	var held [kinds][]int32 // by ID
 	for k := range held {

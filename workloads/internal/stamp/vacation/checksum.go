@@ -1,8 +1,8 @@
 package vacation
 
-// A checksum is a sum of hashes, with one for each reservation, customer and booking. A client adds the
-// hash of whatever it writes, and subtracts the hash of what that replaced. So the clients' sums
-// lead from the first checksum to the last, in any order, unless an update was lost.
+// A checksum is a sum of hashes, with one hash for each reservation, customer and booking. A client adds the hash
+// of whatever it writes, and subtracts the hash of the value that it replaced. So unless an update was lost, the
+// first checksum plus the clients' sums equals the last checksum, whatever the order of the commits.
 type checksum uint64
 
 func hashOf(words ...uint64) checksum {

@@ -11,8 +11,8 @@ import (
 // A client runs tasks for one thread. It looks a key up again wherever the original does, since those reads are much of the workload.
 type client struct {
 	db *database
-	// pending is what the running attempt adds to the checksum, and impossible is what it has seen that no serial run has.
-	// The original restarts such an attempt. Here the engine must abort it, or the run is invalid.
+	// pending is what the running attempt adds to the checksum. impossible is set if the attempt has seen a state that
+	// no serial run gives. The original restarts such an attempt. Here the engine must abort it, or the run is invalid.
 	pending    checksum
 	impossible error
 }
@@ -104,7 +104,8 @@ func (c *client) reserve(tx *stm.Tx, customerID int, queries []query) {
 	}
 }
 
-// book gives a customer one unit, unless none is free or the search finds that the customer has one already.
+// book gives a customer one unit of an item, unless no unit is free or the search finds that the customer has
+// booked the item already.
 func (c *client) book(tx *stm.Tx, customerID int, i item) {
 	bookings, found := c.db.customers.Get(tx, customerID)
 	v := c.find(tx, i)
@@ -152,7 +153,8 @@ func (c *client) deleteCustomer(tx *stm.Tx, id int) {
 	c.pending -= customerHash(id)
 }
 
-// updateTables adds units at a new price, or removes them. A flight goes whole, and only if nobody has booked it.
+// updateTables adds units at a new price, or removes units. A flight is removed with all its units, and only if
+// nobody has booked it.
 func (c *client) updateTables(tx *stm.Tx, queries []query) {
 	for _, q := range queries {
 		units := int64(unitsAtOnce)

@@ -30,8 +30,8 @@ type item struct {
 
 func (i item) String() string { return fmt.Sprint(i.kind, " ", i.id) }
 
-// A reservation counts the units of one item. The original has a word for each field. One Var conflicts
-// just as they do, since every access there reads the number of free units, and every update writes it.
+// A reservation counts the units of one item. The original has a word for each field, but every access there reads
+// the number of free units, and every update writes it. So a single Var gives the same conflicts.
 type reservation struct {
 	free, total int64
 	used, price int32
@@ -39,7 +39,7 @@ type reservation struct {
 	edits uint64
 }
 
-// Class is what an explanation calls a Var that holds one.
+// Class is the name that --explain gives to a Var of this type.
 func (reservation) Class() string { return "reservation" }
 
 func (r *reservation) addsUp() bool {
@@ -52,8 +52,9 @@ type booking struct {
 	price int32
 }
 
-// byItem is the original's order. That subtracts kinds as unsigned numbers, so a booking comes after any of another kind.
-// A search therefore ends at the first such booking, and a customer can book an item again. The original's results depend on this.
+// byItem is the original's order of bookings. The original subtracts kinds as unsigned numbers, so each booking
+// compares as greater than any booking of another kind. A search therefore ends at the first booking of another
+// kind, and a customer can book an item twice. The original's results depend on this.
 func byItem(a, b booking) int {
 	if a.kind != b.kind {
 		return 1
@@ -72,7 +73,7 @@ type database struct {
 	mem       *stm.Memory
 	tables    [kinds]*table
 	customers *intset.Map[*customer]
-	// built is the checksum before the first task, and added is what each thread's commits have added once it has ended.
+	// built is the checksum before the first task. added has what each thread's commits added to it, once the thread has ended.
 	built checksum
 	added []checksum
 }
@@ -101,7 +102,7 @@ func build(ctx context.Context, mem *stm.Memory, p parameters, threads int) (_ *
 	if db.customers, err = intset.Grow(ctx, mem, ids, func(int) *customer { return new(customer) }); err != nil {
 		return nil, err
 	}
-	// The audit also makes each Var's first use, which costs more than the others and is no part of the job.
+	// A Var's first use is slower, and is no part of the job. The audit uses each Var once, before the job starts.
 	found, err := db.audit(ctx)
 	db.built = found.checksum
 	return db, err
