@@ -13,9 +13,25 @@ var ErrDamaged = errors.New("the structure is damaged")
 // It describes the first damage that it finds in an error that wraps [ErrDamaged]; any other error
 // is the Memory's.
 //
-// It also counts the edits that the structure shows against those that its workers have
-// committed, so a lost update is damage. It cannot show that an operation read a state that never
-// existed. Comparing the results with those of a sequential replay does.
+// The invariants are:
+//
+//   - Parents and levels agree, no complex assembly is childless, and base assemblies hang only under
+//     level 2.
+//   - Links and usedIn lists mirror each other, counting repeats, and name only live objects.
+//   - Each composite has all its atomic parts. Their ids run on from the root part's id, and they point
+//     back to the composite.
+//   - Each part's x and y differ by one. Its 6 connections stay inside its composite, and are mirrored
+//     by incoming connections.
+//   - Every type, date, title and text is one that the operations can produce.
+//   - Each index holds exactly the live objects, each under the right key.
+//   - Each id is either live or in its pool, once.
+//   - The objects, indexes and pools have counted as many edits as the workers have committed.
+//
+// A lost swap or redate leaves a valid structure, so only the count of edits shows it. The original has
+// no such count. To keep the count, SM2 also reads the document that it deletes.
+//
+// Check cannot show that an operation read a state that never existed. Comparing the results with those
+// of a sequential replay does.
 func (s *Structure) Check(ctx context.Context) error {
 	found, err := inspect(ctx, s, (*snapshot).check)
 	return cmp.Or(err, found)

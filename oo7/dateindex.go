@@ -8,9 +8,12 @@ const (
 	lastPartDate  date = usualDate + dateSpan
 )
 
-// dateIndex maps a build date to the set of atomic parts that have it. There are only 1,002 such
-// dates, so it is a table in date order with a Var for each set. Updates conflict only when they
-// share a date, and a range of dates is a range of the table.
+// dateIndex maps a build date to the set of atomic parts that have that date. The other five indexes
+// are B+trees. But an atomic part can have only 1,002 dates, so this index is a table in date order,
+// with a Var for each date's set. A range of dates is a range of the table.
+//
+// Updates conflict only when they share a date, exactly as they would in a tree from date to set. The
+// table saves the descent of that tree, which T3c would make 3.5 million times at the default size.
 type dateIndex [lastPartDate - firstPartDate + 1]stm.Var[dateSet]
 
 func (x *dateIndex) at(d date) *stm.Var[dateSet] { return &x[d-firstPartDate] }

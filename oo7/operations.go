@@ -118,9 +118,13 @@ func (op Operation) Summary() string { return definitions[op].summary }
 
 func (op Operation) valid() bool { return int(op) < len(definitions) }
 
-// The lock classes, for engines that lock by class. Every operation also holds the structure lock,
-// shared unless it is a modification. That lock guards all that only modifications change: the
-// lists, the pools and every index but the one by date.
+// The lock classes, for engines that lock by class. They follow the Java original's medium-grained
+// locking. Every operation also holds the structure lock. That lock guards everything that only
+// modifications change: the lists, the pools and every index but the date index. A modification holds
+// it exclusively, and so needs no other lock. Every other operation shares it.
+//
+// Each level of assemblies has a lock. Locks are taken before an operation starts, so OP6 and OP12 take
+// the locks of all complex levels, and not only of the level that their random id leads to.
 const (
 	maxLevels = 9
 
@@ -141,7 +145,7 @@ type definition struct {
 	category      Category
 	run           func(*Worker, action) int // returns the result, or failed
 	action        action
-	reads, writes stm.LockSet
+	reads, writes stm.LockSet // the lock classes that it shares, and those that it holds exclusively
 	summary       string
 }
 

@@ -10,9 +10,27 @@ import (
 // State is a fingerprint of a structure. Two structures that were built alike and then ran the
 // same operations in the same order have equal States, on any engines. Besides the exported
 // fields, which traces record, == compares a digest of everything that an operation can change.
+//
+// A trace's state line may give any of the keys below. The keys composites, atomics, bases, complexes
+// and links are the counts of the [Census]. The other keys are sums of 64 bits, which wrap around. In
+// their terms, k is an entry's position in its list, counted from 1.
+//
+//	atomic_sum      over atomic parts:
+//	                  id * (date + 3*x + 5*y + 7*type)
+//	connection_sum  over the k-th outgoing connection of each atomic part:
+//	                  (part's id * k * destination's id) + length + type
+//	composite_sum   over composites:
+//	                  id * (date + 7*type + 3*(root part's id) + sum of k*usedIn[k].id)
+//	assembly_sum    over base assemblies:
+//	                  id * (date + 7*type + 3*(parent's id) + sum of k*link[k].id)
+//	                plus, over complex assemblies, with 0 as the id of the root's parent:
+//	                  id * (date + 7*type + 3*(parent's id) + 5*level + sum of k*child[k].id)
+//	text_sum        over composites:
+//	                  id * (length of the document's text)
+//	                plus the count of "I" in the manual
 type State struct {
 	Census
-	// The sums wrap around. docs/benchmark.md gives their terms.
+	// The sums, as defined above.
 	AtomicSum, ConnectionSum, CompositeSum, AssemblySum, TextSum int64
 
 	digest digest

@@ -29,9 +29,25 @@ type SyntaxError struct {
 // Error names the line and the cause.
 func (e *SyntaxError) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Detail) }
 
-// ReadTrace reads a trace of at most 256 MiB, in the format that docs/benchmark.md describes.
-// Letter case, spacing, comments, the kind of line end and a byte-order mark (UTF-8 or UTF-16)
-// change nothing. Whatever is not a trace, or has nothing to check, gives a [SyntaxError].
+// ReadTrace reads a trace, which has these lines:
+//
+//	size NAME              the [Size]; it comes before build
+//	structure steady       optional, before build; a trace's [Rules] are otherwise classic
+//	build SEED             build the structure; seed 3 gives the original's
+//	OPERATION SEED RESULT  run the operation; the result is an integer or "fail"
+//	state KEY=VALUE...     describe the structure at this point, with any keys of [State]
+//
+// For example:
+//
+//	size tiny
+//	build 3
+//	state composites=40 atomics=400 links=243 text_sum=379108
+//	OP15 4838948640075 10
+//	ST1 156100509673360 94797
+//
+// A # starts a comment. Letter case, blank lines, extra spaces, the kind of line end and a byte-order
+// mark (UTF-8 or UTF-16) change nothing. A file may have 256 MiB, and a line 1 MiB. A file that is not
+// a trace, or has nothing to check, gives a [SyntaxError].
 //
 // A well-formed line that names no operation is not a syntax error: [Trace.Replay] reports it as
 // a [Mismatch], as it does any other changed name.

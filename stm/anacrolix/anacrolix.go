@@ -2,10 +2,12 @@
 // github.com/anacrolix/stm. It is the worked example of plugging in an STM that
 // knows nothing of this project.
 //
-// That STM buffers writes and logs reads in maps. At commit it locks every
-// variable that it touched, checks the reads, and loops if one has changed. It
-// checks nothing before then, so it is not opaque, and short writers starve a
-// long reader.
+// The library buffers writes and logs reads in maps. At commit it locks every variable that the
+// transaction touched, checks the reads, and runs the transaction again if a read has changed. It
+// checks nothing before commit, so it is not opaque. Short writers can starve a long reader.
+//
+// The library is unchanged, but runs behind [stm.Adapt]. The benchmarks do not use its Retry and
+// Select. The conformance checks do, and find the two bugs listed under KnownFaults.
 package anacrolix
 
 import (
@@ -20,14 +22,14 @@ func init() {
 		Summary: "adapter to github.com/anacrolix/stm: locks and validates everything at commit",
 		KnownFaults: []string{
 			"blocking-panic",          // a transaction that panics keeps its mutex, and stays on its variables' lists of watchers
-			"blocking-outside-access", // AtomicGet takes no lock, so two of them can see a commit's first write and miss its second
+			"blocking-outside-access", // AtomicGet takes no lock, so two calls can see a commit's first write and miss its second
 		},
 		New: func(s stm.Settings) stm.Engine { return stm.Adapt(s, adapter{}) },
 	})
 }
 
-// A variable holds a Version, which is a struct. The library panics on a nil
-// interface value, and this way it never meets one.
+// The library panics on a nil interface value. A variable holds a Version, which is a struct, so the
+// library never meets a nil.
 type variable = foreign.Var[stm.Version]
 
 type adapter struct{}
@@ -65,8 +67,8 @@ func (adapter) StoreOutside(v *variable, version stm.Version) { foreign.AtomicSe
 // dropped carries an attempt's error out through the library's loop.
 type dropped struct{ err error }
 
-// Run drops a failed attempt by a panic, since the library has no other way and
-// locks no variable before its commit.
+// Run drops a failed attempt by panicking, because the library offers no other way out. The panic is
+// safe, because the library locks no variable before its commit.
 func (adapter) Run(_ bool, attempt func(*foreign.Tx) error) (err error) {
 	defer func() {
 		switch p := recover().(type) {

@@ -4,25 +4,40 @@
 // A free lock holds a time, and the number of the thread that freed it. The protocol:
 //
 //  1. Begin samples the global clock as the snapshot, which never moves.
-//  2. A read loads the lock, the version, and the lock again. A lock held by another is a
-//     conflict. A time after the snapshot aborts the attempt, unless its own thread set it.
+//  2. A read loads the lock, the version, and the lock again. A lock that a rival holds is a conflict.
+//     A time after the snapshot aborts the attempt, unless the attempt's own thread freed the lock.
 //  3. A write takes the lock at once, and makes its copy the current version.
-//  4. Commit validates the read set, and frees each lock with the time after the
-//     clock's. It leaves the clock alone.
-//  5. Abort puts the old versions back, advances the clock, and frees each lock with
-//     the new time.
-//  6. A transaction that keeps failing becomes irrevocable (irrevocable.go).
+//  4. Commit validates the read set, and frees each lock with the clock's time plus one. It does not
+//     advance the clock.
+//  5. Abort puts the old versions back, advances the clock, and frees each lock with the new time.
+//  6. A transaction that keeps aborting becomes irrevocable (irrevocable.go).
 //
 // Invariants:
 //
-//	I1. A lock is freed with a time after the snapshot of every attempt that began before
-//	    it was taken, and a thread frees none during its own attempt. So everything read
-//	    was current when the attempt began, and the engine is opaque.
-//	I2. That holds for an abort too. If it restored the old time, a reader whose two
-//	    loads of the lock enclosed the whole attempt would accept a version that was undone.
+//	I1. If an attempt began before a lock was taken, the lock is freed with a time later than that
+//	    attempt's snapshot. And a thread frees no lock in the middle of its own attempt. So
+//	    everything read was current when the attempt began, and the engine is opaque.
+//	I2. I1 holds for the locks that an abort frees, too. Suppose that an abort restored the old
+//	    time. A writer could then lock, write and abort between a reader's two loads of the lock,
+//	    and the reader would accept a version that was undone.
 //
-// Commits to different cells share nothing. The price is that whoever first meets another
-// thread's commit aborts in order to move the clock past it, even with no rival running.
+// Commits to different cells share nothing. The price is that only an abort moves the clock. So the
+// first transaction to meet another thread's commit aborts as stale, even if no rival is running, and
+// an explanation of the run names no rival for that abort.
+//
+// The paper's text could not be consulted. The engine follows the C++ in other/multiverse/dcotl of
+// github.com/cmuparlay/ustm, which is built on the authors' code. Differences from that C++:
+//
+//   - The unit of conflict is an object and not a word, and each object has its own lock.
+//   - The C++ has both 100 and 10,000 as limits on aborts. Here the parameter irrevocable-after sets
+//     the limit.
+//   - An invisible reader may be looking at the old version, so a write cannot change it in place.
+//     Writing through swaps the pointer to the version, and so copies as tinystm does.
+//   - A held write lock goes to the contention manager.
+//   - Validation passes a cell that the irrevocable attempt has only read.
+//   - A run that needs the order of its commits, for a sequential replay, adds a shared counter of
+//     commits.
+//   - An abort is a Go panic, which costs more than the original's jump.
 package dctl
 
 import (
@@ -63,7 +78,8 @@ type engine struct {
 	stamps     bool
 	mostAborts int
 	clock      parts.Clock
-	// commits is touched only for stamps, which the clock is too slow to give.
+	// commits is used only when stamps are wanted. The clock cannot give them, because commits do not
+	// advance it.
 	commits stm.StampCounter
 	token   parts.Token
 }
@@ -72,7 +88,8 @@ func (*engine) Traits() stm.Traits {
 	return stm.Traits{Acquire: stm.Eager, Reads: stm.Invisible, Progress: stm.Blocking, Opaque: true, StarvationFree: true, LoneRestarts: 1}
 }
 
-// threadBits are the low bits of a free lock. A thread whose number does not fit has 0 there, which names none.
+// threadBits is how many low bits of a free lock hold the thread's number. A thread whose number does
+// not fit puts 0 there, which names no thread.
 const threadBits = 16
 
 func (e *engine) NewTransaction(t *stm.Thread) stm.Transaction {
@@ -88,9 +105,11 @@ func (e *engine) NewTransaction(t *stm.Thread) stm.Transaction {
 type transaction struct {
 	*engine
 	thread *stm.Thread
-	self   uint64 // its number in a free lock
-	lock   uint64 // the word of each cell that it holds
-	// It may read a free lock up to newest, or own: the one that its thread frees with while the clock stands still.
+	self   uint64 // the thread's number, as a free lock holds it
+	lock   uint64 // the Word of each cell that it has locked
+	// The attempt may read a cell whose lock word is at most newest, or equals own. own is the word
+	// with which this thread's commits free their locks, for as long as the clock stays at the
+	// snapshot.
 	newest, own   uint64
 	stamp         uint64
 	readOnly      bool
@@ -111,7 +130,7 @@ func (x *transaction) Begin(readOnly bool) {
 		x.own = next | x.self
 	}
 	if x.stamps {
-		x.stamp = x.commits.Last(t) // after the clock, so that it counts each commit in the snapshot
+		x.stamp = x.commits.Last(t) // after the clock, so that the stamp counts every commit in the snapshot
 	}
 	if readOnly {
 		t.BypassOwn(next, x.own, nil)
@@ -120,7 +139,8 @@ func (x *transaction) Begin(readOnly bool) {
 	}
 }
 
-// open returns c's lock word, once that is the attempt's own or is free and old enough.
+// open returns c's lock word, once the lock is either held by this attempt, or free and old enough to
+// read.
 func (x *transaction) open(c *stm.Cell, cause stm.Cause) uint64 {
 	t := x.thread
 	if len(x.locked.Entries) > 0 {
@@ -137,7 +157,7 @@ func (x *transaction) open(c *stm.Cell, cause stm.Cause) uint64 {
 			return word
 		case !parts.IsHeld(word):
 			t.AbortOn(stm.Conflict{Cause: stm.CauseStale, Cell: c})
-		case parts.Position(word) == revocable: // or else the irrevocable attempt has just freed it
+		case parts.Position(word) == revocable: // giveWay returned, so an irrevocable holder has since freed the lock
 			parts.Contend(t, c, word, cause)
 		}
 	}
@@ -153,7 +173,7 @@ func (x *transaction) Read(c *stm.Cell) stm.Version {
 		if word == x.lock {
 			return v
 		}
-		// The second load shows that nobody wrote through between the first and Current.
+		// The second load of the lock shows that no rival wrote through after the first load.
 		if c.Word.Load(t) == word {
 			if !x.readOnly {
 				x.reads.Append(c)
@@ -174,8 +194,9 @@ func (x *transaction) Write(c *stm.Cell, draft stm.Draft) stm.Version {
 		if word == x.lock {
 			return v
 		}
-		// v may be a rival's, which is still being written, unless the lock is unchanged. Copying
-		// before locking keeps a panicking Clone from leaving a lock without a copy.
+		// If the lock has changed, v may be a version that a rival is still writing, and must not be
+		// copied. The copy is made before the lock is taken, so that a Clone that panics cannot leave a
+		// lock without a copy.
 		if c.Word.Load(t) != word {
 			continue
 		}

@@ -5,17 +5,19 @@ import (
 	"github.com/stmbench7-go/stmbench7/stm/parts"
 )
 
-// Irrevocability. A transaction that has been aborted too often queues for a token, and
-// then runs by two-phase locking beside the others. It takes a read lock, in the cell's
-// Meta, on all that it opens, and waits for a rival's write lock. Any other attempt that
-// meets a read lock aborts. So it waits for nobody who waits for it, and never aborts.
+// Irrevocability. A transaction that has been aborted too often queues for a token, and then runs by
+// two-phase locking while the other transactions go on. It takes a read lock, in the cell's Meta, on
+// every cell that it opens. If a rival holds the cell's write lock, it waits. Any other attempt that
+// meets a read lock aborts, and so never waits for the irrevocable attempt. There is therefore no
+// deadlock, and no conflict aborts the irrevocable attempt. It can still fail or be cancelled.
 //
 // Invariant:
 //
-//	I3. The irrevocable attempt sets the read lock and then looks at the write lock. A writer
-//	    takes the write lock and then looks at the read lock, before it writes. One sees the other.
+//	I3. The irrevocable attempt sets the read lock and then looks at the write lock. A writer takes
+//	    the write lock and then looks at the read lock, before it writes. So at least one of the two
+//	    sees the other.
 
-// A write lock's position says which kind of attempt holds it.
+// The position field of a held write lock (see [parts.HeldBy]) says which kind of attempt holds it.
 const (
 	revocable = iota
 	irrevocable
@@ -26,7 +28,7 @@ func (x *transaction) beginIrrevocable() {
 	x.readLock = new(x.thread.Attempt())
 }
 
-// giveWay aborts the attempt if the irrevocable one has opened c.
+// giveWay aborts this attempt if the irrevocable attempt has opened c.
 func (x *transaction) giveWay(c *stm.Cell, cause stm.Cause) {
 	if rival := stm.Meta[stm.Attempt](c).Load(x.thread); rival != nil {
 		x.thread.AbortOn(stm.Conflict{Cause: cause, Cell: c, Rival: *rival})
@@ -74,7 +76,7 @@ func (x *transaction) commitIrrevocable() {
 	x.release(x.clock.Load(t) + 1)
 }
 
-// endIrrevocable follows the freeing of the write locks.
+// endIrrevocable frees the read locks and the token. The write locks must have been freed already.
 func (x *transaction) endIrrevocable() {
 	for _, c := range x.reads.Entries {
 		stm.Meta[stm.Attempt](c).StoreRelease(x.thread, nil)

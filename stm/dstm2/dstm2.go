@@ -1,26 +1,45 @@
 // Package dstm2 registers the engine dstm2: the shadow factory of DSTM2 (Herlihy,
 // Luchangco and Moir, 2006), with eager acquire and visible reads.
 //
-// An object is changed in place, and a shadow copy keeps its old value in case the writer
-// aborts. Each object names its last writer and its readers, under a monitor that is held
-// for one access at a time (header.go). Nobody takes itself off an object when it ends.
+// An object is changed in place, and a shadow copy keeps its old value in case the writer aborts. Each
+// object names its last writer and its readers, under a monitor that is held for one access at a time
+// (header.go). An attempt does not remove its name when it ends. The next attempt to open the object
+// sees that it has ended.
 //
 //  1. Every access enters the monitor. An active writer is a conflict for the contention manager.
-//  2. A read adds the attempt to the readers, in the place of one that has ended.
-//  3. A write also puts each active reader to the manager. Once there is none, it makes
+//  2. A read adds the attempt to the readers, reusing the entry of a reader that has ended.
+//  3. A write also asks the manager about each active reader. Once no active reader is left, it makes
 //     the shadow copy, and names the attempt as the writer.
 //  4. Commit is one compare-and-swap of the status word, however much the attempt has opened.
 //
 // Invariants:
 //
-//	I1. An object that has an active writer has no other active reader or writer. So an attempt
-//	    that is still active has a consistent view, and never validates.
+//	I1. An object that has an active writer has no other active reader or writer. So an attempt that
+//	    is still active has a consistent view, and never validates.
 //	I2. A value is changed in place only while no other body that has opened it is running.
 //
-// The original needs no I2, since its bodies touch fields only inside the monitor. Here a body keeps a
-// pointer to the value, and an aborted one may use it until its next access. That changes two things.
-// An aborted writer restores its own shadow copies, which are in its undo log, and others wait for that.
-// And while an aborted reader is still running, a writer changes a copy and leaves it the old value.
+// The monitor has its costs. No read is inlined, and readers of one object take its cache line from
+// each other. An object takes 64 more bytes from its first use, and keeps room for the most readers
+// that it has had at once.
+//
+// Differences from Sun's Java, as it is in github.com/Qingbao/log4DSTM2:
+//
+//   - The original needs no I2, because its bodies touch fields only inside the monitor. Here a body
+//     keeps a pointer to the value, and an aborted body may use that pointer until its next access. The
+//     next two differences follow from this.
+//   - An aborted writer restores its own shadow copies while its rivals wait. In the original, the next
+//     opener restores the object. Under polka and karma, two long writers of one object can therefore
+//     abort each other for a long time: each waits for the other's rollback, and is then aborted by the
+//     other's restart.
+//   - While an aborted reader is still running, a writer does not wait. It changes a copy, and leaves
+//     the old value to the reader.
+//   - Shadow copies are in the thread's undo log, and not in the object. An Edit of a value that has a
+//     Clone method copies the value, and writes the copy through.
+//   - The original's default manager waits longer and longer, and aborts the victim after 23 waits. It
+//     is not offered here.
+//   - There is no early release.
+//   - The original has a rule that reads acquire after eight aborts. Each attempt there counts aborts
+//     from zero, so the rule never applies, and it is left out.
 package dstm2
 
 import (
@@ -42,7 +61,8 @@ type engine struct {
 	commits stm.StampCounter
 }
 
-// Traits claims no freedom from starvation under any manager: new readers may come while a writer aborts the last ones.
+// Traits does not claim freedom from starvation under any manager, because new readers may arrive while
+// a writer aborts the earlier readers.
 func (*engine) Traits() stm.Traits {
 	return stm.Traits{Acquire: stm.Eager, Reads: stm.Visible, Progress: stm.Blocking, Opaque: true, UndoLog: true}
 }
@@ -60,11 +80,12 @@ type transaction struct {
 	self   opener // the current attempt
 	wrote  bool
 	stamp  uint64
-	// activeReaders has those that the latest look at an object found in a write's way.
+	// activeReaders has the readers that stood in the way of the latest tryWrite.
 	activeReaders parts.Log[stm.Attempt]
 
 	_ [64]byte
-	// running is self's serial until the attempt has committed or been rolled back, and then 0. Rivals read it.
+	// running is the current attempt's serial, until the attempt has committed or been rolled back. It
+	// is then 0. Rivals read it.
 	running stm.Word
 	_       [64]byte
 }
@@ -72,7 +93,7 @@ type transaction struct {
 func (x *transaction) Begin(bool) {
 	x.self.serial++
 	x.wrote = false
-	x.running.StoreRelease(x.thread, x.self.serial) // rivals learn the serial only from a later store
+	x.running.StoreRelease(x.thread, x.self.serial) // a release will do: rivals learn the serial only from a later store
 }
 
 func (x *transaction) Read(c *stm.Cell) stm.Version {
@@ -116,7 +137,7 @@ func (x *transaction) tryWrite(c *stm.Cell, draft stm.Draft) (own stm.Version, a
 	switch x.sortReaders(h); {
 	case len(x.activeReaders.Entries) > 0:
 		return stm.Version{}, false
-	case h.hasReaderBut(x.self): // it has been aborted, but may still be looking (I2)
+	case h.hasReaderBut(x.self): // that reader has been aborted, but may still be using the value (I2)
 		own = draft.From(c.Current(t))
 		t.WriteThrough(c, own)
 	default:
@@ -126,7 +147,7 @@ func (x *transaction) tryWrite(c *stm.Cell, draft stm.Draft) (own stm.Version, a
 	return own, true
 }
 
-// enterPastWriter is step 1. It returns inside c's monitor, when c has no writer but perhaps this attempt.
+// enterPastWriter is step 1. It returns inside c's monitor, once no other attempt is c's writer.
 func (x *transaction) enterPastWriter(c *stm.Cell, cause stm.Cause) *header {
 	for t := x.thread; ; {
 		h := x.enter(c)
@@ -148,7 +169,8 @@ func (x *transaction) enterPastWriter(c *stm.Cell, cause stm.Cause) *header {
 	}
 }
 
-// sortReaders drops the readers that have ended, and lists the other threads' that are active.
+// sortReaders drops the readers that have ended, and puts the other threads' active readers in
+// activeReaders.
 func (x *transaction) sortReaders(h *header) {
 	kept := h.readers[:0]
 	for _, reader := range h.readers {
@@ -166,7 +188,8 @@ func (x *transaction) sortReaders(h *header) {
 	h.readers = kept
 }
 
-// contendWithReaders aborts no reader until the manager has decided about each, since the attempt may give way to the last.
+// contendWithReaders asks the manager about each active reader. The manager may make this attempt give
+// way to the last reader, so no reader is aborted until the manager has decided about them all.
 func (x *transaction) contendWithReaders(c *stm.Cell) {
 	t, readers := x.thread, x.activeReaders.Entries
 	overruled := readers[:0]
@@ -191,7 +214,7 @@ func (x *transaction) Commit() {
 	x.running.StoreRelease(t, 0)
 }
 
-// Abort has only to say that the attempt has ended, since the undo log has been played back.
+// Abort only announces that the attempt has ended, because the undo log has been played back already.
 func (x *transaction) Abort() {
 	x.activeReaders.Reset()
 	x.running.StoreRelease(x.thread, 0)

@@ -9,7 +9,8 @@ import (
 // A header is what a cell's Meta points to, from the cell's first access on. It is guarded by
 // the cell's monitor, which is the cell's Word: 1 while a thread is inside, and otherwise 0.
 type header struct {
-	// writer is the last attempt to write the cell, or zero once someone has seen that it has ended.
+	// writer is the last attempt to write the cell. The first access to see that the writer has ended
+	// clears it.
 	writer  opener
 	readers []opener
 	first   [1]opener // room for readers, so that most headers are one allocation
@@ -18,26 +19,28 @@ type header struct {
 // An opener is an attempt that has opened a cell. It stays in the header after it has ended.
 type opener struct {
 	by     *transaction
-	serial uint64 // counts by's attempts from 1
+	serial uint64 // which attempt of that thread it is, counted from 1
 }
 
 func (o opener) isRunning(t *stm.Thread) bool { return o.by.running.Load(t) == o.serial }
 
-// status is Active, Aborted for an attempt that has not been rolled back yet, or else Over. An attempt
-// that is sealed counts as over, since its body has returned and its writes are in place.
+// status returns the opener's attempt and its status: Active, Aborted if it has been aborted but not
+// yet rolled back, or else Over. A sealed attempt counts as Over, because its body has returned and its
+// writes are in place.
 func (o opener) status(t *stm.Thread) (stm.Attempt, stm.Status) {
 	if !o.isRunning(t) {
 		return stm.Attempt{}, stm.Over
 	}
 	attempt := t.AttemptOf(o.by.thread.ID())
-	// The second look shows that attempt is o, and not its thread's next.
+	// The second isRunning shows that attempt is still o, and not the next attempt of o's thread.
 	if status := attempt.Status(t); status != stm.Sealed && o.isRunning(t) {
 		return attempt, status
 	}
 	return stm.Attempt{}, stm.Over
 }
 
-// enter returns inside c's monitor. The caller must not wait or unwind until it has left.
+// enter enters c's monitor, and returns c's header. The caller must not wait or unwind until it has
+// left.
 func (x *transaction) enter(c *stm.Cell) *header {
 	t := x.thread
 	for !c.Word.CompareAndSwap(t, 0, 1) {
@@ -54,7 +57,8 @@ func (x *transaction) enter(c *stm.Cell) *header {
 
 func (x *transaction) leave(c *stm.Cell) { c.Word.StoreRelease(x.thread, 0) }
 
-// addReader is step 2. A thread runs one attempt at a time, so a place that has the same thread needs no look at it.
+// addReader is step 2. A thread runs one attempt at a time, so an entry of the reader's own thread can
+// be replaced without checking whether it is running.
 func (h *header) addReader(reader opener) {
 	for i, other := range h.readers {
 		if other.by == reader.by || !other.isRunning(reader.by.thread) {

@@ -1,6 +1,19 @@
-// Package lock registers the baselines none, coarse, biased and medium. They take
-// their locks before the body and let it work in place, with no copy and no log, so
-// they never abort and cannot roll back.
+// Package lock registers the baselines none, coarse, biased and medium.
+//
+//   - none takes no lock, and refuses a transaction that overlaps another.
+//   - coarse is one sync.RWMutex.
+//   - biased is one [stm.BiasedMutex], which favours readers. It gains where readers are many and short
+//     and writers are rare. Elsewhere it does a little more work than coarse.
+//   - medium has a sync.RWMutex for each lock class, and takes the classes that a transaction declares.
+//
+// A baseline takes its locks before the body starts, and frees them when the body ends. The body works
+// in place, with no copy and no log, so it never aborts and cannot roll back. A transaction can be
+// cancelled while it queues for its locks, but not once its body has started. If a body fails after a
+// write, the Memory refuses further use.
+//
+// Differences from the Java STMBench7: Go's reader-writer lock is not reentrant, and it holds new
+// readers back while a writer waits. So all locks are taken before the body. OO7's operations declare
+// their locks in a table that follows the Java medium (oo7/operations.go).
 package lock
 
 import (
@@ -28,7 +41,8 @@ func register(name, summary string, singleThreaded bool, newScheme func() scheme
 
 // A scheme is a way to lock what a transaction will access.
 type scheme interface {
-	// lock notes in x.locked each lock that it has taken, since it may unwind before the next.
+	// lock records each lock in x.locked as soon as it has taken it, because the attempt may unwind
+	// before it gets the next lock.
 	lock(x *transaction, readOnly bool)
 	unlock(x *transaction)
 }
@@ -60,7 +74,8 @@ func (c *coarse) lock(x *transaction, readOnly bool) {
 
 func (c *coarse) unlock(x *transaction) { x.thread.UnlockMutex(&c.mu, x.exclusive != 0) }
 
-// biased is coarse on a [stm.BiasedMutex]. Readers of coarse all write the one word that counts them.
+// biased is coarse on a [stm.BiasedMutex]. Under coarse, all readers write the same counter. Here they
+// count themselves in separate slots.
 type biased struct{ mu stm.BiasedMutex }
 
 func (b biased) lock(x *transaction, readOnly bool) {
@@ -78,7 +93,7 @@ func (m *medium) lock(x *transaction, _ bool) {
 	x.exclusive = write
 	classes := read | write
 	if write&stm.LockStructure != 0 {
-		classes = stm.LockStructure // it excludes everyone already
+		classes = stm.LockStructure // an exclusive structure lock keeps every other transaction out
 	}
 	for rest := classes; rest != 0; rest &= rest - 1 {
 		x.thread.LockClasses(rest&-rest, m.lowest(rest), write&rest&-rest != 0)
@@ -123,9 +138,9 @@ func (e *engine) NewTransaction(t *stm.Thread) stm.Transaction {
 type transaction struct {
 	*engine
 	thread *stm.Thread
-	// locked has the classes that are held, and exclusive says which of them in that mode.
+	// locked has the classes that are held. exclusive says which of them are held for writing.
 	locked, exclusive stm.LockSet
-	hold              stm.BiasedHold // of biased
+	hold              stm.BiasedHold // used only by biased
 	wrote             bool           // the first write of a body always reaches Write
 	stamp             uint64
 	_                 [64]byte
@@ -152,7 +167,7 @@ func (x *transaction) Commit() {
 	x.Abort()
 }
 
-// Abort can only unlock.
+// Abort only unlocks, because there is no log to roll back.
 func (x *transaction) Abort() {
 	if x.locked != 0 {
 		x.scheme.unlock(x)

@@ -7,25 +7,33 @@ import (
 	"github.com/stmbench7-go/stmbench7/stm"
 )
 
-// The engine adaptive is multiversion, except that an updater changes its ways
-// as it grows, in mid-attempt and with no restart:
+// The engine adaptive is multiversion, except that an updater changes its mode as its logs grow, in
+// mid-attempt and with no restart:
 //
 //  1. It starts as an ordinary updater.
-//  2. One that has read very much becomes irrevocable, before it can starve.
-//  3. One that has written very much becomes irrevocable, and then runs alone. It shuts
-//     the gate (gate.go), aborts the other updaters and waits for the readers to end.
-//     It then writes its copies through, and does the rest in place with an undo log.
-//  4. One that has written far less does the same if it finds nobody else running.
+//  2. After many-reads reads and at least one write, it validates and becomes irrevocable, before it
+//     can starve.
+//  3. After many-writes writes, it becomes irrevocable and then runs alone. It shuts the gate
+//     (gate.go), aborts the other updaters and waits for the readers to end. It then makes its private
+//     copies current. Its later writes are in place, with an undo log, so it can still fail or be
+//     cancelled.
+//  4. After only some-writes writes, it takes step 3 early if no other attempt is running.
+//
+// An updater takes none of these steps while another updater is irrevocable, or queues to be.
+//
+// Readers still never abort, but they wait for an updater that runs alone, as they would under a lock.
+// For the same reason, a body that waits for another transaction may wait for ever.
 //
 // Invariants:
 //
-//	A1. A version changes only while its writer runs alone. So every other attempt
-//	    sees versions that never change, as multiversion's do.
-//	A2. A cell that is written alone gets a new stamp at once, which marks it as saved. Later
-//	    snapshots include that stamp, so neither commit nor rollback need touch the Word again.
+//	A1. A version is changed in place only while its writer runs alone. So every other attempt sees
+//	    immutable versions, as it does under multiversion.
+//	A2. An updater that runs alone gives a cell its new stamp at the first write. The stamp marks
+//	    the cell as saved in the undo log. Later snapshots include that stamp, so neither commit nor
+//	    rollback need touch the Word again.
 //
-// Nothing is remembered from one transaction to the next. A guess from history would save
-// the first copies of a huge updater, but would stop all readers whenever it was wrong.
+// Nothing is remembered from one transaction to the next. Predicting a huge updater from history would
+// save its first copies, but each wrong prediction would stop all readers.
 
 func init() {
 	stm.Register(stm.Definition{
@@ -89,7 +97,8 @@ type adaptive struct {
 
 func (x *adaptive) Begin(readOnly bool) {
 	x.alone, x.readOnly = 0, readOnly
-	// A starving updater waits for the token instead, which nobody hands on with the gate shut.
+	// A starving updater skips the gate and waits for the token. That is safe, because the token is
+	// never handed on while the gate is shut.
 	starving := !readOnly && x.starving()
 	if !starving {
 		x.participant.enter(readOnly)
@@ -121,7 +130,7 @@ func (x *adaptive) Write(c *stm.Cell, draft stm.Draft) stm.Version {
 	return own
 }
 
-// runAlone is step 3. If another updater has the token, this one goes on as it was.
+// runAlone is step 3. If another updater has the token or queues for it, runAlone does nothing.
 func (x *adaptive) runAlone() {
 	if !x.becomeIrrevocable() {
 		return
@@ -135,7 +144,7 @@ func (x *adaptive) runAlone() {
 			claim.Cell.Word.StoreRelease(t, x.alone)
 		}
 	}
-	x.updater.Abort() // it only frees the write locks
+	x.updater.Abort() // this only frees the write locks
 	t.BypassAlone(x.alone)
 }
 
@@ -148,7 +157,7 @@ func (x *adaptive) Commit() {
 }
 
 func (x *adaptive) Abort() {
-	x.participant.reopen() // before the token goes
+	x.participant.reopen() // before Abort releases the token
 	x.transaction.Abort()
 	x.participant.leave()
 }

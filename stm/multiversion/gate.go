@@ -7,12 +7,13 @@ import (
 	"github.com/stmbench7-go/stmbench7/stm/parts"
 )
 
-// The gate lets the irrevocable updater of the engine adaptive run alone. Every other
-// attempt shows itself in a word of its own and then looks at the gate. The irrevocable
-// updater shuts the gate and then looks at those words. One sees the other.
+// The gate lets the irrevocable updater of the engine adaptive run alone. Every other attempt announces
+// itself in its presence word, and then looks at the gate. The irrevocable updater shuts the gate, and
+// then looks at the presence words. So at least one of the two sees the other.
 //
-// Invariant: an attempt waits out at most one updater. It shows which shutting it waits for,
-// and so counts as inside for the next. Otherwise a queue of huge updaters would starve it.
+// Invariant: an attempt waits at the gate for at most one updater. Otherwise a queue of huge updaters
+// would starve it. A waiting attempt shows the turn at which it found the gate shut. The next updater
+// to shut the gate has a later turn, and so treats the attempt as already inside.
 
 const causeAlone stm.Cause = "alone"
 
@@ -20,11 +21,13 @@ type gate struct {
 	participants parts.Roster[*participant]
 	// turn counts the shuttings and the openings, and so is odd while the gate is shut.
 	turn parts.Clock
-	// keeper is the latest attempt to have shut it. Only observers are told of it.
+	// keeper is the latest attempt to have shut the gate. It serves only to name the rival to
+	// observers.
 	keeper atomic.Pointer[stm.Attempt]
 }
 
-// A presence is 0, or a role with the turn that its attempt has found shut, if any, above it.
+// A presence word is 0 while its thread has no attempt at or inside the gate. Otherwise its low bits
+// hold the attempt's role. If the attempt found the gate shut, the higher bits hold that turn.
 const (
 	reading = 1 + iota
 	updating
@@ -32,7 +35,7 @@ const (
 	roleBits = 2
 )
 
-// A participant is one thread's dealings with the gate.
+// A participant is one thread's state at the gate.
 type participant struct {
 	*gate
 	thread *stm.Thread
@@ -76,15 +79,16 @@ func (v *participant) unaccompanied() bool {
 	return true
 }
 
-// shut returns when no other attempt is inside. It aborts the updaters, which may be
-// waiting for this one. Only the holder of the token may call it.
+// shut returns when no other attempt is inside. The updaters inside may be waiting for the caller, so
+// shut aborts them. Only the holder of the token may call it.
 func (v *participant) shut() {
 	t := v.thread
 	v.keeper.Store(new(t.Attempt()))
 	v.shutAt = v.turn.Add(t, 1)
 	for peer := range v.participants.Peers(t) {
 		for {
-			// The attempt is loaded first, so if it is still active, the presence is its own.
+			// The peer's attempt is loaded before its presence. So if that attempt is still active, the
+			// presence belongs to it.
 			conflict := overGate(t.AttemptOf(peer.thread.ID()))
 			presence := peer.presence.Load(t)
 			if presence == 0 || presence>>roleBits == v.shutAt {

@@ -4,15 +4,17 @@
 // multiversion has three parts:
 //
 //   - Updaters follow SwissTM's protocol (stm/parts/swiss).
-//   - A read-only transaction reads the snapshot at which it began. It keeps no
-//     read set and never aborts, because a commit hands it each version that it
-//     could still need (snapshot.go).
+//   - A read-only transaction reads the snapshot at which it began. A commit hands each running reader
+//     the replaced versions that the reader could still need. So a reader keeps no read set and never
+//     aborts. It waits only for a commit in progress on the very cell that it reads (snapshot.go).
 //   - An updater that is starving becomes irrevocable (irrevocable.go).
 //
-// The simpler design, a list of old versions in each cell, must be swept for
-// cells that are never written again, and one slow reader pins every version
-// made since it began. Here old versions belong to the readers instead: each
-// holds at most one for a cell, and they go when it ends.
+// The file of each part opens with that part's invariants.
+//
+// A simpler design keeps a list of old versions in each cell. It needs a sweep to trim the cells that
+// are never written again, and one slow reader pins every version made since it began. Here old
+// versions belong to the readers instead. A reader holds at most one old version of a cell, and drops
+// them all when it ends. The price is that each updating commit looks at every active thread.
 package multiversion
 
 import (
@@ -34,7 +36,7 @@ type engine struct {
 	lowThresholds bool
 	roster        parts.Roster[*transaction]
 	clock         parts.Clock
-	token         parts.Token // of the irrevocable updater
+	token         parts.Token // held by the irrevocable updater
 }
 
 func (*engine) Traits() stm.Traits {
@@ -54,7 +56,7 @@ func (e *engine) enrol(x *transaction, t *stm.Thread) {
 	e.token.Enrol(&x.ticket, t)
 }
 
-// updater is embedded so that its Write is the engine's, with no call between.
+// updater is embedded in transaction, so that writes reach SwissTM's Write with no call in between.
 type updater = swiss.Transaction
 
 type transaction struct {
@@ -65,10 +67,10 @@ type transaction struct {
 	engine   *engine
 
 	replaced parts.Table[stm.Version] // a reader's old versions, unpacked from its mailbox
-	readers  parts.Log[activeReader]  // those that a committer has found
+	readers  parts.Log[activeReader]  // the running readers that this commit has found
 	lost     int                      // the work lost by this transaction's aborted attempts
 
-	// Peers read these three.
+	// Other threads read these three fields.
 	announced stm.Word // snapshot+1 while a read-only attempt runs, else 0
 	ticket    parts.Ticket
 	mailbox   stm.Pointer[delivery]

@@ -8,21 +8,21 @@ import (
 	"github.com/stmbench7-go/stmbench7/stm/parts"
 )
 
-// Snapshots. A reader announces its snapshot, and a committer posts to the
-// reader's mailbox every version of that snapshot that it is about to replace.
+// Snapshots. A reader announces its snapshot. Before a committer replaces a version that belongs to
+// that snapshot, it posts the version to the reader's mailbox.
 //
 // Invariants:
 //
-//	S1. A commit stamped later than a snapshot sees it announced. The reader
-//	    announces and then finds the clock unmoved; the committer moves the clock
-//	    and then looks at the announcements.
-//	S2. A commit delivers before it frees its read locks. So a cell whose stamp
-//	    is later than the snapshot has its old version in the mailbox.
-//	S3. A delivery meant for an earlier snapshot of the same thread is stamped no
-//	    later than the present one, by S1, and is ignored.
+//	S1. A commit whose stamp is later than a running reader's snapshot sees the reader's
+//	    announcement. The reader announces and then checks that the clock has not moved. The
+//	    committer moves the clock and then looks at the announcements.
+//	S2. A commit delivers before it frees its read locks. So if a cell's stamp is later than the
+//	    snapshot, its old version is in the mailbox.
+//	S3. A delivery may arrive late, when its thread has begun another snapshot. By S1, its stamp is
+//	    no later than the new snapshot, so the reader ignores it.
 
-// A delivery is what one commit posts to one reader. A mailbox is a stack of
-// them on top of noMail, or nil when there is no reader to collect them.
+// A delivery is what one commit posts to one reader. A mailbox is a stack of deliveries, with noMail at
+// the bottom. It is nil while its thread runs no read-only attempt.
 type delivery struct {
 	stamp uint64
 	list  *versionList
@@ -31,8 +31,9 @@ type delivery struct {
 
 var noMail = new(delivery)
 
-// A versionList holds the replaced versions that one snapshot needs and no older one
-// does. The reader also needs the older lists, which it shares with their readers.
+// A versionList holds the replaced versions that one snapshot needs and that no older snapshot needs.
+// The snapshot's reader also needs the lists of all older snapshots, and shares those lists with their
+// readers.
 type versionList struct {
 	versions []stm.ReadEntry
 	older    *versionList
@@ -42,7 +43,7 @@ type versionList struct {
 type activeReader struct {
 	reader   *transaction
 	snapshot uint64
-	needs    int // the size of its list
+	needs    int // how many versions go in its own list
 	list     *versionList
 }
 
@@ -71,10 +72,11 @@ func (x *transaction) readSnapshot(c *stm.Cell) stm.Version {
 		case word&^parts.Held > x.snapshot:
 			return x.oldVersion(c)
 		case parts.IsHeld(word):
-			// Its stamp may yet fall inside the snapshot.
+			// A commit is in progress, and its stamp may turn out to be inside the snapshot.
 			t.AwaitOn(stm.Conflict{Cause: stm.CauseReadWrite, Cell: c}, func() bool { return c.Word.Load(t) != word })
 		default:
-			// The second load shows that no commit published between the first and Current.
+			// The second load of the Word shows that no commit published a version after the first
+			// load.
 			if v := c.Current(t); c.Word.Load(t) == word {
 				return v
 			}
@@ -118,7 +120,7 @@ func (x *transaction) deliver() {
 	x.readers.Reset()
 }
 
-// pack puts each replaced version in the list of the oldest snapshot that has it.
+// pack puts each replaced version in the list of the oldest snapshot that contains the version.
 func (x *transaction) pack(readers []activeReader) {
 	oldestWith := func(claim *stm.Claim) int {
 		i := 0

@@ -7,8 +7,8 @@
 //  2. A read loads the version and then the lock. If the lock has moved, the
 //     attempt validates by value, takes the new snapshot, and loads again.
 //  3. A write goes to a private copy in the write set.
-//  4. Commit moves the lock from the snapshot to odd, validating again each time
-//     that fails; then it publishes and makes the lock even.
+//  4. Commit takes the lock by a compare-and-swap from the snapshot to the next odd value. Each time
+//     the swap fails, it validates and tries again. It then publishes, and makes the lock even.
 //
 // Validation by value compares version pointers. A published version never
 // changes, and the read set keeps its address from being reused.
@@ -16,6 +16,11 @@
 // Invariant: after each read, the whole read set was current at the snapshot, so
 // the engine is opaque. Conflicts have no owner, so no manager applies. Any
 // commit makes every running transaction validate all that it has read.
+//
+// Differences from the original: the unit of conflict is an object and not a word. An object's value
+// may be a megabyte long, or may have no ==, so validation compares versions and not their contents. A
+// commit that writes the same value again therefore aborts its readers, where the original lets them
+// pass.
 package norec
 
 import (
@@ -86,8 +91,8 @@ func (x *transaction) Read(c *stm.Cell) stm.Version {
 	return v
 }
 
-// validate moves the snapshot to the present. Its callers load the sequence lock
-// afterwards, and so repeat it if a writer overlapped it.
+// validate moves the snapshot to the present, or aborts the attempt. A writer may commit while validate
+// runs. So each caller checks the sequence lock afterwards, and validates again if it has moved.
 func (x *transaction) validate() {
 	t := x.thread
 	t.Poll()
@@ -126,7 +131,7 @@ func (x *transaction) Commit() {
 	x.Abort()
 }
 
-// Abort has only the logs to empty: the lock is never held across an unwinding.
+// Abort only empties the logs, because an attempt never unwinds while it holds the sequence lock.
 func (x *transaction) Abort() {
 	x.reads.Reset()
 	x.writes.Reset()

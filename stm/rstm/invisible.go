@@ -21,10 +21,10 @@ type invisible struct {
 	writer
 	counted, incremental bool
 	validAt              uint64 // the commit counter before the last validation
-	// reads has an entry for each open. As in the original, a repeat is noticed only
-	// by an open that has to go through the whole list anyway.
+	// reads has an entry for each open, repeats included. As in the original, a repeat is dropped only
+	// by an open that validates, since that open goes through the whole list anyway.
 	reads parts.Log[stm.ReadEntry]
-	// still stands for the counter in a mode that has none. It is always 0.
+	// still is always 0. Under atCommit, inlined reads watch it in place of the commit counter.
 	still   stm.Word
 	invalid stm.Conflict // what the latest Validate found
 	_       [64]byte
@@ -71,7 +71,7 @@ func (x *invisible) open(c *stm.Cell, cause stm.Cause) stm.Version {
 	if stm.Meta[locator](c).Load(t) != nil {
 		x.settle(c, cause)
 	}
-	// The cell had no locator a moment ago, so this has been its value since then.
+	// The cell had no locator a moment ago, so by I1 v was its logical value at some time since then.
 	v := c.Current(t)
 	x.reads.Append(stm.ReadEntry{Cell: c, Version: v})
 	if x.acquired > 0 || x.incremental || x.counted && x.commits.Load(t) != x.validAt {
@@ -84,13 +84,13 @@ func (x *invisible) open(c *stm.Cell, cause stm.Cause) stm.Version {
 	return v
 }
 
-// afterOpen keeps the attempt consistent, as far as the mode asks. If that takes
-// a validation, it returns how many entries the read set has for c.
+// afterOpen keeps the attempt consistent, as far as the validation mode requires. If it validates, it
+// returns how many entries the read set has for c.
 func (x *invisible) afterOpen(c *stm.Cell) (entries int) {
 	t := x.thread
 	if x.counted {
-		// A writer counts itself after it has acquired and before it commits, so a
-		// counter that has not moved means that no version has changed.
+		// A writer advances the counter after it has acquired and before it commits. So if the counter
+		// has not moved, no version has changed.
 		if now := x.commits.Load(t); now != x.validAt {
 			entries = x.mustValidate(c)
 			x.advance(now)
@@ -100,7 +100,8 @@ func (x *invisible) afterOpen(c *stm.Cell) (entries int) {
 		entries = x.mustValidate(c)
 	}
 	if x.acquired > 0 {
-		// Acquired cells are not in the read set. Whoever changes one aborts this attempt first.
+		// Acquired cells are not in the read set. A rival must abort this attempt before it can change
+		// an acquired cell, so checking the status word covers them.
 		t.CheckAlive()
 	}
 	return entries
@@ -119,7 +120,7 @@ func (x *invisible) Write(c *stm.Cell, draft stm.Draft) stm.Version {
 	return own
 }
 
-// mustValidate is check, and aborts the attempt on a conflict.
+// mustValidate calls check, and aborts the attempt on a conflict.
 func (x *invisible) mustValidate(wanted *stm.Cell) (entries int) {
 	t := x.thread
 	t.Poll()
@@ -133,9 +134,9 @@ func (x *invisible) mustValidate(wanted *stm.Cell) (entries int) {
 	return entries
 }
 
-// check counts wanted's entries in the read set, and stops at the first read that no
-// longer holds. One does not if an active rival has acquired its cell. Otherwise two
-// transactions could each validate what the other is about to commit.
+// check validates the read set, and counts the entries for the cell wanted. It stops at the first read
+// that no longer holds. A read also fails if an active rival has acquired its cell. Otherwise two
+// transactions could each validate a cell that the other is about to overwrite, and both commit.
 func (x *invisible) check(wanted *stm.Cell) (entries int, conflict stm.Conflict) {
 	t := x.thread
 	for _, read := range x.reads.Entries {
@@ -154,10 +155,10 @@ func (x *invisible) check(wanted *stm.Cell) (entries int, conflict stm.Conflict)
 	return entries, stm.Conflict{}
 }
 
-// reopenReads is the only validation of an attempt that wrote nothing, and puts an
-// active owner to the contention manager. Failing on one would livelock: a long
-// reader aborts a writer, which at once acquires the same cells again. Passing one
-// would be wrong, since it may have validated already.
+// reopenReads is the only validation of an attempt that wrote nothing, under atCommit. Unlike check, it
+// asks the contention manager about a cell's active owner. Failing validation there would livelock: a
+// long reader aborts a writer, which at once acquires the same cells again. Ignoring the owner would be
+// wrong, because the owner may have validated already.
 func (x *invisible) reopenReads() {
 	for _, read := range x.reads.Entries {
 		x.settle(read.Cell, stm.CauseReadWrite)
@@ -173,7 +174,7 @@ func (x *invisible) Validate() bool {
 }
 
 func (x *invisible) Invalidated() (conflict stm.Conflict) {
-	conflict, x.invalid = x.invalid, stm.Conflict{} // or it would keep the cell alive
+	conflict, x.invalid = x.invalid, stm.Conflict{} // cleared, so that it does not keep the cell from the collector
 	return conflict
 }
 

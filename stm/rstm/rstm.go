@@ -2,28 +2,41 @@
 // Acharya, Eisenstat, Scherer and Scott, 2006): eager or lazy acquire, with
 // visible or invisible reads. It also registers their forerunner ASTM (astm.go).
 //
-// No transaction ever has to wait for another. An acquired cell points to a
-// locator, which names its owner, the old version and the new. The owner's status
-// word alone decides which of the two is current, so one compare-and-swap commits
-// all of a transaction's writes, and one by a rival aborts them.
+// An acquired cell points to a locator, which names the cell's owner, the old version and the new
+// version. The owner's status word alone decides which of the two versions is current. So one
+// compare-and-swap by the owner commits all its writes, and one by a rival aborts them all.
 //
-//  1. To open a cell, settle its locator. An active owner is a conflict for the
-//     contention manager; after any other, whoever comes by tidies the cell.
-//  2. A writer acquires by installing a locator: at the write if eager, at
-//     commit if lazy.
-//  3. A visible reader registers in the cell. A writer asks the manager about each
-//     other reader before it acquires, and aborts them all once it has (visible.go).
-//     An invisible reader validates (invisible.go).
+// No transaction ever has to wait for another. The engines are therefore obstruction-free, but only
+// under a manager that in the end aborts a stalled victim: polka, karma or aggressive.
+//
+//  1. To open a cell, settle its locator. An active owner is a conflict for the contention manager. If
+//     the owner has committed or aborted, any thread may tidy the cell: it makes the right version
+//     current, and removes the locator.
+//  2. A writer acquires by installing a locator: at the write if eager, at commit if lazy.
+//  3. A visible reader registers in the cell. A writer asks the manager about each other reader before
+//     it acquires, and aborts them all once it has acquired (visible.go). An invisible reader validates
+//     (invisible.go).
 //  4. Commit seals the status word, and then tidies its own cells.
 //
 // Invariants:
 //
 //	I1. A cell with no locator has its logical value as its current version.
-//	I2. A version that has been replaced never comes back. So a late tidier's
-//	    compare-and-swap fails harmlessly, and an unchanged version means an
-//	    unchanged cell.
-//	I3. A thread removes its locators before it begins its next attempt, so a
-//	    locator whose owner is over is already gone from the cell.
+//	I2. A version that has been replaced never comes back. So a late tidier's compare-and-swap fails
+//	    harmlessly, and an unchanged version means an unchanged cell.
+//	I3. A thread removes its locators before it begins its next attempt. So if a locator's owner has
+//	    the status Over, the locator is already gone from the cell.
+//
+// Differences from the original:
+//
+//   - The original keeps the owner and the old version in the header of the new copy. A version here
+//     has no header, so they are in a locator.
+//   - A writer asks the manager about each visible reader, as in RSTM's later versions. The early
+//     versions abort all readers without asking.
+//   - The writer also asks the manager about a reader that registers while the writer is acquiring. The
+//     original aborts that reader without asking, which lets even the oldest transaction starve under
+//     greedy.
+//   - There is no cap on visible readers. The first 38 threads have a bit in each cell. Further threads
+//     keep a table of their reads under a mutex, and so are slower.
 package rstm
 
 import (
@@ -59,8 +72,8 @@ type engine struct {
 	acquire  stm.Acquire
 	reads    stm.Visibility
 	roster   parts.Roster[*visible] // empty under invisible reads
-	// commits counts attempts to commit a write. Only validation by counter touches it,
-	// and then it gives the stamps too.
+	// commits counts the attempts to commit a write. It is used only under validation by counter, where
+	// it also gives the stamps.
 	commits parts.Clock
 	stamps  stm.StampCounter
 }
@@ -107,15 +120,15 @@ type writer struct {
 	commits *parts.Clock
 	lazy    bool
 	visible *visible // the other half, if its reads are visible
-	// writes is indexed only if lazy. An eager writer finds its own locator in the cell.
+	// writes has a hash index only under lazy acquire. An eager writer finds its own locator in the
+	// cell.
 	writes   parts.Table[*locator]
 	acquired int // how many of writes have been installed
 	stamp    uint64
 }
 
-// ownWrite returns the attempt's locator for c, or nil. A rival that has aborted
-// the attempt may have removed it, so a caller must check that it is alive
-// before it trusts a nil.
+// ownWrite returns the attempt's locator for c, or nil. A rival that has aborted the attempt may have
+// removed the locator. So a caller must check that the attempt is alive before it trusts a nil.
 func (w *writer) ownWrite(c *stm.Cell) *locator {
 	if w.lazy {
 		if loc := w.writes.Find(c); loc != nil {
@@ -144,7 +157,8 @@ func (w *writer) settle(c *stm.Cell, cause stm.Cause) {
 	}
 }
 
-// tidy removes a locator whose owner has finished. Any number of threads may race to.
+// tidy removes a locator whose owner has finished. Any number of threads may tidy the same locator at
+// once.
 func (w *writer) tidy(c *stm.Cell, loc *locator, committed bool) {
 	if committed {
 		c.Replace(w.thread, loc.old, loc.own) // before the locator goes, for I1
@@ -220,8 +234,8 @@ func (w *writer) abortReaders(c *stm.Cell) {
 	}
 }
 
-// drawStamp is called with everything acquired, before the final validation. Stamps
-// add no validation of their own, so the engine aborts just as it does without them.
+// drawStamp is called once every write is acquired, and before the final validation. Drawing a stamp
+// adds no validation, so the engine aborts the same attempts with stamps as without them.
 func (w *writer) drawStamp(wrote bool) {
 	if w.engine.settings.Stamps {
 		w.stamp = w.engine.stamps.Of(w.thread, wrote)

@@ -8,14 +8,14 @@ import (
 	"github.com/stmbench7-go/stmbench7/stm/parts"
 )
 
-// Visible reads. A reader registers in the cell and then looks for a locator; a
-// writer installs its locator and then looks for readers. One sees the other, and
-// a writer commits only once all its readers have ended or been aborted. So an
-// attempt that is still alive has a consistent view, and never validates.
+// Visible reads. A reader registers in the cell and then looks for a locator. A writer installs its
+// locator and then looks for readers. So at least one of the two sees the other. A writer commits only
+// once all readers of its cells have ended or been aborted. So an attempt that is still alive has a
+// consistent view, and never validates.
 //
-// A cell's Word has a bit for each of the first threads, as in the original.
-// Above those bits it counts the readers from all other threads, the overflow readers,
-// each of which keeps a table of its cells for writers to search.
+// A cell's Word has a bit for each of the first readerBits threads, as in the original. Readers on any
+// further thread are called overflow readers, and the Word's higher bits count them. Each overflow
+// reader keeps a table of the cells that it has read, for writers to search.
 const (
 	readerBits     = 38
 	overflowReader = 1 << readerBits
@@ -26,10 +26,10 @@ type visible struct {
 	// mark is what registering adds to a cell's Word: a bit, or overflowReader.
 	mark  uint64
 	reads parts.Log[*stm.Cell]
-	// table has the reads of an overflow reader too, and is guarded by mu.
+	// table holds a second copy of reads, if this is an overflow reader. It is guarded by mu.
 	table parts.Table[struct{}]
 	mu    sync.Mutex
-	// overruled has the readers to abort once the cell in hand is acquired.
+	// overruled has the readers to abort once the cell that is being written has been acquired.
 	overruled parts.Log[stm.Attempt]
 	_         [64]byte
 }
@@ -61,10 +61,10 @@ func (x *visible) Read(c *stm.Cell) stm.Version {
 
 func (x *visible) open(c *stm.Cell, cause stm.Cause) stm.Version {
 	t := x.thread
-	// A writer that acquired since an earlier read is waiting for this attempt or
-	// has aborted it, so a repeated read need not look for one.
+	// A repeated read need not look for a writer. Any writer that has acquired c since the first read
+	// is waiting for this attempt, or has aborted it.
 	if !x.registered(c) {
-		x.settle(c, cause) // first, so as not to obstruct an owner that it will wait for
+		x.settle(c, cause) // before registering, so as not to obstruct an owner while waiting for it
 		x.register(c)
 		x.settle(c, cause)
 	}
@@ -89,7 +89,7 @@ func (x *visible) register(c *stm.Cell) {
 	c.Word.Add(x.thread, x.mark)
 }
 
-// hasRead is registered for an overflow reader, as asked by another thread.
+// hasRead reports whether x, an overflow reader, has read c. Other threads call it.
 func (x *visible) hasRead(c *stm.Cell) bool {
 	x.mu.Lock()
 	defer x.mu.Unlock()
@@ -109,8 +109,8 @@ func (x *visible) Write(c *stm.Cell, draft stm.Draft) (own stm.Version) {
 	return own
 }
 
-// forEachReader visits the other active attempts that have read c. obstructs
-// reports whether that is still so.
+// forEachReader visits the other active attempts that have read c. The function obstructs reports
+// whether the reader is still active and still registered in c.
 func (x *visible) forEachReader(c *stm.Cell, visit func(reader stm.Attempt, obstructs func() bool)) {
 	t := x.thread
 	word := c.Word.Load(t)
@@ -130,14 +130,14 @@ func (x *visible) forEachReader(c *stm.Cell, visit func(reader stm.Attempt, obst
 		return
 	}
 	for peer := range x.engine.roster.Peers(t) {
-		if peer.mark == overflowReader && peer.hasRead(c) { // one that has not may not have started yet
+		if peer.mark == overflowReader && peer.hasRead(c) { // a peer that has not read c may have no attempt yet
 			consider(peer.thread.ID(), func() bool { return peer.hasRead(c) })
 		}
 	}
 }
 
-// overrule gets the manager's leave to abort each reader of c. It aborts none yet,
-// since it may have to wait for the next, or give way to it.
+// overrule gets the manager's permission to abort each reader of c. This attempt may still have to wait
+// for a later reader or give way to it, so overrule aborts no reader yet.
 func (x *visible) overrule(c *stm.Cell) {
 	x.overruled.Reset()
 	x.forEachReader(c, func(reader stm.Attempt, obstructs func() bool) {
@@ -147,9 +147,10 @@ func (x *visible) overrule(c *stm.Cell) {
 	})
 }
 
-// evict returns when no other active attempt has read c, which is acquired. A later
-// attempt will see the locator. The original also aborts, unasked, a reader that came
-// after overrule; then even the oldest transaction could starve under Greedy.
+// evict is called once c is acquired, and returns when no other active attempt has read c. Any later
+// reader will see the locator. A reader may have registered after overrule, and evict asks the manager
+// about that reader too. Aborting it without asking, as the original does, could starve even the oldest
+// transaction under greedy.
 func (x *visible) evict(c *stm.Cell) {
 	t := x.thread
 	for _, reader := range x.overruled.Entries {

@@ -1,7 +1,16 @@
-// Package swisstm registers the engine swisstm: SwissTM (Dragojević, Guerraoui
-// and Kapałka, 2009), which finds write/write conflicts at the write and
-// read/write conflicts at commit. The protocol stands in stm/parts/swiss,
-// because the updaters of multiversion follow it too.
+// Package swisstm registers the engine swisstm: SwissTM (Dragojević, Guerraoui and Kapałka, 2009),
+// which finds write/write conflicts at the write and read/write conflicts at commit.
+//
+// An object has a write lock, taken at the first write, and a read lock, taken only during commit. So
+// writers meet early, while readers pass an active writer and validate later. Every transaction extends
+// its snapshot when it meets a newer version, even a read-only transaction. The steps and invariants
+// are in package [swiss], because the updaters of multiversion follow them too.
+//
+// Differences from the original:
+//
+//   - The unit of conflict is an object and not a word, and each object has its own locks.
+//   - The two-phase manager measures its backoff in time and not in processor cycles, and spends it as
+//     the wait policy says.
 package swisstm
 
 import (

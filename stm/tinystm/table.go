@@ -5,18 +5,18 @@ import (
 	"github.com/stmbench7-go/stmbench7/stm/parts"
 )
 
-// A tableTransaction finds each cell's lock in a table. Its accesses are methods of their own,
-// so that those of a plain transaction need not ask where the lock is.
+// A tableTransaction finds each cell's lock in a table. It has a Read and a Write of its own, so that
+// accesses without a table need not test where the lock is.
 //
-// A lock word points to the write that took the lock. Any other cell under that lock is a sharer. Nobody else
-// can commit to a sharer, and by I2 its version is within the snapshot. So an access to one needs no check,
-// and no entry in the read set.
+// A held lock's word points to the write that took the lock. Any other cell under that lock is called a
+// sharer. No rival can commit to a sharer, and by I2 its version is within the snapshot. So an access
+// to a sharer needs no check, and no entry in the read set.
 //
 // The original chains the writes under each lock, and walks the chain. With few locks
 // that is quadratic in the size of the write set, so here the sharers are in a hash table.
 type tableTransaction struct{ transaction }
 
-// Begin allows no inlined read, which would look at the cell's own word.
+// Begin leaves inlined reads off, because they would look at the cell's own Word and not at the table.
 func (x *tableTransaction) Begin(readOnly bool) {
 	x.snapshot, x.readOnly = x.clock.Load(x.thread), readOnly
 }
@@ -57,8 +57,8 @@ func (x *tableTransaction) Write(c *stm.Cell, draft stm.Draft) stm.Version {
 	}
 }
 
-// open returns the word of c's lock once that is the attempt's own, or free and within the
-// snapshot. It also returns the attempt's private version of c, if there is one.
+// open returns the word of c's lock, once the lock is either held by this attempt, or free and within
+// the snapshot. It also returns the attempt's private version of c, if there is one.
 func (x *tableTransaction) open(c *stm.Cell, lock *stm.Word, cause stm.Cause) (word uint64, own stm.Version) {
 	t := x.thread
 	if len(x.writes.Entries) > 0 {
@@ -73,7 +73,7 @@ func (x *tableTransaction) open(c *stm.Cell, lock *stm.Word, cause stm.Cause) (w
 	return word, stm.Version{}
 }
 
-// written returns the private version of c, if any, given the position of the write that took its lock.
+// written returns the private version of c, if any. position is that of the write that took c's lock.
 func (x *tableTransaction) written(c *stm.Cell, position int) stm.Version {
 	if w := &x.writes.Entries[position]; w.cell == c {
 		return w.own
@@ -84,7 +84,7 @@ func (x *tableTransaction) written(c *stm.Cell, position int) stm.Version {
 	return stm.Version{}
 }
 
-// publishUnderTable publishes the sharers first, since the locks of the other writes vouch for them too.
+// publishUnderTable publishes the sharers first, because the locks that it then frees cover them too.
 func (x *transaction) publishUnderTable(stamp uint64) {
 	t := x.thread
 	for _, sharer := range x.sharers.Entries {

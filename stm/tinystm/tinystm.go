@@ -4,14 +4,14 @@
 // The protocol:
 //
 //  1. Begin samples the global clock as the snapshot.
-//  2. A read loads the lock, the version, and the lock again. A lock held by
-//     another is a conflict. A version newer than the snapshot extends it: if
-//     nothing read so far has changed, the snapshot moves to the present. A
-//     read-only transaction keeps no read set, so it cannot extend, and aborts.
-//  3. A write takes the lock at once. The lock word points to the private copy
-//     in the write set, so reading one's own write needs no search.
-//  4. Commit advances the clock, validates the read set, publishes, and frees
-//     each lock with the new time.
+//  2. A read loads the lock, the version, and the lock again. A lock that a rival holds is a conflict.
+//     On a version newer than the snapshot, an updater extends the snapshot: if nothing read so far has
+//     changed, the snapshot moves to the present. A read-only transaction keeps no read set, so it
+//     cannot extend, and aborts.
+//  3. A write takes the lock at once. The lock word points to the private copy in the write set, so
+//     reading one's own write needs no search.
+//  4. Commit advances the clock, validates the read set, publishes, and frees each lock with the new
+//     time.
 //
 // Invariants:
 //
@@ -23,6 +23,22 @@
 //
 // Unlike in tl2, an updater survives commits to what it has not read yet, and wastes
 // no work on a doomed write. The price is that a long writer shuts out readers.
+//
+// Differences from the original:
+//
+//   - The unit of conflict is an object and not a word. By default each object has its own lock.
+//   - There is no write-through design. The engine dctl writes through.
+//   - There is no hierarchy of locks, and the table is not tuned at run time.
+//   - The original's CM_DELAY is the manager suicide:delay, which waits for the rival's attempt to end
+//     and not for the lock to be freed.
+//   - The original chooses a lock in the table by a word's address. Here a Var has one lock however
+//     large its value is, chosen by the order in which a thread first used its Vars. N need not be a
+//     power of two.
+//   - The read set holds cells and not locks, so validation under a table loads from both.
+//   - Where the original walks a chain of the writes under one lock, this engine searches a hash table.
+//
+// The original also aborts a read-only transaction instead of extending it, when the C++ STMBench7
+// passes it the read-only hint.
 package tinystm
 
 import (
@@ -80,11 +96,11 @@ type transaction struct {
 	thread   *stm.Thread
 	snapshot uint64 // after Commit, the stamp
 	readOnly bool
-	writes   parts.Log[write] // those that took a lock
+	writes   parts.Log[write] // the writes that took a lock
 	reads    parts.Log[*stm.Cell]
 	clock    *parts.Clock
-	locks    *parts.LockTable         // nil if each cell has its own
-	sharers  parts.Table[stm.Version] // the other writes, which only a table has
+	locks    *parts.LockTable         // nil if each cell has its own lock
+	sharers  parts.Table[stm.Version] // writes under a lock that was held already; only with a table
 	_        [64]byte
 }
 
@@ -111,7 +127,7 @@ func (x *transaction) Read(c *stm.Cell) stm.Version {
 			x.overcome(c, word, stm.CauseReadWrite)
 			continue
 		}
-		// The second load shows that no commit published between the first and Current.
+		// The second load of the lock shows that no commit published a version after the first load.
 		if v := c.Current(t); c.Word.Load(t) == word {
 			if !x.readOnly {
 				x.reads.Append(c)
@@ -131,8 +147,9 @@ func (x *transaction) Write(c *stm.Cell, draft stm.Draft) stm.Version {
 		word := c.Word.Load(t)
 		switch {
 		case word <= x.snapshot:
-			// Copying first keeps a panicking Clone from leaving a lock without a
-			// copy. The swap succeeds only if the copy is of word's version.
+			// The copy is made before the lock is taken, so that a Clone that panics cannot leave a
+			// lock without a copy. The compare-and-swap succeeds only if the copied version is still
+			// current.
 			own := draft.From(c.Current(t))
 			if c.Word.CompareAndSwap(t, word, parts.HeldBy(t, len(x.writes.Entries))) {
 				x.writes.Append(write{c, own, word})
@@ -147,7 +164,7 @@ func (x *transaction) Write(c *stm.Cell, draft stm.Draft) stm.Version {
 	}
 }
 
-// overcome deals with a lock word that is another's, or newer than the snapshot.
+// overcome handles a lock word that a rival holds, or that is newer than the snapshot.
 func (x *transaction) overcome(c *stm.Cell, word uint64, cause stm.Cause) {
 	switch t := x.thread; {
 	case parts.IsHeld(word) && x.readOnly:
@@ -158,7 +175,7 @@ func (x *transaction) overcome(c *stm.Cell, word uint64, cause stm.Cause) {
 		x.locks.AbortOnNewer(t, c, word, x.snapshot, stm.CauseStale)
 	default:
 		t.Poll()
-		now := x.clock.Load(t) // before validating, which proves the reads current at least until then
+		now := x.clock.Load(t) // first, since validation proves the reads current only up to its start
 		x.locks.Validate(t, x.reads.Entries, x.snapshot)
 		x.snapshot = now
 		if x.locks == nil {
@@ -179,7 +196,7 @@ func (x *transaction) Commit() {
 		} else {
 			for _, w := range x.writes.Entries {
 				w.cell.PublishRelease(t, w.own)
-				w.cell.Word.StoreRelease(t, stamp) // after the version, which it vouches for
+				w.cell.Word.StoreRelease(t, stamp) // after the version, so whoever sees the new time sees the new version
 			}
 		}
 		x.snapshot = stamp

@@ -2,11 +2,11 @@ package tl2
 
 import "github.com/stmbench7-go/stmbench7/stm"
 
-// A tableTransaction finds each cell's lock in a table. Its Read is a method of its
-// own, so that the reads of a plain transaction need not ask where the lock is.
+// A tableTransaction finds each cell's lock in a table. It has a Read of its own, so that reads without
+// a table need not test where the lock is.
 type tableTransaction struct{ transaction }
 
-// Begin allows no inlined read, which would look at the cell's own word.
+// Begin turns inlined reads off, because they would look at the cell's own Word and not at the table.
 func (x *tableTransaction) Begin(readOnly bool) {
 	x.transaction.Begin(readOnly)
 	x.thread.Bypass(0, nil)
@@ -26,7 +26,8 @@ func (x *tableTransaction) Read(c *stm.Cell) stm.Version {
 	return v
 }
 
-// publishUnderTable frees no lock until all is published, since one lock may vouch for several cells.
+// publishUnderTable publishes every cell before it frees any lock, because one lock may cover several
+// cells.
 func (x *transaction) publishUnderTable(writeVersion uint64) {
 	t := x.thread
 	for _, w := range x.writes.Entries {

@@ -4,28 +4,43 @@
 // The protocol:
 //
 //  1. Begin samples the global clock. That is the read version, and it never moves.
-//  2. A read loads the lock, the version, and the lock again. A lock that is held
-//     is a conflict; one newer than the read version aborts the attempt.
+//  2. A read loads the lock, the version, and the lock again. A held lock is a conflict. A free lock
+//     that is newer than the read version aborts the attempt.
 //  3. A write goes to a private copy in the write set.
-//  4. Commit locks the write set, advances the clock to get the write version,
-//     validates the read set, publishes, and frees each lock with the write version.
+//  4. Commit locks the write set, advances the clock to get the write version, validates the read set,
+//     publishes, and frees each lock with the write version.
 //
 // Invariants:
 //
 //	I1. Every version that a body sees was current at the read version, so the
 //	    engine is opaque and a read-only transaction needs no read set.
-//	I2. The clock advances only once all locks are held. The other way round, a
-//	    reader could start at the new time and still see half of the old state.
+//	I2. A commit advances the clock only once it holds all its locks. If it advanced the clock
+//	    first, a reader could start at the new time and still see half of the old state.
 //
-// Under clock=gv4 a commit tries only once to advance the clock, and otherwise takes the
-// time that a rival has just set. The clock still reached that time after the locks were taken, so
-// I2 holds. But a time no longer shows that nobody else has committed, so every commit validates.
+// The fixed snapshot is the weakness. A long transaction is aborted even by a commit to a cell that it
+// has yet to read, so short writers starve it.
 //
-// Under locks=N the cells share a table of locks, as the words do in the authors' library (table.go). A
-// commit may then meet a lock that it holds already, so it publishes all its cells before it frees any lock.
+// The default clock is the paper's plain counter. Under clock=gv4, the default of the authors' C
+// library, a commit tries only once to advance the clock. If that fails, it shares the time that a
+// rival has just set. The clock still reached that time after the locks were taken, so I2 holds. But
+// the write version can no longer show that nobody else has committed, so every commit validates.
 //
-// The fixed snapshot is the weakness: any commit to something that a long
-// transaction has yet to read aborts it, so short writers starve it.
+// Under locks=N the cells share a table of locks (table.go), as words do in the authors' library. A
+// commit may then meet a lock that it holds already. One lock may cover several of its cells, so it
+// publishes all its cells before it frees any lock.
+//
+// Differences from the original:
+//
+//   - The unit of conflict is an object and not a word. By default each object has its own lock.
+//   - A held lock goes to the contention manager, so that managers can be compared on this engine. The
+//     default manager, backoff, aborts and backs off as the original does.
+//   - Under gv4, write versions are not unique. So a run that needs the order of its commits, for a
+//     sequential replay, adds a shared counter of commits.
+//   - The original chooses a lock in the table by a word's address. Here a Var has one lock however
+//     large its value is, chosen by the order in which a thread first used its Vars. So Vars that were
+//     made together have neighbouring locks, as they would in C, and a simulation is repeatable. N need
+//     not be a power of two.
+//   - The read set holds cells and not locks, so validation under a table loads from both.
 package tl2
 
 import (
@@ -64,7 +79,7 @@ func parameters(flags *flag.FlagSet) func(*stm.Definition) error {
 
 type engine struct {
 	gv4 bool
-	// counted says that commits gives the stamps, since the clock's times are not unique.
+	// counted says that stamps come from the counter commits, because the clock's times are not unique.
 	counted bool
 	table   *parts.LockTable
 	clock   parts.Clock
@@ -88,7 +103,8 @@ func (e *engine) NewTransaction(t *stm.Thread) (x stm.Transaction) {
 
 type write struct {
 	own stm.Version
-	// before is the lock word to restore on abort. It is a held one if an earlier write took the lock.
+	// before is the lock word to restore on abort. If an earlier write of this attempt took the same
+	// lock, before is a held word, and there is nothing to restore.
 	before uint64
 }
 
@@ -97,7 +113,7 @@ func (w write) tookLock() bool { return !parts.IsHeld(w.before) }
 type transaction struct {
 	*engine
 	thread      *stm.Thread
-	locks       *parts.LockTable // nil if each cell has its own
+	locks       *parts.LockTable // nil if each cell has its own lock
 	readVersion uint64
 	readOnly    bool
 	writes      parts.Table[write]
@@ -111,7 +127,7 @@ func (x *transaction) Begin(readOnly bool) {
 	x.readOnly = readOnly
 	x.readVersion = x.clock.Load(x.thread)
 	if x.stamp = x.readVersion; x.counted {
-		x.stamp = x.commits.Last(x.thread) // after the clock, so that it counts each commit up to the read version
+		x.stamp = x.commits.Last(x.thread) // after the clock, so that the stamp counts every commit in the snapshot
 	}
 	if readOnly {
 		x.thread.Bypass(x.readVersion+1, nil)
@@ -129,7 +145,7 @@ func (x *transaction) Read(c *stm.Cell) stm.Version {
 	t := x.thread
 	word := c.Word.Load(t)
 	v := c.Current(t)
-	// The second load shows that no commit published between the first and Current.
+	// The second load of the lock shows that no commit published a version after the first load.
 	if word > x.readVersion || c.Word.Load(t) != word {
 		v = x.load(c, &c.Word, stm.CauseReadWrite)
 	}
@@ -151,7 +167,7 @@ func (x *transaction) load(c *stm.Cell, lock *stm.Word, cause stm.Cause) stm.Ver
 	}
 }
 
-// overcome deals with a lock word that is another's, or newer than the read version.
+// overcome handles a lock word that a rival holds, or that is newer than the read version.
 func (x *transaction) overcome(c *stm.Cell, word uint64, ifHeld, ifNewer stm.Cause) {
 	if parts.IsHeld(word) {
 		x.locks.Contend(x.thread, c, word, x.readVersion, ifHeld)
@@ -185,7 +201,7 @@ func (x *transaction) Commit() {
 		} else {
 			for _, w := range x.writes.Entries {
 				w.Cell.PublishRelease(t, w.Value.own)
-				w.Cell.Word.StoreRelease(t, writeVersion) // after the version, which it vouches for
+				w.Cell.Word.StoreRelease(t, writeVersion) // after the version, so whoever sees the new time sees the new version
 			}
 		}
 	}
@@ -200,7 +216,7 @@ func (x *transaction) advanceClock() uint64 {
 		return x.stamp
 	}
 	if x.counted {
-		x.stamp = x.commits.Next(t) // before the clock, so that whoever has not counted it has an earlier read version
+		x.stamp = x.commits.Next(t) // before the clock, so that any snapshot with this commit counts it
 	}
 	if now := x.clock.Load(t); x.clock.CompareAndSwap(t, now, now+1) {
 		return now + 1

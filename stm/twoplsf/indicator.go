@@ -7,12 +7,12 @@ import (
 	"github.com/stmbench7-go/stmbench7/stm/parts"
 )
 
-// A cell gets a lock number at its first use, and an indicator has a bit for each number.
-// Numbers are given out in order, so a small memory needs small indicators, and are
-// used again after lockNumbers cells. Cells that share one conflict needlessly.
+// A cell gets a lock number at its first use, and an indicator has a bit for each number. Numbers are
+// given out in order, so a Memory with few cells needs only small indicators. After lockNumbers cells
+// the numbers repeat. Cells that share a number conflict needlessly.
 const (
 	lockNumbers = 1 << 22
-	// numbersAtOnce is how many a thread takes from the shared counter.
+	// numbersAtOnce is how many numbers a thread takes from the shared counter at a time.
 	numbersAtOnce = 64
 )
 
@@ -22,17 +22,17 @@ func (x *transaction) number(c *stm.Cell) uint64 {
 	if x.nextNumber%numbersAtOnce == 0 {
 		x.nextNumber = x.numbered.Add(t, numbersAtOnce) - numbersAtOnce
 	}
-	c.Word.CompareAndSwap(t, 0, (x.nextNumber%x.locks+1)<<numberShift) // or another thread was first
+	c.Word.CompareAndSwap(t, 0, (x.nextNumber%x.locks+1)<<numberShift) // fails if another thread has numbered c first
 	x.nextNumber++
 	return c.Word.Load(t)
 }
 
-// An indicator shows the read locks of one thread, which alone writes it.
+// An indicator shows the read locks of one thread. Only that thread writes it.
 type indicator struct {
 	words []stm.Word
 	used  parts.Log[uint32] // the positions of the words that may not be 0
 	_     [64]byte
-	// shared is words, for the other threads.
+	// shared publishes the slice words to the other threads.
 	shared stm.Pointer[[]stm.Word]
 }
 
@@ -61,7 +61,7 @@ func (in *indicator) grow(t *stm.Thread, position uint64) {
 		larger[i].StoreRelease(t, in.words[i].Load(t))
 	}
 	in.words = larger
-	in.shared.Store(t, &larger) // before any bit that only this one has
+	in.shared.Store(t, &larger) // before any bit is set that the old slice lacks
 }
 
 func (in *indicator) departAll(t *stm.Thread) {

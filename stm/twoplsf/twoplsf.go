@@ -1,29 +1,42 @@
 // Package twoplsf registers the engine 2plsf: Two-Phase Locking with Starvation
 // Freedom (Ramalhete, Correia and Felber, 2023), which writes in place.
 //
-// A cell has a reader-writer lock. The writer is named in the cell's Word, and
-// each thread shows its read locks in an indicator of its own (indicator.go), so
-// readers of one cell write to no shared line.
+// A cell has a reader-writer lock. The cell's Word names the writer. Each thread shows its read locks
+// in a bitmap of its own, its read indicator (indicator.go). So readers of one cell write to no shared
+// cache line, but a writer must look at every active thread's indicator.
 //
-//  1. A read arrives on the indicator, and then looks for a writer.
-//  2. A write takes the Word, and then looks at the other threads' indicators. It
-//     saves the value in the undo log, and changes it in place.
-//  3. A transaction draws a timestamp at its first conflict, and keeps it when it
-//     restarts. It waits for a rival that is younger or has none. If the rival is
-//     older, it aborts, and restarts when that one has ended.
+//  1. A read sets the cell's bit in the thread's indicator, and then looks for a writer.
+//  2. A write names its thread in the Word, and then looks at the other threads' indicators. It saves
+//     the value in the undo log, and changes the value in place.
+//  3. A transaction draws a timestamp at its first conflict, and keeps the timestamp when it restarts.
+//     It waits for a rival that is younger or has no timestamp. If the rival is older, the transaction
+//     aborts, and restarts when the rival has ended. This rule takes the place of a contention manager.
 //  4. Commit frees the locks. Nothing is validated, so it cannot fail.
 //
 // Invariants:
 //
-//	I1. Of a reader and a writer of one cell, at least one sees the other. So nobody
-//	    is looking at a value that is being changed, and the engine is opaque.
-//	I2. Whoever waits has a timestamp and does not wait for an older one, so there
-//	    is no deadlock.
-//	I3. Whoever waits for a cell is on its indicator. A younger writer that gets
-//	    ahead of it must therefore abort, and stays away until it has ended. So the
-//	    oldest transaction gets every lock, and nobody starves.
+//	I1. Of a reader and a writer of one cell, at least one sees the other. So nobody is looking at a
+//	    value that is being changed, and the engine is opaque.
+//	I2. A transaction that waits for a lock has a timestamp, and never waits for an older
+//	    transaction. So there is no deadlock.
+//	I3. A transaction that waits for a cell has the cell's bit set in its indicator. A younger
+//	    writer that takes the cell first must therefore abort, and stays away until the waiter has
+//	    ended. So the oldest transaction gets every lock, and nobody starves.
 //
-// Plain wait-or-die draws a timestamp for every transaction, from one contended counter.
+// Plain wait-or-die would draw a timestamp for every transaction, from one contended counter. Here a
+// transaction that meets no conflict never touches the counter.
+//
+// Differences from the authors' C++:
+//
+//   - The unit of conflict is an object and not a word, and each object has its own write lock.
+//   - Read locks go by a number that an object gets at its first use. By default, numbers repeat only
+//     after 2²² objects. A thread's indicator grows with the numbers that it meets, to at most 512 kB,
+//     and never shrinks.
+//   - A timestamp is announced for the whole attempt, where the original announces it only during a
+//     wait.
+//   - A transaction may be cancelled between attempts, so its timestamp is withdrawn there. The paper's
+//     bound of one restart for each other thread is therefore not claimed.
+//   - An Edit of a value that has a Clone method copies the value, and writes the copy through.
 package twoplsf
 
 import (
@@ -64,7 +77,7 @@ type engine struct {
 	roster parts.Roster[*transaction]
 	stamps bool
 	locks  uint64 // how many lock numbers there are
-	// conflicts gives out timestamps, and numbered lock numbers.
+	// conflicts gives out timestamps. numbered gives out lock numbers.
 	conflicts, numbered parts.Clock
 	commits             stm.StampCounter
 }
@@ -80,7 +93,8 @@ func (e *engine) NewTransaction(t *stm.Thread) stm.Transaction {
 	return x
 }
 
-// A cell's Word is its lock number, or 0 before it has one, and then these fields.
+// The top half of a cell's Word is its lock number, or 0 before it has a number. The bottom half has
+// these fields.
 const (
 	// writerMask covers the writer's thread ID plus one, which is 0 if there is none.
 	writerMask = 1<<31 - 1
@@ -96,13 +110,14 @@ type transaction struct {
 	locked    parts.Log[*stm.Cell]
 	timestamp uint64 // 0 until the transaction's first conflict
 	stamp     uint64
-	// winner is the older rival that the last attempt gave way to, with its timestamp and the conflict.
+	// winner is the older rival that the last attempt gave way to. winnerTimestamp is the winner's
+	// timestamp, and lost is the conflict.
 	winner          *transaction
 	winnerTimestamp uint64
 	lost            stm.Conflict
 	nextNumber      uint64
 
-	// Rivals read these two.
+	// Rivals read these two fields.
 	reads     indicator
 	announced stm.Word // the timestamp, while an attempt runs
 	_         [64]byte
@@ -143,8 +158,8 @@ func (x *transaction) Read(c *stm.Cell) stm.Version {
 	return c.Current(t)
 }
 
-// awaitWriter returns when c may be read. A reader that was on the indicator
-// already passes a pending writer, which is waiting for it anyway.
+// awaitWriter returns when c may be read. again says that this attempt already held c's read lock. Such
+// a reader may pass a pending writer, because the writer is waiting for it anyway.
 func (x *transaction) awaitWriter(c *stm.Cell, again bool) {
 	x.waitOrDie(c, stm.CauseReadWrite, func() *transaction {
 		word := c.Word.Load(x.thread)
@@ -182,7 +197,8 @@ func (x *transaction) Write(c *stm.Cell, draft stm.Draft) (own stm.Version) {
 	return t.WriteInPlace(c, draft)
 }
 
-// lock makes the attempt c's writer. c's Word was last seen as word, and is free when it has none.
+// lock makes the attempt c's writer. word is the latest value seen in c's Word, and free is the Word's
+// value when c has no writer.
 func (x *transaction) lock(c *stm.Cell, free, word uint64) {
 	t := x.thread
 	for word != free || !c.Word.CompareAndSwap(t, free, free|x.self) {
@@ -201,12 +217,13 @@ func (x *transaction) writerOf(word uint64) *transaction {
 	return x.roster.Of(int(word&writerMask) - 1)
 }
 
-// oldestReader returns the oldest of the others that are on a lock's indicator, or nil.
+// oldestReader returns the oldest other transaction whose indicator shows the given lock, or nil.
 func (x *transaction) oldestReader(number uint64) (oldest *transaction) {
 	var earliest uint64
 	for peer := range x.roster.Peers(x.thread) {
 		if peer.reads.shows(x.thread, number) {
-			// Subtracting makes no timestamp the latest of all.
+			// 0 stands for no timestamp. Subtracting 1 wraps it around, so that such a reader counts as
+			// the youngest.
 			if at := peer.announced.Load(x.thread) - 1; oldest == nil || at < earliest {
 				oldest, earliest = peer, at
 			}

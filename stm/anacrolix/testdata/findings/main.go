@@ -18,7 +18,7 @@ func main() {
 
 func atomically(body func(*stm.Tx)) { stm.Atomically(stm.VoidOperation(body)) }
 
-// await starts a transaction that retries until ready, and returns once that sleeps.
+// await starts a transaction that retries until ready, and returns once the transaction is asleep.
 func await(ended *sync.WaitGroup, ready func(*stm.Tx) bool) {
 	counters := expvar.Get("stm").(*expvar.Map)
 	waits := func() string { return fmt.Sprint(counters.Get("waits")) }
@@ -32,8 +32,9 @@ func await(ended *sync.WaitGroup, ready func(*stm.Tx) bool) {
 	}
 }
 
-// waiter ends in the runtime's deadlock report. Watchers are woken in no fixed order, up to the
-// first that has panicked, so it takes several of each kind to be sure.
+// waiter ends in the runtime's deadlock report. A commit wakes a variable's watchers in no fixed order,
+// and blocks at the first watcher that has panicked. So it takes several panicked watchers and several
+// sound ones to be sure that a sound one is left asleep.
 func waiter() {
 	const each = 20
 	x := stm.NewVar(0)
@@ -58,7 +59,8 @@ func waiter() {
 	fmt.Println("every waiter woke")
 }
 
-// outside reads from outside while commits keep x and y equal, until the later read gives the older value.
+// outside reads x and then y outside any transaction, while commits keep them equal. It stops when y is
+// older than x.
 func outside() {
 	x, y := stm.NewVar(0), stm.NewVar(0)
 	go func() {
