@@ -31,7 +31,9 @@ type greedy struct {
 	noEvents
 	clock  *clock
 	renews bool
-	// abortsWaiting is Greedy's second rule: abort a victim that is itself waiting.
+	// abortsWaiting is Greedy's second rule: abort a victim that is itself waiting. Under this rule
+	// even the oldest transaction can be aborted. RSTM's Greedy has the rule, but the text of the
+	// STMBench7 study does not.
 	abortsWaiting bool
 	// waiting is set, under that rule, from a decision to wait until the next open.
 	waiting atomic.Bool
@@ -86,10 +88,12 @@ func (g *greedy) String() string { return fmt.Sprint("timestamp ", g.timestamp.L
 // unstamped is younger than every timestamp.
 const unstamped = math.MaxUint64
 
-// twoPhase is SwissTM's manager (Dragojević, Guerraoui and Kapałka, 2009). Short
-// transactions never touch the shared clock. After some writes an attempt takes a
-// timestamp, which the transaction keeps. The older aborts the younger, and any other
-// attacker aborts itself, so nobody waits for an active rival while holding locks.
+// twoPhase is SwissTM's manager (Dragojević, Guerraoui and Kapałka, 2009). An attempt takes a
+// timestamp only after some number of writes, so short transactions never touch the shared clock. The
+// transaction keeps the timestamp across restarts.
+//
+// An attacker with a timestamp aborts a victim that is younger or has none. Any other attacker aborts
+// itself, so nobody waits for an active rival while holding locks.
 type twoPhase struct {
 	timestamp         atomic.Uint64
 	clock             *clock

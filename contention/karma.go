@@ -8,12 +8,12 @@ import (
 	"github.com/stmbench7-go/stmbench7/internal/release"
 )
 
-// karma is Karma and Polka (Scherer and Scott, 2005), which differ only in how
-// long each wait is. Priority is the work invested: the objects opened by all
-// attempts of the transaction. An attacker gains one for each wait, so it
-// outlasts any victim that has stopped.
+// karma is Karma and Polka (Scherer and Scott, 2005), which differ only in how long each wait is.
+// Priority is the work invested: the objects opened by all attempts of the transaction. As in RSTM,
+// every open that the engine reports counts, repeats included. An attacker gains one point for each
+// wait in a conflict, so it outlasts any victim that has stalled.
 type karma struct {
-	priority release.Uint64 // rivals may see it late, as they do in any case
+	priority release.Uint64 // rivals may see it late, but a Tally's count lags anyway
 	noEvents
 	waits limits
 	_     pad

@@ -57,7 +57,7 @@ func (l limits) check() error {
 	return err
 }
 
-// exponential is the wait that follows n others, if each is twice the last.
+// exponential returns the wait that follows n earlier waits, if each wait is twice the one before.
 func (l limits) exponential(n int) time.Duration {
 	if l.first > l.longest>>n {
 		return l.longest
@@ -65,7 +65,8 @@ func (l limits) exponential(n int) time.Duration {
 	return l.first << n
 }
 
-// linear is the wait that follows n others, if each adds the first to the last.
+// linear returns the wait that follows n earlier waits, if each wait is l.first longer than the one
+// before.
 func (l limits) linear(n int) time.Duration {
 	if time.Duration(n) >= l.longest/l.first {
 		return l.longest

@@ -21,15 +21,16 @@ type Definition struct {
 	Summary string
 	// New makes the manager of one transactional memory.
 	New func() Manager
-	// Parameters is registered in place of New, by a manager that has some. It declares
-	// them as flags with lower-case names. Once they have their values, apply sets New and
-	// whatever else depends on them, or refuses them. It is called for each Lookup.
+	// Parameters is set in place of New by a manager that has parameters. It declares them as flags
+	// with lower-case names. Once the flags have their values, apply is called. It sets New and any
+	// other field that depends on the values, or returns an error that refuses them. Parameters is
+	// called for each Lookup.
 	Parameters func(flags *flag.FlagSet) (apply func(*Definition) error)
 
 	// IgnoresReads lets engines skip Open for reads, which speeds up every read.
 	IgnoresReads bool
-	// NonBlocking says that an attacker aborts a stalled victim after a bounded
-	// wait. An obstruction-free engine is so only under such a manager.
+	// NonBlocking says that an attacker aborts a stalled victim after a bounded wait. An engine is
+	// obstruction-free only under such a manager.
 	NonBlocking bool
 	// OldestWins says that the transaction that started first wins every conflict.
 	OldestWins bool
@@ -66,7 +67,7 @@ func init() {
 // It panics if the definition is incomplete or the name is taken.
 func Register(d Definition) {
 	if d.New != nil {
-		d.Parameters = nil // those of a definition that was looked up, and would undo its new New
+		d.Parameters = nil // a definition from Lookup still has them, and they would overwrite the caller's New
 	}
 	d, err := d.with(nil)
 	if err != nil {

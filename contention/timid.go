@@ -30,7 +30,7 @@ func suicideParameters(flags *flag.FlagSet) func(*Definition) error {
 	}
 }
 
-// backoff aborts itself, and stays away longer after each abort in a row.
+// backoff always aborts the attacker, and delays the restart longer after each abort in a row.
 type backoff struct {
 	noEvents
 	delay  func(earlierAborts int) time.Duration

@@ -6,17 +6,18 @@ import (
 	"strings"
 )
 
-// A WaitPolicy is how a transaction passes the time, both while it waits for a
-// rival and before it restarts.
+// A WaitPolicy is how a transaction passes the time, both while it waits for a rival and before it
+// restarts. The policy applies once before every restart, even if the manager asks for no backoff.
 type WaitPolicy string
 
 const (
-	// Spin keeps the processor. With more goroutines than cores it burns the
-	// time that the awaited one needs.
+	// Spin keeps the processor until Go preempts the goroutine. With more goroutines than cores, it
+	// burns the time that the awaited goroutine needs.
 	Spin WaitPolicy = "spin"
 	// Yield lets every other runnable goroutine go first. It is the default.
 	Yield WaitPolicy = "yield"
-	// Park sleeps, for twice as long each time it finds the wait unfinished.
+	// Park sleeps, for twice as long each time it finds the wait unfinished, from 1 µs up to 1 ms. The
+	// system's timers may make a sleep longer.
 	Park WaitPolicy = "park"
 )
 

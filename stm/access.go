@@ -1,10 +1,11 @@
 package stm
 
-// Every access starts on the fast path, which one comparison leaves in all rare
-// cases. The slow path deals with the case, and then runs the same source again, with
-// a scheduling point before each load. So an observer sees the code that a plain run
-// executes. The compiler makes one copy of view and edit for each path, and as the
-// length of a path's array is a constant, the fast copy has no trace of the points.
+// Every access starts on the fast path, where one comparison detects all the rare cases (see keys).
+// The slow path deals with the rare case, and then runs the same source again, with a scheduling point
+// before each load. So an observer sees the code that a plain run executes.
+//
+// The compiler makes one copy of view and edit for each path. The length of a path's array is a
+// constant, so the fast copy has no trace of the scheduling points.
 type (
 	path     interface{ fastPath | slowPath }
 	fastPath [0]struct{}
@@ -25,8 +26,8 @@ func view[T any, P path](tx *Tx, c *Cell) *T {
 		}
 	}
 	stepped := len(p) > 0 && tx.thread.stepped
-	// Each condition stands alone, as the compiler makes more instructions of an &&
-	// between loads, and every one delays the next read's cache miss.
+	// Each condition has its own if statement. The compiler emits more instructions for an && between
+	// loads, and every extra instruction delays the next read's cache miss.
 	b := &tx.bypass
 	if !stepped || tx.below != 0 {
 		// The read that Thread.Bypass describes.
@@ -81,7 +82,8 @@ func view[T any, P path](tx *Tx, c *Cell) *T {
 			}
 			tryAppend(b.cells, c)
 		}
-		// Whoever has replaced the version aborted this attempt first.
+		// A writer aborts this attempt before it replaces the version, so the status is loaded after
+		// the version.
 		if current := tx.current(stepped, c); tx.mayOpen(tx.load(stepped, &tx.thread.status)) {
 			tx.opens++
 			return valueOf[T](current)
@@ -120,7 +122,8 @@ func tryAppend[E any](log *[]E, e E) bool {
 	return true
 }
 
-// mayOpen reports whether no rival has aborted the attempt, and its manager need not hear of one more open.
+// mayOpen reports whether a read may be logged without a call to the engine: no rival has aborted the
+// attempt, and its count of opens is not yet due to be reported to the contention manager.
 func (tx *Tx) mayOpen(status uint64) bool { return !isAborted(status) && tx.opens < tx.mostOpens }
 
 func slowView[T any](tx *Tx, c *Cell) *T {

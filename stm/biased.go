@@ -13,7 +13,7 @@ type BiasedMutex struct{ mu *xsync.RBMutex }
 // NewBiasedMutex returns a free lock, with a slot for each processor.
 func NewBiasedMutex() BiasedMutex { return BiasedMutex{xsync.NewRBMutex()} }
 
-// A BiasedHold is what unlocking a [BiasedMutex] needs to know of how it was taken.
+// A BiasedHold records how a [BiasedMutex] was taken, for [Thread.UnlockBiased].
 type BiasedHold struct {
 	slot      *xsync.RToken // nil unless a reader has used the bias
 	exclusive bool

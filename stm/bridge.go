@@ -10,8 +10,8 @@ import (
 	"github.com/stmbench7-go/stmbench7/internal/library"
 )
 
-// An adaptedLoop is what the retry loop needs of a bridge beyond Transaction. The thread
-// holds it apart from its descriptor, which may be a wrapper.
+// An adaptedLoop is what the retry loop needs of a bridge beyond Transaction. The thread keeps it in a
+// field of its own, because the thread's descriptor may be a wrapper that hides these methods.
 type adaptedLoop interface {
 	// abortIfDisturbed unwinds the attempt, as a suspected zombie, if any commit has overlapped it.
 	abortIfDisturbed()
@@ -25,11 +25,12 @@ type adaptedLoop interface {
 
 var errAbandoned = errors.New("stm: attempt abandoned")
 
-// A bridge drives an Adapter as a native Transaction, by running the STM's own
-// loop as a coroutine. Begin runs that loop until it calls attempt. Commit lets
-// attempt return, and learns the outcome from whether the loop ends or calls
-// attempt again. So adapters get the one retry loop, with its handling of
-// panics, Goexit, zombies and cancellation, and the body stays on its goroutine.
+// A bridge drives an Adapter as a native Transaction, by running the STM's own loop as a coroutine.
+// Begin runs the STM's loop until the loop calls attempt. Commit lets attempt return, and learns the
+// outcome from whether the loop ends or calls attempt again.
+//
+// So an adapter shares the retry loop of the native engines, with its handling of panics, Goexit,
+// zombies and cancellation. The body stays on its own goroutine.
 type bridge[Tx, Var any] struct {
 	*adapted[Tx, Var]
 	thread  *Thread
@@ -46,7 +47,7 @@ type bridge[Tx, Var any] struct {
 	// The attempt.
 	tx        Tx
 	open      bool          // the STM has not been given its answer yet
-	writes    *replacements // nil until the first
+	writes    *replacements // nil until the first write
 	accessLog accessLog
 	endedThen uint64
 	stamp     uint64
@@ -78,8 +79,9 @@ func (b *bridge[Tx, Var]) Begin(readOnly bool) {
 	b.accessLog.reset()
 }
 
-// intercept is deferred around an access that has not returned. The STM's loop will be
-// handed its panic. A runtime error is a crash and not a signal, so it keeps its stack.
+// intercept is deferred around a Load or Store. If the access panics, intercept keeps the panic to
+// hand to the STM's loop. A runtime error is a crash and not a signal of conflict, so intercept raises
+// it again at once, which keeps its stack.
 func (b *bridge[Tx, Var]) intercept(returned *bool) {
 	if *returned {
 		return
@@ -173,8 +175,8 @@ func (b *bridge[Tx, Var]) Commit() {
 	}
 }
 
-// Validate commits the attempt with its writes undone: the one way to make any
-// STM check its reads.
+// Validate undoes the attempt's writes and then commits it. A commit is the only way to make an
+// arbitrary STM check its reads.
 func (b *bridge[Tx, Var]) Validate() bool {
 	b.answer = nil
 	b.undo()

@@ -1,8 +1,10 @@
 package stm
 
-// An accessLog is what a bridge keeps of an attempt under WithProvenance, since an adapted STM
-// does not say what a conflict was over. A bridge has no other use for a cell's current
-// version, so it holds the latest that was announced for commit and not withdrawn.
+// An accessLog holds an attempt's reads and writes under WithProvenance. A bridge needs them because
+// an adapted STM does not say what a conflict was over.
+//
+// The STM keeps the real versions, so a bridge has no other use for a cell's current version. That
+// field therefore holds the latest version that was announced for commit and not withdrawn.
 type accessLog struct {
 	reads  []ReadEntry
 	writes []pendingWrite
@@ -27,7 +29,8 @@ func (l *accessLog) write(t *Thread, c *Cell, own Version) {
 	}
 }
 
-// announce precedes the STM's commit, since its victims may ask before that has returned.
+// announce records the attempt's writes in their cells. It precedes the STM's commit, because the
+// victims of that commit may look for their rival before the commit has returned.
 func (l *accessLog) announce() {
 	for i := range l.writes {
 		w := &l.writes[i]
@@ -35,8 +38,9 @@ func (l *accessLog) announce() {
 	}
 }
 
-// withdraw follows a commit that failed. A victim may have just loaded an announced version, and a later one that
-// has covered it may be withdrawn too and bring it back. So its origin keeps what it displaced.
+// withdraw takes back the announcements of a commit that failed. A withdrawn version can still be seen
+// in two ways. A victim may have just loaded it. Or a later announcement that covered it may be
+// withdrawn too, which brings it back. So the version's origin records the version that it displaced.
 func (l *accessLog) withdraw() {
 	for _, w := range l.writes {
 		w.cell.swapBack(w.own, w.displaced)
@@ -48,9 +52,11 @@ func (l *accessLog) withdraw() {
 	}
 }
 
-// latestAnnounced returns c's latest version that t does not know to be withdrawn, or the zero Version,
-// and when its attempt ended. That is loaded only here: a running one may be discarded at any time, and
-// whoever saw that on a second look would miss the version beneath it.
+// latestAnnounced returns c's latest version that t does not know to be withdrawn, or else the zero
+// Version. It also returns the moment at which that version's attempt ended.
+//
+// Callers must not load that moment again. A running attempt may be discarded at any time, and a
+// caller that saw this on a second load would miss the version beneath the discarded one.
 func latestAnnounced(t *Thread, c *Cell) (Version, moment) {
 	for v := c.peek(); v.origin() != nil; v = v.origin().displaced[c] {
 		if ended := moment(v.origin().ended.Load()); v.origin().attempt.thread != t && ended != discarded {

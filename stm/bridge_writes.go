@@ -11,8 +11,9 @@ type replacement struct {
 	old, own Version // old is as the STM held it
 }
 
-// replacements tell a bridge whether a version is its own, and what to store back.
-// They are looked up at every write, where a map would cost more than a small STM does.
+// replacements are an attempt's write set. They tell a bridge whether a version is the attempt's own,
+// and what to store back. Every write looks them up, and a Go map would cost more than a small STM's
+// own work.
 type replacements struct {
 	entries []replacement
 	// index is an open-addressed table of position+1, at most half full. It is empty
@@ -20,7 +21,7 @@ type replacements struct {
 	index []uint32
 }
 
-// replacementsPool lends them for an attempt, so that the collector can take large ones back.
+// replacementsPool lends a write set for one attempt, so that the collector can take large sets back.
 var replacementsPool = sync.Pool{New: func() any { return new(replacements) }}
 
 // slot returns the place in the index that has own, or the empty one where it belongs.

@@ -11,7 +11,8 @@ const (
 	readsIndicated
 )
 
-// A readBypass holds the arguments of the bypass that is in force. Those of the others are stale.
+// A readBypass holds the arguments of the bypass that is in force. The fields of the other bypasses
+// are stale.
 type readBypass struct {
 	cells *[]*Cell // the log of Bypass or BypassRegistered
 	word  uint64   // the own of BypassOwn, or the bit of BypassRegistered
@@ -24,26 +25,36 @@ type readBypass struct {
 	used      *[]uint32
 }
 
-// Bypass lets reads skip the call to Transaction.Read, which is most of their
-// cost, in an engine whose cells' Words are version numbers. Until the attempt
-// ends or Bypass is called again, a read may load the Word, the current version
-// and the Word again, and return that version if the Word is unchanged and less
-// than below, and the Meta pointer is nil. If log is not nil, it does so only if
-// no rival has aborted the attempt, and the cell fits at the end of *log, where
-// it puts it. Such a read counts as an [Thread.OpenedForRead].
+// Bypass lets reads skip the call to Transaction.Read, which is most of their cost. It is for an
+// engine whose cells' Words are version numbers. For example, Bypass(snapshot+1, log) inlines each
+// read of an unlocked cell that is no newer than the snapshot.
 //
-// Every other read goes to Read, as all do once below is 0. Read must still handle
-// every case: there is no bypass behind a wrapper (see [Thread.Identify]), or
-// under the parameter inline=off, or if the contention manager needs to hear of each read.
+// Until the attempt ends or Bypass is called again, a read may load the cell's Word, its current
+// version and its Word again. The read returns that version if all of these hold:
+//
+//   - The Word is unchanged, and less than below.
+//   - The cell's Meta pointer is nil.
+//   - Either log is nil, or no rival has aborted the attempt and *log has spare capacity.
+//
+// If log is not nil, the read appends the cell to *log. An inlined read counts as a call of
+// [Thread.OpenedForRead].
+//
+// Every other read goes to Read, and so a below of 0 sends all reads there. Read must still handle
+// every case. There is no bypass behind a wrapper (see [Thread.Identify]), or under the parameter
+// inline=off, or if the contention manager needs to hear of each read.
 //
 // Each of the methods that bypass reads replaces the others, so Bypass(0, nil) ends any of them.
+//
+// Every bypass is the engine's own choice, because a cache in front of all engines would hide the cost
+// of their write sets.
 func (t *Thread) Bypass(below uint64, log *[]*Cell) {
 	if tx := t.tx; t.bypassesReads {
 		tx.readMode, tx.below, tx.bypass.cells = readsBelow, below, log
 	}
 }
 
-// BypassOwn is [Thread.Bypass] for an engine whose Words also name their last writer. A Word may then be own, too.
+// BypassOwn is [Thread.Bypass] for an engine whose Words also name their last writer. A read also
+// accepts a Word that equals own, such as the Word left by the thread's own latest commit.
 func (t *Thread) BypassOwn(below, own uint64, log *[]*Cell) {
 	if tx := t.tx; t.bypassesReads {
 		tx.readMode, tx.below, tx.bypass.word, tx.bypass.cells = readsOwn, below, own, log
@@ -56,20 +67,25 @@ type ReadEntry struct {
 	Version Version
 }
 
-// BypassWhile is [Thread.Bypass] for an engine that logs versions, and knows that its
-// log is valid while a counter stands still. If the Meta pointer is nil, a read may
-// load the current version, and return it if counter is then still at seen, no rival
-// has aborted the attempt, and the entry fits at the end of *log, where it puts it.
+// BypassWhile is [Thread.Bypass] for an engine that logs versions, and knows that its log is valid for
+// as long as a counter does not change. NOrec's sequence lock is such a counter.
+//
+// If the cell's Meta pointer is nil, a read may load the current version. The read logs and returns
+// that version if counter then still equals seen, no rival has aborted the attempt, and *log has spare
+// capacity.
 func (t *Thread) BypassWhile(counter *Word, seen uint64, log *[]ReadEntry) {
 	if tx, b := t.tx, &t.tx.bypass; t.bypassesReads {
 		tx.readMode, tx.below, b.entries, b.counter, b.seen = readsWhile, 0, log, counter, seen
 	}
 }
 
-// BypassRegistered is [Thread.Bypass] for a visible reader, which shows itself by a bit of its own in the
-// cell's Word. If the Meta pointer is nil and no rival has aborted the attempt, a read may return the current
-// version of a cell that has the bit. If the cell lacks the bit and fits at the end of *log, the read may add the bit
-// and look at Meta again. It then puts the cell in the log, or takes the bit away and goes to Read.
+// BypassRegistered is [Thread.Bypass] for a visible reader, which registers by setting its own bit in
+// the cell's Word.
+//
+// A read may return the current version of a cell that has the bit, if the Meta pointer is nil and no
+// rival has aborted the attempt. If the cell lacks the bit and *log has spare capacity, the read may
+// first add the bit and load Meta again. If Meta is still nil, the read appends the cell to *log.
+// Otherwise a writer has come, so the read removes the bit and goes to Read.
 func (t *Thread) BypassRegistered(bit uint64, log *[]*Cell) {
 	if tx := t.tx; t.bypassesReads {
 		tx.readMode, tx.below, tx.bypass.word, tx.bypass.cells = readsRegistered, 0, bit, log
@@ -77,11 +93,15 @@ func (t *Thread) BypassRegistered(bit uint64, log *[]*Cell) {
 	}
 }
 
-// BypassIndicated is [Thread.Bypass] for a reader that shows its read locks in a bitmap of its own, and that no
-// manager applies to. The top half of a cell's Word is its place in the bitmap, or 0 if it has none. The bottom
-// half is 0 unless it has a writer. A read may return the current version of a cell that has no writer once its bit is
-// set. It may set the bit itself, and clears it again if the Word has then changed. Before it sets the first bit in an element
-// of *bitmap, it puts the element's index at the end of *used, or goes to Read if that does not fit.
+// BypassIndicated is [Thread.Bypass] for a reader that shows its read locks in a bitmap of its own, as
+// in 2PLSF. It does nothing if a contention manager applies. The top half of a cell's Word is the
+// index of the cell's bit in the bitmap, or 0 if the cell has no index. The bottom half is 0 unless
+// the cell has a writer.
+//
+// A read may return the current version of a cell that has no writer, once the cell's bit is set. The
+// read may set the bit itself, and clears the bit again if the Word has changed meanwhile. Before the
+// read sets the first bit in an element of *bitmap, it appends the element's index to *used. If *used
+// has no spare capacity, the read goes to Read.
 func (t *Thread) BypassIndicated(bitmap *[]Word, used *[]uint32) {
 	if tx := t.tx; t.bypassesReads && t.contender == nil {
 		tx.readMode, tx.below, tx.bypass.indicator, tx.bypass.used = readsIndicated, 0, bitmap, used
@@ -100,8 +120,8 @@ type Claim struct {
 	Replaces uint64
 }
 
-// BypassWrites declares that the engine's [Meta] type is [Claim], so that a repeated
-// write can skip the call to Transaction.Write. From now on, a write of t's may
-// return the Own of a claim that t owns, if no rival has aborted the attempt. Call
-// it in NewTransaction. Write must still handle every case.
+// BypassWrites declares that the engine's [Meta] type is [Claim], so that a repeated write can skip
+// the call to Transaction.Write. If a cell's Meta points to a claim that t owns, and no rival has
+// aborted the attempt, a write may return the claim's Own. Call BypassWrites in NewTransaction. Write
+// must still handle every case.
 func (t *Thread) BypassWrites() { t.bypassesWrites = true }

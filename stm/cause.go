@@ -20,8 +20,9 @@ const (
 	CauseZombie Cause = "zombie"
 	// CauseConflict is any conflict that an adapted STM reports.
 	CauseConflict Cause = "conflict"
-	// CauseNewVars is no conflict: an attempt on an adapted STM has used more new Vars than
-	// there were variables ready, and [Adapter.NewVar] cannot be called until it has ended.
+	// CauseNewVars is not a conflict. An attempt on an adapted STM has used up the variables that were
+	// made ahead for new Vars. It restarts because [Adapter.NewVar] cannot be called inside an
+	// attempt.
 	CauseNewVars Cause = "new-vars"
 )
 
@@ -32,10 +33,11 @@ type Conflict struct {
 	Cell *Cell
 	// Rival is the attempt on the other side, or the zero Attempt.
 	Rival Attempt
-	// False says that the rival did not want Cell, but another cell that shares its lock.
+	// False marks a false conflict: the rival did not want Cell, but another cell that shares Cell's
+	// lock.
 	False bool
-	// Object names what the conflict is over if that is the engine's own, such as a
-	// global lock. Lock has the lock classes that it is over, if any.
+	// Object names what the conflict is over, if that is something of the engine's own, such as a
+	// global lock. Lock has the lock classes that the conflict is over, if any.
 	Object string
 	Lock   LockSet
 	// Type is the T of the cell's Var. It is set under [WithProvenance], and not by engines.

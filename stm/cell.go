@@ -22,8 +22,8 @@ func valueOf[T any](v Version) *T       { return (*T)(v.p) }
 // address does not keep the value alive. Values on the heap never move.
 func (v Version) address() uint64 { return uint64(uintptr(v.p)) }
 
-// A header precedes each version under WithProvenance. No type is aligned to more than
-// its size, so the value always follows at the same distance.
+// A header precedes each version under WithProvenance. No type needs an alignment above headerBytes,
+// so the value always follows its header at the same distance.
 type header struct {
 	_      [headerBytes - unsafe.Sizeof(uintptr(0))]byte
 	origin *origin
@@ -31,7 +31,8 @@ type header struct {
 
 const headerBytes = 8
 
-// allocate returns a zero value for t to make a version of: a private one, or a Var's first.
+// allocate returns a zero value for t to make a version of. The version is either private to t's
+// attempt, or a Var's first.
 func allocate[T any](t *Thread, private bool) *T {
 	if t.provenance != nil {
 		return allocateWithHeader[T](t, private)
@@ -47,7 +48,8 @@ func allocateWithHeader[T any](t *Thread, private bool) *T {
 	return &v.value
 }
 
-// origin is for a Memory that has provenance. It is nil for the zero Version.
+// origin returns the origin in v's header, or nil for the zero Version. Call it only if the Memory has
+// provenance, since other versions have no header.
 func (v Version) origin() *origin {
 	if v.p == nil {
 		return nil
@@ -96,11 +98,12 @@ func (c *Cell) Replace(t *Thread, old, next Version) bool {
 	return atomic.CompareAndSwapPointer(&c.current.p, old.p, next.p)
 }
 
-// Hash returns a number that never changes, for hash tables and filters. Cells
-// that one thread touches first get consecutive numbers; they are not unique.
+// Hash returns a number that never changes, for hash tables and filters. A thread gives consecutive
+// numbers to the cells that it is the first to use. Two cells may have the same number.
 func (c *Cell) Hash() uint32 { return uint32(atomic.LoadUint64(&c.identity) >> 32) }
 
-// hashCloned, in a hash, says that the value is a Cloner, which takes a table lookup to find out.
+// hashCloned is the bit of a hash that says that the value is a Cloner. Asking the value's type would
+// take a table lookup at each write.
 const hashCloned = 1 << 31
 
 func (c *Cell) cloned() bool { return c.Hash()&hashCloned != 0 }
@@ -112,12 +115,14 @@ func (c *Cell) identityIn(id memoryID, hash uint32, cloner bool) uint64 {
 	return uint64(hash)<<32 | uint64(uint32(id)^c.address())
 }
 
-// adopt gives an unused cell its identity, with the version that first makes from
-// NewVar's value, if there is one. Several threads may race here: each step keeps
-// the first value, and the identity comes last, so whoever sees it sees a complete cell.
+// adopt gives an unused cell its identity and its first version. The function first makes that
+// version, from NewVar's value if the cell has one.
+//
+// Several threads may race here. At each step the first store wins, and the identity is stored last,
+// so a thread that sees the identity sees a complete cell.
 func (c *Cell) adopt(identity uint64, first func(initial Version) Version) {
 	initial := atomic.LoadPointer(&c.meta)
-	if atomic.LoadUint64(&c.identity) != 0 { // after the load, which was then not the engine's pointer
+	if atomic.LoadUint64(&c.identity) != 0 { // if it is still 0, initial cannot be the engine's Meta pointer
 		return
 	}
 	if atomic.LoadPointer(&c.current.p) == nil {
@@ -149,7 +154,7 @@ func (c *Cell) address() uint32 { return uint32(uintptr(unsafe.Pointer(c))) }
 // peek is Current without a scheduling point.
 func (c *Cell) peek() Version { return Version{atomic.LoadPointer(&c.current.p)} }
 
-// swap and swapBack are Publish and Replace without one.
+// swap and swapBack are Publish and Replace without a scheduling point.
 func (c *Cell) swap(v Version) Version { return Version{atomic.SwapPointer(&c.current.p, v.p)} }
 
 func (c *Cell) swapBack(v, before Version) {
@@ -164,7 +169,7 @@ func (tx *Tx) current(stepped bool, c *Cell) Version {
 	return Version{atomic.LoadPointer(&c.current.p)}
 }
 
-// meta loads the Meta pointer in the same way.
+// meta loads the Meta pointer for an access, as current loads the version.
 func (tx *Tx) meta(stepped bool, c *Cell) unsafe.Pointer {
 	if stepped {
 		tx.thread.beforeLoad(&c.meta)
@@ -179,14 +184,17 @@ func Meta[M any](c *Cell) *Pointer[M] { return (*Pointer[M])(unsafe.Pointer(c)) 
 // A Pointer is an atomic *M whose every access is a scheduling point, as with [Word].
 type Pointer[M any] struct {
 	_ [0]*M // forbids conversion to a Pointer of another type
-	// p lies where a Cell has its meta, so that LineOf need not know whether it is in one.
+	// p lies at the offset of a Cell's meta, so that LineOf need not know whether a Pointer is part of
+	// a Cell.
 	_ [unsafe.Offsetof(Cell{}.meta)]byte
 	p unsafe.Pointer
 }
 
-// LineOf returns what stands for the cache line of an [Observer.Step]'s object: the Word
-// of the cell that it is in, or else an address of its own. It does not depend on where
-// the allocator put anything, and must only be compared. It is nil if the step names no word.
+// LineOf returns a key for the cache line of an [Observer.Step]'s object. All the fields of a cell
+// have the same key, which is the cell's Word. Any other Word or Pointer has a key of its own. Which
+// objects share a key never depends on where the allocator put them.
+//
+// The key must only be compared, and never dereferenced. It is nil if the step names no word.
 func LineOf(object any) *Word {
 	switch o := object.(type) {
 	case *Word:

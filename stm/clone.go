@@ -11,9 +11,9 @@ type Cloner[T any] interface {
 	Clone() T
 }
 
-// A Recycler is a Cloner that is large and often written, and so worth copying
-// into the buffers of a version that no transaction can see any more. Any Var of
-// the same type may supply that version. T is not a pointer.
+// A Recycler is a Cloner that is large and often written. Its copies reuse the buffers of a dead
+// version, which no transaction can see any more. The dead version may come from any Var of the same
+// type. T must not be a pointer.
 //
 // In return, no two versions may share a buffer, and nothing obtained from Get or
 // View may be used once its transaction has ended.
@@ -75,8 +75,8 @@ func clonable(v reflect.Value) (held reflect.Value, ok bool) {
 	return held, hasClone(held.Type(), v.Type())
 }
 
-// hasClone reports whether held has a Clone whose result is a held, what a held
-// points to, or the declared type of the Var.
+// hasClone reports whether the type held has a suitable Clone method. The method must return held
+// itself, the type that held points to, or the declared type of the Var.
 func hasClone(held, declared reflect.Type) bool {
 	if held.NumMethod() == 0 {
 		return false

@@ -8,15 +8,17 @@ import (
 	"github.com/stmbench7-go/stmbench7/contention"
 )
 
-// Consult handles a conflict with c's rival, which holds something that the attempt needs for as
-// long as held returns true. It obeys the contention manager: it waits, unwinds with c, or reports
-// that the caller is to abort the rival, by [Thread.Kill]. A rival that is no longer active is waited
-// for. With no manager, the attempt gives way.
+// Consult puts a conflict to the contention manager, and obeys the decision. c.Rival holds something
+// that the attempt needs, and held reports whether the rival still holds it.
+//
+// Consult waits, or unwinds with c, or returns true. True means that the caller is to abort the rival
+// with [Thread.Kill]. A rival that is no longer active is waited for, whatever the manager is. If no
+// manager applies, the attempt aborts itself.
 //
 // Consult returns false when the situation has changed, and the caller then looks at the object again.
 func (t *Thread) Consult(c Conflict, held func() bool) (abortRival bool) {
 	victim := c.Rival
-	commits := victim.thread.commits.Load() // before held, which shows that victim is not among them
+	commits := victim.thread.commits.Load() // before held, which then shows that the count does not include victim
 	status := victim.Status(t)
 	changed := func() bool { return status == Over || !held() || victim.Status(t) != status }
 	for waits := 0; !changed(); waits++ {
@@ -53,10 +55,11 @@ func (t *Thread) decide(c Conflict, rival Status, waits int) (d contention.Decis
 	return d
 }
 
-// A winner is the attempt that a transaction waits out before it restarts.
+// A winner is the rival attempt whose end a transaction waits for before it restarts.
 type winner struct {
 	attempt Attempt
-	// commits is its thread's count without it. The status does not show a commit.
+	// commits is the commit count of the winner's thread, before the winner commits. A status does not
+	// show a commit, so ended watches this count too.
 	commits uint64
 	limit   time.Duration
 }
@@ -91,7 +94,7 @@ func (t *Thread) opened(write bool) {
 	}
 }
 
-// tallySlack gives the sixteenth by which contention.Tally allows a count to fall short.
+// tallySlack sets how far the count of a contention.Tally may lag: by one part in tallySlack.
 const tallySlack = 16
 
 // reportOpens brings a contention.Tally up to date.
@@ -106,7 +109,8 @@ func (t *Thread) reportOpens() {
 	}
 }
 
-// showOpens keeps a contention.Tally up to date from now on, since the attempt can be a victim.
+// showOpens keeps a contention.Tally up to date from now on. It is called when the attempt can first
+// be a victim, since rivals may then read the count.
 func (t *Thread) showOpens() {
 	if t.tally != nil {
 		t.tx.mostOpens = t.tx.reported / tallySlack

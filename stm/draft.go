@@ -69,12 +69,13 @@ func (d cloned[T]) From(current Version) Version {
 	return versionOf(own)
 }
 
-// firstVersions supplies each Var's first version. Vars can share one if nothing
-// will ever change it. Zero Vars do so when a thread starts on many of one type in
-// a row, or dead zeros would lie between all the versions that replace them.
+// firstVersions supplies each Var's first version. Vars can share a first version if nothing will ever
+// change it. When a thread is the first to use many zero Vars of one type in a row, they share one
+// zero. Otherwise a dead zero would lie in the heap between each two of the versions that replace the
+// zeros.
 type firstVersions struct {
 	mayShare bool
-	atOnce   bool // and not only after many
+	atOnce   bool // share from the first zero Var on, and not only after many
 	// These describe the latest run of Vars of one type. Asking the type whether it is a Cloner is slow.
 	kind   kind
 	cloner bool
@@ -82,7 +83,7 @@ type firstVersions struct {
 	last   Version
 }
 
-// meet precedes next, and reports whether the kind is a Cloner's.
+// meet must be called before next. It reports whether k's type is a Cloner.
 func (z *firstVersions) meet(k kind) (cloner bool) {
 	if z.kind != k {
 		z.kind, z.cloner, z.zeros, z.last = k, k.isCloner(), 0, Version{}
@@ -90,9 +91,9 @@ func (z *firstVersions) meet(k kind) (cloner bool) {
 	return z.cloner
 }
 
-// next returns the first version of a Var with the given value from NewVar, if any.
-// Copies of that Var have the same one, so it is cloned wherever it could be
-// written in place or recycled, or needs a header.
+// next returns the first version of a Var. initial is the Var's value from NewVar, if it has one.
+// Copies of the Var point to the same initial value. So the value is cloned if it could be written in
+// place or recycled, and also if it needs a header.
 func (z *firstVersions) next(k kind, initial Version, needsHeader bool) Version {
 	switch {
 	case initial == (Version{}):

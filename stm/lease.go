@@ -2,23 +2,25 @@ package stm
 
 import "context"
 
-// A Lease keeps one [Thread] for one goroutine, as a worker of a benchmark does for its whole run. That
-// saves borrowing a thread for each transaction, which costs more than a small transaction does.
+// A Lease keeps one [Thread] for one goroutine, as a worker of a benchmark does for its whole run.
+// Without a lease each transaction borrows a thread, which costs more than a small transaction does.
 //
-// A Lease is also the context that it was made from. A transaction that is given the Lease as its context
-// finds the thread soonest. Any other goroutine may use that context too, and borrows a thread as usual.
+// A Lease is also a context, which wraps the context that it was made from. So a benchmark's code only
+// passes its context on, and need not know about leases. A transaction finds the thread fastest if its
+// context is the Lease itself. Any other goroutine may use the Lease as a context too, and then
+// borrows a thread as usual.
 type Lease struct {
 	context.Context
-	memory    *Memory // nil if each transaction must take a loan even so, for the sake of its hooks
+	memory    *Memory // nil if the thread is hooked: each transaction must then go through runOnLoan
 	goroutine int64
 
-	// Only that goroutine uses these.
+	// Only the lease's goroutine uses these fields.
 	thread *Thread // nil once released
 	brief  bool
 }
 
-// Lease lends the calling goroutine a thread until it calls [Lease.Release]. Meanwhile the
-// thread counts as active. It panics inside a transaction, or if the goroutine has a lease already.
+// Lease lends the calling goroutine a thread until the goroutine calls [Lease.Release]. Meanwhile the
+// thread counts as active. Lease panics inside a transaction, or if the goroutine has a lease already.
 func (m *Memory) Lease(ctx context.Context) *Lease {
 	t := m.threads.take(m)
 	if t.lease != nil {
@@ -31,9 +33,9 @@ func (m *Memory) Lease(ctx context.Context) *Lease {
 	return t.lease
 }
 
-// SetBrief allows the transactions that are given the lease to skip two things, each as costly as a
-// small body. They do not read the clock as they start, so [Report.Wasted] lacks the first attempt.
-// And they look at the context only in a wait, at a restart, and every hundred or so accesses.
+// SetBrief lets transactions whose context is the lease skip two steps, each as costly as a small
+// body. They do not read the clock as they start, so [Report.Wasted] leaves out the first attempt. And
+// they check for cancellation only in a wait, at a restart, and every hundred or so accesses.
 func (l *Lease) SetBrief(brief bool) { l.brief = brief }
 
 // Release returns the thread. The lease's own goroutine calls it, once, outside any transaction.
@@ -43,7 +45,7 @@ func (l *Lease) Release() {
 	t.giveBack()
 }
 
-// runOnLoan runs a transaction under a lease that lasts only as long.
+// runOnLoan runs a transaction under a loan, which is a lease for that one transaction.
 func (m *Memory) runOnLoan(ctx context.Context, body func(*Tx) error, readOnly bool, opts []TxOption) error {
 	t := m.threads.take(m)
 	defer t.endLoan()

@@ -7,9 +7,9 @@ import (
 	"github.com/petermattis/goid"
 )
 
-// A transaction that commits at its first attempt makes only the calls run and attempt, and those
-// to its body and its engine. Each further call would add a twentieth to a small transaction.
-// All that only a tool, an adapter or an engine without opacity needs lies behind Thread.hooked.
+// Each call adds about a twentieth to the cost of a small transaction. So a transaction that commits
+// at its first attempt calls only run, attempt, its body and its engine. The work that only a tool, an
+// adapter or an engine without opacity needs lies behind one flag, Thread.hooked.
 
 // run is the retry loop that every engine shares. Nothing here may let body
 // escape, or each call would allocate its closure.
@@ -77,8 +77,8 @@ func (t *Thread) attempt(body func(*Tx) error, readOnly, brief bool) (committed 
 	defer func() {
 		if tx.running {
 			if tx.doomed {
-				// Whatever a doomed body panics with, it has no say any more.
-				// Other panics pass untouched, with their stack.
+				// The outcome of a doomed attempt is decided already, so any panic of its body is
+				// dropped. The panics of other attempts pass untouched, with their stack.
 				_ = recover()
 			}
 			tx.thread.rollBack()
@@ -126,7 +126,7 @@ func (t *Thread) attempt(body func(*Tx) error, readOnly, brief bool) (committed 
 	return true
 }
 
-// callBody is a function so that [CallsBody] can know its frame. It is inlined.
+// callBody exists so that [CallsBody] can recognise its frame on a stack. It is inlined.
 func callBody(body func(*Tx) error, tx *Tx) error { return body(tx) }
 
 // beforeAttempt runs the hooks that precede an attempt.
@@ -138,7 +138,9 @@ func (t *Thread) beforeAttempt(began time.Duration) {
 		t.budget = firstBudget
 	}
 	if t.memory.checks {
-		// The checker reads whole values, which the named locks need not cover. And a Tx kept too long is never valid again.
+		// The checker reads whole values, which the named locks need not cover, so the attempt locks
+		// everything. The attempt also gets a new Tx, so that a Tx kept past its attempt never becomes
+		// valid again.
 		t.locks, t.tx = 0, t.newTx()
 	}
 	if t.provenance != nil {
@@ -155,7 +157,8 @@ func (t *Thread) startContender() {
 	t.contenderAtRest = t.passive && t.aborts == 0
 }
 
-// lock begins a lock baseline's attempt. That may block for a long time, behind a body that then fails.
+// lock begins a lock baseline's attempt. Begin may block for a long time. Meanwhile the lock's holder
+// may fail and break the Memory, or the context may end, so both are checked afterwards.
 func (t *Thread) lock(readOnly, brief bool) {
 	if t.engine.Begin(readOnly); t.memory.broken.Load() {
 		t.Fail(ErrBroken)
@@ -209,8 +212,8 @@ func (t *Thread) order() uint64 {
 	return order
 }
 
-// afterFailure follows an attempt that did not commit. It returns the error that ends
-// the transaction, or else backs off and returns when the next attempt begins.
+// afterFailure follows an attempt that did not commit. If the transaction must end, it returns the
+// error. Otherwise it backs off, and returns the time at which the next attempt begins.
 func (t *Thread) afterFailure(began time.Duration, report *Report) (next time.Duration, err error) {
 	cause, failure, winner := t.lost.Cause, t.failure, t.winner
 	if t.forgetFailure(); failure != nil {

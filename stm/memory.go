@@ -36,9 +36,12 @@ type Memory struct {
 	moments    stdatomic.Int64 // see Thread.moment
 }
 
-// A memoryID is a Memory's number with its bits reversed and the lowest set. A cell
-// mixes it with its own address, whose low bits are clear. So what an unused cell
-// gives is even, and what a copied one gives differs where no number has bits.
+// A memoryID is a Memory's serial number with its bits reversed and the lowest bit set. A cell stores
+// the ID XORed with its own address, and Cell.owner XORs the address out again.
+//
+// An unused cell thus yields its address, which is even and so is no ID. A copy of a used cell yields
+// the ID XORed with two addresses. Serial numbers are small, so reversing them leaves the middle and
+// low bits unused, and the two addresses almost always differ in those bits.
 type memoryID uint32
 
 // noMemory is the owner of no cell, used or not.
@@ -58,14 +61,15 @@ func (m *Memory) Traits() Traits { return m.traits }
 
 // Atomically runs body as one transaction, again and again until it commits.
 //
-// An error from body rolls the transaction back and is returned. A panic or
-// runtime.Goexit rolls it back and carries on. When ctx ends, so does the
-// transaction, promptly and with ctx's error. A lock baseline can do none of
-// that: it looks at ctx only before body starts, and a failure after a write
-// leaves it at [ErrBroken].
+// If body returns an error, the transaction is rolled back and Atomically returns the error. After a
+// panic or runtime.Goexit, the transaction is rolled back and the panic or Goexit continues. When ctx
+// ends, the transaction ends promptly with ctx's error.
 //
-// Transactions do not nest. One that begins inside another's body, on the same Memory and
-// the same goroutine, panics before it does anything.
+// A lock baseline cannot roll back. It looks at ctx only before body starts. If a body fails there
+// after a write, all later transactions return [ErrBroken].
+//
+// Transactions do not nest. Atomically panics, before it does anything, if it is called inside a body
+// on the same Memory and the same goroutine.
 func (m *Memory) Atomically(ctx context.Context, body func(*Tx) error, opts ...TxOption) error {
 	return m.run(ctx, body, false, opts)
 }
@@ -89,12 +93,12 @@ type LockSet uint32
 // LockStructure is the class that every transaction reads. Writing it excludes all others.
 const LockStructure LockSet = 1
 
-// A lockRequest has the classes written above those read, or is 0 if none were named.
+// A lockRequest has the classes written in its top half, and the classes read in its bottom half. It
+// is 0 if the transaction named no locks.
 type lockRequest uint64
 
-// Locks names the classes that the body reads and writes. The medium-grained
-// baseline locks just those, and STMs ignore them. A body that names none locks
-// everything.
+// Locks names the classes that the body reads and writes. The medium-grained baseline locks just those
+// classes, and STMs ignore them. A transaction without this option locks everything.
 func Locks(read, write LockSet) TxOption {
 	return TxOption{locks: lockRequest(write)<<32 | lockRequest(read|LockStructure)}
 }

@@ -10,23 +10,24 @@ import (
 // An Observer hears what one thread does, on any engine. The schedule explorer and the
 // checking mode are observers. Any field may be nil, and later releases may add more.
 //
-// Each function is called on the goroutine that has borrowed the thread, which goes on
-// when it returns. Setting Step, Read, Write or Copy sends every access down the slow
-// path, where it takes the same steps as on the fast one.
+// Each function is called on the goroutine that has borrowed the thread, so the thread stands still
+// until the function returns. Setting Step, Read, Write or Copy sends every access down the slow path,
+// which takes the same steps as the fast path. A thread with no observer pays nothing on the fast
+// path, and only a test for nil at each other event.
 type Observer struct {
 	// Begin precedes an attempt.
 	Begin func(readOnly bool)
 	// Read and Write follow each access by the body, with the version that it got.
 	Read, Write func(Access)
-	// Copy precedes the making of a private version, with the one that it succeeds. It also
-	// follows the saving of a value in the undo log, with the saved one.
+	// Copy precedes the making of a private version, and gets the version to be replaced. Copy also
+	// follows the saving of a value in the undo log, and then gets the saved value.
 	Copy func(Access)
-	// Advance follows every hundred or so accesses of an attempt that can be rolled back. It
-	// shows that a long body is getting on, and leaves the accesses on their fast path.
-	// A panic here, or in the three above, counts as the body's.
+	// Advance follows every hundred or so accesses of an attempt that can be rolled back. It shows
+	// that a long body is making progress, and leaves the accesses on their fast path. A panic in
+	// Advance, Read, Write or Copy counts as the body's.
 	Advance func()
-	// End follows an attempt, once the engine holds nothing. lost is the conflict that
-	// aborted it, and has no Cause if it committed or ended for another reason.
+	// End follows an attempt, once the engine holds nothing. lost is the conflict that aborted the
+	// attempt. It has no Cause if the attempt committed or ended for another reason.
 	End func(committed bool, lost Conflict)
 
 	// Conflict follows each decision on a conflict with a known rival.
@@ -49,8 +50,8 @@ type Observer struct {
 	// Array hears of each [Thread.DeclareArray].
 	Array func(words []Word)
 
-	// Pause takes the place of the wait policy. It reports whether the time that
-	// the wait had left has now passed.
+	// Pause takes the place of the wait policy, for one round of a wait. It reports whether the wait's
+	// remaining time, Pause.Left, has now passed.
 	Pause func(Pause) (expired bool)
 	// Now takes the place of the monotonic clock, and Random of a random number in [0, n).
 	// Engines and managers have no other source of either.
@@ -105,19 +106,20 @@ const (
 	betweenTransactions Phase = ""
 )
 
-// WithObserver gives each thread the observer that observe returns for it. That is
-// called before the engine's NewTransaction, and like it never concurrently. Several
-// observers all hear each event, in order; the last to set Pause, Now or Random decides.
+// WithObserver gives each thread the observer that observe returns for it. observe is called before
+// the engine's NewTransaction, and never concurrently. If there are several observers, each hears
+// every event, in order. Pause, Now and Random each come from the last observer that sets the field.
 func WithObserver(observe func(*Thread) Observer) Option {
 	return func(o *options) { o.observers = append(o.observers, observe) }
 }
 
-// WithThreadIDs runs each transaction on the thread whose ID id returns, on the
-// caller's goroutine, and not on any that is free. IDs are small numbers, and no two
-// transactions may have the same one at once. It turns recycling off.
+// WithThreadIDs lets a tool choose the thread of each transaction, which otherwise takes any free
+// thread. id is called on the transaction's goroutine, and returns the ID of the thread to use. IDs
+// must be small numbers, and no two transactions may use the same ID at once. The option turns
+// recycling off.
 func WithThreadIDs(id func() int) Option { return func(o *options) { o.threadID = id } }
 
-// add makes o stand for next as well.
+// add merges next into o, so that calling o's functions calls next's too.
 func (o *Observer) add(next Observer) {
 	o.Begin, o.Read = chain(o.Begin, next.Begin), chain(o.Read, next.Read)
 	o.Write, o.Copy = chain(o.Write, next.Write), chain(o.Copy, next.Copy)
@@ -187,7 +189,7 @@ func (t *Thread) changePhaseAt(next Phase, now time.Duration) (before Phase) {
 	return before
 }
 
-// beginWait enters PhaseWait, for the sake of c.
+// beginWait enters PhaseWait, and records c as what the thread waits for.
 func (t *Thread) beginWait(c *Conflict) (before Phase) {
 	if t.observer.Phase != nil {
 		before, t.awaited = t.changePhase(PhaseWait), *c

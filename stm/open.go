@@ -17,8 +17,8 @@ func Open(engine string, opts ...Option) (*Memory, error) {
 // Open returns a new Memory on the engine, which need not be registered.
 func (d Definition) Open(opts ...Option) (*Memory, error) { return d.Opener(opts...)() }
 
-// Opener returns a function that does what [Definition.Open] does, for a caller that opens many.
-// It checks the options and fills in their defaults only once.
+// Opener returns a function that does what [Definition.Open] does, for a caller that opens many
+// Memories. Opener checks the options and fills in their defaults only once.
 func (d Definition) Opener(opts ...Option) func() (*Memory, error) {
 	var settings Settings
 	o := optionsOf(opts)
@@ -45,7 +45,7 @@ func (d Definition) open(o options, settings Settings) (*Memory, error) {
 	}
 	m.zombies = m.traits.Isolation.AllowsZombies()
 	m.recycles = recycling && !o.checks && o.threadID == nil && (!m.traits.WritesInPlace || m.traits.UndoLog)
-	m.provenance = o.provenance && !m.traits.NoRollback // which has no conflicts over cells
+	m.provenance = o.provenance && !m.traits.NoRollback // a lock baseline has no conflicts over cells
 	if o.threadID == nil {
 		m.threads.latest = newThreadsByGoroutine()
 	}

@@ -47,27 +47,31 @@ func WithWait(p contention.WaitPolicy) Option {
 	return WithParams(map[string]string{"wait": string(p)})
 }
 
-// WithYield has the policy [contention.Yield] call yield in place of runtime.Gosched. It is for
-// goroutines that are locked to their threads, for which that call is slow.
+// WithYield makes the policy [contention.Yield] call yield in place of runtime.Gosched. It is for
+// goroutines that are locked to their OS threads, where Gosched is slow.
 func WithYield(yield func()) Option { return func(o *options) { o.yield = yield } }
 
 // WithValidation selects one of the engine's validation modes.
 func WithValidation(mode string) Option { return WithParams(map[string]string{"validation": mode}) }
 
-// WithStamps makes transactions report their serialization order in
-// [Report.Order]. An engine with no global clock has to keep one for it.
+// WithStamps makes transactions report their serialization order in [Report.Order]. An engine with no
+// global clock has to keep a counter for this purpose.
 func WithStamps() Option { return func(o *options) { o.stamps = true } }
 
-// WithCollisions is for testing an engine, and makes the rare coincidences the rule. Every cell
-// has the same [Cell.Hash]. Zero Vars of one type that an attempt is the first to use share one
-// version, unless the engine writes in place.
+// WithCollisions is for testing an engine. It makes two rare coincidences happen all the time. Every
+// cell has the same [Cell.Hash]. And zero Vars of one type share one version if the same attempt is
+// the first to use them, unless the engine writes in place.
 func WithCollisions() Option { return func(o *options) { o.collisions = true } }
 
-// WithLowThresholds is for testing an engine that changes its ways at some size, such as so many
-// writes. It asks the engine to do so after two or three, where small tests reach it.
+// WithLowThresholds is for testing an engine that changes its strategy at some threshold, such as a
+// number of writes. It asks the engine to lower each threshold to two or three, so that small tests
+// reach it.
 func WithLowThresholds() Option { return func(o *options) { o.lowThresholds = true } }
 
-// WithChecks turns on a slow mode for tests. It panics when a body has changed a version that
-// it may only read: a write through View, or a Clone that is missing or too shallow. It follows
-// slices and maps, but no pointer except a value that is a [Cloner]. It ignores [Locks].
+// WithChecks turns on the checking mode, a slow mode for tests. A transaction then panics if its body
+// has changed a version that it may only read. The usual causes are a write through View, and a Clone
+// that is missing or too shallow.
+//
+// The check follows slices and maps. It follows a pointer only if the pointer is the Var's value and
+// is a [Cloner]. The checking mode ignores [Locks].
 func WithChecks() Option { return func(o *options) { o.checks = true } }

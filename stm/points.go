@@ -6,11 +6,16 @@ import (
 	"sync"
 )
 
-// Points are the hook by which an adapted STM shows the steps inside its own code, so that
-// the explorer and the stress checks can switch goroutines there. The adapter gets them
-// from [Settings]. They are nil unless a tool asks, and then each call is a test for nil.
+// Points let an adapted STM mark scheduling points inside its own code, so that the explorer and the
+// stress checks can switch goroutines there. The adapter gets them from [Settings]. The pointer is nil
+// unless a tool asks for points, and a call on a nil pointer costs only a test for nil. For example, a
+// library precedes each load with a point:
 //
-// Call them only on the goroutine that is in one of the adapter's methods.
+//	points.Load(&v.lock)
+//	before := v.lock.Load()
+//
+// Call the methods only on a goroutine that is inside one of the adapter's methods. A library that
+// should not import this package can take the methods as an interface.
 type Points struct {
 	step  func(address any, write bool)
 	pause func()
@@ -18,13 +23,14 @@ type Points struct {
 	alone bool
 }
 
-// WithPoints gives an adapter [Points] that call step, as for [Observer.Step], and
-// pause, for each round of a wait.
+// WithPoints gives an adapter [Points]. They call step before each access, with the arguments of
+// [Observer.Step], and call pause in each round of a wait.
 func WithPoints(step func(address any, write bool), pause func()) Option {
 	return func(o *options) { o.points = &Points{step: step, pause: pause} }
 }
 
-// WithSerialPoints is [WithPoints] for a tool that runs one goroutine at a time, under which [Points.Sleep] waits.
+// WithSerialPoints is [WithPoints] for a tool that runs one goroutine at a time. Only under such a
+// tool does [Points.Sleep] wait.
 func WithSerialPoints(step func(address any, write bool), pause func()) Option {
 	return func(o *options) { o.points = &Points{step, pause, true} }
 }
@@ -52,9 +58,12 @@ func (p *Points) Wait() {
 	}
 }
 
-// Sleep precedes a wait on a channel or a condition variable, as in Retry. Blocking there would stop an explorer, which
-// has suspended the waker. So under an explorer Sleep returns only once woken reports that the wait will not block.
-// Under any other tool it is just a point, and the library sleeps as it always does.
+// Sleep precedes a wait on a channel or a condition variable, as in Retry. woken reports whether that
+// wait would return without blocking.
+//
+// An explorer has suspended the goroutine that would end the wait, so blocking would hang the
+// explorer. Under an explorer, Sleep therefore returns only once woken returns true. Under any other
+// tool Sleep is just a scheduling point, and the library sleeps as it always does.
 func (p *Points) Sleep(woken func() bool) {
 	if p == nil {
 		return
@@ -64,8 +73,9 @@ func (p *Points) Sleep(woken func() bool) {
 	}
 }
 
-// Lock is mu.Lock for a mutex that is held across other points. Blocking on it would stop
-// an explorer, which has suspended its holder. Precede the unlock with Store(mu).
+// Lock replaces mu.Lock for a mutex that is held across other points. An explorer may have suspended
+// the mutex's holder, so blocking on the mutex would hang the explorer. Precede the unlock with
+// Store(mu).
 func (p *Points) Lock(mu interface {
 	sync.Locker
 	TryLock() bool

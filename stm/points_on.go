@@ -2,6 +2,6 @@
 
 package stm
 
-// points is true unless the build tag stmbench7_nopoints removes the scheduling
-// points, which serves only to measure what they cost.
+// points is true unless the build tag stmbench7_nopoints removes the scheduling points. The tag serves
+// only to measure what the points cost.
 const points = true

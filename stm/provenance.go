@@ -8,24 +8,29 @@ import (
 	"time"
 )
 
-// An invisible reader learns only that a cell has changed, and no engine knows a cell's
-// type. Under WithProvenance every version is allocated behind a pointer to its origin,
-// which has both. The pointer is set before the version is published and never changes,
-// so finding the writer of a cell takes no table, no lock and no step of the engine's.
+// An invisible reader learns only that a cell has changed, and not who changed it. And no engine knows
+// a cell's type. So under WithProvenance every version has a header that points to its origin, which
+// names both the writer and the type. The pointer is set before the version is published, and never
+// changes. Finding the writer of a cell thus takes no table, no lock and no step of the engine's.
 //
-// The simpler design, a table of each cell's last writer, is written either before the
-// commit, when the writer may yet abort, or after it, when the victim has already asked.
+// The simpler design, a table of each cell's last writer, fails. An entry written before the commit
+// may name a writer that then aborts. An entry written after the commit may come after the victim has
+// looked.
 
-// WithProvenance has each version remember its type and the attempt that made it, at
-// the price of 8 bytes. A [Conflict] that an [Observer] gets from End or [Thread.Awaited]
-// then has its Type. If an engine aborts an attempt over a cell and names no rival, the
-// rival is the last to have committed to that cell, provided that the two overlapped.
-// For an adapted STM, the cell is the first that the attempt read and a rival replaced.
+// WithProvenance makes each version record its type and the attempt that made it, at a price of 8
+// bytes a version. A [Conflict] that an [Observer] gets from End or [Thread.Awaited] then has its
+// Type.
+//
+// The option also fills in what an engine leaves out. If an engine aborts an attempt over a cell and
+// names no rival, the rival is the last attempt to have committed to that cell, provided that the two
+// attempts overlapped. An adapted STM names no cell either. The cell is then the first one that the
+// attempt read and a rival replaced.
 func WithProvenance() Option { return func(o *options) { o.provenance = true } }
 
-// Explaining calls note only under [WithProvenance]. It is for what an engine keeps or looks up just
-// to describe its conflicts. The accesses that note makes are no scheduling points, and cost nothing
-// in a simulation. So the engine must decide nothing by them, and note must neither wait nor unwind.
+// Explaining calls note under [WithProvenance], and otherwise does nothing. It is for bookkeeping that
+// an engine does only to describe its conflicts. The accesses that note makes are not scheduling
+// points, and cost nothing in a simulation. So the engine must base no decision on them, and note must
+// neither wait nor unwind.
 func (t *Thread) Explaining(note func()) {
 	if t.provenance != nil {
 		stepped := t.stepped
@@ -37,7 +42,8 @@ func (t *Thread) Explaining(note func()) {
 
 // An origin is shared by the versions of one type that one attempt makes.
 type origin struct {
-	// ended is the moment at which the attempt's transaction did, or running or discarded.
+	// ended is the moment at which the attempt's transaction ended, or one of the constants running
+	// and discarded.
 	ended     atomic.Int64
 	valueType reflect.Type
 	attempt   Attempt
@@ -68,8 +74,9 @@ func (t *Thread) keepProvenance() {
 	}
 }
 
-// moment returns when the present phase began. A tool that assigns the threads may also give
-// each a clock of its own, so a shared counter then stands in for the time.
+// moment returns the time at which the present phase began. A tool that assigns the threads may also
+// give each thread its own clock, and such clocks cannot be compared. Under WithThreadIDs a shared
+// counter therefore stands in for the time.
 func (t *Thread) moment() moment {
 	if t.memory.threadID != nil {
 		return moment(t.memory.moments.Add(1))
@@ -129,7 +136,7 @@ func (t *Thread) withType(c Conflict) Conflict {
 	return c
 }
 
-// withProvenance adds what the versions tell to the conflict that is aborting t's attempt.
+// withProvenance completes c, the conflict that is aborting t's attempt, from the origins of versions.
 func (t *Thread) withProvenance(c Conflict) Conflict {
 	var writer *origin
 	switch {

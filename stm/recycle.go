@@ -6,23 +6,25 @@ import (
 	"weak"
 )
 
-// Recycling, for the values that ask for it, is epoch-based reclamation. It lies
-// outside the engines, so it serves them all alike.
+// Recycling reuses the buffers of [Recycler] values, by epoch-based reclamation. It lies outside the
+// engines, so it serves them all alike, adapted STMs too.
 //
-// A transaction announces the Memory's epoch in Thread.since before it reads
-// anything. An attempt that has ended advances the epoch, and puts in limbo under the
-// new number the versions that it made dead: those it replaced if it committed,
-// and its own if not. Once every running transaction has announced that number or
-// a later one, all began after the versions died, and none can see them.
+// A transaction announces the Memory's epoch in Thread.since before it reads anything. When an attempt
+// ends, it advances the epoch, and puts its dead versions in limbo under the new epoch. If the attempt
+// committed, the dead versions are those that it replaced. Otherwise they are its private versions.
+//
+// The versions leave limbo once every running transaction has announced that epoch or a later one. All
+// those transactions began after the versions died, so none can see them.
 //
 // Only the buffers are reused. The Version itself is new each time, so engines
 // can still compare versions.
 
-// announceEpoch precedes an attempt. Until they see its store, others see an earlier epoch, which only delays recycling.
+// announceEpoch precedes an attempt. A release store is enough: a thread that does not see the store
+// yet sees an earlier epoch, which only delays recycling.
 func (t *Thread) announceEpoch() { t.since.Store(t.memory.threads.epoch.Load()) }
 
-// limboSlack is how many more versions a list holds than one attempt has ever
-// needed. It bounds what piles up while a long transaction holds the epoch back.
+// limboSlack is how many versions a list may hold beyond the most that one attempt has ever needed. It
+// bounds what piles up while a long transaction holds the epoch back.
 const limboSlack = 4
 
 // A limbo is one thread's dead versions.
@@ -52,7 +54,7 @@ type limboList struct {
 	free    []Version     // newest last, as the most likely to be in the cache
 	waiting []deadVersion // oldest first
 	taken   int           // by the current attempt
-	misses  int           // those of them for which it had no spare
+	misses  int           // how many of those takes found no free version
 	room    int
 }
 
@@ -89,7 +91,8 @@ func (l *limbo) open() {
 func (l *limboList) take(t *Thread) (spare Version, ok bool) {
 	l.taken++
 	l.room = max(l.room, l.taken+limboSlack)
-	// Looking at every thread is slow, so an attempt does it each time that its misses double.
+	// release looks at every thread, which is slow. So an attempt calls it only each time that its
+	// misses double.
 	if len(l.waiting) > 0 && l.misses&(l.misses-1) == 0 && (len(l.free) == 0 || l.taken == 1) {
 		l.release(t)
 	}
@@ -118,7 +121,8 @@ func (l *limboList) release(t *Thread) {
 	l.waiting = slices.Delete(l.waiting, 0, n)
 }
 
-// confirm notes what a Write returned. An engine may make copies that it drops.
+// confirm records the latest copy if Write has returned that copy. The test is needed because an
+// engine may make a copy and then drop it.
 func (l *limbo) confirm(own Version) {
 	if l.held != nil && l.made.own == own {
 		l.held.confirmed = append(l.held.confirmed, l.made)

@@ -20,8 +20,8 @@ type Definition struct {
 	// Hidden leaves the engine out of "all engines", as the seeded faults are.
 	// It can still be opened by name.
 	Hidden bool
-	// DefaultManager is empty if the engine's conflicts have no owner, so that
-	// no contention manager applies.
+	// DefaultManager names the contention manager to use unless an option selects another. Leave it
+	// empty if the engine's conflicts have no owner, and then no manager applies.
 	DefaultManager string
 	// Validations lists the engine's validation modes, if it has any, default first.
 	Validations []string
@@ -32,9 +32,10 @@ type Definition struct {
 	KnownFaults []string
 	// New makes the engine of one Memory.
 	New func(Settings) Engine
-	// Parameters is given in place of New, by an engine that has some of its own. It declares them as
-	// flags with lower-case names. Once they have their values, apply sets New, or refuses them. Both are
-	// called several times for one Memory, and so must do nothing else.
+	// Parameters is set in place of New by an engine that has parameters of its own. It declares them
+	// as flags with lower-case names. Once the flags have their values, apply is called, and either
+	// sets New or returns an error that refuses the values. Parameters and apply are called several
+	// times for one Memory, so they must have no other effect.
 	Parameters func(flags *flag.FlagSet) (apply func(*Definition) error)
 
 	derivedNew bool // New was made from Parameters

@@ -9,7 +9,7 @@ func (t *Thread) Point() { t.beforeStore(nil) }
 //go:noinline
 func (t *Thread) beforeLoad(object any) { t.observer.Step(object, false) }
 
-// step is a store's point, and stays out of line for the same reason.
+// step is the scheduling point of a store. It stays out of line so that the stores can be inlined.
 //
 //go:noinline
 func (t *Thread) step(object any) {
@@ -41,25 +41,26 @@ func (t *Thread) beforeRelease(object any) {
 	}
 }
 
-// PrivateWork tells a simulation that the engine has gone through so many 8-byte words that no other
-// thread writes, as when it clears or intersects Bloom filters. Such work takes no step, so a
-// simulation cannot see it. In a real run this is a test for nil.
+// PrivateWork tells a simulation that the engine has processed the given number of 8-byte words that
+// no other thread writes, as when it clears or intersects Bloom filters. Such work has no scheduling
+// point, so a simulation would otherwise not charge for it. In a real run the call is only a test for
+// nil.
 func (t *Thread) PrivateWork(words int) {
 	if t.observer.PrivateWork != nil {
 		t.observer.PrivateWork(words)
 	}
 }
 
-// DeclareArray tells a simulation that words lie side by side, eight to a cache line. It takes any
-// other Word to have a line of its own. Call it in NewTransaction.
+// DeclareArray tells a simulation that words lie side by side, eight to a cache line. The simulation
+// assumes that any other Word has a line of its own. Call DeclareArray in NewTransaction.
 func (t *Thread) DeclareArray(words []Word) {
 	if t.observer.Array != nil {
 		t.observer.Array(words)
 	}
 }
 
-// beforeManager precedes every call of the contender. All count as writes to one
-// object, since any of them may use what the manager's contenders share.
+// beforeManager precedes every call of the contender. Any such call may use state that the manager's
+// contenders share, so all the calls count as writes to one object.
 func (t *Thread) beforeManager() {
 	if t.contenderAtRest = false; points && t.stepped {
 		t.step(t.memory)

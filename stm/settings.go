@@ -16,11 +16,12 @@ import (
 // ErrNotApplicable is wrapped by the error for an option that the engine lacks.
 var ErrNotApplicable = errors.New("does not apply")
 
-// Settings are a Memory's options with the defaults filled in. One that does
-// not apply to the engine has its zero value.
+// Settings are a Memory's options with the defaults filled in. A setting that does not apply to the
+// engine has its zero value.
 type Settings struct {
 	Engine string
-	// Params has every parameter of the engine as text, the next four too. It must not be changed.
+	// Params has every parameter of the engine as text, including those behind Manager, Wait,
+	// Validation and Inline. It must not be changed.
 	Params     map[string]string
 	Manager    contention.Definition
 	Wait       contention.WaitPolicy
@@ -31,7 +32,8 @@ type Settings struct {
 	Stamps bool
 	// LowThresholds is set by [WithLowThresholds].
 	LowThresholds bool
-	// Points is for an adapter to hand to its STM. It is usually nil, and usable all the same.
+	// Points is for an adapter to hand to its STM. It is usually nil, but its methods can still be
+	// called.
 	Points *Points
 }
 
@@ -68,7 +70,8 @@ var commonParams = []struct {
 	},
 }}
 
-// Declare declares all that [WithParams] can set for the engine, and returns what [Definition.Parameters] does.
+// Declare declares on flags every parameter that [WithParams] can set for the engine. It returns the
+// apply function of [Definition.Parameters].
 func (d Definition) Declare(flags *flag.FlagSet) (apply func(*Definition) error) {
 	flags.Var(new(param.OnOff(true)), "inline", "on lets an access skip the call to the engine where it can; off puts all engines on equal paths")
 	for _, p := range commonParams {
@@ -83,7 +86,7 @@ func (d Definition) Declare(flags *flag.FlagSet) (apply func(*Definition) error)
 }
 
 // Settle checks the options against the engine and fills in its defaults, but makes no engine.
-// A misspelt value is reported as that, even where the option does not apply.
+// A misspelt value is reported as misspelt, even where the option does not apply to the engine.
 func (d Definition) Settle(opts ...Option) (Settings, error) { return d.settle(optionsOf(opts)) }
 
 func (d Definition) settle(o options) (Settings, error) {
@@ -142,7 +145,11 @@ func (d Definition) withNew() (Definition, error) {
 	return d, param.Declared(d.Declare).Check()
 }
 
-// Wrap returns a definition that passes each of its engines through outer. If d is faulty, Open still says how.
+// Wrap returns a definition that passes each of d's engines through outer. If d is invalid, Wrap
+// returns d unchanged, so that Open reports the error.
+//
+// A wrapper's descriptor usually embeds the inner [Transaction]. It inherits the inner Validate and
+// the engine's parameters. To be a [Stamper], it must pass Stamp on itself.
 func (d Definition) Wrap(outer func(Engine) Engine) Definition {
 	wrapped, err := d.withNew()
 	if err != nil {

@@ -6,15 +6,15 @@ import (
 	"sync/atomic"
 )
 
-// A bridge meets a new cell in mid-attempt, but may call Adapter.NewVar only outside
-// one: it may take the STM's lock, or run a transaction. So the engine keeps a pool of
-// spare variables, and binds one to each new cell. An attempt that finds none left
-// restarts, with twice as many as it used set aside for it.
+// A bridge meets a new cell in mid-attempt, where it cannot call Adapter.NewVar. NewVar may take the
+// STM's lock or run a transaction, and so could deadlock. The engine therefore keeps a pool of spare
+// variables, and binds one to each new cell. An attempt that finds no spare left restarts, and twice
+// as many spares as it used are set aside for the restart.
 //
-// A spare is made holding a placeholder, a box into which binding moves the cell's first
-// version. The cell's Meta is then the variable, and its Word the box's address, by which
-// a load knows the placeholder. Only the STM keeps the box alive, so the first version
-// lives just as long as if the STM held it.
+// A spare is made holding a placeholder, which is an empty box. Binding moves the cell's first version
+// into the box, so binding needs no transactional write. The cell's Meta then points to the variable.
+// The cell's Word holds the box's address, by which a load recognises the placeholder. Only the STM
+// keeps the box alive, so the first version lives just as long as if the STM held it directly.
 
 const (
 	// The pool's level lies between these, and rises each time it runs out.
@@ -109,7 +109,8 @@ func (b *bridge[Tx, Var]) variable(c *Cell) *Var {
 	return b.bind(c)
 }
 
-// bind has no scheduling point, so under an explorer nobody waits for it.
+// bind binds a spare to c, or waits for the thread that is doing so. It has no scheduling point, so an
+// explorer never suspends a thread that others wait for here.
 func (b *bridge[Tx, Var]) bind(c *Cell) *Var {
 	s, slot := b.takeSpare(), Meta[Var](c)
 	if c.Word.claim(versionOf(s.box).address()) {
@@ -122,7 +123,8 @@ func (b *bridge[Tx, Var]) bind(c *Cell) *Var {
 	return slot.peek()
 }
 
-// unboxed returns the version of c that the STM's stands for.
+// unboxed returns the version of c that loaded stands for. If loaded is c's box, that is the version
+// in the box.
 func unboxed(c *Cell, loaded Version) Version {
 	if loaded.address() == c.Word.peek() {
 		return *valueOf[Version](loaded)
@@ -130,7 +132,8 @@ func unboxed(c *Cell, loaded Version) Version {
 	return loaded
 }
 
-// forgetBox precedes each store of a new version, which may lie where c's dead box did.
+// forgetBox precedes each store of a new version. The allocator may have put the version at the
+// address of c's dead box, and unboxed must not then mistake the version for the box.
 func forgetBox(c *Cell, own Version) {
 	if own.address() == c.Word.peek() {
 		c.Word.set(noBox)

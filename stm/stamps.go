@@ -2,9 +2,9 @@ package stm
 
 import "sync/atomic"
 
-// A StampCounter numbers the commits of an engine whose algorithm has no global clock, and
-// that keeps one only to be a [Stamper]. It is a [Word] on a cache line of its own, except that a
-// simulation charges nothing for it. So checking a simulated run does not change its figures.
+// A StampCounter numbers the commits of an engine that has no global clock, and needs a counter only
+// to be a [Stamper]. It acts like a [Word] on a cache line of its own, but a simulation charges
+// nothing for it. So replaying a simulated run does not change the run's figures.
 type StampCounter struct {
 	_ [64]byte
 	n atomic.Uint64
@@ -19,7 +19,8 @@ func (c *StampCounter) Last(t *Thread) uint64 {
 	return c.n.Load()
 }
 
-// Of returns a new stamp for a commit that wrote, and otherwise the latest. The commit must still hold its locks.
+// Of returns a new stamp for a commit that wrote, and otherwise the latest stamp. The commit must
+// still hold its locks.
 func (c *StampCounter) Of(t *Thread, wrote bool) uint64 {
 	if wrote {
 		return c.Next(t)

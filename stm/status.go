@@ -22,8 +22,8 @@ type Attempt struct {
 	number uint64
 }
 
-// A Label is an [Observer]'s name for a kind of transaction. It is part of an attempt's
-// number, so whoever has an [Attempt] has its label too, however long ago it ended.
+// A Label is an [Observer]'s name for a kind of transaction. The label is the top byte of an attempt's
+// number. So an [Attempt] still gives its label long after the attempt has ended.
 type Label uint8
 
 // labelShift leaves room to count attempts for a decade.
@@ -48,8 +48,8 @@ func (t *Thread) AttemptOf(id int) Attempt {
 	return Attempt{peer, peer.status.Load(t) &^ statusMask}
 }
 
-// Thread returns the attempt's thread, or nil for the zero Attempt. Of a rival's
-// methods, only ID and Contender may be called.
+// Thread returns the attempt's thread, or nil for the zero Attempt. On a rival's thread, only the
+// methods ID and Contender may be called.
 func (a Attempt) Thread() *Thread { return a.thread }
 
 // Status returns the attempt's status, as seen by t.
@@ -66,7 +66,9 @@ type kill struct {
 	conflict Conflict
 }
 
-// Kill is [Attempt.Kill] of c's rival, whose [Observer] then hears of the cell.
+// Kill aborts c.Rival if that attempt is still [Active], and otherwise has no effect on it. Kill does
+// not wait: the victim notices at its next [Thread.CheckAlive] or [Thread.Seal], and keeps its locks
+// until then. The victim's [Observer] hears who aborted it, and over which cell.
 func (t *Thread) Kill(c Conflict) {
 	victim := c.Rival
 	if note := &victim.thread.killedBy; victim.thread.observer.End != nil {
@@ -102,7 +104,7 @@ func (t *Thread) checkAlive() {
 	t.AbortOn(t.killing())
 }
 
-// killing returns what the rival that aborted the attempt has said, if any has.
+// killing returns the conflict that the attempt's killer left in killedBy, or else a bare CauseKilled.
 func (t *Thread) killing() Conflict {
 	if k := t.killedBy.Swap(nil); k != nil && k.victim == t.Attempt() {
 		return k.conflict

@@ -11,10 +11,9 @@ import (
 	"github.com/stmbench7-go/stmbench7/internal/release"
 )
 
-// A Thread runs one transaction at a time, for whichever goroutine has borrowed
-// it. It is the engine's way to everything that engines share: aborting,
-// cancellation, waiting and the contention manager. Only its own Transaction may
-// call its methods.
+// A Thread runs one transaction at a time, for whichever goroutine has borrowed it. It gives an engine
+// the services that all engines share: aborting, cancellation, waiting and the contention manager.
+// Only the thread's own Transaction may call its methods.
 //
 // A method that "unwinds" ends the attempt by panicking, and does not return.
 type Thread struct {
@@ -27,15 +26,16 @@ type Thread struct {
 
 	// Fixed at creation.
 	stepped          bool // the observer has a Step. Explaining clears it for a moment
-	observesAccesses bool // it needs every access to take the slow path
-	// hooked says that attempts need more than the engine and the manager: for a tool, an adapter or a lack of opacity.
+	observesAccesses bool // the observer needs every access to take the slow path
+	// hooked says that attempts need the retry loop's hooks, because there is a tool, an adapter or an
+	// engine that allows zombies.
 	hooked         bool
 	rollsBack      bool // the engine lacks Traits.NoRollback
 	stamps         bool // WithStamps
 	passive        bool // the contender is a contention.Passive
 	countsReads    bool // the manager hears of reads
 	inlines        bool // accesses may skip the call to the engine
-	bypassesReads  bool // and the manager allows it
+	bypassesReads  bool // inlines, and the manager need not hear of each read
 	bypassesWrites bool
 	id             int
 	memory         *Memory
@@ -64,8 +64,9 @@ type Thread struct {
 	budget          uint64 // accesses allowed before a zombie is suspected
 	spent           uint64 // accesses of this attempt, roughly
 	loan            Lease  // of a transaction that came with no lease that it could use
-	unseen          Report // of one that nobody observes
-	// Once an attempt has failed, lost says why it must restart, or else failure why the transaction must end.
+	unseen          Report // of a transaction that was given no Observe
+	// Once an attempt has failed, either lost says why it must restart, or failure says why the
+	// transaction must end.
 	lost          Conflict
 	failure       error
 	winner        winner
@@ -73,13 +74,14 @@ type Thread struct {
 	firstVersions firstVersions
 	limbo         limbo
 	undo          undoLog
-	lastBorrower  int64 // the goroutine under which threads.latest may have it
+	lastBorrower  int64 // the key under which threads.latest may hold the thread
 	phase         Phase // kept only if the observer asks
 	phaseBegan    time.Duration
 	awaited       Conflict // likewise
 
-	// status is number|Status. The thread writes it, and rivals abort it by
-	// compare-and-swap. They leave killedBy first, if an observer will ask.
+	// status is number|Status. The thread writes it, and a rival aborts the attempt by a
+	// compare-and-swap on it. If an observer will ask who aborted the attempt, the rival sets killedBy
+	// first.
 	status   Word
 	killedBy atomic.Pointer[kill]
 
@@ -129,8 +131,8 @@ func newThread(m *Memory, id int) *Thread {
 	return t
 }
 
-// ID numbers the threads of a Memory from 0. There are about as many as there
-// have been transactions running at once.
+// ID returns the thread's number. A Memory numbers its threads from 0, and has about as many threads
+// as the most transactions that it has run at once.
 func (t *Thread) ID() int { return t.id }
 
 // Context returns the running transaction's context, in which an [Observer] can find
@@ -143,8 +145,8 @@ func (t *Thread) Contender() contention.Contender { return t.contender }
 // Aborts returns how many attempts of this transaction have been aborted.
 func (t *Thread) Aborts() int { return t.aborts }
 
-// Locks returns the lock classes that the transaction reads and writes. If it
-// named none, they cover everything.
+// Locks returns the lock classes that the transaction reads and writes. If the transaction named no
+// classes, the result covers everything.
 func (t *Thread) Locks() (read, write LockSet) {
 	switch {
 	case t.locks != 0:
@@ -193,9 +195,9 @@ func (t *Thread) doomed() bool { return t.tx.doomed }
 // forgetFailure drops what would keep a cell or an error alive.
 func (t *Thread) forgetFailure() { t.lost, t.failure, t.winner = Conflict{}, nil, winner{} }
 
-// Poll unwinds if the context has ended or a rival has aborted the attempt. It
-// is called every few accesses and in every wait; an engine need only call it in
-// a long loop of its own.
+// Poll unwinds if the context has ended or a rival has aborted the attempt. The thread polls by itself
+// every hundred or so accesses, and in every wait. An engine need only call Poll in a long loop of its
+// own.
 func (t *Thread) Poll() {
 	t.checkContext()
 	if t.contender != nil {

@@ -9,26 +9,27 @@ import (
 	"github.com/puzpuzpuz/xsync/v3"
 )
 
-// threads lends a Memory's Threads to transactions. Threads are never freed, because
-// lock words name them by number. But those that a burst leaves idle are retired, so
-// that whoever must look at every running transaction does not pay for them.
+// threads lends a Memory's Threads to transactions. Threads are made on demand and never freed,
+// because lock words name them by number. But the threads that a burst of transactions leaves idle are
+// retired. So code that must look at every running transaction does not pay for them.
 //
 // Invariants:
 //
 //	I1. A thread is in the active list before it can be borrowed, and leaves it only
-//	    after it has been retired, which no borrowed thread is.
+//	    after it has been retired. A borrowed thread is never retired.
 //	I2. While a goroutine runs a transaction or has a lease, latest has its thread under
 //	    the goroutine's ID. So a nested transaction finds that it is the borrower already.
 //	I3. A thread is in latest only under its lastBorrower, so goroutines that have ended
 //	    leave at most one entry for each thread.
 type threads struct {
-	// all only grows, and active holds IDs. Readers use any snapshot of either, and
-	// load active first; mu orders the writers.
+	// all only grows, and active holds IDs. A reader may use any snapshot of either, but must load
+	// active first, so that all has every active ID. mu orders the writers.
 	all    atomic.Pointer[[]*Thread]
 	active atomic.Pointer[[]int]
 	mu     sync.Mutex
-	// latest has the thread that each goroutine used last, so that taking it again writes
-	// no shared cache line. Thread.borrower alone decides who gets it. It is nil under WithThreadIDs.
+	// latest has the thread that each goroutine used last, so that borrowing the same thread again
+	// writes no shared cache line. An entry is only a hint: Thread.borrower alone decides who gets the
+	// thread. latest is nil under WithThreadIDs.
 	latest *xsync.MapOf[int64, *Thread]
 	// cursor is where the last search ended, which keeps a burst of n
 	// goroutines from costing n² probes.
@@ -60,9 +61,9 @@ func load[E any](list *atomic.Pointer[[]E]) []E {
 
 func (ts *threads) list() []*Thread { return load(&ts.all) }
 
-// ActiveIDs returns the ID of every thread that is running a transaction, t's too, and
-// of few others. A thread that is missing begins its next one after this call. The
-// result is read-only.
+// ActiveIDs returns the ID of every thread that is running a transaction, including t. It may also
+// return a few idle threads. A thread that is not listed begins its next transaction after this call.
+// The result is read-only.
 func (t *Thread) ActiveIDs() []int { return load(&t.memory.threads.active) }
 
 // activate makes at least n threads active. It prefers low IDs, which engines may favour.
@@ -125,8 +126,8 @@ func (t *Thread) heldBy(goroutine int64) bool {
 	return true
 }
 
-// A transaction begun inside another's body would commit by itself, once for each
-// attempt of the outer one, or would wait for the outer one for ever.
+// Nesting is refused because the inner transaction would commit by itself, once for each attempt of
+// the outer transaction. Or it would wait for the outer transaction for ever.
 const nested = "stm: nested transaction: one was begun inside the body of another on the same Memory; pass the Tx instead"
 
 func (t *Thread) refuseNesting() {
@@ -171,8 +172,9 @@ func (ts *threads) give(t *Thread) {
 	}
 }
 
-// hasSurplus guesses whether a burst has passed: most active threads are idle, or t's ID
-// is far above their number. Under load its first probe finds a busy thread and ends it.
+// hasSurplus guesses whether a burst has passed. The signs are that most active threads are idle, or
+// that t's ID is far above the number of active threads. Under load the guess is cheap, because the
+// first probe finds a busy thread.
 func (ts *threads) hasSurplus(t *Thread) bool {
 	const few, probes = 4, 8
 	active := load(&ts.active)

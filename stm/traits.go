@@ -5,8 +5,8 @@ import (
 	"fmt"
 )
 
-// Traits are what an opened Memory guarantees. Checks hold an engine to them,
-// and report a weakness that they declare as an expected failure.
+// Traits are what an opened Memory guarantees. The test kit holds an engine to its traits. If the
+// traits declare a weakness, the kit reports a failure due to that weakness as expected.
 type Traits struct {
 	Acquire  Acquire
 	Reads    Visibility
@@ -16,18 +16,20 @@ type Traits struct {
 	Isolation Isolation
 	// Opaque says that the isolation is [Opacity].
 	Opaque bool
-	// InPlace says that the engine only locks: its Read and Write just return the
-	// current version, so all may be skipped but a body's first Write. It implies
-	// the next two, which an engine that needs its calls declares by themselves.
+	// InPlace is for an engine that only takes locks, whose Read and Write just return the current
+	// version. Accesses may then go straight to the value, and only a body's first Write must reach
+	// the engine. InPlace implies WritesInPlace and NoRollback. A lock baseline that needs its Read
+	// and Write to be called sets those two traits instead.
 	InPlace bool
 	// WritesInPlace says that bodies change the current versions. So no version is
 	// shared between cells, and none is recycled.
 	WritesInPlace bool
 	// UndoLog says that bodies change current versions only by [Thread.WriteInPlace]. It implies
-	// WritesInPlace, except that versions are still recycled.
+	// WritesInPlace, so no two cells share a version. But versions are still recycled.
 	UndoLog bool
-	// NoRollback says that a body cannot be undone, and so is never aborted or
-	// cancelled. That makes the engine a lock baseline and not an STM.
+	// NoRollback says that a body cannot be undone, and so is never aborted or cancelled. Such an
+	// engine is a lock baseline and not an STM, and reports take their speed-ups against lock
+	// baselines.
 	NoRollback bool
 	// StarvationFree says that every transaction commits in the end, however
 	// long it is and whatever the others do.
@@ -36,8 +38,8 @@ type Traits struct {
 	Quadratic bool
 	// SingleThreaded says that transactions must not overlap.
 	SingleThreaded bool
-	// LoneRestarts is how often a transaction may restart with no rival, as one does that
-	// begins as a reader and starts again at its first write.
+	// LoneRestarts is how many times a transaction may restart when it has no rival. For example, an
+	// STM may begin each transaction as a reader, and restart it at its first write.
 	LoneRestarts int
 	// RollsBack says that an [Adapter]'s STM itself drops the writes of an attempt that returns
 	// an error or panics. A native engine does that in Abort, and need not say so.
@@ -76,11 +78,13 @@ const (
 	// StrictSerializability says that each committed transaction seems to happen at one
 	// moment between its call and its return.
 	StrictSerializability Isolation = "strict serializability"
-	// Serializability says that committed transactions seem to happen one after another. That order
-	// may go against real time, as in TicToc. A transaction that runs alone still sees all earlier commits.
+	// Serializability says that committed transactions seem to happen one after another. Their order
+	// may go against real time, as in TicToc. A transaction that runs alone still sees all earlier
+	// commits.
 	Serializability Isolation = "serializability"
-	// SnapshotIsolation says that every attempt reads the state of one moment after its call, and that
-	// of two overlapping writers of a Var only one commits. It allows write skew.
+	// SnapshotIsolation says that every attempt reads the state at one moment after the transaction's
+	// call. If two overlapping transactions write the same Var, only one commits. Write skew is
+	// allowed.
 	SnapshotIsolation Isolation = "snapshot isolation"
 )
 

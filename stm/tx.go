@@ -2,8 +2,11 @@ package stm
 
 import "math"
 
-// A Tx is one attempt at a transaction. It is valid only inside the body that
-// received it, and only on that body's goroutine.
+// A Tx is one attempt at a transaction. It is valid only inside the body that received it, and only on
+// that body's goroutine.
+//
+// Later transactions reuse a Tx, so a use after its body has returned panics only while the Tx is
+// idle. [WithChecks] never reuses a Tx, and so catches every such use.
 type Tx struct {
 	attemptState
 	bypass readBypass
@@ -11,31 +14,37 @@ type Tx struct {
 	thread *Thread
 }
 
-// An attemptState is the part of a Tx that each attempt starts afresh. It has no pointer, so that is one plain copy.
+// An attemptState is the part of a Tx that each attempt starts afresh. It holds no pointer, so
+// resetting it is one plain copy.
 type attemptState struct {
 	keys
 	// untilPoll counts down the accesses until the next look at the context.
 	untilPoll int32
 	readMode  readMode
-	// running is set until the attempt has ended, and doomed from when it must, as Thread.lost or Thread.failure explains.
+	// running is set until the attempt has ended. doomed is set once the attempt cannot commit, and
+	// Thread.lost or Thread.failure then says why.
 	running, doomed, wrote bool
 	below                  uint64 // of Thread.Bypass, or 0
 	mark                   uint64 // of Thread.BypassAlone, or 0
-	// opens counts the objects opened that a contention.Tally has yet to hear of, and reported the others.
-	// A read that is logged goes to the engine if opens has reached mostOpens.
+	// opens counts the opened objects that a contention.Tally has yet to hear of, and reported counts
+	// those that it has heard of. Once opens reaches mostOpens, a logged read goes to the engine,
+	// whose OpenedForRead reports the count.
 	opens, mostOpens, reported int
 }
 
-// An access compares its cell's owner with one of four keys. Each is the
-// Memory's id while that fast path is open and noMemory otherwise, so a single
-// comparison rules out a new cell, a copied one, another Memory's, a finished
-// attempt, an observer, and a write that is not allowed or is the first.
+// An access compares its cell's owner with one of four keys. A key is the Memory's id while its fast
+// path is open, and noMemory otherwise. So a single comparison rules out all these rare cases:
+//
+//   - The cell is new, is a copy, or belongs to another Memory.
+//   - The attempt has ended.
+//   - An observer watches the accesses.
+//   - The access is the attempt's first write, or a write in a read-only transaction.
 type keys struct{ readsInPlace, writesInPlace, reads, writes memoryID }
 
 // pollInterval is small enough that a cancellation is seen within microseconds.
 const pollInterval = 128
 
-// newTx returns one with a cache line to spare, which keeps two threads' counters apart.
+// newTx returns a Tx padded by a cache line, which keeps two threads' counters apart.
 func (t *Thread) newTx() *Tx {
 	padded := &struct {
 		Tx
@@ -91,7 +100,7 @@ func (tx *Tx) use() *Thread {
 		panic("stm: Tx used after its transaction ended")
 	}
 	if tx.doomed {
-		panic(unwind{}) // the body recovered the first one
+		panic(unwind{}) // the body has recovered an earlier unwind
 	}
 	return tx.thread
 }
@@ -124,7 +133,7 @@ func (t *Thread) newIdentity(c *Cell, cloner bool) uint64 {
 	return c.identityIn(t.memory.id, t.nextHash, cloner)
 }
 
-// adopt makes c the Memory's, or panics with the reason that it cannot be.
+// adopt makes c belong to t's Memory, or panics with the reason why it cannot.
 func (t *Thread) adopt(c *Cell, k kind) {
 	c.adopt(t.newIdentity(c, t.firstVersions.meet(k)), func(initial Version) Version {
 		return t.firstVersions.next(k, initial, t.provenance != nil)

@@ -9,17 +9,24 @@ import (
 // If the attempt does not commit, the retry loop plays it back before it calls the
 // engine's Abort, and so while the engine still holds its locks.
 //
-// A value is saved in a log of its own type, which allocates nothing and which the
-// collector scans only if it would scan the value. The simpler design, a private version
-// as the backup, costs all that writing in place is meant to save.
+// A value is saved in a log of its own type. So saving allocates nothing, and the collector scans the
+// log only if it would scan the value. The simpler design keeps a private version as the backup, but
+// that costs all that writing in place is meant to save.
 
-// WriteInPlace serves an attempt's first Write of c, in an engine with [Traits.UndoLog]. It
-// returns c's current version for the body to change, having saved the value. Later Writes
-// of c return the current version too. An Edit of a [Cloner] needs a whole copy either way, so it gets
-// a new version, as by [Thread.WriteThrough]; its Clone may panic, and nothing has then changed.
+// WriteInPlace serves an attempt's first Write of c, in an engine with [Traits.UndoLog]. It saves c's
+// value in the undo log, and returns c's current version for the body to change. Call it once for each
+// cell: the engine's later Writes of c just return the current version.
 //
-// No other attempt may use any version of c from now until this one's Commit or Abort: not one
-// that read c earlier and is still running, and not one that has been aborted and has yet to notice.
+// An Edit of a [Cloner] needs a whole copy either way, so it gets a new version, as by
+// [Thread.WriteThrough]. If the value's Clone panics, nothing has changed.
+//
+// No other attempt may use any version of c from this call until the writer's Commit or Abort. A body
+// keeps the pointer that View gave it, and the engine does not see the loads through that pointer. So
+// it is not enough to lock c, or to abort c's readers, which run on until they notice. The writer must
+// wait until every reader of c has ended, which takes visible readers or running alone.
+//
+// An engine with invisible readers would race with them, whatever it validated afterwards. Such an
+// engine should use WriteThrough.
 func (t *Thread) WriteInPlace(c *Cell, draft Draft) Version {
 	t.requireUndoLog()
 	current, inner := c.Current(t), draft
@@ -35,9 +42,12 @@ func (t *Thread) WriteInPlace(c *Cell, draft Draft) Version {
 	return own
 }
 
-// WriteThrough publishes the private version own at once, and puts back the one that it
-// displaces unless the attempt commits. No version changes, so others may go on using
-// the old one. But the engine must keep them from returning own to a body.
+// WriteThrough makes the private version own the current version of c at once. If the attempt does not
+// commit, the retry loop puts the old version back before it calls the engine's Abort. Call
+// WriteThrough at most once for each cell in an attempt.
+//
+// The old version does not change, so other attempts may go on using it. But the engine must not
+// return own to any other attempt before the commit.
 func (t *Thread) WriteThrough(c *Cell, own Version) {
 	log := &t.undo.displaced
 	if log.full() {
@@ -48,11 +58,13 @@ func (t *Thread) WriteThrough(c *Cell, own Version) {
 	c.PublishRelease(t, own)
 }
 
-// BypassAlone lets writes skip the call to Transaction.Write, in an attempt that no other
-// overlaps from now until it ends. The engine must note a cell's first write by setting its
-// Word to mark, which is above 0 and in no Word yet. A write may then do that itself, with
-// [Thread.WriteInPlace] and no atomic store, or return the current version of a cell that has the mark.
-// Write must still handle every case.
+// BypassAlone lets writes skip the call to Transaction.Write, in an attempt that runs alone from now
+// until it ends. The engine must have [Traits.UndoLog], and must record a cell's first write by
+// setting the cell's Word to mark. mark must be above 0, and in no cell's Word yet.
+//
+// If a cell has the mark, a write may return its current version. Otherwise the write may itself save
+// the value as [Thread.WriteInPlace] does, and set the mark with a plain store. Write must still
+// handle every case.
 func (t *Thread) BypassAlone(mark uint64) {
 	if t.requireUndoLog(); t.inlines {
 		t.tx.mark = mark
@@ -80,8 +92,8 @@ func save[T any](t *Thread, c *Cell, value *T) {
 // An undoLog has at most one entry for a cell, so it is played back in any order.
 type undoLog struct {
 	inUse     bool
-	latest    valueLog   // the one that this attempt used last
-	byType    []valueLog // each that the thread has ever used
+	latest    valueLog   // the log that this attempt used last
+	byType    []valueLog // every log that the thread has ever used
 	displaced segments[ReadEntry]
 }
 
@@ -155,8 +167,9 @@ func (u *undoLog) reset() {
 	u.inUse, u.latest = false, nil
 }
 
-// segments is a log whose entries never move. Each segment is twice the last, and is held only
-// weakly between attempts: a busy thread finds it again, and the collector takes the rest.
+// segments is a log whose entries never move. Each segment is twice as long as the one before. Between
+// attempts the segments are held only weakly: a busy thread finds them again, and the collector takes
+// them from an idle thread.
 type segments[E any] struct {
 	last []E // as far as it is filled
 	held []*[]E

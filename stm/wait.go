@@ -23,8 +23,8 @@ func (t *Thread) now() time.Duration {
 	return clock.Now()
 }
 
-// jitter returns a random time between half of limit and all of it. Without
-// that, two rivals could stay in step for ever.
+// jitter returns a random time between half of limit and all of it. Without jitter, two rivals could
+// stay in step for ever.
 func (t *Thread) jitter(limit time.Duration) time.Duration {
 	if limit <= 0 || limit == contention.UntilDone {
 		return limit
@@ -40,8 +40,8 @@ func (t *Thread) jitter(limit time.Duration) time.Duration {
 // if the context ends or a rival aborts the attempt first.
 func (t *Thread) Await(done func() bool) { t.AwaitOn(Conflict{}, done) }
 
-// AwaitOn is [Thread.Await] for an engine that knows what it waits for, which an
-// [Observer] can then ask. It does not consult the contention manager.
+// AwaitOn is [Thread.Await] for an engine that knows what it waits for. An [Observer] can then get c
+// from [Thread.Awaited]. AwaitOn does not consult the contention manager.
 func (t *Thread) AwaitOn(c Conflict, done func() bool) { t.await(&c, contention.UntilDone, done) }
 
 // AwaitFor is [Thread.Await] with a time limit, and reports whether done returned true.
@@ -100,7 +100,8 @@ func (t *Thread) pauseUntil(limit time.Duration, done func() bool) bool {
 		p := Pause{round, left}
 		expired := t.pause(p)
 		if timed {
-			// A clock may move in steps of a millisecond, and a backoff of a microsecond must not wait for the next.
+			// A clock may tick only once a millisecond, and a backoff of a microsecond must not wait
+			// for the next tick. So the pauses' least lengths count as elapsed time too.
 			paused += t.leastLength(p)
 			left = limit - max(t.now()-began, paused)
 			if expired || left <= 0 {
@@ -124,7 +125,7 @@ func (t *Thread) leastLength(p Pause) time.Duration {
 	return shortestPause
 }
 
-// pause gives up the processor once, as far as the policy does at all.
+// pause waits for one round, in the way that the wait policy says.
 func (t *Thread) pause(p Pause) (expired bool) {
 	if t.observer.Pause != nil {
 		return t.observer.Pause(p)
@@ -139,12 +140,12 @@ func (t *Thread) pause(p Pause) (expired bool) {
 	return false
 }
 
-// LockMutex takes mu, blocking the goroutine whatever the wait policy is. It is how an engine
-// blocks where an [Observer] can see it. It cannot be cancelled.
+// LockMutex takes mu, blocking the goroutine whatever the wait policy is. An engine uses it in place
+// of mu.Lock or mu.RLock, so that an [Observer] sees the wait. The wait cannot be cancelled.
 func (t *Thread) LockMutex(mu *sync.RWMutex, exclusive bool) { t.LockClasses(0, mu, exclusive) }
 
-// LockClasses is [Thread.LockMutex] for the mutex that guards the given classes, which an
-// [Observer] can then ask.
+// LockClasses is [Thread.LockMutex] for the mutex that guards the given classes. An [Observer] can
+// then get the classes from [Thread.Awaited].
 func (t *Thread) LockClasses(classes LockSet, mu *sync.RWMutex, exclusive bool) {
 	if t.observer.Lock != nil {
 		before := t.beginWait(overLock(classes, exclusive)) // the observer may be the one that waits

@@ -31,7 +31,7 @@ func (tx *Tx) load(stepped bool, w *Word) uint64 {
 	return atomic.LoadUint64(&w.v)
 }
 
-// add is Word.Add in the same way.
+// add is Word.Add for an access, as load is Word.Load.
 func (tx *Tx) add(stepped bool, w *Word, delta uint64) {
 	if stepped {
 		tx.thread.beforeStore(w)
@@ -39,8 +39,9 @@ func (tx *Tx) add(stepped bool, w *Word, delta uint64) {
 	atomic.AddUint64(&w.v, delta)
 }
 
-// storeAlone is Word.Store for an access of an attempt that runs alone. Whatever ended the other
-// attempts and lets the next begin orders it, so it need not wait for the processor's earlier stores.
+// storeAlone is Word.Store for an access of an attempt that runs alone. A plain store is enough,
+// because the synchronisation that ended the other attempts, and that lets the next ones begin, orders
+// the store.
 func (tx *Tx) storeAlone(stepped bool, w *Word, v uint64) {
 	if stepped {
 		tx.thread.beforeRelease(w)
@@ -59,10 +60,14 @@ func (w *Word) Store(t *Thread, v uint64) {
 	atomic.StoreUint64(&w.v, v)
 }
 
-// StoreRelease is a cheaper Store, for freeing a lock or withdrawing an announcement. Whoever sees it
-// sees all that t did before, but t's later loads may overtake it. So it must never serve to
-// show something to rivals before looking for them. The explorer cannot find that mistake, since it
-// keeps each thread's steps in order.
+// StoreRelease is a cheaper Store, for freeing a lock or withdrawing an announcement. It is the
+// release store with which C's STMs unlock. On amd64 it is an ordinary store, where Go's atomic store
+// is an exchange. On other processors, and under the race detector, it is an atomic store.
+//
+// A thread that sees the store also sees all that t did before it. But t's later loads may overtake
+// the store. So never use StoreRelease to show something to rivals before looking for them, as a
+// visible reader does when it registers. The explorer cannot find that mistake, since it keeps each
+// thread's steps in order.
 func (w *Word) StoreRelease(t *Thread, v uint64) {
 	t.beforeRelease(w)
 	release.StoreUint64(&w.v, v)

@@ -5,9 +5,10 @@ import (
 	"runtime"
 )
 
-// On an engine that is not opaque, an attempt may compute on a state that never
-// existed. Such a zombie cannot commit, but it could return a bogus error, panic
-// or loop for ever. This file turns all three into restarts.
+// On an engine that is not opaque, an attempt may compute on a state that never existed. Such a zombie
+// cannot commit, but it could return a bogus error, panic or loop for ever. This file turns all three
+// into restarts. A loop is noticed only by its accesses, so a loop that makes no access cannot be
+// ended.
 
 // firstBudget is how many accesses an attempt may make before it is suspected.
 const firstBudget = 1 << 20
@@ -67,8 +68,9 @@ func (t *Thread) valid() (valid bool) {
 	return valid
 }
 
-// CallsBody reports whether a frame of a stack is the one from which the retry loop calls a transaction's body.
-// A panic that passes no other frame of this package on its way there is the body's own, and not the engine's.
+// CallsBody reports whether frame is the stack frame from which the retry loop calls a transaction's
+// body. It helps to assign blame for a panic. If no other frame of this package lies between the panic
+// and that frame, the body panicked, and not the engine.
 func CallsBody(frame runtime.Frame) bool {
 	return frame.Function == runtime.FuncForPC(reflect.ValueOf(callBody).Pointer()).Name()
 }

@@ -9,8 +9,8 @@ import (
 // firstClaims is the length of the first segment. Each later one is twice the last.
 const firstClaims = keptBytes / 32
 
-// Claims is a write set whose entries never move, so that a cell's Meta can point to
-// one as its write lock. It goes with [stm.Thread.BypassWrites].
+// Claims is a write set whose entries never move, so that a cell's Meta can point to an entry as the
+// cell's write lock. Use it with [stm.Thread.BypassWrites].
 type Claims struct {
 	free     []stm.Claim // the rest of the last segment in use
 	len      int

@@ -6,8 +6,9 @@ import (
 	"github.com/stmbench7-go/stmbench7/stm"
 )
 
-// A conflict over a cell is false if the rival took or changed the cell's lock only for
-// other cells. The lock's word cannot show that, so an explained run keeps notes beside it:
+// A conflict over a cell is false if the rival took or changed the cell's lock only for other cells.
+// The lock's word cannot show which cells it was taken for, so a run under stm.WithProvenance keeps
+// three notes:
 //
 //   - A cell's Word has the time of the last commit to that very cell.
 //   - A cell's Meta points to the tenure of its lock in which it was last acquired.
@@ -24,7 +25,8 @@ type tenure struct {
 
 type history struct{ latest, committed atomic.Pointer[tenure] }
 
-// NoteAcquired follows the acquiring of c for a write, whether t took c's lock for it or held that lock already.
+// NoteAcquired records that t has acquired c for a write, so that false conflicts can be told from
+// true ones. Call it whether t has just taken c's lock, or held the lock already for another cell.
 func (l *LockTable) NoteAcquired(t *stm.Thread, c *stm.Cell) {
 	if l != nil {
 		l.noteAcquired(t, c)
@@ -45,7 +47,8 @@ func (l *LockTable) noteAcquired(t *stm.Thread, c *stm.Cell) {
 	})
 }
 
-// Publish makes own the current version of c, for a commit at the given time that still holds c's lock. l is not nil.
+// Publish makes own the current version of c, for a commit at the given time that still holds c's
+// lock. l must not be nil.
 func (l *LockTable) Publish(t *stm.Thread, c *stm.Cell, own stm.Version, time uint64) {
 	c.PublishRelease(t, own)
 	t.Explaining(func() {
@@ -55,7 +58,8 @@ func (l *LockTable) Publish(t *stm.Thread, c *stm.Cell, own stm.Version, time ui
 	})
 }
 
-// conflictOver describes the conflict over c, whose lock has just been seen as word: held by another, or later than newest.
+// conflictOver describes the conflict over c. word is the value just loaded from c's lock, which is
+// either held by a rival or later than newest.
 func (l *LockTable) conflictOver(t *stm.Thread, c *stm.Cell, word, newest uint64, cause stm.Cause) stm.Conflict {
 	var falseRival *tenure
 	if l != nil {
@@ -68,7 +72,8 @@ func (l *LockTable) conflictOver(t *stm.Thread, c *stm.Cell, word, newest uint64
 	return conflict
 }
 
-// falseRival returns the tenure that made c's lock word for the sake of other cells, or nil if the conflict is true.
+// falseRival returns the tenure that set c's lock to word for the sake of other cells, or nil if the
+// conflict is true.
 func (l *LockTable) falseRival(t *stm.Thread, c *stm.Cell, word, newest uint64) *tenure {
 	h := &l.histories()[l.index(c)]
 	if c.Word.Load(t) > newest {
@@ -84,8 +89,9 @@ func (l *LockTable) falseRival(t *stm.Thread, c *stm.Cell, word, newest uint64) 
 	return latest
 }
 
-// failedValidation describes why reads failed, given that the lock of the first was word. It prefers a true
-// conflict over any of them to a false one over the first, since the attempt would then have failed without a table too.
+// failedValidation describes why the validation of reads failed, given that the lock of reads[0] was
+// word. If that conflict is false, it looks for a true conflict over a later read. A true conflict is
+// preferred, since it would have aborted the attempt even without a lock table.
 func (l *LockTable) failedValidation(t *stm.Thread, reads []*stm.Cell, word, snapshot uint64) stm.Conflict {
 	conflict := l.conflictOver(t, reads[0], word, snapshot, stm.CauseValidation)
 	t.Explaining(func() {

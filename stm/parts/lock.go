@@ -4,10 +4,10 @@ import "github.com/stmbench7-go/stmbench7/stm"
 
 // Held marks a held versioned lock, which is kept in a cell's Word or in a [LockTable].
 //
-// A free lock is the clock value of the last commit to the cell. A held one has
-// this top bit set, so that one comparison with a snapshot tests both "free" and
-// "old enough". Below that bit, [HeldBy] names the owning thread, and the position
-// of the cell in that thread's write set.
+// A free lock holds the clock value of the last commit to the cell. A held lock has this top bit set,
+// so the one comparison word > snapshot tests for both "locked" and "too new". The other bits of a
+// held lock name the owning thread, and the position of the cell in that thread's write set (see
+// [HeldBy]).
 const Held uint64 = 1 << 63
 
 const positionBits = 36
@@ -35,8 +35,9 @@ func IsOwn(t *stm.Thread, word uint64) bool {
 // Position returns where the owner's write set has the locked cell.
 func Position(word uint64) int { return int(word & (1<<positionBits - 1)) }
 
-// Contend hands the conflict over c, whose lock was the held word, to t's contention
-// manager. It returns as [stm.Thread.Contend] does.
+// Contend puts a conflict over c to t's contention manager, and obeys the decision. word is the held
+// lock that t found in c. Contend waits, aborts the lock's holder, or unwinds, as [stm.Thread.Consult]
+// describes. If Contend returns, the caller must look at the lock again.
 func Contend(t *stm.Thread, c *stm.Cell, word uint64, cause stm.Cause) {
 	contend(t, &c.Word, word, conflictOver(t, c, word, cause))
 }
@@ -55,14 +56,17 @@ func conflictOver(t *stm.Thread, c *stm.Cell, word uint64, cause stm.Cause) stm.
 	return conflict
 }
 
-// Validate aborts the attempt if a cell in reads has been committed to since
-// snapshot, or is locked by another thread. The version numbers that were read
-// need no logging: a cell was read free, after the clock reached snapshot, so
-// whoever writes it next locks it later and draws a higher number. t must lock only
-// cells that are no newer than snapshot.
+// Validate aborts the attempt if a cell in reads has been committed to since snapshot, or is locked by
+// another thread. Validate passes the cells that t itself has locked, so t must lock only cells that
+// are no newer than snapshot.
+//
+// The read set needs no version numbers. Each cell was unlocked when it was read, and the clock had
+// reached snapshot by then. So the cell's next writer locks it later, and draws a number above
+// snapshot.
 func Validate(t *stm.Thread, reads []*stm.Cell, snapshot uint64) { ValidateOwn(t, reads, snapshot, 0) }
 
-// ValidateOwn is [Validate] for an engine whose free locks also name their last writer. It passes the word own too.
+// ValidateOwn is [Validate] for an engine whose free locks also name their last writer. It also
+// accepts a cell whose lock equals own.
 func ValidateOwn(t *stm.Thread, reads []*stm.Cell, snapshot, own uint64) {
 	t.Validating(func() {
 		for _, c := range reads {

@@ -16,8 +16,10 @@ const MostLocks = 1 << 24
 // A LockTable is an array of versioned locks that all cells share, as in the word-based STMs. A nil
 // *LockTable stands for a lock in each cell's own Word, so one engine can be written for both.
 //
-// The originals choose a lock by the low bits of an address, so neighbours in memory have neighbouring
-// locks. A table here goes by [stm.Cell.Hash], which counts up in the same way and is the same in every run.
+// TL2 and TinySTM choose a lock by the low bits of an address, so neighbours in memory have
+// neighbouring locks. A LockTable chooses by [stm.Cell.Hash], which counts up as a thread first uses
+// its Vars. So Vars that were made together have neighbouring locks here too, and the choice is the
+// same in every run. A Var has one lock, however large its value is.
 //
 // An engine that uses a table must keep to three rules:
 //
@@ -35,8 +37,9 @@ type LockTable struct {
 	histories func() []history
 }
 
-// DeclareLocks declares an engine's parameter "locks". The function that it returns is for
-// [stm.Definition.Parameters] to call once the value is set, and returns how to make each Memory's table.
+// DeclareLocks declares an engine's parameter "locks". Call it in [stm.Definition.Parameters], and
+// call check in the apply function, once the flag has its value. check refuses a bad value, or returns
+// newTable, which makes the table of one Memory.
 func DeclareLocks(flags *flag.FlagSet) (check func() (newTable func(stm.Settings) *LockTable, err error)) {
 	locks := flags.Int("locks", 0, "how many locks the Vars are hashed onto; 0 gives each Var its own")
 	return func() (func(stm.Settings) *LockTable, error) {
@@ -53,7 +56,8 @@ func DeclareLocks(flags *flag.FlagSet) (check func() (newTable func(stm.Settings
 	}
 }
 
-// NewLockTable returns a table of n locks, up to [MostLocks], or nil if n is 0.
+// NewLockTable returns a table of n locks, or nil if n is 0. n may be up to [MostLocks], and need not
+// be a power of two.
 func NewLockTable(n int) *LockTable {
 	if n == 0 {
 		return nil
@@ -64,7 +68,8 @@ func NewLockTable(n int) *LockTable {
 	}
 }
 
-// Enrol belongs in each NewTransaction. It tells a simulation that neighbouring locks share a cache line. l is not nil.
+// Enrol tells a simulation that neighbouring locks share a cache line. Call it in every
+// NewTransaction. l must not be nil.
 func (l *LockTable) Enrol(t *stm.Thread) { t.DeclareArray(l.words) }
 
 // Of returns c's lock.
@@ -81,13 +86,14 @@ func (l *LockTable) index(c *stm.Cell) uint64 {
 	return i
 }
 
-// Contend is [Contend] for c's lock, which was the held word. newest is the latest commit time
-// that the attempt could accept in c, and serves only to explain the conflict.
+// Contend is [Contend] for c's lock in the table. word is the held lock that t found there. newest is
+// the latest commit time that the attempt could accept in c, and serves only to explain the conflict.
 func (l *LockTable) Contend(t *stm.Thread, c *stm.Cell, word, newest uint64, cause stm.Cause) {
 	contend(t, l.Of(c), word, l.conflictOver(t, c, word, newest, cause))
 }
 
-// AbortOnNewer aborts the attempt because c's lock was the free word, which is newer than snapshot.
+// AbortOnNewer aborts the attempt because c's lock is free, but newer than snapshot. word is the value
+// that t found in the lock.
 func (l *LockTable) AbortOnNewer(t *stm.Thread, c *stm.Cell, word, snapshot uint64, cause stm.Cause) {
 	t.AbortOn(l.conflictOver(t, c, word, snapshot, cause))
 }

@@ -7,12 +7,13 @@ const hugeLog = 1 << 14
 
 // A Log is a list that is reused by one transaction after another.
 type Log[E any] struct {
-	// Entries may be given to [stm.Thread.Bypass]. Its capacity depends only on how long
-	// it has been since Reset, so that the same reads take the same steps in every run.
+	// Entries may be given to [stm.Thread.Bypass] and its relatives. Whether a read is inlined depends
+	// on the spare capacity of Entries. So the capacity depends only on the number of entries since
+	// Reset, and the same reads take the same steps in every run.
 	Entries []E
 
 	small []E
-	// These are apart so that ordinary transactions do not keep a huge buffer alive.
+	// There are two buffers so that ordinary transactions do not keep a huge buffer alive.
 	ordinary, huge scratch[E]
 }
 

@@ -24,12 +24,13 @@ func (r *Roster[D]) Add(descriptor D) {
 // Of returns the descriptor of the thread with the given ID.
 func (r *Roster[D]) Of(id int) D { return (*r.byID.Load())[id] }
 
-// Peers yields the descriptor of every thread but t that is running a transaction, and
-// of few others. A thread that is missing begins its next one after the loop has begun.
+// Peers yields the descriptor of every thread but t that is running a transaction, and perhaps of a
+// few idle threads. So its cost follows the number of active threads, and not the most that there ever
+// were. A thread that is not yielded begins its next transaction after the loop has begun.
 func (r *Roster[D]) Peers(t *stm.Thread) iter.Seq[D] {
 	return func(yield func(D) bool) {
 		active := t.ActiveIDs()
-		byID := *r.byID.Load() // afterwards, so that it has them all
+		byID := *r.byID.Load() // after active, so that it has every active ID
 		for _, id := range active {
 			if id != t.ID() && !yield(byID[id]) {
 				return

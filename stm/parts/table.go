@@ -12,7 +12,8 @@ const scanned = 8
 // A Table maps cells to values, in insertion order. It is the write set of the
 // lazy engines, which is searched at every read and so must miss quickly.
 type Table[V any] struct {
-	// Log has the entries. One added by its Append, and not by Insert, is not found.
+	// Log has the entries. Find sees only those added by Insert, and not those added by the Log's
+	// Append.
 	Log[Entry[V]]
 	// summary has one bit set for each entry: a Bloom filter that answers most
 	// misses of a small table.

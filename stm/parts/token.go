@@ -36,7 +36,7 @@ func (k *Token) Conflict(cause stm.Cause, number uint64) stm.Conflict {
 	return c
 }
 
-// A Ticket is one thread's dealings with a [Token].
+// A Ticket is one thread's handle on a [Token], through which the thread takes and releases the token.
 type Ticket struct {
 	token  *Token
 	thread *stm.Thread

@@ -1,5 +1,6 @@
-// Package swiss is the protocol of SwissTM (Dragojević, Guerraoui and Kapałka,
-// 2009). The engine swisstm is exactly this; multiversion uses it for updaters.
+// Package swiss is the protocol of SwissTM (Dragojević, Guerraoui and Kapałka, 2009). The engine
+// swisstm is exactly this protocol. The engine multiversion uses it for updaters, and does its own
+// work between the steps of the commit.
 //
 // A cell has two locks. The write lock, in Meta, is taken at the first write and
 // stops only other writers. The read lock, in Word, holds the stamp of the
@@ -7,7 +8,7 @@
 //
 //  1. Begin samples the global clock as the snapshot.
 //  2. A read ignores the write lock and waits out the read lock. A version newer
-//     than the snapshot extends it, if nothing read so far has changed.
+//     than the snapshot extends the snapshot, if nothing read so far has changed.
 //  3. A write takes the write lock; finding it taken is a conflict.
 //  4. Commit takes the read locks (LockReaders), advances the clock and validates
 //     (Certify), then publishes and frees both locks (Publish).
@@ -18,8 +19,8 @@
 //	I2. Only the holder of a write lock takes the read lock, and it waits for
 //	    nothing while it has one. So waiting for a read lock needs no manager.
 //
-// Write/write conflicts, which always cost an abort, are thus found early, and
-// read/write conflicts, which often resolve themselves, late.
+// So write/write conflicts, which always cost an abort, are found early. Read/write conflicts, which
+// often resolve themselves, are found late.
 package swiss
 
 import (
@@ -59,10 +60,11 @@ func (x *Transaction) advance(snapshot uint64) {
 	x.thread.Bypass(snapshot+1, &x.reads.Entries)
 }
 
-// BeginIrrevocable starts an attempt during which the caller keeps every other updater
-// from passing LockReaders. Whatever it reads stays current, so it logs and
-// validates nothing. It cannot be aborted, and takes any write lock that it wants.
-// It may also be called in mid-attempt, and then validates what has been read so far.
+// BeginIrrevocable starts an irrevocable attempt. Until the attempt ends, the caller must keep every
+// other updater from passing LockReaders. Whatever the attempt reads then stays current, so it logs
+// and validates nothing. Rivals cannot abort it, and it takes any write lock that it wants.
+//
+// BeginIrrevocable may also be called in mid-attempt, and then validates what has been read so far.
 func (x *Transaction) BeginIrrevocable() {
 	if x.Reads() > 0 {
 		x.validate()
@@ -73,7 +75,7 @@ func (x *Transaction) BeginIrrevocable() {
 	x.thread.Bypass(parts.Held, nil)
 }
 
-// Read is step 2.
+// Read is step 2 of the protocol in the package's comment.
 func (x *Transaction) Read(c *stm.Cell) stm.Version {
 	t := x.thread
 	if x.claims.Len() > 0 {
@@ -100,7 +102,7 @@ func (x *Transaction) Read(c *stm.Cell) stm.Version {
 	}
 }
 
-// Write is step 3.
+// Write is step 3 of the protocol.
 func (x *Transaction) Write(c *stm.Cell, draft stm.Draft) stm.Version {
 	t := x.thread
 	if x.claims.Len() > 0 {
@@ -116,7 +118,7 @@ func (x *Transaction) Write(c *stm.Cell, draft stm.Draft) stm.Version {
 	return claim.Own
 }
 
-// acquire takes c's write lock, which was last seen as rival.
+// acquire takes c's write lock. rival is the claim last seen in the lock, or nil if the lock was free.
 func (x *Transaction) acquire(c *stm.Cell, rival *stm.Claim) (claim *stm.Claim) {
 	t := x.thread
 	for {
@@ -166,7 +168,8 @@ func (x *Transaction) validate() {
 			if word <= x.snapshot {
 				continue
 			}
-			// One's own read lock hides a stamp that acquire has checked.
+			// The attempt's own read lock does not invalidate a read, since acquire has checked the
+			// stamp beneath it.
 			if claim := stm.Meta[stm.Claim](c).Load(t); !x.readsLocked || claim == nil || claim.Owner != t {
 				t.AbortOn(stm.Conflict{Cause: stm.CauseValidation, Cell: c, Rival: x.committer(c, word, claim)})
 			}
@@ -174,8 +177,8 @@ func (x *Transaction) validate() {
 	})
 }
 
-// committer returns the attempt that holds c's read lock, if one still does. word and then
-// claim have been loaded from c.
+// committer returns the attempt that holds c's read lock, or the zero Attempt if the lock has been
+// freed. The caller has loaded word from c, and then claim.
 func (x *Transaction) committer(c *stm.Cell, word uint64, claim *stm.Claim) stm.Attempt {
 	if t := x.thread; parts.IsHeld(word) && claim != nil {
 		if rival := t.AttemptOf(claim.Owner.ID()); c.Word.Load(t) == word {
@@ -185,7 +188,7 @@ func (x *Transaction) committer(c *stm.Cell, word uint64, claim *stm.Claim) stm.
 	return stm.Attempt{}
 }
 
-// Commit is step 4.
+// Commit is step 4 of the protocol.
 func (x *Transaction) Commit() {
 	if x.Writes() > 0 {
 		x.LockReaders()
