@@ -2,11 +2,8 @@ package workloads
 
 import (
 	"encoding/json"
-	"os"
-	"reflect"
 	"runtime"
 	"runtime/debug"
-	"strings"
 	"testing"
 	"time"
 

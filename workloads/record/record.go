@@ -64,7 +64,7 @@ type Record struct {
 	HarnessNS int64      `json:"harness_ns,omitempty"`
 	IdleNS    int64      `json:"idle_ns,omitempty"`  // the useful and the waiting time outside transactions
 	Conflicts []Conflict `json:"conflicts,omitzero"` // an explained run's aborts, costliest first
-	Waits     []Wait     `json:"waits,omitzero"`     // its waits
+	Waits     []Wait     `json:"waits,omitzero"`     // an explained run's waits, costliest first
 
 	Operations []OperationStats `json:"operations"`           // an entry for each operation
 	Categories []OperationStats `json:"categories,omitempty"` // the same for each category

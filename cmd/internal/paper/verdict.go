@@ -160,8 +160,10 @@ type judgement struct {
 func (r ruling) weight() int {
 	switch o := r.outcome(); {
 	case o == fails:
-		return 3
+		return 4
 	case r.machineWith(fails) >= 0:
+		return 3
+	case r.machineWith(open) >= 0:
 		return 2
 	case o == open:
 		return 1

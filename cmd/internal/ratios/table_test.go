@@ -24,7 +24,7 @@ func TestARatioIsPairedAndAgainstTheBetterBaseline(t *testing.T) {
 	}
 	var out strings.Builder
 	require.NoError(t, tabulate(throughputRatios()[:1], records).WriteMarkdown(&out, ""))
-	assert.Regexp(t, `traversals off +\| +3\.00 \|.*\| +60\.0 \| +30\.0 \|`, out.String())
+	assert.Regexp(t, `traversals off +\| +3\.00 \| +60\.0 \| +30\.0 \|`, out.String())
 	assert.NotContains(t, out.String(), "memory of "+adaptive, "an engine that did not run has no figure")
 
 	i := slices.IndexFunc(records, func(r record.Record) bool { return r.Config.STM == mv })

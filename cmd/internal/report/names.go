@@ -3,6 +3,7 @@ package report
 import (
 	"crypto/sha256"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/stmbench7-go/stmbench7/cmd/internal/plots"
@@ -20,8 +21,8 @@ const longestSettings = 32
 
 var shortMixes = map[record.Workload]string{record.Read: "r", record.ReadWrite: "rw", record.Write: "w"}
 
-// subjectName begins the name of a figure of some settings of a work, which has the given parameters. An example is
-// "sim oo7 rw size-small". It has the settings that differ from the benchmark's defaults, or all if this program lacks the benchmark.
+// subjectName begins the name of a figure of some settings of a work. An example is
+// "sim oo7 rw small". It has the settings that differ from the benchmark's defaults, or all if this program lacks the benchmark.
 func subjectName(m *table.Platform, w *table.Work, settings setting.Values) string {
 	defaults, _ := workloads.Resolve(record.Config{Benchmark: w.Config.Benchmark})
 	usual := setting.Of(&record.Record{Config: defaults})
@@ -49,20 +50,35 @@ func subjectName(m *table.Platform, w *table.Work, settings setting.Values) stri
 			changed = append(changed, pair(name, value))
 		}
 	}
-	spelt := plots.Slug(strings.Join(changed, " "))
-	if len(spelt) > longestSettings {
-		spelt = fmt.Sprintf("%s %.3x", spelt[:longestSettings-7], sha256.Sum256([]byte(strings.Join(changed, " "))))
-	}
-	name := string(w.Config.Benchmark) + " " + spelt
+	name := string(w.Config.Benchmark) + " " + abridged(changed)
 	if m.Key.Simulated() {
 		return "sim " + name
 	}
 	return name
 }
 
-// pair joins a number to its name, as in keys256.
+// abridged keeps the first settings whole, and puts a digest of them all in place of those that do not fit.
+func abridged(settings []string) string {
+	all := strings.Join(settings, " ")
+	if len(plots.Slug(all)) <= longestSettings {
+		return all
+	}
+	digest := fmt.Sprintf(" %.3x", sha256.Sum256([]byte(all)))
+	for len(plots.Slug(strings.Join(settings, " ")+digest)) > longestSettings {
+		settings = settings[:len(settings)-1]
+	}
+	return strings.Join(settings, " ") + digest
+}
+
+// A word such as "small" or "btree" needs no setting's name beside it.
+var plainWord = regexp.MustCompile(`^[a-z]{4,}$`)
+
+// pair gives a setting as in "btree", "keys256" or "traversals off".
 func pair(name, value string) string {
-	if strings.IndexAny(value, "0123456789") == 0 {
+	switch {
+	case plainWord.MatchString(value) && name != "only" && name != "exclude":
+		return value
+	case strings.IndexAny(value, "0123456789") == 0:
 		return name + value
 	}
 	return name + " " + value

@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -233,15 +232,15 @@ func TestAFiguresFileKeepsItsName(t *testing.T) {
 
 	longer := with(builtAs("new", on("hash", params{"keys": "64"})), func(r *record.Record) { r.Config.Duration *= 10 })
 	later := files(View{Selection: table.Selection{Labels: params{"tl2": "Ours"}}}, longer, builtAs("new", on("hash", params{"updates": "flip"})), builtAs("new", on("oo7", nil)))
-	assert.Subset(t, later, append(first, "hash-updates-flip-throughput", "oo7-throughput"))
+	assert.Subset(t, later, append(first, "hash-flip-throughput", "oo7-throughput"))
 	assert.Contains(t, files(View{Selection: table.Selection{X: "keys"}}, on("hash", nil)), "hash-by-keys-throughput")
 	assert.Contains(t, strings.Join(files(View{}, with(on("hash", nil), simulate)), " "), "sim-hash-")
 
 	long := func(exclude string) string {
-		return files(View{}, with(on("oo7", params{"size": "tiny", "structure": "classic"}), func(r *record.Record) { r.Config.Exclude = []string{exclude} }))[0]
+		return files(View{}, with(on("oo7", params{"size": "tiny", "structure": "classic", "traversals": "off"}), func(r *record.Record) { r.Config.Exclude = []string{exclude} }))[0]
 	}
-	assert.Less(t, len(long("T1")), 50)
-	assert.NotEqual(t, long("T1"), long("T4"))
+	assert.Less(t, len(long("OP1")), 50)
+	assert.NotEqual(t, long("OP1"), long("OP4"))
 }
 
 func TestTablesDropWhatSaysNothing(t *testing.T) {
