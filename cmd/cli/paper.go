@@ -40,7 +40,7 @@ No verdict changes the exit status; a failed trial of a sound engine gives 1.
 			flags.Var(listValue(&f.Only, paper.ParseFinding), "only", "findings, by number or name: "+paper.FindingNames())
 			flags.Var(countValue(&f.Count), "count", "repetitions of each cell; more give narrower intervals (default 6)")
 			flags.VarP(durationValue(&f.Duration, param.ParseLength), "duration", "l", "how long each trial measures (default 1s, or 400ms with --quick; fixed work with --simulate)")
-			flags.Var(value[oo7.Size]{to: &f.Size, kind: "NAME", parse: oo7.ParseSize}, "size", "the structure's size; under default, nothing is decided")
+			flags.Var(value[oo7.Size]{to: &f.Size, kind: "NAME", parse: oo7.ParseSize}, "size", "the structure's size; at tiny or small, no finding is decided")
 			flags.BoolVar(&f.Traversals, "with-traversals", false, "put the long traversals into the mixes; give trials of 10s or more")
 			inline := flags.Bool("inline", false, "let accesses skip the call to the engine, as other commands do; the engines' paths are then unequal")
 			given := setting.Given{}

@@ -71,21 +71,22 @@ func code(names ...string) string { return "`" + strings.Join(names, "`, `") + "
 // addFlags describes a flag under the first command that has it with that meaning.
 func (p *referencePage) addFlags() {
 	p.block("## Flags")
-	described := map[[2]string]bool{}
+	described := map[[2]string]string{} // the command that has a flag with this name and usage
 	for _, c := range shownCommands() {
 		flags := pflag.NewFlagSet(c.name, pflag.ContinueOnError)
 		flags.SortFlags = false
 		c.setup(flags)
-		var items, shared []string
+		var items []string
+		shared := map[string][]string{}
 		flags.VisitAll(func(f *pflag.Flag) {
 			kind, usage := pflag.UnquoteUsage(f)
 			name, key := strings.TrimSpace("--"+f.Name+" "+kind), [2]string{f.Name, strings.TrimSuffix(usage, "; or all")}
-			switch {
+			switch first := described[key]; {
 			case f.Hidden:
-			case described[key] && kind == "LIST":
-				shared = append(shared, name)
-			case described[key]:
-				shared = append(shared, "--"+f.Name)
+			case first != "" && kind == "LIST":
+				shared[first] = append(shared[first], name)
+			case first != "":
+				shared[first] = append(shared[first], "--"+f.Name)
 			default:
 				if !slices.Contains([]string{"", "0", "0s", "false"}, f.DefValue) {
 					usage += " (default " + f.DefValue + ")"
@@ -94,11 +95,11 @@ func (p *referencePage) addFlags() {
 				if f.Shorthand != "" {
 					names = code("-"+f.Shorthand, name)
 				}
-				items, described[key] = append(items, names+": "+usage), true
+				items, described[key] = append(items, names+": "+usage), c.name
 			}
 		})
-		if shared != nil {
-			items = append(items, "As above: "+code(shared...))
+		for _, first := range table.SortedKeys(shared) {
+			items = append(items, "As for "+code(first)+": "+code(shared[first]...))
 		}
 		if items != nil {
 			p.block("### %s", c.name)

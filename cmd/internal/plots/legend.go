@@ -17,10 +17,11 @@ const (
 
 // A key is an entry of the legend: for a series, a flag or the core count.
 type key struct {
-	name  string
-	style Style
-	flag  Flag
-	cores bool
+	name     string
+	style    Style
+	unjoined bool
+	flag     Flag
+	cores    bool
 }
 
 // A legend serves all of a figure's panels. Its keys run down each column in turn.
@@ -36,7 +37,7 @@ func (f Figure) keys() (keys []key) {
 	raised := map[Flag]bool{}
 	for _, panel := range f.Panels {
 		for _, s := range panel.Series {
-			if k := (key{name: s.Name, style: s.Style}); k.name != "" && !slices.Contains(keys, k) {
+			if k := (key{name: s.Name, style: s.Style, unjoined: s.Unjoined}); k.name != "" && !slices.Contains(keys, k) {
 				keys = append(keys, k)
 			}
 			for _, p := range s.Points {
@@ -101,7 +102,7 @@ func (l legend) draw(c draw.Canvas, kind Kind) {
 			drawFlag(c, k.flag, middle)
 		case kind == Bars:
 			fillBar(c, k.style.Number, around(middle, vg.Point{X: (end - x) / 2, Y: 4.5}))
-		case kind == Lines:
+		case kind == Lines && !k.unjoined:
 			c.StrokeLine2(k.style.stroke(), x, y, end, y)
 			fallthrough
 		default:

@@ -104,7 +104,8 @@ func (r *Report) Figure() (plots.Figure, error) {
 	return f, r.lacks(s, q)
 }
 
-// figure has a line for each series, or a row if there is only one column.
+// figure has a line for each series, or a row if there is only one column. Columns that are only names
+// have nothing between them, so their points are not joined.
 func (s *sheet) figure(lines []table.Series, q quantity, v View) plots.Figure {
 	f := plots.Figure{Name: q.name, Title: q.title, Caption: q.caption + intervals}
 	if s.x == table.ByThreads {
@@ -127,7 +128,7 @@ func (s *sheet) figure(lines []table.Series, q quantity, v View) plots.Figure {
 			p.Title = joined(p.Title, s.only())
 		}
 		for row, line := range lines {
-			curve := plots.Series{Name: s.platform.Label(line), Style: s.platform.Style(line)}
+			curve := plots.Series{Name: s.platform.Label(line), Style: s.platform.Style(line), Unjoined: s.amounts == nil}
 			for i, column := range s.columns {
 				c := cells.cells[place{line, column}]
 				if c == nil {

@@ -205,6 +205,6 @@ var all = [...]Setting{{
 		Set:   func(_ *record.Config, text string) error { return param.Lists{}.Set(text) }, // each name is an axis of its own
 	}, {
 		Flag: "threads", Short: "t", Kind: "N", Swept: true,
-		Summary: "how many goroutines run operations, any in the background included (default 1 more than those, or one for each simulated core)",
+		Summary: "how many goroutines run operations, including any in the background (default 1 besides those, or one for each simulated core)",
 		Set:     field(func(c *record.Config) *int { return &c.Threads }, param.ParseCount),
 	}}
