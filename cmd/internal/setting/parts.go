@@ -157,8 +157,8 @@ func paramNames() (names []string) {
 	for _, d := range workloads.Definitions() {
 		declared = append(declared, param.Declared(d.Parameters)...)
 	}
-	for _, d := range stm.Engines() {
-		declared = append(declared, param.Declared(d.Parameters)...)
+	for _, d := range stm.Engines() { // an option has a flag of its own
+		declared = append(declared, slices.DeleteFunc(param.Declared(d.Declare), func(p param.Declaration) bool { return variant.IsOption(p.Name) })...)
 	}
 	for _, d := range contention.Managers() {
 		declared = append(declared, param.Declared(d.Parameters)...)
