@@ -37,9 +37,9 @@ func setSteps(a *plot.Axis, axis Axis, values []float64, room vg.Length) {
 	for i, v := range values {
 		ticks[i] = plot.Tick{Value: v, Label: fit(tickText, format(v), room)}
 	}
-	// Crowded labels take a second line if that holds them all. Otherwise some ticks go without.
-	labelled, all := placeLabels(a, ticks, room, []string{"", "\n"})
-	if !all {
+	// A few crowded labels move down a line or two. Of many, some are left out.
+	labelled, all := placeLabels(a, ticks, room, []string{"", "\n", "\n\n"})
+	if !all || len(ticks) > 10 {
 		labelled, _ = placeLabels(a, ticks, room, []string{""})
 	}
 	a.Tick.Marker = labelled
