@@ -14,12 +14,12 @@ import (
 // A simulated verdict must not depend on the choice of a virtual machine, or on the model's error. So a
 // simulated study runs in full on one machine, and runs the cells of its claims on every named machine too.
 
-// The model's known errors at 8 threads, from the table in docs/simulating.md.
+// The model's known errors, from the table in docs/simulating.md.
 const (
-	// ratioError is the factor by which a ratio may be off. The median error of a simulated speed-up
-	// is up to 23%, and the two sides of a ratio can err in opposite directions.
+	// ratioError is the factor by which a ratio may be off. At 8 threads, the median error of a simulated
+	// speed-up is up to 23%, and the two sides of a ratio can err in opposite directions.
 	ratioError = 1.5
-	// orderError is the share of pairs of engines that the model puts in the wrong order.
+	// orderError is the share of pairs of engines that the model puts in the wrong order, which is up to 3 of 18.
 	orderError = 0.17
 )
 
