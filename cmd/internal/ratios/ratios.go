@@ -81,9 +81,9 @@ func pathRatios() (all []ratio) {
 	return all
 }
 
-// watchingRatios set runs that are replayed, explained or timed in full against plain ones, on 2 threads of tl2.
+// watchingRatios set runs that are replayed, explained or timed in full against plain ones, on tl2.
 func watchingRatios() (all []ratio) {
-	for _, plain := range []record.Config{short("tl2", 2, record.ReadWrite), small("tl2", 2, workloads.Hash, "split")} {
+	for _, plain := range []record.Config{short("tl2", 2, record.ReadWrite), small("tl2", 1, workloads.Hash, "split")} {
 		plain.NoReplay = true
 		add := func(flag string, change func(*record.Config)) {
 			watched := plain

@@ -152,7 +152,7 @@ func nudge(v reflect.Value) {
 
 // A new field of Config or Env fails here until it is decided whether it splits cells.
 func TestUnlikeTrialsAreNeverPooled(t *testing.T) {
-	pooled := []string{"Seed", "Histograms", "NoReplay", "Host", "Input"}
+	pooled := []string{"Seed", "NoReplay", "Host", "Input"}
 	for _, part := range []string{"Config", "Env"} {
 		for field := range reflect.ValueOf(record.Record{}).FieldByName(part).Type().Fields() {
 			if field.Tag.Get("json") == "-" {

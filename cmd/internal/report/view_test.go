@@ -243,6 +243,16 @@ func TestAFiguresFileKeepsItsName(t *testing.T) {
 	assert.NotEqual(t, long("OP1"), long("OP4"))
 }
 
+func TestTrialsThatAreWatchedDifferentlyAreNotPooled(t *testing.T) {
+	for name, watch := range map[string]func(*record.Record){
+		"--seq-replay":     func(r *record.Record) { r.Config.SeqReplay = true },
+		"--explain":        func(r *record.Record) { r.Config.Explain = true },
+		"--ttc-histograms": func(r *record.Record) { r.Config.Histograms = true },
+	} {
+		assert.Len(t, viewOf(t, View{}, six("tl2", 1, 100), with(six("tl2", 1, 40), watch)).Cells(), 2, name)
+	}
+}
+
 func TestTablesDropWhatSaysNothing(t *testing.T) {
 	var text strings.Builder
 	require.NoError(t, New(six("tl2", 1, 100)).WriteText(&text))

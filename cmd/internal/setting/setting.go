@@ -187,7 +187,8 @@ var all = [...]Setting{{
 	Column: "explain", Phrase: "explain %s", Role: Method, Show: func(r *record.Record) string { return when(r.Config.Explain, "on") },
 }, {
 	Flag: "ttc-histograms", Kind: "bool", Summary: "add each operation's histogram of times to completion",
-	Set: switched(func(c *record.Config, on bool) { c.Histograms = on }),
+	Set:    switched(func(c *record.Config, on bool) { c.Histograms = on }),
+	Column: "ttc_histograms", Phrase: "histograms %s", Role: Method, Show: func(r *record.Record) string { return when(r.Config.Histograms, "on") },
 }, {
 	Flag: "seed", Kind: "N", Summary: "deal the sequence of operations from this seed (default 1)",
 	Set: field(func(c *record.Config) *int64 { return &c.Seed }, param.ParseInteger),
