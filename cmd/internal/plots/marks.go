@@ -71,7 +71,7 @@ func (m marks) dodge(i int, room vg.Length) vg.Point {
 	fromMiddle := vg.Length(i) - (n-1)/2
 	switch {
 	case m.kind == Lines && m.X.Scale == Ranks:
-		return vg.Point{X: fromMiddle * min(3, room*0.08/n)}
+		return vg.Point{X: fromMiddle * min(dodgeStep, 0.7*room/(n*vg.Length(max(m.mostPoints(), 5))))}
 	case m.kind == Dots && m.crowded():
 		return vg.Point{Y: -fromMiddle * dodgeStep}
 	}
@@ -79,6 +79,13 @@ func (m marks) dodge(i int, room vg.Length) vg.Point {
 }
 
 const dodgeStep vg.Length = 5.5
+
+func (p Panel) mostPoints() (most int) {
+	for _, s := range p.Series {
+		most = max(most, len(s.Points))
+	}
+	return most
+}
 
 // crowded reports whether two intervals share a row.
 func (p Panel) crowded() bool {
