@@ -45,10 +45,9 @@ func (r *Result) Failures() (lines []string) {
 
 // prefix begins each title of a simulated study.
 func (r *Result) prefix() string {
-	if l := r.lab; l.simulated() {
-		return fmt.Sprintf("Simulated on %s of %s. ", stats.Count(l.cores, "core"), l.machineName())
-	}
-	return ""
+	sample := *r.lab.sample()
+	sample.Config.Model = r.lab.machineName()
+	return machine.Heading(&sample)
 }
 
 func (f finding) heading() string { return fmt.Sprintf("%d. %s", f.number, f.statement) }
@@ -69,9 +68,7 @@ func (r *Result) WriteText(w io.Writer) error {
 		for _, c := range j.rulings {
 			figures := c.figures()
 			for i, l := range r.lab.machines() {
-				if l.simulated() {
-					figures[i] += " on " + l.machineName()
-				}
+				figures[i] += l.where()
 			}
 			lines = append(lines, fmt.Sprintf("%s: %s is %s; it must be above %s", c.outcome(), c.quantity, strings.Join(figures, "; "), c.describeBar()))
 		}
@@ -130,11 +127,12 @@ func (r *Result) addCaveats(d *document.Document) {
 	}
 	var flagged, livelocks []string
 	for _, l := range r.lab.machines() {
+		elsewhere := ""
+		if l != r.lab {
+			elsewhere = "," + l.where()
+		}
 		for _, c := range l.asked {
-			name, trials := c.String(), l.found[c].AllTrials()
-			if l != r.lab {
-				name += ", on " + l.machineName()
-			}
+			name, trials := c.String()+elsewhere, l.found[c].AllTrials()
 			if flag := flagOf(trials); flag != 0 {
 				flagged = append(flagged, fmt.Sprintf("%s: %v", name, flag))
 			}
@@ -188,11 +186,7 @@ func (r *Result) document() *document.Document {
 func (r *Result) addFindings(d *document.Document) {
 	var values []string // a column for each machine
 	for _, l := range r.lab.machines() {
-		name := l.kind()
-		if l.simulated() {
-			name += " on " + l.machineName()
-		}
-		values = append(values, ">"+name+" (95% interval)")
+		values = append(values, ">"+l.kind()+l.where()+" (95% interval)")
 	}
 	d.Section(r.prefix() + "Verdicts")
 	t := document.NewTable(slices.Concat([]string{"finding", "verdict", "deciding claim"}, values, []string{">must be above"})...)

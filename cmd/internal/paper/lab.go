@@ -38,10 +38,11 @@ type lab struct {
 }
 
 func (s *Study) newLab(m Measurements) *lab {
-	l := s.labOf(s.trialsOn("", m.Trials))
+	trials := s.byMachine(m.Trials)
+	l := s.labOf(trials[s.model])
 	l.Measurements = m
 	for _, model := range s.otherModels {
-		l.others = append(l.others, s.on(model).labOf(s.trialsOn(model, m.Trials)))
+		l.others = append(l.others, s.on(model).labOf(trials[model]))
 	}
 	return l
 }

@@ -55,14 +55,17 @@ func (s *Study) on(model string) *Study {
 	return &there
 }
 
-// trialsOn returns those of one of the other machines. With no model, it returns the rest.
-func (s *Study) trialsOn(model string, trials []record.Record) []record.Record {
-	return slices.DeleteFunc(slices.Clone(trials), func(r record.Record) bool {
-		if model == "" {
-			return slices.Contains(s.otherModels, r.Config.Model)
+// byMachine sorts trials by their model. Any trial that is not of another machine belongs to the study's own.
+func (s *Study) byMachine(trials []record.Record) map[string][]record.Record {
+	sorted := map[string][]record.Record{}
+	for _, r := range trials {
+		model := s.model
+		if slices.Contains(s.otherModels, r.Config.Model) {
+			model = r.Config.Model
 		}
-		return r.Config.Model != model
-	})
+		sorted[model] = append(sorted[model], r)
+	}
+	return sorted
 }
 
 // sample returns a record that names the lab's machine, even if there is no trial.
@@ -80,6 +83,14 @@ func (l *lab) machineName() string {
 		return name + ", in pairs"
 	}
 	return model
+}
+
+// where follows a figure with the machine that simulated it. It is empty for a measured one.
+func (l *lab) where() string {
+	if !l.simulated() {
+		return ""
+	}
+	return " on " + l.machineName()
 }
 
 // machines returns the lab and those of the other machines.

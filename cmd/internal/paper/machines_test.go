@@ -40,7 +40,7 @@ func TestASimulatedVerdictNeedsEveryMachineAndAMargin(t *testing.T) {
 	}
 
 	m := aheadBy(2, 2).measure(t, s, 1.02, 1)
-	m.Trials = s.trialsOn("", m.Trials)
+	m.Trials = s.byMachine(m.Trials)[s.model]
 	assert.Equal(t, "undecided (a measurement is missing)", judged(s, m).summary(), "one machine is not enough")
 
 	measured := New(Options{Only: []int{6}, Quick: true}, eightCores)
